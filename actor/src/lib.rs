@@ -1,0 +1,1 @@
+//! The actor role: play, sample, score and stream.

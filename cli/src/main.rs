@@ -1,0 +1,34 @@
+//! The `outply` command: arguments, configuration, wiring and terminal output.
+//!
+//! Chess, statistics and training live in the libraries. Nothing here computes a result.
+
+mod commands;
+mod failure;
+mod interrupt;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::output::Output;
+
+/// Train chess policies by reinforcement learning, and prove what they gained.
+#[derive(Parser)]
+#[command(name = "outply", version)]
+struct Cli {
+    /// Print the result as one JSON object on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output::new(cli.json);
+    match cli.command.run(output) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => failure::report(&error, output),
+    }
+}

@@ -1,0 +1,1 @@
+//! A UCI client and a supervised pool that scores moves.

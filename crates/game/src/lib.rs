@@ -1,0 +1,18 @@
+//! A chess position with its history, move indices, endings and seeded openings.
+//!
+//! This crate does no I/O and knows nothing of engines or networks.
+
+mod centipawns;
+mod ending;
+mod fen;
+mod game;
+mod move_index;
+mod openings;
+
+pub use centipawns::Centipawns;
+pub use ending::Ending;
+pub use fen::{FenError, parse_fen};
+pub use game::{Game, MoveError, MoveFacts, uci};
+pub use move_index::MoveIndex;
+pub use openings::Openings;
+pub use shakmaty;

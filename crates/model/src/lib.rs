@@ -1,0 +1,1 @@
+//! Board encoding, the policy network, sampling and model files.

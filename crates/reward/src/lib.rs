@@ -1,0 +1,1 @@
+//! The pure move reward and group advantages.

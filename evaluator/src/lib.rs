@@ -1,0 +1,3 @@
+//! The evaluator role: players, matches, the ladder and puzzles.
+
+pub mod worker;

@@ -1,0 +1,1 @@
+//! The worker that plays the jobs a learner leases to it.

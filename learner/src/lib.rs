@@ -1,0 +1,1 @@
+//! The learner role: the training loop, its objectives and the gRPC services.

@@ -1,0 +1,1 @@
+//! The gRPC protocol, its validated conversions and authenticated channels.
