@@ -1,1 +1,20 @@
-//! Board encoding, the policy network, sampling and model files.
+//! The policy: board encoding, the network, sampling and the model file.
+//!
+//! A policy plays from one forward pass. Nothing here searches, asks an engine or judges a position by
+//! hand, and nothing here touches a file: models come and go as bytes.
+
+mod architecture;
+mod compute;
+mod encoding;
+mod file;
+mod network;
+mod policy;
+mod sampling;
+
+pub use architecture::{Architecture, Size};
+pub use compute::{Compute, ComputeError, DeviceChoice, Precision, use_threads};
+pub use encoding::{Example, Inputs, PADDING_LOGIT};
+pub use file::{ModelError, ModelInfo, read_tensors, write_tensors};
+pub use network::Network;
+pub use policy::Policy;
+pub use sampling::{Distribution, greedy};

@@ -1,1 +1,9 @@
-//! The pure move reward and group advantages.
+//! The reward of a move, and the advantages of a group of moves.
+//!
+//! Everything here is pure: engine scores come in as numbers, and there is no I/O.
+
+mod advantage;
+mod reward;
+
+pub use advantage::{Scale, advantages, is_flat};
+pub use reward::{Judged, Reward, RewardWeights, Terms};

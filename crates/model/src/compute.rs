@@ -1,0 +1,190 @@
+//! Where tensors live, and in what precision their matrix work is done.
+
+use std::str::FromStr;
+use std::sync::{Once, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use tch::{Cuda, Device, Kind};
+
+/// The device that a user asks for: `auto`, `cpu`, `cuda` or `cuda:N`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum DeviceChoice {
+    /// The first GPU if there is one, or else the CPU.
+    #[default]
+    Auto,
+    /// The CPU.
+    Cpu,
+    /// This GPU. Its absence is an error.
+    Cuda(usize),
+}
+
+/// The precision of matrix work. Weights are always kept in fp32.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Precision {
+    /// bf16 where the hardware has instructions for it, or else fp32.
+    #[default]
+    Auto,
+    /// Always fp32.
+    Fp32,
+    /// Always bf16.
+    Bf16,
+}
+
+/// Why a device cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum ComputeError {
+    /// The text names no device.
+    #[error("{0:?} is not a device; write auto, cpu, cuda or cuda:N")]
+    Syntax(String),
+    /// CUDA was asked for and cannot be had.
+    #[error("CUDA is not available: {0}; use --device cpu to run without a GPU")]
+    NoCuda(String),
+}
+
+/// A device that exists, and a precision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Compute {
+    device: Device,
+    kind: Kind,
+}
+
+impl Compute {
+    /// The CPU at its fastest precision.
+    pub fn cpu() -> Self {
+        Self::on(Device::Cpu, Precision::Auto)
+    }
+
+    /// Finds the device asked for. Call it before any tensor is made: libtorch looks for CUDA once.
+    pub fn select(choice: DeviceChoice, precision: Precision) -> Result<Self, ComputeError> {
+        let device = match choice {
+            DeviceChoice::Cpu => Device::Cpu,
+            DeviceChoice::Auto => cuda(0).unwrap_or(Device::Cpu),
+            DeviceChoice::Cuda(index) => cuda(index).map_err(ComputeError::NoCuda)?,
+        };
+        Ok(Self::on(device, precision))
+    }
+
+    fn on(device: Device, precision: Precision) -> Self {
+        keep_freed_memory();
+        let bf16 = match precision {
+            Precision::Auto => device.is_cuda() || cpu_has_bf16(),
+            Precision::Fp32 => false,
+            Precision::Bf16 => true,
+        };
+        Self { device, kind: if bf16 { Kind::BFloat16 } else { Kind::Float } }
+    }
+
+    /// The device.
+    pub fn device(self) -> Device {
+        self.device
+    }
+
+    /// Whether the device is a GPU.
+    pub fn is_cuda(self) -> bool {
+        self.device.is_cuda()
+    }
+
+    pub(crate) fn kind(self) -> Kind {
+        self.kind
+    }
+}
+
+/// Sets how many threads libtorch uses for work started on the calling thread.
+pub fn use_threads(count: usize) {
+    tch::set_num_threads(count.clamp(1, 1024) as i32);
+}
+
+fn cpu_has_bf16() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::is_x86_feature_detected!("avx512bf16");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+/// libtorch's CUDA half is loaded only when a GPU is wanted: it costs every process that maps it
+/// start-up time and memory, and most processes of a run are actors on CPUs.
+#[allow(unsafe_code)]
+fn cuda(index: usize) -> Result<Device, String> {
+    static LOADED: OnceLock<Result<(), String>> = OnceLock::new();
+    let load = |name: &str| {
+        // SAFETY: both libraries are made to be loaded at run time, and neither is ever unloaded.
+        unsafe { libloading::Library::new(name) }.map(std::mem::forget)
+    };
+    LOADED
+        .get_or_init(|| {
+            load("libcuda.so.1").map_err(|_| "no NVIDIA driver is installed".to_string())?;
+            load("libtorch_cuda.so")
+                .map_err(|error| format!("libtorch's CUDA library does not load ({error:?})"))
+        })
+        .clone()?;
+    match Cuda::device_count() as usize {
+        0 => Err("libtorch sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES".into()),
+        count if index >= count => Err(format!("there is no cuda:{index}, only {count} GPU(s)")),
+        _ => Ok(Device::Cuda(index)),
+    }
+}
+
+/// By default glibc hands each freed activation back to the kernel, and the next step faults it in again.
+#[allow(unsafe_code)]
+fn keep_freed_memory() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: mallopt only sets the allocator's thresholds, under the allocator's own lock.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+        }
+    });
+}
+
+impl FromStr for DeviceChoice {
+    type Err = ComputeError;
+
+    fn from_str(text: &str) -> Result<Self, ComputeError> {
+        match text.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Ok(Self::Cuda(0)),
+            other => (other.strip_prefix("cuda:").and_then(|index| index.parse().ok()))
+                .map(Self::Cuda)
+                .ok_or_else(|| ComputeError::Syntax(text.into())),
+        }
+    }
+}
+
+impl TryFrom<String> for DeviceChoice {
+    type Error = ComputeError;
+
+    fn try_from(text: String) -> Result<Self, ComputeError> {
+        text.parse()
+    }
+}
+
+impl From<DeviceChoice> for String {
+    fn from(choice: DeviceChoice) -> Self {
+        choice.to_string()
+    }
+}
+
+impl std::fmt::Display for DeviceChoice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(index) => write!(f, "cuda:{index}"),
+        }
+    }
+}
+
+impl std::fmt::Display for Compute {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let precision = if self.kind == Kind::BFloat16 { "bf16" } else { "fp32" };
+        match self.device {
+            Device::Cuda(index) => write!(f, "cuda:{index} ({precision})"),
+            _ => write!(f, "cpu ({precision})"),
+        }
+    }
+}

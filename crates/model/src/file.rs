@@ -1,0 +1,142 @@
+//! Model files: safetensors that carry their own architecture and format version.
+
+use std::collections::HashMap;
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tch::{Device, Tensor};
+
+use crate::Architecture;
+
+/// The version of the tensors' names, the encoding and the network together.
+const FORMAT: u32 = 1;
+/// All metadata is JSON under one key: several keys would be written in a random order.
+const KEY: &str = "outply";
+
+/// Why bytes are not a usable model or optimiser file.
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    /// They are not safetensors.
+    #[error("not a whole safetensors file ({0}); pull the checkpoint again")]
+    Unreadable(String),
+    /// They are some other program's tensors.
+    #[error("a safetensors file that outply did not write; give a checkpoint's model.safetensors")]
+    Foreign,
+    /// A later release wrote them.
+    #[error("the file has format {0}, and this release reads format {FORMAT}; upgrade outply")]
+    Newer(u32),
+    /// Their contents contradict their header.
+    #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
+    Invalid(String),
+}
+
+/// What a model file says about itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ModelInfo {
+    /// The dimensions of the network.
+    pub architecture: Architecture,
+    /// Optimiser steps that its run had taken.
+    pub step: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    header: T,
+}
+
+impl ModelInfo {
+    /// Checks a whole model file, and returns its header.
+    pub fn read(bytes: &[u8]) -> Result<Self, ModelError> {
+        read_model(bytes).map(|(info, _)| info)
+    }
+}
+
+pub(crate) fn write_model(architecture: Architecture, step: u64, flat: &Tensor) -> Vec<u8> {
+    write_tensors(architecture, &ModelInfo { architecture, step }, &[("", flat)])
+}
+
+pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelError> {
+    let info: ModelInfo = read_header(bytes)?;
+    info.architecture.check().map_err(ModelError::Invalid)?;
+    let (info, [values]) = read_tensors(bytes, info.architecture, [""])?;
+    Ok((info, values))
+}
+
+/// Writes vectors that are shaped like the parameters, each tensor named by a prefix and its parameter.
+pub fn write_tensors(
+    architecture: Architecture,
+    header: &impl Serialize,
+    vectors: &[(&str, &Tensor)],
+) -> Vec<u8> {
+    let parameters = architecture.parameters();
+    let copies = vectors.iter().map(|(prefix, flat)| {
+        let mut bytes = vec![0u8; flat.numel() * size_of::<f32>()];
+        flat.detach().to_device(Device::Cpu).copy_data_u8(&mut bytes, flat.numel());
+        (prefix, bytes)
+    });
+    let copies: Vec<_> = copies.collect();
+    let mut views = Vec::new();
+    for (prefix, bytes) in &copies {
+        let mut rest = &bytes[..];
+        for parameter in &parameters {
+            let data;
+            (data, rest) = rest.split_at(parameter.len() as usize * size_of::<f32>());
+            let shape = parameter.shape.iter().map(|&size| size as usize).collect();
+            let view = TensorView::new(Dtype::F32, shape, data).expect("the shape fits the data");
+            views.push((format!("{prefix}{}", parameter.name), view));
+        }
+    }
+    let header = serde_json::to_string(&Versioned { format: FORMAT, header });
+    let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
+    safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")
+}
+
+/// Reads what [`write_tensors`] wrote: the header, and a flat vector for each prefix.
+pub fn read_tensors<H: DeserializeOwned, const N: usize>(
+    bytes: &[u8],
+    architecture: Architecture,
+    prefixes: [&str; N],
+) -> Result<(H, [Vec<f32>; N]), ModelError> {
+    let header = read_header(bytes)?;
+    let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
+    let mut vectors = [const { Vec::new() }; N];
+    for (prefix, values) in prefixes.into_iter().zip(&mut vectors) {
+        for parameter in architecture.parameters() {
+            let name = format!("{prefix}{}", parameter.name);
+            let invalid = |cause: &str| ModelError::Invalid(format!("tensor {name} {cause}"));
+            let tensor = file.tensor(&name).map_err(|_| invalid("is missing"))?;
+            let shape = tensor.shape().iter().map(|&size| size as i64);
+            if tensor.dtype() != Dtype::F32 || !shape.eq(parameter.shape.iter().copied()) {
+                return Err(invalid(&format!("is not fp32 of shape {:?}", parameter.shape)));
+            }
+            let start = values.len();
+            values.extend(tensor.data().as_chunks().0.iter().map(|&each| f32::from_le_bytes(each)));
+            if !values[start..].iter().all(|value| value.is_finite()) {
+                return Err(invalid("holds NaN or infinity"));
+            }
+        }
+    }
+    Ok((header, vectors))
+}
+
+fn read_header<H: DeserializeOwned>(bytes: &[u8]) -> Result<H, ModelError> {
+    #[derive(Deserialize)]
+    struct Anything {}
+
+    let (_, file) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
+    let text = file.metadata().as_ref().and_then(|all| all.get(KEY)).ok_or(ModelError::Foreign)?;
+    let invalid = |error| ModelError::Invalid(format!("the header does not fit ({error})"));
+    let Versioned::<Anything> { format, .. } = serde_json::from_str(text).map_err(invalid)?;
+    if format > FORMAT {
+        return Err(ModelError::Newer(format));
+    }
+    serde_json::from_str(text).map_err(invalid)
+}
+
+fn unreadable(error: safetensors::SafeTensorError) -> ModelError {
+    ModelError::Unreadable(error.to_string())
+}

@@ -1,0 +1,107 @@
+//! The bounded reward of one move.
+
+use outply_game::shakmaty::Move;
+use outply_game::{Centipawns, Game};
+use serde::{Deserialize, Serialize};
+
+/// The `[reward]` settings, as written.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RewardWeights {
+    /// The weight of a move's engine score against the best of its group.
+    pub quality: f64,
+    /// The bonus for giving checkmate.
+    pub mate: f64,
+    /// The penalty for reaching a position that the game has already seen.
+    pub repetition: f64,
+    /// The loss, in centipawns, at which quality reaches 0.
+    pub scale_cp: f64,
+}
+
+impl Default for RewardWeights {
+    fn default() -> Self {
+        Self { quality: 1.0, mate: 0.25, repetition: 0.25, scale_cp: 200.0 }
+    }
+}
+
+/// A move to judge.
+#[derive(Clone, Copy, Debug)]
+pub struct Judged {
+    /// The move, or `None` for an illegal one.
+    pub played: Option<Move>,
+    /// The engine's score of the move, for the mover.
+    pub cp: Option<Centipawns>,
+}
+
+/// A reward and its parts. The parts are unweighted, from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Terms {
+    /// The reward.
+    pub total: f64,
+    /// Whether the move is legal.
+    pub legal: bool,
+    /// 1 for the best move, falling to 0 as centipawns are lost.
+    pub quality: f64,
+    /// 1 if the move gives checkmate.
+    pub mate: f64,
+    /// 1 if the move reaches a position already seen.
+    pub repetition: f64,
+}
+
+/// The reward function, with weights that keep it bounded.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Reward(RewardWeights);
+
+impl Reward {
+    /// Checks the weights. The error names the setting to change.
+    pub fn new(weights: RewardWeights) -> Result<Self, String> {
+        let RewardWeights { quality, mate, repetition, scale_cp } = weights;
+        for (name, weight) in [("quality", quality), ("mate", mate), ("repetition", repetition)] {
+            if !(0.0..=100.0).contains(&weight) {
+                return Err(format!("reward.{name} is {weight}; it must be from 0 to 100"));
+            }
+        }
+        if !(1.0..=20_000.0).contains(&scale_cp) {
+            return Err(format!("reward.scale_cp is {scale_cp}; it must be from 1 to 20000"));
+        }
+        Ok(Self(weights))
+    }
+
+    /// The weights.
+    pub fn weights(&self) -> RewardWeights {
+        self.0
+    }
+
+    /// The least and the most that a legal move can earn.
+    pub fn legal_bounds(&self) -> (f64, f64) {
+        (-self.0.repetition, self.0.quality + self.0.mate)
+    }
+
+    /// What an illegal move earns: 1 less than the worst legal move, whatever the weights.
+    pub fn illegal(&self) -> f64 {
+        self.legal_bounds().0 - 1.0
+    }
+
+    /// Judges a move against the score of the best one. Quality is 0 if either score is absent.
+    pub fn of(&self, game: &Game, judged: Judged, best_cp: Option<Centipawns>) -> Terms {
+        let Some(played) = judged.played else {
+            let total = self.illegal();
+            return Terms { total, legal: false, quality: 0.0, mate: 0.0, repetition: 0.0 };
+        };
+        let quality = judged.cp.zip(best_cp).map_or(0.0, |(cp, best)| {
+            let lost = f64::from((best.get() - cp.get()).max(0));
+            (1.0 - lost / self.0.scale_cp).max(0.0)
+        });
+        let facts = game.facts(played);
+        let mate = f64::from(facts.checks && game.mates(played));
+        let repetition = f64::from(facts.repeats);
+        let total = self.0.quality * quality + self.0.mate * mate - self.0.repetition * repetition;
+        Terms { total, legal: true, quality, mate, repetition }
+    }
+
+    /// Judges each move of a group against the group's best.
+    pub fn of_group(&self, game: &Game, moves: &[Judged]) -> Vec<Terms> {
+        let best = moves.iter().filter_map(|judged| judged.played.and(judged.cp)).max();
+        moves.iter().map(|&judged| self.of(game, judged, best)).collect()
+    }
+}
