@@ -1,1 +1,24 @@
 //! Elo, intervals, sequential tests and ladder fits.
+//!
+//! The unit of evidence is the *pair*: one opening, played once with each colour. A *pentanomial*
+//! counts the pairs in which a player scored 0, ½, 1, 1½ and 2 points. Intervals are 95%, and every
+//! figure is finite, whatever the counts.
+//!
+//! This crate does no I/O, knows no chess, and draws random numbers only from a seed it is given.
+
+mod bootstrap;
+mod budget;
+mod elo;
+pub mod ladder;
+mod likelihood;
+mod pentanomial;
+mod sprt;
+mod summary;
+mod tally;
+
+pub use budget::{Power, PowerError, games_needed, ladder_games_needed, resolvable_elo};
+pub use elo::{MAX_ELO, elo_from_score, score_from_elo};
+pub use pentanomial::{Method, PairStatistics};
+pub use sprt::{Sprt, SprtError, SprtModel, Verdict};
+pub use summary::MatchSummary;
+pub use tally::{Outcome, Tally};
