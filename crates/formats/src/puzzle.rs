@@ -1,0 +1,116 @@
+//! Lichess puzzles.
+
+use std::path::Path;
+
+use outply_game::Game;
+use shakmaty::Move;
+
+use crate::error::quoted;
+use crate::notation::play_uci_line;
+use crate::table::{Column, Layout, Row};
+use crate::{FormatError, Kind, Problem, Reader, Record};
+
+const ID: Column = Column { names: &["PuzzleId", "Id"], place: 0, required: false };
+const FEN: Column = Column { names: &["FEN"], place: 1, required: true };
+const MOVES: Column = Column { names: &["Moves"], place: 2, required: true };
+const RATING: Column = Column { names: &["Rating"], place: 3, required: false };
+const THEMES: Column = Column { names: &["Themes"], place: 7, required: false };
+
+pub(crate) const LAYOUT: Layout = Layout {
+    columns: &[ID, FEN, MOVES, RATING, THEMES],
+    least_cells: 4,
+    order: "PuzzleId,FEN,Moves,Rating",
+    parse,
+};
+
+/// A puzzle whose moves are all legal.
+#[derive(Clone, Debug)]
+pub struct Puzzle {
+    /// Its name in the file, or its line number if the file has no such column.
+    pub id: String,
+    /// The position that the solver faces: the file's FEN, and then the opponent's move.
+    pub game: Game,
+    /// The solver's moves and the replies between them. It begins and ends with the solver's.
+    pub solution: Vec<Move>,
+    /// Its rating, if the file gives one.
+    pub rating: Option<u32>,
+    /// Its themes, such as `mateIn2`, if the file gives any.
+    pub themes: Vec<String>,
+}
+
+/// The puzzles of a file, in order. Bad rows are skipped and counted.
+pub struct PuzzleReader(Reader);
+
+impl PuzzleReader {
+    /// Opens a puzzle CSV. A file of another kind is an error.
+    pub fn open(path: &Path) -> Result<Self, FormatError> {
+        let reader = Reader::open(path)?;
+        match reader.kind() {
+            Kind::Puzzles => Ok(Self(reader)),
+            found => {
+                Err(FormatError::WrongKind { path: path.into(), expected: Kind::Puzzles, found })
+            }
+        }
+    }
+
+    /// How many rows have been skipped so far.
+    pub fn skipped(&self) -> u64 {
+        self.0.skipped()
+    }
+
+    /// The first [`Problem::KEPT`] of the skipped rows.
+    pub fn problems(&self) -> &[Problem] {
+        self.0.problems()
+    }
+}
+
+impl Iterator for PuzzleReader {
+    type Item = Result<Puzzle, FormatError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.find_map(|record| match record {
+            Ok(Record::Puzzle(puzzle)) => Some(Ok(puzzle)),
+            Ok(_) => None,
+            Err(error) => Some(Err(error)),
+        })
+    }
+}
+
+fn parse(row: &Row) -> Result<Record, String> {
+    let fen = row.cell(&FEN);
+    let mut game = Game::from_fen(fen)
+        .map_err(|error| format!("FEN {}: {error}{}", quoted(fen), row.order_hint()))?;
+    let moves = play_uci_line(game.position(), row.cell(&MOVES))
+        .map_err(|reason| reason + &row.order_hint())?;
+    if moves.is_empty() || moves.len() % 2 == 1 {
+        return Err(format!(
+            "Moves lists {}; a puzzle has the opponent's move first and the solver's last, so an \
+             even number",
+            moves.len()
+        ));
+    }
+    game.play(moves[0]);
+    let id = row.cell(&ID);
+    let themes = row.cell(&THEMES).split(|letter: char| !letter.is_alphanumeric());
+    Ok(Record::Puzzle(Puzzle {
+        id: if id.is_empty() { row.line.to_string() } else { id.into() },
+        game,
+        solution: moves[1..].to_vec(),
+        rating: rating(row.cell(&RATING))?,
+        themes: themes.filter(|theme| !theme.is_empty()).map(String::from).collect(),
+    }))
+}
+
+fn rating(cell: &str) -> Result<Option<u32>, String> {
+    if cell.is_empty() {
+        return Ok(None);
+    }
+    // Spreadsheets add decimals. Three digits after the mark could be thousands, so are refused.
+    let whole = match cell.split_once(['.', ',']) {
+        Some((whole, "0" | "00")) => whole,
+        _ => cell,
+    };
+    whole.parse::<u16>().map(|rating| Some(rating.into())).map_err(|_| {
+        format!("the rating {} is not a plain whole number, such as 1500", quoted(cell))
+    })
+}
