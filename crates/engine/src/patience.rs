@@ -1,0 +1,39 @@
+//! A time limit on an engine's answer.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// The longest single wait, and so how soon a raised stop flag is seen.
+const SLICE: Duration = Duration::from_millis(50);
+/// A longer gap means that this process was suspended, as by Ctrl-Z. The engine is not to blame.
+const LONGEST_GAP: Duration = Duration::from_millis(500);
+
+/// An allowance of time that runs down only while this process is running.
+pub(crate) struct Patience<'a> {
+    allowance: Duration,
+    spent: Duration,
+    checked: Instant,
+    stop: Option<&'a AtomicBool>,
+}
+
+impl<'a> Patience<'a> {
+    pub fn new(allowance: Duration, stop: Option<&'a AtomicBool>) -> Self {
+        Self { allowance, spent: Duration::ZERO, checked: Instant::now(), stop }
+    }
+
+    pub fn allowance(&self) -> Duration {
+        self.allowance
+    }
+
+    pub fn interrupted(&self) -> bool {
+        self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
+    }
+
+    /// How long to wait next, or `None` once the allowance is spent.
+    pub fn next_wait(&mut self) -> Option<Duration> {
+        let now = Instant::now();
+        self.spent += (now - self.checked).min(LONGEST_GAP);
+        self.checked = now;
+        self.allowance.checked_sub(self.spent).map(|left| left.min(SLICE))
+    }
+}

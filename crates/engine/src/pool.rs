@@ -1,0 +1,132 @@
+//! Stockfish processes that share a queue of searches.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread::{self, JoinHandle};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use outply_game::Centipawns;
+
+use crate::scorer::{Answer, Job, Scorer, Shared};
+use crate::search::Query;
+use crate::{EngineCommand, EngineError, Search};
+
+const SEARCHES_PER_JOB: usize = 16;
+const QUEUED_JOBS_PER_ENGINE: usize = 256;
+
+/// Supervised Stockfish processes that score moves.
+///
+/// A score depends only on the [`Search`] and on [`Self::version`]: not on the size of the pool,
+/// on other searches, or on a restart. An engine that crashes or hangs is replaced and its searches
+/// are tried again. Dropping the pool ends its processes.
+///
+/// ```
+/// use outply_engine::{Pool, Search, find_stockfish};
+///
+/// let pool = Pool::start(&find_stockfish(None)?, 1)?;
+/// let game = outply_game::Game::new();
+/// let moves = vec![game.parse_uci("e2e4")?, game.parse_uci("g2g4")?];
+/// let scores = pool.submit(vec![Search { game, moves, depth: 2 }]).wait()?;
+/// assert!(scores[0][0] > scores[0][1]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Pool {
+    shared: Arc<Shared>,
+    version: String,
+    queue: Sender<Job>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Pool {
+    /// Starts `engines` processes, at least one, and waits until all are ready.
+    pub fn start(stockfish: &Path, engines: usize) -> Result<Self, EngineError> {
+        Self::start_with(&EngineCommand::program(stockfish), engines)
+    }
+
+    /// Like [`Self::start`], with arguments, options or timeouts.
+    pub fn start_with(command: &EngineCommand, engines: usize) -> Result<Self, EngineError> {
+        let shared = Arc::new(Shared::new(command));
+        let processes = thread::scope(|scope| {
+            let starting: Vec<_> =
+                (0..engines.max(1)).map(|_| scope.spawn(|| shared.start_stockfish())).collect();
+            let started = starting.into_iter().map(|t| t.join().expect("starting does not panic"));
+            started.collect::<Result<Vec<_>, _>>()
+        })?;
+        let version = processes[0].name.clone();
+        let (queue, jobs) = bounded(QUEUED_JOBS_PER_ENGINE * processes.len());
+        let threads = processes.into_iter().map(|process| {
+            let scorer = Scorer::new(Arc::clone(&shared), process, jobs.clone());
+            let thread = thread::Builder::new().name("scorer".into());
+            thread.spawn(move || scorer.run()).expect("a thread can be started")
+        });
+        Ok(Self { threads: threads.collect(), shared, version, queue })
+    }
+
+    /// The name that the engine gave, such as `Stockfish 15.1`. Versions differ in their scale.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// How many processes have been replaced.
+    pub fn restarts(&self) -> u64 {
+        self.shared.restarts.load(Ordering::Relaxed)
+    }
+
+    /// Queues searches and returns. It blocks only while the queue is full, which takes 256
+    /// submissions or 4,096 searches for each engine. Large submissions cost least for each search.
+    pub fn submit(&self, searches: Vec<Search>) -> Pending {
+        // A small submission is still spread over the engines.
+        let size = searches.len().div_ceil(2 * self.threads.len()).clamp(1, SEARCHES_PER_JOB);
+        let jobs = searches.len().div_ceil(size);
+        // There is room for every answer, so an engine never waits for its reader.
+        let (reply, answers) = bounded(jobs);
+        let wanted = Arc::new(());
+        for (index, chunk) in searches.chunks(size).enumerate() {
+            match chunk.iter().map(Query::new).collect::<Result<VecDeque<_>, _>>() {
+                Ok(queries) => drop(self.queue.send(Job {
+                    index,
+                    queries,
+                    scores: Vec::with_capacity(chunk.len()),
+                    reply: reply.clone(),
+                    wanted: Arc::downgrade(&wanted),
+                })),
+                Err(error) => {
+                    let _ = reply.send(Err(error));
+                    break;
+                }
+            }
+        }
+        Pending { jobs, answers, _wanted: wanted }
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.shared.closing.store(true, Ordering::Relaxed);
+        // Closing the queue wakes the idle threads.
+        self.queue = bounded(0).0;
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+/// Scores on their way. Dropping this cancels the searches that no engine has been given yet.
+#[must_use = "dropping it cancels the searches"]
+pub struct Pending {
+    jobs: usize,
+    answers: Receiver<Answer>,
+    _wanted: Arc<()>,
+}
+
+impl Pending {
+    /// Waits for the scores: for each search, one for each move, in the order given, for the mover.
+    pub fn wait(self) -> Result<Vec<Vec<Centipawns>>, EngineError> {
+        let mut jobs = vec![Vec::new(); self.jobs];
+        for _ in 0..self.jobs {
+            let (index, scores) = self.answers.recv().map_err(|_| EngineError::Interrupted)??;
+            jobs[index] = scores;
+        }
+        Ok(jobs.into_iter().flatten().collect())
+    }
+}

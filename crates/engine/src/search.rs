@@ -1,0 +1,90 @@
+//! A request to score moves, and its form on the pipe.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use outply_game::shakmaty::uci::UciMove;
+use outply_game::shakmaty::{CastlingMode, Move};
+use outply_game::{Centipawns, Game, uci};
+
+use crate::EngineError;
+use crate::info::Score;
+use crate::position::{push_moves, push_position};
+
+/// Moves of one position, to be scored together.
+///
+/// A move's score depends on its companions, but not on their order.
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// The position and its history.
+    pub game: Game,
+    /// Legal moves. A move listed twice is searched once.
+    pub moves: Vec<Move>,
+    /// The depth from the position before the move, from 1 to [`Self::MAX_DEPTH`].
+    pub depth: u32,
+}
+
+impl Search {
+    /// The deepest search that a pool accepts.
+    pub const MAX_DEPTH: u32 = 64;
+}
+
+/// A checked search, and the scores heard for it so far.
+pub(crate) struct Query {
+    /// Empty if there is no move to score: Stockfish would take that to mean all moves.
+    pub commands: String,
+    /// Far more time than the search needs.
+    pub expected: Duration,
+    pub failures: u32,
+    scores: Vec<(UciMove, Option<Centipawns>)>,
+}
+
+impl Query {
+    pub fn new(Search { game, moves, depth }: &Search) -> Result<Self, EngineError> {
+        if !(1..=Search::MAX_DEPTH).contains(depth) {
+            let reason = format!("the depth must be from 1 to {}, not {depth}", Search::MAX_DEPTH);
+            return Err(EngineError::Request(reason));
+        }
+        if let Some(&illegal) = moves.iter().find(|listed| !game.legal_moves().contains(listed)) {
+            let reason = format!("{} is not legal in {}", uci(illegal), game.fen());
+            return Err(EngineError::Request(reason));
+        }
+        let mut commands = String::new();
+        if !moves.is_empty() {
+            // `ucinewgame` clears all that earlier searches learnt. It also makes Stockfish finish
+            // the search before it, so that many searches can be written at once.
+            commands.reserve(256);
+            commands.push_str("ucinewgame\n");
+            push_position(&mut commands, &game.recent());
+            let _ = write!(commands, "go depth {depth} searchmoves");
+            push_moves(&mut commands, moves);
+            commands.push('\n');
+        }
+        // Each ply of depth costs Stockfish about 1.5 times as much as the one before.
+        let seconds = 0.002 * 1.6_f64.powf((*depth).into()) * moves.len() as f64;
+        Ok(Self {
+            commands,
+            expected: Duration::from_secs_f64(seconds),
+            failures: 0,
+            scores: moves.iter().map(|m| (m.to_uci(CastlingMode::Standard), None)).collect(),
+        })
+    }
+
+    /// Notes a line's score. Deeper lines come later and replace it.
+    pub fn hear(&mut self, line: &Score) {
+        let first = line.first.and_then(|text| UciMove::from_ascii(text.as_bytes()).ok());
+        for (_, score) in self.scores.iter_mut().filter(|(listed, _)| Some(*listed) == first) {
+            *score = Some(line.value);
+        }
+    }
+
+    /// Forgets what a failed attempt heard.
+    pub fn forget(&mut self) {
+        self.scores.iter_mut().for_each(|(_, score)| *score = None);
+    }
+
+    /// Every move's score, or the first move that has none.
+    pub fn scores(&self) -> Result<Vec<Centipawns>, UciMove> {
+        self.scores.iter().map(|&(listed, score)| score.ok_or(listed)).collect()
+    }
+}
