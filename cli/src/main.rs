@@ -2,6 +2,7 @@
 //!
 //! Chess, statistics and training live in the libraries. Nothing here computes a result.
 
+mod checkpoint;
 mod commands;
 mod failure;
 mod interrupt;

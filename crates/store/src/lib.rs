@@ -1,1 +1,21 @@
-//! The run directory: checkpoints, evaluations and metric history.
+//! The run directory: checkpoints, evaluations and the history of metrics.
+//!
+//! Anyone may read a run through [`Run`]. Only the holder of its [`Writer`] changes it, and every change
+//! leaves the directory whole if the process is killed. Tensors are opaque bytes here.
+
+mod catalog;
+mod disk;
+mod error;
+mod journal;
+mod records;
+mod run;
+mod writer;
+
+pub use catalog::{Entry, Selector, best, catalog};
+pub use disk::{replace_file, sha256};
+pub use error::StoreError;
+pub use records::{
+    Endpoints, Evaluation, FORMAT, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,
+};
+pub use run::{CheckpointDir, Listing, Run};
+pub use writer::Writer;

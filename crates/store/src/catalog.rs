@@ -1,0 +1,121 @@
+//! Checkpoints joined with their evaluations, and the names that pick one out.
+
+use std::str::FromStr;
+
+use outply_rating::MatchSummary;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Evaluation, Finding, Manifest, Phase, Purpose, StoreError};
+
+/// A checkpoint and what is known of its strength.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// Its step.
+    pub step: u64,
+    /// Its model file's hash.
+    pub sha256: String,
+    /// Whether it is the run's `best`.
+    pub best: bool,
+    /// Its match against the reference: the final one, if it played that.
+    pub evaluation: Option<MatchSummary>,
+    /// Its rating on the ladder.
+    pub ladder: Option<Value>,
+    /// Its puzzle results.
+    pub puzzles: Option<Value>,
+    /// Its manifest.
+    pub manifest: Manifest,
+}
+
+/// The checkpoint last promoted. If every challenger has failed it is the reference, and if none has
+/// played yet there is no `best`.
+pub fn best<'a>(manifests: &'a [Manifest], evaluations: &[Evaluation]) -> Option<&'a Manifest> {
+    let promoted = evaluations.iter().rev().filter(|evaluation| evaluation.promoted);
+    let mut surviving = promoted.filter_map(|won| manifests.iter().find(|each| won.concerns(each)));
+    surviving.next().or_else(|| {
+        let defended = evaluations.iter().any(|each| each.purpose == Purpose::Promotion);
+        manifests.iter().find(|manifest| defended && manifest.phase == Phase::Reference)
+    })
+}
+
+/// Joins manifests with their evaluations.
+pub fn catalog(manifests: &[Manifest], evaluations: &[Evaluation]) -> Vec<Entry> {
+    let best = best(manifests, evaluations).map(|manifest| manifest.step);
+    let entry = |manifest: &Manifest| {
+        let last = |purpose| {
+            evaluations.iter().rfind(|each| each.purpose == purpose && each.concerns(manifest))
+        };
+        let report = |purpose| match &last(purpose)?.finding {
+            Finding::Report(report) => Some(report.clone()),
+            Finding::Match(_) => None,
+        };
+        let against_reference = last(Purpose::Final).or_else(|| last(Purpose::Reference));
+        Entry {
+            step: manifest.step,
+            sha256: manifest.model.sha256.clone(),
+            best: best == Some(manifest.step),
+            evaluation: against_reference.and_then(Evaluation::summary).cloned(),
+            ladder: report(Purpose::Ladder),
+            puzzles: report(Purpose::Puzzles),
+            manifest: manifest.clone(),
+        }
+    };
+    manifests.iter().map(entry).collect()
+}
+
+/// What follows the `@` of `RUN@…`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selector {
+    /// The strongest, by match evidence.
+    Best,
+    /// The newest.
+    Latest,
+    /// The one that GRPO started from.
+    Reference,
+    /// The one at a step.
+    Step(u64),
+}
+
+impl FromStr for Selector {
+    type Err = StoreError;
+
+    fn from_str(text: &str) -> Result<Self, StoreError> {
+        match text.to_ascii_lowercase().as_str() {
+            "best" => Ok(Self::Best),
+            "latest" => Ok(Self::Latest),
+            "reference" => Ok(Self::Reference),
+            step => step.parse().map(Self::Step).map_err(|_| {
+                StoreError::NoSuchCheckpoint(format!(
+                    "@{text} names no checkpoint; write @best, @latest, @reference or @STEP"
+                ))
+            }),
+        }
+    }
+}
+
+impl Selector {
+    /// Picks from a run's entries, which are oldest first.
+    pub fn pick(self, entries: &[Entry]) -> Result<&Entry, StoreError> {
+        let found = entries.iter().rfind(|entry| match self {
+            Self::Best => entry.best,
+            Self::Latest => true,
+            Self::Reference => entry.manifest.phase == Phase::Reference,
+            Self::Step(step) => entry.step == step,
+        });
+        found.ok_or_else(|| {
+            let steps: Vec<String> = entries.iter().map(|entry| entry.step.to_string()).collect();
+            StoreError::NoSuchCheckpoint(match self {
+                Self::Best => "no checkpoint has been evaluated yet, so there is no best; wait for \
+                               an evaluator, or take @latest, which is not evaluated"
+                    .into(),
+                Self::Reference if !entries.is_empty() => {
+                    "there is no reference until the warm start ends; @latest is the newest".into()
+                }
+                Self::Step(step) if !entries.is_empty() => {
+                    format!("there is no checkpoint at step {step}, only at {}", steps.join(", "))
+                }
+                _ => "the run has no checkpoint yet".into(),
+            })
+        })
+    }
+}

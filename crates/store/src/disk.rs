@@ -1,0 +1,54 @@
+//! Writing so that a kill or a power cut leaves the old contents or the new.
+
+use std::fs::{File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::error::at;
+use crate::{FORMAT, StoreError};
+
+/// Starts the name of whatever is half written or half removed. Such things can always be deleted.
+pub(crate) const SCRAP: &str = ".scrap-";
+
+/// The SHA-256 of bytes, in hexadecimal.
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Writes a file beside `path`, syncs it, and renames it over `path`.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        let mut file = builder.prefix(SCRAP).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        sync_folder(folder)
+    };
+    write().map_err(at(path))
+}
+
+pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// Parses a stored JSON object. One of a later format is refused as such, not taken for damage.
+pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let damaged = |error: serde_json::Error| StoreError::Damaged { path: path.into(), cause: error.to_string() };
+    match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.format {
+        format if format > FORMAT => Err(StoreError::Newer { path: path.into(), format }),
+        _ => serde_json::from_slice(bytes).map_err(damaged),
+    }
+}

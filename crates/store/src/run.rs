@@ -1,0 +1,159 @@
+//! Reading a run, which is safe while its learner writes.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::disk::parse;
+use crate::error::at;
+use crate::{Endpoints, Entry, Evaluation, Fingerprint, Manifest, Row, StoreError, journal};
+
+pub(crate) const CONFIG: &str = "config.toml";
+pub(crate) const ENDPOINTS: &str = "endpoints.json";
+pub(crate) const METRICS: &str = "metrics.jsonl";
+pub(crate) const EVALUATIONS: &str = "evaluations.jsonl";
+pub(crate) const CHECKPOINTS: &str = "checkpoints";
+pub(crate) const MANIFEST: &str = "manifest.json";
+pub(crate) const MODEL: &str = "model.safetensors";
+pub(crate) const OPTIMIZER: &str = "optimizer.safetensors";
+
+/// A run directory.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub(crate) root: PathBuf,
+}
+
+/// A run's checkpoints.
+pub struct Listing {
+    /// Oldest first.
+    pub entries: Vec<Entry>,
+    /// The steps whose files are missing, cut short or unreadable, and why.
+    pub damaged: Vec<(u64, StoreError)>,
+}
+
+impl Run {
+    /// The run at `root`.
+    pub fn open(root: &Path) -> Result<Self, StoreError> {
+        if !root.join(CONFIG).is_file() {
+            return Err(StoreError::NotARun(root.into()));
+        }
+        Ok(Self { root: root.into() })
+    }
+
+    /// Its directory.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Its resolved configuration.
+    pub fn config_path(&self) -> PathBuf {
+        self.root.join(CONFIG)
+    }
+
+    /// Where its learner listens, or last listened if it was killed.
+    pub fn endpoints(&self) -> Result<Endpoints, StoreError> {
+        let path = self.root.join(ENDPOINTS);
+        parse(&path, &std::fs::read(&path).map_err(at(&path))?)
+    }
+
+    /// Every evaluation, oldest first, also of checkpoints that have since been removed.
+    pub fn evaluations(&self) -> Result<Vec<Evaluation>, StoreError> {
+        journal::read(&self.root.join(EVALUATIONS))
+    }
+
+    /// The history of its metrics.
+    pub fn metrics(&self) -> Result<Vec<Row>, StoreError> {
+        journal::read(&self.root.join(METRICS))
+    }
+
+    /// The directory of the checkpoint at a step, which need not exist.
+    pub fn checkpoint(&self, step: u64) -> CheckpointDir {
+        CheckpointDir(self.root.join(CHECKPOINTS).join(step.to_string()))
+    }
+
+    /// Its checkpoints. Sizes are checked here, and hashes when a file is read.
+    pub fn list(&self) -> Result<Listing, StoreError> {
+        let (mut manifests, mut damaged) = (Vec::new(), Vec::new());
+        for step in self.steps()? {
+            let checkpoint = self.checkpoint(step);
+            match checkpoint.manifest() {
+                Ok(manifest) if manifest.step == step => manifests.push(manifest),
+                Ok(Manifest { step: other, .. }) => {
+                    let cause = format!("it holds the checkpoint of step {other}");
+                    damaged.push((step, StoreError::Damaged { path: checkpoint.0, cause }));
+                }
+                Err(_) if !checkpoint.0.exists() => {} // Retention has just removed it.
+                Err(error @ StoreError::Damaged { .. }) => damaged.push((step, error)),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Listing { entries: crate::catalog(&manifests, &self.evaluations()?), damaged })
+    }
+
+    fn steps(&self) -> Result<Vec<u64>, StoreError> {
+        let folder = self.root.join(CHECKPOINTS);
+        let mut steps = Vec::new();
+        let items = match std::fs::read_dir(&folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(steps),
+            items => items.map_err(at(&folder))?,
+        };
+        for item in items {
+            let name = item.map_err(at(&folder))?.file_name();
+            steps.extend(name.to_str().and_then(|name| name.parse::<u64>().ok()));
+        }
+        steps.sort_unstable();
+        steps.dedup();
+        Ok(steps)
+    }
+}
+
+/// A checkpoint's directory, in a run or copied out of one.
+#[derive(Clone, Debug)]
+pub struct CheckpointDir(pub PathBuf);
+
+impl CheckpointDir {
+    /// Its manifest, if the model file beside it has the size stated.
+    pub fn manifest(&self) -> Result<Manifest, StoreError> {
+        let manifest: Manifest = parse(&self.0.join(MANIFEST), &self.read(MANIFEST)?)?;
+        let path = self.0.join(MODEL);
+        let (size, expected) = (path.metadata().map_err(missing(&path))?.len(), manifest.model.bytes);
+        if size != expected {
+            let cause = format!("it has {size} bytes, and its manifest says {expected}");
+            return Err(StoreError::Damaged { path, cause });
+        }
+        Ok(manifest)
+    }
+
+    /// The model file, checked against the manifest.
+    pub fn model(&self, manifest: &Manifest) -> Result<Vec<u8>, StoreError> {
+        self.verified(MODEL, &manifest.model)
+    }
+
+    /// The optimiser's file, checked against the manifest.
+    pub fn optimizer(&self, manifest: &Manifest) -> Result<Vec<u8>, StoreError> {
+        self.verified(OPTIMIZER, &manifest.optimizer)
+    }
+
+    fn verified(&self, name: &str, expected: &Fingerprint) -> Result<Vec<u8>, StoreError> {
+        let file = self.read(name)?;
+        if Fingerprint::of(&file) != *expected {
+            let cause = "it does not match the SHA-256 in its manifest".into();
+            return Err(StoreError::Damaged { path: self.0.join(name), cause });
+        }
+        Ok(file)
+    }
+
+    fn read(&self, name: &str) -> Result<Vec<u8>, StoreError> {
+        let path = self.0.join(name);
+        std::fs::read(&path).map_err(missing(&path))
+    }
+}
+
+/// A checkpoint appears whole, so a file that it lacks is damage.
+fn missing(path: &Path) -> impl Fn(std::io::Error) -> StoreError {
+    move |error| match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => {
+            StoreError::Damaged { path: path.into(), cause: "it is missing".into() }
+        }
+        _ => at(path)(error),
+    }
+}

@@ -1,0 +1,161 @@
+//! Checking what actors send against the rules of chess and the reward.
+
+use outply_game::{Centipawns, Game, MoveIndex};
+use outply_reward::{Judged, Terms};
+
+use crate::{Settings, wire};
+
+/// No sampler draws a move less likely than this: its `f32` weight would vanish beside the others.
+const MIN_LOG_PROBABILITY: f32 = -100.0;
+
+/// Why a group was not trained on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Rejection {
+    /// The batch answers no open order, or holds something other than what was ordered.
+    #[error("it was not ordered, or has already been delivered")]
+    Order,
+    /// The batch names weights other than those its order came with.
+    #[error("it names a policy version that its order was not given")]
+    Version,
+    /// The FEN or the history is not chess, or the game is over.
+    #[error("its position cannot arise, or has no legal move")]
+    Position,
+    /// The number of moves is not the run's group size.
+    #[error("it does not hold grpo.group_size moves")]
+    Size,
+    /// A move contradicts its legality, the mask or the kept set.
+    #[error("a move contradicts its stated legality, the legal mask or the kept set")]
+    Move,
+    /// A number is not finite, or out of its range.
+    #[error("a number is not finite or is out of range")]
+    Number,
+    /// A reward is not what the move and its score earn.
+    #[error("a reward is not the one that its move and score earn")]
+    Reward,
+}
+
+impl Rejection {
+    /// A word for a metric's label.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Order => "order",
+            Self::Version => "version",
+            Self::Position => "position",
+            Self::Size => "size",
+            Self::Move => "move",
+            Self::Number => "number",
+            Self::Reward => "reward",
+        }
+    }
+}
+
+/// One drawn move.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// The move.
+    pub index: MoveIndex,
+    /// Its log-probability under the policy that drew it.
+    pub log_probability: f32,
+    /// The engine's score, if the move is legal.
+    pub cp: Option<Centipawns>,
+    /// Its reward.
+    pub terms: Terms,
+}
+
+/// A group whose moves, scores and rewards agree.
+#[derive(Clone, Debug)]
+pub struct Group {
+    /// The position.
+    pub game: Game,
+    /// The drawn moves.
+    pub samples: Vec<Sample>,
+    /// The moves that top-k kept, if it is on. They include every sample.
+    pub kept: Option<Vec<MoveIndex>>,
+    /// The samples' mean loss against the engine's best move, where that was measured.
+    pub centipawns_lost: Option<f32>,
+}
+
+fn ensure(holds: bool, otherwise: Rejection) -> Result<(), Rejection> {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+fn index(number: u32) -> Result<MoveIndex, Rejection> {
+    MoveIndex::new(number).ok_or(Rejection::Move)
+}
+
+impl Group {
+    /// Replays a group and works out its rewards again.
+    pub fn check(sent: &wire::Group, settings: &Settings) -> Result<Self, Rejection> {
+        ensure(sent.samples.len() == settings.group_size, Rejection::Size)?;
+        let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
+        let kept = kept_set(&sent.kept, &game, settings)?;
+        let lost = sent.centipawns_lost;
+        ensure(lost.is_none_or(|cp| (0.0..=20_000.0).contains(&cp)), Rejection::Number)?;
+
+        let mut judged = Vec::with_capacity(sent.samples.len());
+        for (at, sample) in sent.samples.iter().enumerate() {
+            let index = index(sample.r#move)?;
+            let played = game.legal_move(index);
+            ensure(played.is_some() == sample.legal, Rejection::Move)?;
+            ensure(sample.legal || !settings.legal_mask, Rejection::Move)?;
+            ensure(kept.as_ref().is_none_or(|kept| kept.contains(&index)), Rejection::Move)?;
+            let plausible = (MIN_LOG_PROBABILITY..=0.0).contains(&sample.log_probability);
+            ensure(plausible && sample.reward.is_finite(), Rejection::Number)?;
+            let twin = sent.samples[..at].iter().find(|other| other.r#move == sample.r#move);
+            ensure(twin.is_none_or(|twin| twin == sample), Rejection::Reward)?;
+            let cp = Centipawns::new(sample.cp).ok_or(Rejection::Number)?;
+            judged.push(Judged { played, cp: sample.legal.then_some(cp) });
+        }
+
+        let earned = settings.reward.of_group(&game, &judged);
+        let mut samples = Vec::with_capacity(judged.len());
+        for ((sample, judged), terms) in sent.samples.iter().zip(judged).zip(earned) {
+            ensure((f64::from(sample.reward) - terms.total).abs() < 1e-4, Rejection::Reward)?;
+            let (index, log_probability) = (index(sample.r#move)?, sample.log_probability);
+            samples.push(Sample { index, log_probability, cp: judged.cp, terms });
+        }
+        Ok(Self { game, samples, kept, centipawns_lost: lost })
+    }
+}
+
+fn kept_set(
+    sent: &[u32],
+    game: &Game,
+    settings: &Settings,
+) -> Result<Option<Vec<MoveIndex>>, Rejection> {
+    let Some(top_k) = settings.top_k else {
+        return ensure(sent.is_empty(), Rejection::Move).map(|()| None);
+    };
+    let available = if settings.legal_mask { game.legal_moves().len() } else { MoveIndex::COUNT };
+    ensure(sent.len() == top_k.min(available), Rejection::Move)?;
+    let mut kept = sent.iter().map(|&number| index(number)).collect::<Result<Vec<_>, _>>()?;
+    kept.sort_unstable();
+    ensure(kept.windows(2).all(|pair| pair[0] != pair[1]), Rejection::Move)?;
+    let allowed = |&index| !settings.legal_mask || game.legal_move(index).is_some();
+    ensure(kept.iter().all(allowed), Rejection::Move)?;
+    Ok(Some(kept))
+}
+
+/// A position with a score for each of its legal moves.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    /// The position.
+    pub game: Game,
+    /// In the order of [`Game::legal_moves`].
+    pub scores: Vec<Centipawns>,
+}
+
+impl Survey {
+    /// Replays a survey, and checks that it scores each legal move once.
+    pub fn check(sent: &wire::Survey) -> Result<Self, Rejection> {
+        let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
+        let legal = game.legal_moves();
+        ensure(sent.moves.len() == legal.len() && sent.cp.len() == legal.len(), Rejection::Move)?;
+        let score = |&played| {
+            let at = sent.moves.iter().position(|&number| number == game.index(played).get());
+            Centipawns::new(sent.cp[at.ok_or(Rejection::Move)?]).ok_or(Rejection::Number)
+        };
+        let scores = legal.iter().map(score).collect::<Result<_, _>>()?;
+        Ok(Self { game, scores })
+    }
+}

@@ -1,0 +1,285 @@
+//! The client's end: reaching a learner, and reaching it again when it comes back.
+
+use std::cell::Cell;
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use tokio::runtime::Runtime;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
+use tonic::{Code, Request, Response, Status, Streaming};
+
+use crate::session::{GLANCE, QUEUE, stopped};
+use crate::wire::checkpoints_client::CheckpointsClient;
+use crate::wire::evaluation_client::EvaluationClient;
+use crate::wire::training_client::TrainingClient;
+use crate::{Assembler, PING_EVERY, PING_TIMEOUT, PROTOCOL, Session, Token, wire};
+
+/// Why a learner cannot be worked with.
+#[derive(Debug, thiserror::Error)]
+pub enum LinkError {
+    /// The URL or the certificate is malformed.
+    #[error("{url:?} cannot be used as a learner's URL ({cause}); write it as http://HOST:PORT")]
+    Address {
+        /// As given.
+        url: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The learner answered, and said no. Trying again would not help.
+    #[error("the learner at {url} refused: {cause}")]
+    Refused {
+        /// The learner.
+        url: String,
+        /// Its reason.
+        cause: String,
+    },
+    /// The learner did not answer.
+    #[error(
+        "no learner at {url}: {cause}; check that it is running, and take its URL from \"grpc\" in \
+         the run's endpoints.json"
+    )]
+    Unreachable {
+        /// The learner.
+        url: String,
+        /// The last failure.
+        cause: String,
+    },
+}
+
+/// Why one conversation with the learner ended early.
+pub enum SessionError<E> {
+    /// The connection failed, or the learner refused.
+    Link(Status),
+    /// The worker itself cannot go on.
+    Worker(E),
+}
+
+impl<E> From<Status> for SessionError<E> {
+    fn from(status: Status) -> Self {
+        Self::Link(status)
+    }
+}
+
+/// How a worker's service ended, if not in an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parting {
+    /// The run has no more work for it.
+    Finished,
+    /// Its stop flag was raised.
+    Stopped,
+}
+
+/// A learner somewhere. Every call blocks, and returns early once the stop flag is raised.
+pub struct Remote {
+    url: String,
+    endpoint: Endpoint,
+    token: Option<Token>,
+    stop: Arc<AtomicBool>,
+    runtime: Runtime,
+}
+
+impl Remote {
+    /// Checks the URL, without connecting. `https` trusts `ca`, a PEM certificate, or else the system's.
+    pub fn new(
+        url: &str,
+        token: Option<Token>,
+        ca: Option<&[u8]>,
+        stop: Arc<AtomicBool>,
+    ) -> Result<Self, LinkError> {
+        let bad = |cause: String| LinkError::Address { url: url.into(), cause };
+        let full = if url.contains("://") { url.to_string() } else { format!("http://{url}") };
+        let mut endpoint = Endpoint::from_shared(full).map_err(|error| bad(chain(&error)))?;
+        match (endpoint.uri().scheme_str(), ca) {
+            (Some("http"), None) => {}
+            (Some("http"), Some(_)) => return Err(bad("a certificate needs https://".into())),
+            (Some("https"), _) => {
+                let tls = match ca {
+                    Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
+                    None => ClientTlsConfig::new().with_native_roots(),
+                };
+                endpoint = endpoint.tls_config(tls).map_err(|error| bad(chain(&error)))?;
+            }
+            _ => return Err(bad("the scheme is not http or https".into())),
+        }
+        let endpoint = endpoint
+            .connect_timeout(PING_EVERY)
+            .http2_keep_alive_interval(PING_EVERY)
+            .keep_alive_timeout(PING_TIMEOUT)
+            .keep_alive_while_idle(true);
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime = runtime.map_err(|error| bad(error.to_string()))?;
+        Ok(Self { url: url.into(), endpoint, token, stop, runtime })
+    }
+
+    /// Opens an actor's stream.
+    pub fn play<Event: Send + 'static>(
+        &self,
+        name: &str,
+        engine: &str,
+        decode: impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> + Send + 'static,
+    ) -> Result<Session<wire::FromActor, Event>, Status> {
+        let hello = wire::from_actor::Message::Hello(hello(name, engine));
+        let call = async |channel, request| TrainingClient::new(channel).play(request).await;
+        self.converse(wire::FromActor { message: Some(hello) }, call, decode)
+    }
+
+    /// Opens an evaluator's stream.
+    pub fn evaluate(
+        &self,
+        name: &str,
+    ) -> Result<Session<wire::FromEvaluator, wire::to_evaluator::Message>, Status> {
+        let hello = wire::from_evaluator::Message::Hello(hello(name, ""));
+        let call = async |channel, request| EvaluationClient::new(channel).evaluate(request).await;
+        let decode = |sent: wire::ToEvaluator| Ok(sent.message);
+        self.converse(wire::FromEvaluator { message: Some(hello) }, call, decode)
+    }
+
+    /// The run's checkpoints, oldest first.
+    pub fn list(&self) -> Result<Vec<wire::Checkpoint>, Status> {
+        self.call(async |channel| {
+            let request = self.signed(wire::ListRequest {});
+            let mut stream = CheckpointsClient::new(channel).list(request).await?.into_inner();
+            let mut all = Vec::new();
+            while let Some(checkpoint) = stream.message().await? {
+                all.push(checkpoint);
+            }
+            Ok(all)
+        })
+    }
+
+    /// A checkpoint's model file. `progress` is told the bytes so far and the bytes in all.
+    pub fn fetch(&self, step: u64, mut progress: impl FnMut(u64, u64)) -> Result<Vec<u8>, Status> {
+        self.call(async |channel| {
+            let request = self.signed(wire::FetchRequest { step });
+            let mut stream = CheckpointsClient::new(channel).fetch(request).await?.into_inner();
+            let mut assembler = Assembler::default();
+            while let Some(chunk) = stream.message().await? {
+                progress(chunk.offset + chunk.data.len() as u64, chunk.size);
+                if let Some(file) = assembler.add(&chunk)? {
+                    return Ok(file);
+                }
+            }
+            Err(Status::data_loss("a model was cut short"))
+        })
+    }
+
+    /// Runs `session` again and again, with back-off, until the run ends, the learner refuses, or
+    /// `patience` passes without one. The session sets the cell once the learner has accepted it.
+    pub fn serve<E: From<LinkError>>(
+        &self,
+        patience: Duration,
+        mut session: impl FnMut(&Cell<bool>) -> Result<(), SessionError<E>>,
+    ) -> Result<Parting, E> {
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(100))
+            .with_max_delay(Duration::from_secs(3))
+            .with_jitter()
+            .without_max_times();
+        let (mut delays, mut alone_since, mut told) = (backoff.build(), Instant::now(), false);
+        loop {
+            let accepted = Cell::new(false);
+            let status = match session(&accepted) {
+                Ok(()) => return Ok(Parting::Finished),
+                Err(_) if self.stopping() => return Ok(Parting::Stopped),
+                Err(SessionError::Worker(error)) => return Err(error),
+                Err(SessionError::Link(status)) => status,
+            };
+            if accepted.get() {
+                (delays, alone_since, told) = (backoff.build(), Instant::now(), false);
+            }
+            let left = patience.saturating_sub(alone_since.elapsed());
+            if is_refusal(&status) || left.is_zero() {
+                return Err(self.explain(&status).into());
+            }
+            if !std::mem::replace(&mut told, true) {
+                let (url, cause, seconds) = (&self.url, cause(&status), patience.as_secs());
+                tracing::warn!("no learner at {url} ({cause}); trying for {seconds} s");
+            }
+            let wake = Instant::now() + delays.next().unwrap_or(left).min(left);
+            while Instant::now() < wake && !self.stopping() {
+                std::thread::sleep(GLANCE);
+            }
+        }
+    }
+
+    /// A failed call, in words for the user.
+    pub fn explain(&self, status: &Status) -> LinkError {
+        let (url, cause) = (self.url.clone(), cause(status));
+        if is_refusal(status) || matches!(status.code(), Code::NotFound | Code::DataLoss) {
+            LinkError::Refused { url, cause }
+        } else {
+            LinkError::Unreachable { url, cause }
+        }
+    }
+
+    fn converse<Out, In: Send + 'static, Event: Send + 'static>(
+        &self,
+        first: Out,
+        call: impl AsyncFnOnce(Channel, Request<ReceiverStream<Out>>) -> Result<Response<Streaming<In>>, Status>,
+        decode: impl FnMut(In) -> Result<Option<Event>, Status> + Send + 'static,
+    ) -> Result<Session<Out, Event>, Status> {
+        let (outgoing, queue) = mpsc::channel(QUEUE);
+        let _ = outgoing.try_send(first);
+        let request = self.signed(ReceiverStream::new(queue));
+        let incoming = self.call(async |channel| call(channel, request).await)?.into_inner();
+        let (runtime, stop) = (self.runtime.handle().clone(), Arc::clone(&self.stop));
+        Ok(Session::new(runtime, outgoing, incoming, decode, stop))
+    }
+
+    fn call<T>(&self, work: impl AsyncFnOnce(Channel) -> Result<T, Status>) -> Result<T, Status> {
+        let connected = async {
+            let channel = tokio::time::timeout(PING_TIMEOUT, self.endpoint.connect()).await;
+            let channel = channel.map_err(|_| Status::unavailable("the connection timed out"))?;
+            work(channel.map_err(|error| Status::unavailable(chain(&error)))?).await
+        };
+        let interrupted = async {
+            while !self.stopping() {
+                tokio::time::sleep(GLANCE).await;
+            }
+        };
+        self.runtime.block_on(async {
+            tokio::select! {
+                result = connected => result,
+                () = interrupted => Err(stopped()),
+            }
+        })
+    }
+
+    fn signed<T>(&self, message: T) -> Request<T> {
+        let mut request = Request::new(message);
+        if let Some(token) = &self.token {
+            token.sign(&mut request);
+        }
+        request
+    }
+
+    fn stopping(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+}
+
+fn hello(name: &str, engine: &str) -> wire::Hello {
+    wire::Hello { protocol: PROTOCOL, name: name.into(), engine: engine.into() }
+}
+
+fn is_refusal(status: &Status) -> bool {
+    use Code::{FailedPrecondition, InvalidArgument, OutOfRange, Unauthenticated, Unimplemented};
+    matches!(
+        status.code(),
+        Unauthenticated | FailedPrecondition | InvalidArgument | OutOfRange | Unimplemented
+    )
+}
+
+fn cause(status: &Status) -> String {
+    status.source().map_or_else(|| status.message().to_string(), chain)
+}
+
+/// The innermost error: transport errors say nothing of use until then.
+fn chain(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,80 @@
+//! What an actor needs to know of the run's configuration.
+
+use outply_reward::{Reward, RewardWeights};
+
+use crate::{MAX_GROUP, wire};
+
+/// How to play, sample and score.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// Moves drawn in each position.
+    pub group_size: usize,
+    /// Divides the logits.
+    pub temperature: f64,
+    /// Draw only from this many of the likeliest moves.
+    pub top_k: Option<usize>,
+    /// Draw only legal moves.
+    pub legal_mask: bool,
+    /// Games that an actor keeps going.
+    pub games: usize,
+    /// A game is replaced after this many plies.
+    pub max_plies: usize,
+    /// The depth searched after each move of a group.
+    pub depth: u32,
+    /// The depth of the warm start's one search of all legal moves.
+    pub survey_depth: u32,
+    /// The reward.
+    pub reward: Reward,
+    /// Never compute in bf16.
+    pub fp32: bool,
+}
+
+impl From<&Settings> for wire::Settings {
+    fn from(settings: &Settings) -> Self {
+        let weights = settings.reward.weights();
+        Self {
+            group_size: settings.group_size as u32,
+            temperature: settings.temperature,
+            top_k: settings.top_k.unwrap_or(0) as u32,
+            legal_mask: settings.legal_mask,
+            games: settings.games as u32,
+            max_plies: settings.max_plies as u32,
+            depth: settings.depth,
+            survey_depth: settings.survey_depth,
+            quality_weight: weights.quality,
+            mate_weight: weights.mate,
+            repetition_weight: weights.repetition,
+            scale_cp: weights.scale_cp,
+            fp32: settings.fp32,
+        }
+    }
+}
+
+impl TryFrom<wire::Settings> for Settings {
+    type Error = String;
+
+    fn try_from(sent: wire::Settings) -> Result<Self, String> {
+        let counts = [sent.games, sent.max_plies, sent.depth, sent.survey_depth];
+        let playable = (1..=MAX_GROUP as u32).contains(&sent.group_size) && sent.temperature > 0.0;
+        if !playable || counts.contains(&0) {
+            return Err(format!("the settings cannot be played: {sent:?}"));
+        }
+        Ok(Self {
+            group_size: sent.group_size as usize,
+            temperature: sent.temperature,
+            top_k: (sent.top_k > 0).then_some(sent.top_k as usize),
+            legal_mask: sent.legal_mask,
+            games: sent.games as usize,
+            max_plies: sent.max_plies as usize,
+            depth: sent.depth,
+            survey_depth: sent.survey_depth,
+            reward: Reward::new(RewardWeights {
+                quality: sent.quality_weight,
+                mate: sent.mate_weight,
+                repetition: sent.repetition_weight,
+                scale_cp: sent.scale_cp,
+            })?,
+            fp32: sent.fp32,
+        })
+    }
+}
