@@ -115,7 +115,8 @@ impl PairStatistics {
             Method::Likelihood => {
                 let observed = Observed::new(pentanomial);
                 let z = (2.0 * observed.cost_of_mean(0.5)).sqrt().copysign(edge);
-                (observed.interval(mean), z)
+                // The stand-ins for unseen results must not tilt a level score.
+                (observed.interval(mean), if edge == 0.0 { 0.0 } else { z })
             }
             Method::Wilson => (moments.wilson(), 2.0 * edge * size.sqrt()),
         };

@@ -1,0 +1,96 @@
+//! The sequential test's likelihood ratio.
+
+use outply_rating::SprtModel::{Logistic, Normalized};
+use outply_rating::{Sprt, SprtError, Verdict};
+use proptest::prelude::*;
+
+use crate::{any_pentanomial, assert_near, seeded};
+
+#[test]
+fn with_only_two_results_the_ratio_is_walds_binomial_one() {
+    // Near the observed score no weight goes to the unseen results, which leaves a biased coin.
+    let pairs = [450, 0, 0, 0, 550];
+    let wald = |p: f64| 550.0 * (2.0 * p).ln() + 450.0 * (2.0 * (1.0 - p)).ln();
+    let logistic = Sprt::new(0.0, 20.0, Logistic).unwrap();
+    assert_near(logistic.llr(&pairs), wald(1.0 / (1.0 + 10f64.powf(-0.05))), 1e-3);
+
+    let t = 20.0 * 2f64.sqrt() * 10f64.ln() / 800.0;
+    let normalized = Sprt::new(0.0, 20.0, Normalized).unwrap();
+    assert_near(normalized.llr(&pairs), wald(0.5 + 0.5 * t / t.hypot(1.0)), 1e-3);
+}
+
+#[test]
+fn the_bounds_are_walds() {
+    let test = Sprt::new(0.0, 5.0, Normalized).unwrap();
+    assert_near(test.bounds().0, -2.944, 1e-3);
+    assert_near(test.bounds().1, 2.944, 1e-3);
+    let (lower, upper) = test.with_error_rates(0.05, 0.1).unwrap().bounds();
+    assert_near(lower, -2.251, 1e-3);
+    assert_near(upper, 2.890, 1e-3);
+}
+
+#[test]
+fn a_run_of_one_result_decides_nothing_at_first_and_rightly_in_the_end() {
+    for model in [Normalized, Logistic] {
+        let test = Sprt::new(0.0, 20.0, model).unwrap();
+        for (kind, right) in [Verdict::H0, Verdict::H0, Verdict::H0, Verdict::H1, Verdict::H1]
+            .into_iter()
+            .enumerate()
+        {
+            let verdict =
+                |count| test.verdict(&std::array::from_fn(|at| count * u64::from(at == kind)));
+            assert!((0..10).all(|count| verdict(count).is_none()), "{model} {kind}");
+            assert!((10..1000).all(|count| verdict(count).is_none_or(|verdict| verdict == right)));
+            assert_eq!(verdict(1000), Some(right), "{model} {kind}");
+        }
+    }
+}
+
+#[test]
+fn hypotheses_are_read_as_testers_write_them() {
+    for text in ["-1.75,0.25", " -1.75, 0.25 ", "[-1.75, +0.25]"] {
+        assert_eq!(Sprt::parse(text, Logistic).unwrap().hypotheses(), (-1.75, 0.25));
+    }
+    let error = |text| Sprt::parse(text, Normalized).unwrap_err();
+    assert!(
+        ["", "5", "0,5,9", "a,b"]
+            .into_iter()
+            .all(|text| matches!(error(text), SprtError::Syntax(_)))
+    );
+    assert!(
+        ["0,nan", "-inf,0", "0,1201"]
+            .into_iter()
+            .all(|text| matches!(error(text), SprtError::Range(_)))
+    );
+    assert!(["5,0", "2,2"].into_iter().all(|text| matches!(error(text), SprtError::Order(..))));
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn the_ratio_is_finite_and_mirrors_with_the_players(
+        pairs in any_pentanomial(),
+        elo0 in prop_oneof![Just(0.0), Just(1e-12), -5.0..5.0, -1200.0..600.0],
+        width in prop_oneof![0.01..5.0, 5.0..600.0],
+        model in prop_oneof![Just(Normalized), Just(Logistic)],
+    ) {
+        let mut swapped = pairs;
+        swapped.reverse();
+        let llr = Sprt::new(elo0, elo0 + width, model).unwrap().llr(&pairs);
+        let mirrored = Sprt::new(-elo0 - width, -elo0, model).unwrap().llr(&swapped);
+        prop_assert!(llr.is_finite());
+        assert_near(llr, -mirrored, 1e-3 + 1e-9 * llr.abs());
+    }
+
+    #[test]
+    fn a_won_pair_favours_the_higher_edge_more_than_a_lost_pair(
+        pairs in prop::array::uniform5(prop_oneof![Just(0), 1..200u64]),
+        elo1 in 1.0..100.0,
+        model in prop_oneof![Just(Normalized), Just(Logistic)],
+    ) {
+        let test = Sprt::new(0.0, elo1, model).unwrap();
+        let [ll, ld, level, wd, ww] = pairs;
+        prop_assert!(test.llr(&[ll, ld, level, wd, ww + 1]) > test.llr(&[ll + 1, ld, level, wd, ww]));
+    }
+}
