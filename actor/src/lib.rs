@@ -1,1 +1,13 @@
-//! The actor role: play, sample, score and stream.
+//! The actor role: play games, sample groups of moves, score them and stream them to the learner.
+//!
+//! An actor stores nothing and has no settings of its own, so it can be killed at any moment. It works
+//! only on the learner's orders, which is what keeps its groups fresh.
+
+mod games;
+mod groups;
+mod role;
+mod surveys;
+mod table;
+
+pub use groups::group_search;
+pub use role::{Actor, ActorError};

@@ -15,12 +15,10 @@ pub struct Settings {
     pub top_k: Option<usize>,
     /// Draw only legal moves.
     pub legal_mask: bool,
-    /// Games that an actor keeps going.
-    pub games: usize,
     /// A game is replaced after this many plies.
     pub max_plies: usize,
-    /// The depth searched after each move of a group.
-    pub depth: u32,
+    /// The depth of a group's search, from the position before the move.
+    pub group_depth: u32,
     /// The depth of the warm start's one search of all legal moves.
     pub survey_depth: u32,
     /// The reward.
@@ -37,9 +35,8 @@ impl From<&Settings> for wire::Settings {
             temperature: settings.temperature,
             top_k: settings.top_k.unwrap_or(0) as u32,
             legal_mask: settings.legal_mask,
-            games: settings.games as u32,
             max_plies: settings.max_plies as u32,
-            depth: settings.depth,
+            group_depth: settings.group_depth,
             survey_depth: settings.survey_depth,
             quality_weight: weights.quality,
             mate_weight: weights.mate,
@@ -54,7 +51,7 @@ impl TryFrom<wire::Settings> for Settings {
     type Error = String;
 
     fn try_from(sent: wire::Settings) -> Result<Self, String> {
-        let counts = [sent.games, sent.max_plies, sent.depth, sent.survey_depth];
+        let counts = [sent.max_plies, sent.group_depth, sent.survey_depth];
         let playable = (1..=MAX_GROUP as u32).contains(&sent.group_size) && sent.temperature > 0.0;
         if !playable || counts.contains(&0) {
             return Err(format!("the settings cannot be played: {sent:?}"));
@@ -64,9 +61,8 @@ impl TryFrom<wire::Settings> for Settings {
             temperature: sent.temperature,
             top_k: (sent.top_k > 0).then_some(sent.top_k as usize),
             legal_mask: sent.legal_mask,
-            games: sent.games as usize,
             max_plies: sent.max_plies as usize,
-            depth: sent.depth,
+            group_depth: sent.group_depth,
             survey_depth: sent.survey_depth,
             reward: Reward::new(RewardWeights {
                 quality: sent.quality_weight,

@@ -49,6 +49,11 @@ struct Versioned<T> {
 }
 
 impl ModelInfo {
+    /// Reads a model file's header alone.
+    pub fn header(bytes: &[u8]) -> Result<Self, ModelError> {
+        read_header(bytes)
+    }
+
     /// Checks a whole model file, and returns its header.
     pub fn read(bytes: &[u8]) -> Result<Self, ModelError> {
         read_model(bytes).map(|(info, _)| info)

@@ -1,0 +1,134 @@
+//! Drawing a group of moves in a position, and turning their scores into rewards.
+
+use outply_engine::Search;
+use outply_game::shakmaty::Move;
+use outply_game::{Centipawns, Game, MoveIndex};
+use outply_model::{Distribution, Example};
+use outply_proto::{Settings, wire};
+use outply_reward::Judged;
+use rand::seq::IndexedRandom;
+use rand::{Rng, RngExt};
+
+/// One group in this many also has all its legal moves scored. Rewards only compare a group with
+/// itself, so without this a collapsed policy would look perfect.
+const AUDIT_ONE_IN: u32 = 64;
+/// A missed mate would otherwise swamp the mean.
+const MAX_CENTIPAWNS_LOST: i32 = 1000;
+
+struct Drawn {
+    index: MoveIndex,
+    played: Option<Move>,
+    log_probability: f32,
+}
+
+/// A group that has been drawn and not yet scored.
+pub struct Draw {
+    samples: Vec<Drawn>,
+    kept: Vec<u32>,
+    /// The moves of the group's search, if it needs one.
+    searched: Option<Vec<Move>>,
+    audited: bool,
+    /// The move that the game goes on with.
+    pub next: Move,
+}
+
+/// The moves that the policy chooses among.
+pub fn choices(game: &Game, settings: &Settings) -> Example {
+    if settings.legal_mask { Example::legal(game) } else { Example::with_moves(game, MoveIndex::all()) }
+}
+
+/// The one search that scores a group's distinct legal moves. With fewer than two, there is nothing to
+/// compare and no search.
+pub fn group_search(game: &Game, drawn: impl Iterator<Item = Move>, depth: u32) -> Option<Search> {
+    let mut moves = Vec::new();
+    for played in drawn {
+        if !moves.contains(&played) {
+            moves.push(played);
+        }
+    }
+    (moves.len() > 1).then(|| Search { game: game.recent(), moves, depth })
+}
+
+impl Draw {
+    /// Draws a group with replacement, and adds the searches that it needs to `searches`.
+    pub fn new(
+        game: &Game,
+        (choices, logits): (&Example, &[f32]),
+        settings: &Settings,
+        rng: &mut impl Rng,
+        searches: &mut Vec<Search>,
+    ) -> Self {
+        let moves: Vec<MoveIndex> = choices.moves().collect();
+        let distribution = Distribution::new(logits, settings.temperature as f32, settings.top_k);
+        let draw = |_| {
+            let at = distribution.sample(rng);
+            let log_probability = distribution.log_probability(at);
+            Drawn { index: moves[at], played: game.legal_move(moves[at]), log_probability }
+        };
+        let samples: Vec<Drawn> = (0..settings.group_size).map(draw).collect();
+        let legal = || samples.iter().filter_map(|sample| sample.played);
+
+        let search = group_search(game, legal(), settings.group_depth);
+        let searched = search.as_ref().map(|search| search.moves.clone());
+        searches.extend(search);
+        let audited = legal().next().is_some() && rng.random_ratio(1, AUDIT_ONE_IN);
+        if audited {
+            let moves = game.legal_moves().to_vec();
+            searches.push(Search { game: game.recent(), moves, depth: settings.group_depth });
+        }
+        let next = legal().next().or_else(|| game.legal_moves().choose(rng).copied());
+        let kept = settings.top_k.map(|_| distribution.kept().map(|at| moves[at].get()).collect());
+        Self {
+            next: next.expect("a game in play has a legal move"),
+            kept: kept.unwrap_or_default(),
+            samples,
+            searched,
+            audited,
+        }
+    }
+
+    /// Rewards the group, taking the results of its searches from `results`.
+    pub fn score(
+        self,
+        game: &Game,
+        settings: &Settings,
+        results: &mut impl Iterator<Item = Vec<Centipawns>>,
+    ) -> wire::Group {
+        let moves = self.searched.as_deref().unwrap_or_default();
+        let scores = self.searched.as_ref().and_then(|_| results.next()).unwrap_or_default();
+        let judge = |sample: &Drawn| Judged {
+            played: sample.played,
+            cp: sample.played.map(|played| score_of(played, moves, &scores)),
+        };
+        let judged: Vec<Judged> = self.samples.iter().map(judge).collect();
+        let rewards = settings.reward.of_group(game, &judged);
+        let samples = self.samples.iter().zip(&judged).zip(rewards);
+        let audit = if self.audited { results.next() } else { None };
+        wire::Group {
+            position: Some(game.into()),
+            samples: samples
+                .map(|((drawn, judged), terms)| wire::Sample {
+                    r#move: drawn.index.get(),
+                    log_probability: drawn.log_probability,
+                    legal: terms.legal,
+                    cp: judged.cp.map_or(0, Centipawns::get),
+                    reward: terms.total as f32,
+                })
+                .collect(),
+            centipawns_lost: audit.map(|all| centipawns_lost(game, &self.samples, &all)),
+            kept: self.kept,
+        }
+    }
+}
+
+/// A move that was not searched is its group's only one, and any score gives it the same reward.
+fn score_of(played: Move, moves: &[Move], scores: &[Centipawns]) -> Centipawns {
+    moves.iter().position(|&each| each == played).map_or(Centipawns::DRAW, |at| scores[at])
+}
+
+fn centipawns_lost(game: &Game, samples: &[Drawn], all: &[Centipawns]) -> f32 {
+    let best = all.iter().max().map_or(0, |best| best.get());
+    let lost = |played| (best - score_of(played, game.legal_moves(), all).get()).min(MAX_CENTIPAWNS_LOST);
+    let losses: Vec<i32> = samples.iter().filter_map(|sample| sample.played).map(lost).collect();
+    losses.iter().sum::<i32>() as f32 / losses.len() as f32
+}

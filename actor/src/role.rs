@@ -1,0 +1,129 @@
+//! The actor's conversation with the learner.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use outply_engine::{EngineError, Pool};
+use outply_game::Game;
+use outply_model::{Compute, ComputeError, DeviceChoice, ModelInfo, Policy, Precision};
+use outply_proto::wire::{FromActor, from_actor, to_actor};
+use outply_proto::{Assembler, LinkError, Parting, Remote, Session, SessionError, Settings, wire};
+use tonic::Status;
+
+use crate::table::Table;
+
+/// Why an actor cannot go on.
+#[derive(Debug, thiserror::Error)]
+pub enum ActorError {
+    /// The learner is gone, or refused.
+    #[error(transparent)]
+    Link(#[from] LinkError),
+    /// Stockfish keeps failing.
+    #[error(transparent)]
+    Engine(#[from] EngineError),
+    /// The device is missing.
+    #[error(transparent)]
+    Compute(#[from] ComputeError),
+    /// The learner sent something that makes no sense.
+    #[error("the learner sent something unusable ({0}); run the same release of outply on both")]
+    Learner(String),
+}
+
+/// An actor, ready to work for a learner.
+pub struct Actor<'a> {
+    /// What the learner's logs and dashboard call it.
+    pub name: String,
+    /// Its engines.
+    pub pool: &'a Pool,
+    /// Where its forward passes run.
+    pub device: DeviceChoice,
+    /// Sees each batch before it is sent.
+    pub observer: &'a mut dyn FnMut(&wire::Batch),
+}
+
+enum Event {
+    Welcome(wire::Welcome),
+    Weights(Vec<u8>),
+    Order(wire::Order),
+    Finished,
+}
+
+type Link = Session<FromActor, Event>;
+
+impl Actor<'_> {
+    /// Works until the run ends, reconnecting for as long as `patience` whenever the learner is lost.
+    pub fn run(mut self, learner: &Remote, patience: Duration) -> Result<Parting, ActorError> {
+        Compute::select(self.device, Precision::Auto)?;
+        learner.serve(patience, |accepted| {
+            let link = learner.play(&self.name, self.pool.version(), events())?;
+            let result = self.converse(&link, accepted);
+            if let Err(SessionError::Worker(error)) = &result {
+                link.farewell(message(from_actor::Message::Failure(error.to_string())));
+            }
+            result
+        })
+    }
+
+    fn converse(&mut self, link: &Link, accepted: &Cell<bool>) -> Result<(), SessionError<ActorError>> {
+        let Event::Welcome(welcome) = link.next()? else { return Ok(()) };
+        accepted.set(true);
+        let settings = Settings::try_from(welcome.settings.unwrap_or_default()).map_err(unusable)?;
+        let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
+        let compute = Compute::select(self.device, precision).map_err(failed)?;
+        let mut table = Table::new(settings, welcome.seed, games(&welcome.starts)?, self.pool);
+        let mut weights = None;
+        tracing::info!("playing for the learner on {compute}, with {}", self.pool.version());
+        loop {
+            // New orders come first, so that the engines always have searches queued.
+            match if table.is_idle() { Some(link.next()?) } else { link.poll()? } {
+                Some(Event::Weights(file)) => {
+                    let step = ModelInfo::header(&file).map_err(unusable)?.step;
+                    weights = Some((Policy::from_safetensors(&file, compute).map_err(unusable)?, step));
+                }
+                Some(Event::Order(order)) => {
+                    let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
+                    table.begin(&order, games(&order.starts)?, policy, *step);
+                }
+                Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
+                Some(Event::Finished) => return Ok(()),
+                None => {
+                    let Some(batch) = table.finish().map_err(failed)? else { continue };
+                    (self.observer)(&batch);
+                    let (order, groups) = (batch.order, batch.groups.len());
+                    tracing::debug!(target: "outply::ledger", "sent order={order} groups={groups}");
+                    link.send(message(from_actor::Message::Batch(batch)));
+                }
+            }
+        }
+    }
+}
+
+/// Weights are put together and hashed on the stream's own thread, so that play does not wait for them.
+fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
+    let mut weights = Assembler::default();
+    move |sent| {
+        Ok(match sent.message {
+            Some(to_actor::Message::Welcome(welcome)) => Some(Event::Welcome(welcome)),
+            Some(to_actor::Message::Weights(chunk)) => weights.add(&chunk)?.map(Event::Weights),
+            Some(to_actor::Message::Order(order)) => Some(Event::Order(order)),
+            Some(to_actor::Message::Finished(_)) => Some(Event::Finished),
+            None => None,
+        })
+    }
+}
+
+fn message(message: from_actor::Message) -> FromActor {
+    FromActor { message: Some(message) }
+}
+
+fn games(starts: &[wire::Position]) -> Result<Vec<Game>, SessionError<ActorError>> {
+    starts.iter().map(|start| start.game().map_err(unusable)).collect()
+}
+
+fn unusable(cause: impl ToString) -> SessionError<ActorError> {
+    failed(ActorError::Learner(cause.to_string()))
+}
+
+fn failed(error: impl Into<ActorError>) -> SessionError<ActorError> {
+    SessionError::Worker(error.into())
+}

@@ -1,0 +1,104 @@
+//! Filling orders. One order's forward pass runs while the engines score the orders before it.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use outply_engine::{EngineError, Pending, Pool};
+use outply_game::Game;
+use outply_game::shakmaty::Move;
+use outply_model::Policy;
+use outply_proto::{Settings, wire};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use crate::games::{Games, Turn};
+use crate::groups::{Draw, choices};
+use crate::surveys;
+
+enum Work {
+    Groups(Vec<Draw>),
+    /// The policy's move, where it is the policy that goes on with the game.
+    Surveys(Vec<Option<Move>>),
+}
+
+/// An order whose searches are with the engines.
+struct Begun {
+    batch: wire::Batch,
+    turns: Vec<Turn>,
+    work: Work,
+    scores: Pending,
+}
+
+/// The games and the open orders of one connection.
+pub struct Table<'a> {
+    settings: Settings,
+    pool: &'a Pool,
+    rng: ChaCha8Rng,
+    games: Games,
+    begun: VecDeque<Begun>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(settings: Settings, seed: u64, starts: Vec<Game>, pool: &'a Pool) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let games = Games::new(starts, settings.max_plies, &mut rng);
+        Self { settings, pool, rng, games, begun: VecDeque::new() }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.begun.is_empty()
+    }
+
+    /// Runs the policy, and hands the searches to the engines.
+    pub fn begin(&mut self, order: &wire::Order, starts: Vec<Game>, policy: &Policy, version: u64) {
+        let clock = Instant::now();
+        self.games.add(starts);
+        let turns = self.games.take(order.count as usize);
+        let games: Vec<&Game> = turns.iter().map(|turn| &turn.game).collect();
+        let mut searches = Vec::new();
+        let work = if order.surveys {
+            searches.extend(games.iter().map(|game| surveys::search(game, self.settings.survey_depth)));
+            Work::Surveys(surveys::policy_moves(&games, policy, &mut self.rng))
+        } else {
+            let examples: Vec<_> = games.iter().map(|game| choices(game, &self.settings)).collect();
+            let logits = policy.logits_of(&examples);
+            let draw = |at: usize| {
+                let options = (&examples[at], &logits[at][..]);
+                Draw::new(games[at], options, &self.settings, &mut self.rng, &mut searches)
+            };
+            Work::Groups((0..games.len()).map(draw).collect())
+        };
+        let inference_seconds = clock.elapsed().as_secs_f32();
+        let batch = wire::Batch { order: order.id, version, inference_seconds, ..Default::default() };
+        self.begun.push_back(Begun { batch, turns, work, scores: self.pool.submit(searches) });
+    }
+
+    /// Waits for the oldest order's scores, and plays a move in each of its games.
+    pub fn finish(&mut self) -> Result<Option<wire::Batch>, EngineError> {
+        let Some(Begun { mut batch, turns, work, scores }) = self.begun.pop_front() else {
+            return Ok(None);
+        };
+        let clock = Instant::now();
+        let mut results = scores.wait()?.into_iter();
+        batch.engine_seconds = clock.elapsed().as_secs_f32();
+        match work {
+            Work::Groups(draws) => {
+                for (turn, draw) in turns.into_iter().zip(draws) {
+                    let next = draw.next;
+                    batch.groups.push(draw.score(&turn.game, &self.settings, &mut results));
+                    self.games.advance(turn, next);
+                }
+            }
+            Work::Surveys(moves) => {
+                for ((turn, next), scores) in turns.into_iter().zip(moves).zip(results) {
+                    batch.surveys.push(surveys::survey(&turn.game, &scores));
+                    let by_engine = || surveys::engine_move(&turn.game, &scores, &mut self.rng);
+                    let next = next.unwrap_or_else(by_engine);
+                    self.games.advance(turn, next);
+                }
+            }
+        }
+        batch.games_ended = self.games.take_ended();
+        Ok(Some(batch))
+    }
+}

@@ -1,0 +1,84 @@
+//! How a run's minutes and steps are shared between its phases.
+
+use outply_store::Progress;
+
+use crate::Config;
+
+/// Training ends this long before the minutes do, or a tenth of them if that is less, for the last matches.
+const CLOSING_SECONDS: f64 = 25.0;
+
+/// The run's totals. With both, whichever runs out first ends it.
+pub struct Budget {
+    seconds: Option<f64>,
+    steps: Option<u64>,
+    warm_fraction: f64,
+}
+
+impl Budget {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            seconds: config.minutes.map(|minutes| 60.0 * minutes),
+            steps: config.steps,
+            warm_fraction: config.warm_start.fraction,
+        }
+    }
+
+    fn training_seconds(&self) -> Option<f64> {
+        self.seconds.map(|total| total - CLOSING_SECONDS.min(total / 10.0))
+    }
+
+    pub fn is_spent(&self, step: u64, seconds: f64) -> bool {
+        self.steps.is_some_and(|steps| step >= steps)
+            || self.training_seconds().is_some_and(|limit| seconds >= limit)
+    }
+
+    /// How much of the present phase has passed. It is over at 1.
+    ///
+    /// A phase's time runs from its first data, so a wait for the first actor shortens both phases
+    /// alike, and skips no part of the learning rate's schedule.
+    pub fn phase_done(&self, step: u64, progress: &Progress) -> f64 {
+        let began = progress.phase_began.unwrap_or(progress.seconds);
+        let (first_step, share) = progress.reference.map_or((0, self.warm_fraction), |step| (step, 1.0));
+        let by_steps = self.steps.map(|total| {
+            (step - first_step) as f64 / (share * total.saturating_sub(first_step) as f64)
+        });
+        let by_time = self.seconds.zip(self.training_seconds()).map(|(total, training)| {
+            (progress.seconds - began) / (share * (total - began)).min(training - began).max(0.0)
+        });
+        // A phase with no length gives 0 / 0, and is over.
+        let shares = [by_steps, by_time].into_iter().flatten();
+        shares.map(|done| if done.is_nan() { 1.0 } else { done }).fold(0.0, f64::max)
+    }
+
+    /// How much of the whole run has passed, from 0 to 1.
+    pub fn done(&self, step: u64, seconds: f64) -> f64 {
+        let by_steps = self.steps.map_or(0.0, |total| step as f64 / total as f64);
+        by_steps.max(self.seconds.map_or(0.0, |total| seconds / total)).min(1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(seconds: f64, began: f64, reference: Option<u64>) -> Progress {
+        Progress { seconds, phase_began: Some(began), reference, ..Progress::default() }
+    }
+
+    #[test]
+    fn the_warm_start_gets_its_share_of_the_time_left_when_the_first_actor_comes() {
+        let budget = Budget { seconds: Some(600.0), steps: None, warm_fraction: 0.4 };
+        assert_eq!(budget.phase_done(9, &at(240.0, 0.0, None)), 1.0);
+        assert_eq!(budget.phase_done(9, &at(200.0, 100.0, None)), 0.5);
+        assert_eq!(budget.phase_done(9, &at(425.0, 275.0, Some(5))), 0.5);
+        assert!(!budget.is_spent(9, 574.0) && budget.is_spent(9, 575.0));
+    }
+
+    #[test]
+    fn steps_count_the_whole_run() {
+        let budget = Budget { seconds: None, steps: Some(100), warm_fraction: 0.4 };
+        assert_eq!(budget.phase_done(10, &at(1e6, 0.0, None)), 0.25);
+        assert_eq!(budget.phase_done(70, &at(1e6, 0.0, Some(40))), 0.5);
+        assert!(!budget.is_spent(99, 1e6) && budget.is_spent(100, 0.0));
+    }
+}

@@ -1,0 +1,34 @@
+//! Fitting the policy to the engine's softmax over all legal moves.
+
+use tch::Tensor;
+
+use super::Loss;
+
+/// The cross-entropy from the engine's distribution. Both arguments are logits, `[positions, moves]`.
+pub fn loss(policy: &Tensor, engine: &Tensor) -> Loss {
+    let log_policy = policy.log_softmax(-1, None);
+    let target = engine.softmax(-1, None);
+    let positions = policy.size()[0] as f64;
+    let value = -(&target * &log_policy).sum(None) / positions;
+
+    let log_policy = log_policy.detach();
+    let entropy = -(log_policy.exp() * &log_policy).sum(None) / positions;
+    let chosen = engine.gather(1, &log_policy.argmax(-1, true), false);
+    let agreement = chosen.ge_tensor(&engine.amax(-1, true)).mean(policy.kind());
+    Loss { value, figures: vec![("entropy", entropy), ("engine_agreement", agreement)] }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_loss_is_the_cross_entropy_and_its_gradient_is_policy_less_target() {
+        let policy = Tensor::from_slice2(&[[0.0, 0.0, -1e9]]).set_requires_grad(true);
+        let engine = Tensor::from_slice2(&[[3f64.ln(), 0.0, -1e9]]);
+        let value = loss(&policy, &engine).value;
+        value.backward();
+        assert!((value.double_value(&[]) - 2f64.ln()).abs() < 1e-12);
+        assert!(policy.grad().allclose(&Tensor::from_slice2(&[[-0.25, 0.25, 0.0]]), 0.0, 1e-12, false));
+    }
+}

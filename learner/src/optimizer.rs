@@ -1,0 +1,111 @@
+//! AdamW over one flat vector of parameters, and the schedule of its learning rate.
+
+use outply_model::{Architecture, ModelError, read_tensors, write_tensors};
+use serde::{Deserialize, Serialize};
+use tch::Tensor;
+
+use crate::config;
+
+const EPSILON: f64 = 1e-8;
+const MOMENTS: [&str; 2] = ["first_moment.", "second_moment."];
+
+/// The share of the peak learning rate when `done` of a phase has passed: up over the first 3%, level
+/// until about half-way, then down to almost nothing.
+pub fn schedule(done: f64) -> f64 {
+    let done = done.clamp(0.0, 1.0);
+    (done / 0.03).clamp(0.02, 1.0).min((1.02 - done) / 0.5)
+}
+
+/// tch's own optimisers cannot save their state, and its clipping lets NaN through.
+pub struct AdamW {
+    settings: config::Optimizer,
+    first: Tensor,
+    second: Tensor,
+    updates: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    updates: u64,
+}
+
+impl AdamW {
+    pub fn new(settings: &config::Optimizer, parameters: &Tensor) -> Self {
+        let (first, second) = (parameters.zeros_like(), parameters.zeros_like());
+        Self { settings: settings.clone(), first, second, updates: 0 }
+    }
+
+    /// Clips the gradient and moves the parameters. Returns the gradient's norm, or `None`, having
+    /// changed nothing, if that is not finite.
+    pub fn step(&mut self, parameters: &mut Tensor, gradient: &Tensor, rate: f64) -> Option<f64> {
+        let _untracked = tch::no_grad_guard();
+        let config::Optimizer { beta1, beta2, weight_decay, max_gradient_norm } = self.settings;
+        let norm = Some(gradient.norm().double_value(&[])).filter(|norm| norm.is_finite())?;
+        let gradient = gradient * (max_gradient_norm / norm).min(1.0);
+        self.updates += 1;
+        let _ = self.first.lerp_(&gradient, 1.0 - beta1);
+        let _ = self.second.lerp_(&gradient.square(), 1.0 - beta2);
+        let [first_bias, second_bias] = [beta1, beta2].map(|beta| 1.0 - beta.powf(self.updates as f64));
+        let spread = (&self.second / second_bias).sqrt_() + EPSILON;
+        *parameters *= 1.0 - rate * weight_decay;
+        *parameters -= &self.first / spread * (rate / first_bias);
+        Some(norm)
+    }
+
+    pub fn to_safetensors(&self, architecture: Architecture) -> Vec<u8> {
+        let moments = [(MOMENTS[0], &self.first), (MOMENTS[1], &self.second)];
+        write_tensors(architecture, &Header { updates: self.updates }, &moments)
+    }
+
+    pub fn restore(&mut self, architecture: Architecture, file: &[u8]) -> Result<(), ModelError> {
+        let (Header { updates }, [first, second]) = read_tensors(file, architecture, MOMENTS)?;
+        self.first.copy_(&Tensor::from_slice(&first));
+        self.second.copy_(&Tensor::from_slice(&second));
+        self.updates = updates;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tch::nn::{OptimizerConfig, VarStore};
+    use tch::{Device, Kind};
+
+    use super::*;
+
+    fn wave(length: i64, phase: i32) -> Tensor {
+        (Tensor::arange(length, (Kind::Float, Device::Cpu)) * 0.7 + f64::from(phase)).sin()
+    }
+
+    #[test]
+    fn steps_equal_those_of_libtorchs_adamw_with_clipping() {
+        let store = VarStore::new(Device::Cpu);
+        let theirs = store.root().var_copy("w", &wave(9, 0));
+        let mut libtorch = tch::nn::AdamW::default().wd(0.01).build(&store, 0.1).unwrap();
+        let mut ours = wave(9, 0);
+        let mut optimizer = AdamW::new(&config::Optimizer::default(), &ours);
+        for step in 1..20 {
+            let gradient = wave(9, step) * f64::from(step % 3) * 0.4;
+            libtorch.backward_step_clip_norm(&(&theirs * &gradient).sum(None), 1.0);
+            optimizer.step(&mut ours, &gradient, 0.1).unwrap();
+        }
+        assert!(ours.allclose(&theirs, 0.0, 1e-5, false), "{ours:?} {theirs:?}");
+    }
+
+    #[test]
+    fn a_restored_optimiser_takes_the_same_next_step_and_a_bad_gradient_takes_none() {
+        let length = Architecture::TINY.parameter_count() as i64;
+        let mut weights = wave(length, 0);
+        let mut first = AdamW::new(&config::Optimizer::default(), &weights);
+        first.step(&mut weights, &wave(length, 1), 0.1).unwrap();
+        let mut copy = weights.copy();
+        let mut second = AdamW::new(&config::Optimizer::default(), &copy);
+        second.restore(Architecture::TINY, &first.to_safetensors(Architecture::TINY)).unwrap();
+        for bad in [f64::NAN, f64::INFINITY] {
+            assert_eq!(second.step(&mut copy, &(wave(length, 2) * bad), 0.1), None);
+        }
+        first.step(&mut weights, &wave(length, 3), 0.1).unwrap();
+        second.step(&mut copy, &wave(length, 3), 0.1).unwrap();
+        assert!(weights.equal(&copy));
+    }
+}

@@ -1,0 +1,73 @@
+//! The positions that training games start from.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use outply_formats::{FormatError, Positions, Problem};
+use outply_game::{Game, Openings};
+use outply_proto::wire;
+
+/// After this many evaluation openings in a row, the source is taken to hold nothing else.
+const MAX_SKIPS: usize = 1000;
+
+enum Source {
+    Generated(Box<Openings>),
+    File(Box<Positions>),
+}
+
+/// An endless supply of starts, without the openings that evaluation plays.
+pub struct Starts {
+    source: Source,
+    held_out: HashSet<u64>,
+}
+
+impl Starts {
+    pub fn new(file: Option<&Path>, seed: u64, held_out: HashSet<u64>) -> Result<Self, FormatError> {
+        let source = match file {
+            Some(path) => {
+                let positions = Positions::open(path, seed)?;
+                report_skipped(path, positions.skipped(), positions.problems());
+                Source::File(Box::new(positions))
+            }
+            None => Source::Generated(Box::new(Openings::with_repeats(seed))),
+        };
+        Ok(Self { source, held_out })
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<Vec<wire::Position>, FormatError> {
+        (0..count).map(|_| Ok((&self.next()?).into())).collect()
+    }
+
+    fn next(&mut self) -> Result<Game, FormatError> {
+        let mut skips = 0;
+        loop {
+            let game = match &mut self.source {
+                Source::Generated(openings) => openings.next().expect("openings never run out"),
+                Source::File(positions) => positions.next_start()?,
+            };
+            if !self.held_out.contains(&game.key()) {
+                return Ok(game);
+            }
+            skips += 1;
+            if skips == MAX_SKIPS {
+                tracing::warn!(
+                    "the training positions are the evaluation's openings, so the reported gain is not \
+                     on unseen ones; give --positions and --book different files"
+                );
+                self.held_out.clear();
+            }
+        }
+    }
+}
+
+/// Names the first few bad records of a file.
+pub fn report_skipped(path: &Path, skipped: u64, problems: &[Problem]) {
+    const SHOWN: usize = 3;
+    for Problem { line, reason } in problems.iter().take(SHOWN) {
+        tracing::warn!("{}:{line}: skipped: {reason}", path.display());
+    }
+    if skipped > SHOWN as u64 {
+        let more = skipped - SHOWN as u64;
+        tracing::warn!("{}: {more} more skipped; `outply data inspect` lists them", path.display());
+    }
+}
