@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use outply_game::shakmaty::uci::UciMove;
-use outply_game::shakmaty::{CastlingMode, Move};
+use outply_game::shakmaty::{CastlingMode, Move, Position};
 use outply_game::{Centipawns, Game, uci};
 
 use crate::EngineError;
@@ -36,7 +36,27 @@ pub(crate) struct Query {
     /// Far more time than the search needs.
     pub expected: Duration,
     pub failures: u32,
-    scores: Vec<(UciMove, Option<Centipawns>)>,
+    moves: Vec<Listed>,
+}
+
+struct Listed {
+    text: UciMove,
+    draws: bool,
+    heard: Option<Centipawns>,
+}
+
+impl Listed {
+    fn new(game: &Game, played: Move) -> Self {
+        // A shallow search does not see stalemate, and would score a thrown-away win as a win.
+        let mut after = game.position().clone();
+        after.play_unchecked(played);
+        let draws = after.is_insufficient_material() || after.is_stalemate();
+        Self { text: played.to_uci(CastlingMode::Standard), draws, heard: None }
+    }
+
+    fn score(&self) -> Option<Centipawns> {
+        self.heard.map(|heard| if self.draws { Centipawns::DRAW } else { heard })
+    }
 }
 
 impl Query {
@@ -66,25 +86,25 @@ impl Query {
             commands,
             expected: Duration::from_secs_f64(seconds),
             failures: 0,
-            scores: moves.iter().map(|m| (m.to_uci(CastlingMode::Standard), None)).collect(),
+            moves: moves.iter().map(|&played| Listed::new(game, played)).collect(),
         })
     }
 
     /// Notes a line's score. Deeper lines come later and replace it.
     pub fn hear(&mut self, line: &Score) {
         let first = line.first.and_then(|text| UciMove::from_ascii(text.as_bytes()).ok());
-        for (_, score) in self.scores.iter_mut().filter(|(listed, _)| Some(*listed) == first) {
-            *score = Some(line.value);
+        for listed in self.moves.iter_mut().filter(|listed| Some(listed.text) == first) {
+            listed.heard = Some(line.value);
         }
     }
 
     /// Forgets what a failed attempt heard.
     pub fn forget(&mut self) {
-        self.scores.iter_mut().for_each(|(_, score)| *score = None);
+        self.moves.iter_mut().for_each(|listed| listed.heard = None);
     }
 
     /// Every move's score, or the first move that has none.
     pub fn scores(&self) -> Result<Vec<Centipawns>, UciMove> {
-        self.scores.iter().map(|&(listed, score)| score.ok_or(listed)).collect()
+        self.moves.iter().map(|listed| listed.score().ok_or(listed.text)).collect()
     }
 }
