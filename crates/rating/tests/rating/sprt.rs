@@ -19,6 +19,52 @@ fn with_only_two_results_the_ratio_is_walds_binomial_one() {
     assert_near(normalized.llr(&pairs), wald(0.5 + 0.5 * t / t.hypot(1.0)), 1e-3);
 }
 
+/// The best log-likelihood at a normalised Elo, by brute force: each point of a grid over all
+/// distributions is mixed with sure wins or sure losses until it has that edge.
+fn searched_log_likelihood(pairs: [u64; 5], nelo: f64) -> f64 {
+    const STEPS: u32 = 24;
+    let excess = |chances: [f64; 5]| {
+        let moment =
+            |power| (0..5).map(|at| chances[at] * (at as f64 / 4.0).powi(power)).sum::<f64>();
+        let variance = (moment(2) - moment(1).powi(2)).max(0.0);
+        moment(1) - 0.5 - nelo * 10f64.ln() / 800.0 * (2.0 * variance).sqrt()
+    };
+    let mut best = f64::NEG_INFINITY;
+    for code in 0..(STEPS + 1).pow(4) {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|digit| code / (STEPS + 1).pow(digit) % (STEPS + 1));
+        let Some(e) = STEPS.checked_sub(a + b + c + d) else { continue };
+        let start = [a, b, c, d, e].map(|steps| f64::from(steps) / f64::from(STEPS));
+        let too_strong = excess(start) > 0.0;
+        let mixed = |share: f64| {
+            let mut chances = start.map(|chance| chance * (1.0 - share));
+            chances[if too_strong { 0 } else { 4 }] += share;
+            chances
+        };
+        let (mut low, mut high) = (0.0, 1.0);
+        for _ in 0..20 {
+            let share = f64::midpoint(low, high);
+            *(if (excess(mixed(share)) > 0.0) == too_strong { &mut low } else { &mut high }) =
+                share;
+        }
+        let seen = pairs.into_iter().zip(mixed(high)).filter(|&(count, _)| count > 0);
+        best = best.max(seen.map(|(count, chance)| count as f64 * chance.ln()).sum());
+    }
+    best
+}
+
+#[test]
+fn on_one_sided_counts_and_wide_hypotheses_the_ratio_is_that_of_a_brute_force_search() {
+    for pairs in
+        [[0, 0, 0, 0, 8], [8, 0, 0, 0, 0], [0, 0, 0, 7, 1], [0, 6, 2, 0, 0], [1, 0, 5, 0, 2]]
+    {
+        for (elo0, elo1) in [(0.0, 100.0), (-200.0, 400.0)] {
+            let searched =
+                searched_log_likelihood(pairs, elo1) - searched_log_likelihood(pairs, elo0);
+            assert_near(Sprt::new(elo0, elo1, Normalized).unwrap().llr(&pairs), searched, 0.06);
+        }
+    }
+}
+
 #[test]
 fn the_bounds_are_walds() {
     let test = Sprt::new(0.0, 5.0, Normalized).unwrap();
