@@ -22,10 +22,13 @@ pub enum FenError {
 /// enters the program comes through here. An en passant square that no pawn move could have left is
 /// dropped, since it changes no legal move. Composed checks that no move could have given are kept.
 pub fn parse_fen(text: &str) -> Result<Chess, FenError> {
-    let fen = Fen::from_ascii(text.trim().as_bytes())
+    let fields: Vec<&str> = text.split_whitespace().collect();
+    let fen = Fen::from_ascii(fields.join(" ").as_bytes())
         .map_err(|error| FenError::Syntax(error.to_string()))?;
-    if text.split_whitespace().nth(1).is_none() {
-        return Err(FenError::Syntax("the side to move is missing".into()));
+    // Filling in defaults would let a FEN that was cut short pass as another position.
+    let needed = ["the board", "the side to move", "the castling field", "the en passant field"];
+    if let Some(missing) = needed.get(fields.len()) {
+        return Err(FenError::Syntax(format!("{missing} is missing")));
     }
     let setup = fen.into_setup();
     if setup.pockets.is_some() || setup.remaining_checks.is_some() {

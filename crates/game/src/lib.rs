@@ -6,6 +6,7 @@ mod centipawns;
 mod ending;
 mod fen;
 mod game;
+mod material;
 mod move_index;
 mod openings;
 

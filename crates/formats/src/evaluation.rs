@@ -1,0 +1,87 @@
+//! Lichess evaluations, one JSON object on each line.
+
+use outply_game::{Centipawns, Game};
+use serde::Deserialize;
+use shakmaty::Move;
+
+use crate::Record;
+use crate::error::quoted;
+use crate::notation::play_uci_line;
+
+/// A position with the deepest of its record's searches.
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    /// The position.
+    pub game: Game,
+    /// The search's depth.
+    pub depth: u32,
+    /// Its lines in the file's order, which is best first. There is at least one.
+    pub lines: Vec<ScoredLine>,
+}
+
+/// One line of a search.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScoredLine {
+    /// The score for the side to move. The file gives it for White.
+    pub score: Centipawns,
+    /// At least one legal move.
+    pub moves: Vec<Move>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `fen` and `evals`")]
+struct Raw {
+    fen: String,
+    evals: Vec<RawSearch>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `depth` and `pvs`")]
+struct RawSearch {
+    depth: u32,
+    pvs: Vec<RawLine>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with `line` and either `cp` or `mate`")]
+struct RawLine {
+    cp: Option<i64>,
+    mate: Option<i64>,
+    line: String,
+}
+
+pub(crate) fn parse(text: &str) -> Result<Record, String> {
+    let raw: Raw = serde_json::from_str(text).map_err(|error| {
+        // The parser saw one line, so its own line number would mislead.
+        let message = error.to_string();
+        let cause: String =
+            message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
+        format!("{cause} at column {}; each line must be one whole JSON record", error.column())
+    })?;
+    let game =
+        Game::from_fen(&raw.fen).map_err(|error| format!("FEN {}: {error}", quoted(&raw.fen)))?;
+    let mut deepest: Option<(u32, Vec<ScoredLine>)> = None;
+    for search in &raw.evals {
+        let lines: Vec<_> =
+            search.pvs.iter().map(|line| scored(&game, line)).collect::<Result<_, _>>()?;
+        if !lines.is_empty() && deepest.as_ref().is_none_or(|(depth, _)| search.depth > *depth) {
+            deepest = Some((search.depth, lines));
+        }
+    }
+    let (depth, lines) = deepest.ok_or("`evals` holds no line")?;
+    Ok(Record::Evaluation(Evaluation { game, depth, lines }))
+}
+
+fn scored(game: &Game, raw: &RawLine) -> Result<ScoredLine, String> {
+    let for_white = match (raw.cp, raw.mate) {
+        (Some(cp), None) => Centipawns::saturating(cp),
+        (None, Some(1..)) => Centipawns::MATE,
+        (None, Some(..0)) => Centipawns::MATED,
+        _ => return Err("a line needs either `cp` or a `mate` other than 0".into()),
+    };
+    let moves = play_uci_line(game.position(), &raw.line)?;
+    if moves.is_empty() {
+        return Err("a line has no moves".into());
+    }
+    Ok(ScoredLine { score: game.turn().fold_wb(for_white, -for_white), moves })
+}

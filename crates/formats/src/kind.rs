@@ -1,0 +1,98 @@
+//! The kinds of file, and how to tell them apart.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::lines::Lines;
+use crate::{FormatError, epd, pgn, table};
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// Games or opening lines in PGN.
+    Pgn,
+    /// One EPD record or FEN on each line.
+    Epd,
+    /// A Lichess puzzle table.
+    Puzzles,
+    /// Lichess evaluations, one JSON object on each line.
+    Evaluations,
+    /// A table of named openings.
+    Openings,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pgn => "PGN games",
+            Self::Epd => "EPD or FEN positions",
+            Self::Puzzles => "Lichess puzzles",
+            Self::Evaluations => "Lichess evaluations",
+            Self::Openings => "named openings",
+        })
+    }
+}
+
+impl Kind {
+    /// Judges by the first lines. The name decides only where they fit several kinds, or none.
+    pub(crate) fn detect(path: &Path, lines: &mut Lines) -> Result<Self, FormatError> {
+        let named = Self::of_name(path);
+        let (mut first, mut fault, mut blank) = (None, None, true);
+        for index in 0.. {
+            let peeked = lines.peek(index);
+            let peeked = peeked.map_err(|cause| FormatError::Read { path: path.into(), cause })?;
+            let Some(line) = peeked else { break };
+            let kind = Self::of_line(line.text.trim());
+            if let Some(kind) = kind.filter(|&kind| Some(kind) == named) {
+                return Ok(kind);
+            }
+            first = first.or(kind);
+            fault = fault.or(line.fault);
+            blank &= line.text.trim().is_empty();
+        }
+        let empty = blank && fault.is_none() && lines.is_all_in_view();
+        first.or(named).filter(|_| !empty).ok_or_else(|| FormatError::Unsupported {
+            path: path.into(),
+            reason: match fault {
+                Some(fault) => fault.into(),
+                None if empty => "the file is empty".into(),
+                None => "its first lines are not PGN, EPD or FEN, a puzzle CSV, evaluation JSONL \
+                         or an opening TSV"
+                    .into(),
+            },
+        })
+    }
+
+    fn of_line(text: &str) -> Option<Self> {
+        if text.starts_with('#') {
+            None
+        } else if pgn::begins_game(text) {
+            Some(Self::Pgn)
+        } else if text.starts_with('{') && text.to_ascii_lowercase().contains("\"fen\"") {
+            Some(Self::Evaluations)
+        } else {
+            table::kind_of(text).or(epd::begins_with_board(text).then_some(Self::Epd))
+        }
+    }
+
+    fn of_name(path: &Path) -> Option<Self> {
+        match plain_name(path).rsplit_once('.')?.1 {
+            "pgn" => Some(Self::Pgn),
+            "epd" | "fen" => Some(Self::Epd),
+            "csv" => Some(Self::Puzzles),
+            "jsonl" | "ndjson" => Some(Self::Evaluations),
+            "tsv" => Some(Self::Openings),
+            _ => None,
+        }
+    }
+}
+
+/// A file's name in lower case, without `.gz` or `.zst`.
+pub(crate) fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name).into()
+}

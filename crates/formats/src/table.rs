@@ -1,0 +1,209 @@
+//! Tables with one record on each line, and with or without a header.
+//!
+//! A quoted cell cannot span lines here, so a stray quote costs one row and not the rest of the file.
+
+use std::io;
+use std::path::Path;
+
+use crate::lines::Lines;
+use crate::notation::is_uci;
+use crate::reader::{Entry, Format, read_line_record};
+use crate::record::name_key;
+use crate::{FormatError, Kind, Problem, Record, epd, named_opening, pgn, puzzle};
+
+const SEPARATORS: [u8; 4] = *b"\t,;|";
+
+/// The columns of one kind of table, and how a row becomes a record.
+pub(crate) struct Layout {
+    pub columns: &'static [Column],
+    /// How many cells a row has at least, in a table without a header.
+    pub least_cells: usize,
+    /// Their names, for messages.
+    pub order: &'static str,
+    pub parse: fn(&Row) -> Result<Record, String>,
+}
+
+pub(crate) struct Column {
+    /// Its names in a header, the preferred one first.
+    pub names: &'static [&'static str],
+    /// Where it stands without a header.
+    pub place: usize,
+    pub required: bool,
+}
+
+pub(crate) struct Row<'a> {
+    pub line: u64,
+    cells: Vec<String>,
+    table: &'a Table,
+}
+
+impl Row<'_> {
+    /// A cell, which is empty if the table has no such column.
+    pub fn cell(&self, column: &Column) -> &str {
+        let index = match &self.table.header {
+            Some(header) => header.find(column),
+            None => Some(column.place),
+        };
+        index.and_then(|index| self.cells.get(index)).map_or("", String::as_str)
+    }
+
+    /// An ending for the message about a cell that may belong to another column.
+    pub fn order_hint(&self) -> String {
+        match self.table.header {
+            Some(_) => String::new(),
+            None => format!("; without a header the columns must be {}", self.table.layout.order),
+        }
+    }
+}
+
+/// The names of the columns, as keys.
+struct Header {
+    keys: Vec<String>,
+    /// `Column::place` and index here, for each column that the layout knows.
+    found: Vec<(usize, usize)>,
+}
+
+impl Header {
+    /// `None` if the cells are not a header.
+    fn parse(layout: &Layout, cells: &[String]) -> Option<Result<Self, String>> {
+        let keys: Vec<String> = cells.iter().map(|cell| name_key(cell)).collect();
+        let mut found = Vec::new();
+        let mut fault = None;
+        for column in layout.columns {
+            let places = |name: &str| -> Vec<usize> {
+                (0..keys.len()).filter(|&at| keys[at].eq_ignore_ascii_case(name)).collect()
+            };
+            let name = column.names[0];
+            match column.names.iter().map(|name| places(name)).find(|it| !it.is_empty()) {
+                Some(places) => {
+                    found.push((column.place, places[0]));
+                    if places.len() > 1 {
+                        fault = Some(format!("the header has two columns {name}; remove one"));
+                    }
+                }
+                None if column.required => {
+                    let order = layout.order;
+                    fault = Some(format!("the header has no column {name}; expected {order}"));
+                }
+                None => {}
+            }
+        }
+        (found.len() >= 2).then(|| fault.map_or(Ok(Self { keys, found }), Err))
+    }
+
+    fn find(&self, column: &Column) -> Option<usize> {
+        self.found.iter().find(|(place, _)| *place == column.place).map(|(_, index)| *index)
+    }
+}
+
+pub(crate) struct Table {
+    layout: &'static Layout,
+    separator: u8,
+    header: Option<Header>,
+}
+
+/// The kind of table that a line is the header or a row of.
+pub(crate) fn kind_of(text: &str) -> Option<Kind> {
+    SEPARATORS.iter().find_map(|&separator| kind_of_cells(&split(text, separator)))
+}
+
+fn kind_of_cells(cells: &[String]) -> Option<Kind> {
+    let has = |test: fn(&str) -> bool| cells.iter().any(|cell| test(cell));
+    let is_uci_line = |cell: &str| cell.contains(' ') && cell.split_whitespace().all(is_uci);
+    let names_eco = has(|cell| matches!(name_key(cell).as_str(), "eco" | "pgn"));
+    if cells.len() < 2 {
+        None
+    } else if names_eco && Header::parse(&named_opening::LAYOUT, cells).is_some() {
+        Some(Kind::Openings)
+    } else if Header::parse(&puzzle::LAYOUT, cells).is_some() {
+        Some(Kind::Puzzles)
+    } else if has(epd::begins_with_board) {
+        has(is_uci_line).then_some(Kind::Puzzles)
+    } else {
+        (cells.len() > 2 && has(pgn::begins_movetext)).then_some(Kind::Openings)
+    }
+}
+
+fn split(text: &str, separator: u8) -> Vec<String> {
+    if !text.contains('"') {
+        return text.split(char::from(separator)).map(|cell| cell.trim().into()).collect();
+    }
+    let mut builder = csv::ReaderBuilder::new();
+    let mut reader = builder.has_headers(false).delimiter(separator).from_reader(text.as_bytes());
+    let record = reader.records().next().and_then(Result::ok).unwrap_or_default();
+    record.iter().map(|cell| cell.trim().into()).collect()
+}
+
+impl Table {
+    /// Finds the separator and the header, and passes over any title above the header.
+    pub fn open(
+        path: &Path,
+        kind: Kind,
+        layout: &'static Layout,
+        lines: &mut Lines,
+    ) -> Result<Self, FormatError> {
+        let unreadable = |cause| FormatError::Read { path: path.into(), cause };
+        let usual = if kind == Kind::Openings { b'\t' } else { b',' };
+        let mut table = Self { layout, separator: usual, header: None };
+        for index in 0.. {
+            let Some(line) = lines.peek(index).map_err(unreadable)? else { break };
+            let mut splits = SEPARATORS.iter().map(|&it| (it, split(&line.text, it)));
+            let Some((separator, cells)) = splits.find(|it| kind_of_cells(&it.1) == Some(kind))
+            else {
+                continue;
+            };
+            table.separator = separator;
+            table.header = Header::parse(layout, &cells).transpose().map_err(|reason| {
+                FormatError::Header {
+                    path: path.into(),
+                    problem: Problem::new(line.number, reason),
+                }
+            })?;
+            if table.header.is_some() {
+                for _ in 0..=index {
+                    lines.next().map_err(unreadable)?;
+                }
+            }
+            break;
+        }
+        Ok(table)
+    }
+
+    fn parse(&mut self, line: u64, text: &str) -> Option<Result<Record, String>> {
+        let cells = split(text, self.separator);
+        let filled = cells.iter().rposition(|cell| !cell.is_empty())? + 1;
+        let record = self
+            .check_width(cells.len(), filled)
+            .and_then(|()| (self.layout.parse)(&Row { line, cells, table: self }));
+        // Joined files repeat the header, not always with the columns in the same order.
+        if record.is_err()
+            && let Some(Ok(header)) = Header::parse(self.layout, &split(text, self.separator))
+        {
+            self.header = Some(header);
+            return None;
+        }
+        Some(record)
+    }
+
+    /// A short row was cut off, and in a long one the cells have shifted.
+    fn check_width(&self, cells: usize, filled: usize) -> Result<(), String> {
+        let Some(header) = &self.header else {
+            let Layout { least_cells, order, .. } = self.layout;
+            return match cells >= *least_cells {
+                true => Ok(()),
+                false => Err(format!("the row has {cells} of the {least_cells} cells {order}")),
+            };
+        };
+        let width = header.keys.len();
+        if filled > width || header.found.iter().any(|&(_, index)| index >= cells) {
+            return Err(format!("the header has {width} cells, but the row has {cells}"));
+        }
+        Ok(())
+    }
+}
+
+impl Format for Table {
+    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
+        read_line_record(lines, |line, text| self.parse(line, text))
+    }
+}
