@@ -1,0 +1,101 @@
+"""Checks the invariants of ARCHITECTURE.md against `cargo metadata` and the pure crates' source."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# The workspace crates that each library may use. A new library needs a line here.
+LIBRARIES: dict[str, set[str]] = {
+    "game": set(),
+    "rating": set(),
+    "reward": {"game"},
+    "formats": {"game"},
+    "engine": {"game"},
+    "model": {"game"},
+    "store": {"rating"},
+    "dashboard": {"store"},
+    "textenv": {"game", "engine"},
+    "proto": {"game", "reward"},
+}
+ROLES = {"actor", "learner", "evaluator"}
+MAY_USE = LIBRARIES | {role: set(LIBRARIES) for role in ROLES} | {"outply": set(LIBRARIES) | ROLES}
+
+TORCH = {"tch", "torch-sys"}
+TORCH_USERS = {"model", "learner"}
+
+PURE = {"game", "reward", "rating"}
+# Dependencies that the pure crates use for computation alone.
+COMPUTATION = {"rand", "rand_chacha", "rand_distr", "serde", "shakmaty", "statrs", "thiserror"}
+INPUT_OUTPUT = re.compile(
+    r"\bstd::(?:\{[^;]*?\b)?(?:env|fs|io|net|os|process)\b|\b(?:e?print(?:ln)?|dbg)!"
+)
+
+
+@dataclass(frozen=True)
+class Crate:
+    """A workspace member, named without the `outply-` prefix."""
+
+    name: str
+    directory: Path
+    uses: frozenset[str] = frozenset()
+    tests_use: frozenset[str] = frozenset()
+
+
+def read_workspace() -> list[Crate]:
+    command = ["cargo", "metadata", "--format-version", "1", "--no-deps"]
+    metadata = json.loads(subprocess.check_output(command, cwd=ROOT))
+    crates = []
+    for package in metadata["packages"]:
+        named = [(d["name"].removeprefix("outply-"), d["kind"]) for d in package["dependencies"]]
+        crates.append(
+            Crate(
+                name=package["name"].removeprefix("outply-"),
+                directory=Path(package["manifest_path"]).parent,
+                uses=frozenset(name for name, kind in named if kind != "dev"),
+                tests_use=frozenset(name for name, kind in named if kind == "dev"),
+            )
+        )
+    return crates
+
+
+def violations(crate: Crate) -> Iterator[str]:
+    manifest = crate.directory / "Cargo.toml"
+    if crate.name not in MAY_USE:
+        yield f"{manifest}: add {crate.name} to LIBRARIES in scripts/check_architecture.py"
+        return
+    everything = crate.uses | crate.tests_use
+    # Tests may borrow any library, but never a role.
+    members = (crate.uses & MAY_USE.keys()) | (crate.tests_use & ROLES)
+    for other in sorted(members - MAY_USE[crate.name]):
+        yield f"{manifest}: {crate.name} may not depend on {other}"
+    if everything & TORCH and crate.name not in TORCH_USERS:
+        yield f"{manifest}: only model and learner may name tch"
+    if crate.name in PURE:
+        for other in sorted(crate.uses - COMPUTATION - MAY_USE.keys()):
+            yield f"{manifest}: {crate.name} does no I/O, and {other} is not listed in COMPUTATION"
+        yield from input_output(crate)
+
+
+def input_output(crate: Crate) -> Iterator[str]:
+    for path in sorted((crate.directory / "src").rglob("*.rs")):
+        code = re.sub(r"//.*", "", path.read_text(encoding="utf-8"))
+        for use in INPUT_OUTPUT.finditer(code):
+            line = code.count("\n", 0, use.end()) + 1
+            yield f"{path}:{line}: {crate.name} does no I/O; move this to its caller"
+
+
+def main() -> int:
+    crates = read_workspace()
+    found = [violation for crate in crates for violation in violations(crate)]
+    print("\n".join(found) or f"{len(crates)} crates keep the invariants")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

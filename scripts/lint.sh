@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Runs every static check, the quick ones first. `make lint` installs the tools and calls this.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+read -ra cargo <<<"${CARGO:-cargo}"
+python=${OUTPLY_TEST_PYTHON:?run this through make lint}
+failed=()
+
+check() {
+    echo "== $1" >&2
+    "${@:2}" || failed+=("$1")
+}
+
+mapfile -t scripts < <(git ls-files --cached --others --exclude-standard '*.sh' .ci/run)
+
+check rustfmt "${cargo[@]}" fmt --all --check
+check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
+check "ruff check" "$python" -m ruff check
+check "ruff format" "$python" -m ruff format --check
+check mypy "$python" -m mypy
+check architecture "$python" scripts/check_architecture.py
+# In the tests' profile, so that both share build scripts, macros and the C++ shim around libtorch.
+check clippy "${cargo[@]}" clippy --release --workspace --all-targets -- -D warnings
+
+if ((${#failed[@]})); then
+    printf 'failed: %s\n' "${failed[@]}" >&2
+    exit 1
+fi

@@ -1,0 +1,29 @@
+# Programs from conda-forge, each in an environment of its own below $cache/conda.
+# shellcheck shell=bash
+: "${cache:?source this from setup.sh}"
+
+conda_prefix() { echo "$cache/conda/${1//[^[:alnum:].]/-}"; }
+
+# Usage: have_conda PACKAGE PROGRAM   A copy in the cache is put on PATH.
+have_conda() {
+    have_program "$2" && return
+    # An environment holds its own path and cannot be renamed into place, so a mark says it is whole.
+    [[ -f $(conda_prefix "$1")/.complete ]] || return 1
+    PATH=$PATH:$(conda_prefix "$1")/bin
+    have_program "$2"
+}
+
+install_conda() {
+    have_program micromamba ||
+        die "$2 is missing; install micromamba, which fetches $1 from conda-forge, or put $2 on PATH"
+    local prefix size
+    prefix=$(conda_prefix "$1")
+    local create=(micromamba create --yes --root-prefix "$cache/micromamba" --prefix "$prefix")
+    create+=(--override-channels --channel conda-forge "$1")
+    rm -rf "$prefix"
+    size=$("${create[@]}" --dry-run | sed -n 's/.*Total download: *//p') ||
+        die "micromamba cannot find $1 on conda-forge; check its name and the network"
+    say "installing $1 into $prefix (${size:-nothing} to download)"
+    "${create[@]}" --quiet || die "micromamba could not install $1"
+    touch "$prefix/.complete"
+}

@@ -1,0 +1,95 @@
+# Finds or installs libtorch, and tells cargo where it is.
+# shellcheck shell=bash
+
+# The release that the tch crate in Cargo.toml is built against.
+torch_version=2.11.0
+torch_home=${cache:?source this from setup.sh}/torch-$torch_version
+cargo_config=${root:?}/.cargo/config.toml
+
+set_up_libtorch() {
+    local fault
+    if [[ -n ${LIBTORCH:-} ]]; then
+        libtorch=$LIBTORCH
+        fault=$(libtorch_fault "$libtorch")
+        [[ -z $fault ]] || die "LIBTORCH=$libtorch $fault; unset it, or name libtorch $torch_version"
+    else
+        # Cargo would prefer even an empty variable to its configuration.
+        unset LIBTORCH
+        ensure libtorch "torch==$torch_version"
+    fi
+    [[ $(configured_libtorch) == "$libtorch" ]] || configure_cargo
+}
+
+# Prints why a directory cannot serve as libtorch, or nothing if it can.
+libtorch_fault() {
+    local header=$1/include/torch/headeronly/version.h version links
+    [[ -f $header ]] || header=$1/include/torch/csrc/api/include/torch/version.h
+    version=$(awk '/^#define TORCH_VERSION_M(AJ|IN)OR/ { printf "%s.", $3 }' "$header" 2>/dev/null) || true
+    if [[ $1 != /* ]]; then
+        echo "is not an absolute path"
+    elif [[ $1 == *[\"\\,:]* ]]; then
+        echo 'has one of " \ , : in its path, which the linker cannot take'
+    elif [[ -z $version || ! -f $1/lib/libtorch.so ]]; then
+        echo "does not hold libtorch's lib and include directories"
+    elif [[ $torch_version != "$version"* ]]; then
+        echo "is libtorch ${version%.}"
+    elif ! links=$(ldd "$1/lib/libtorch_cpu.so" 2>&1) || [[ $links == *"not found"* ]]; then
+        echo "is incomplete (see ldd lib/libtorch_cpu.so)"
+    fi
+}
+
+# Sets $libtorch. The last choice comes first, since another path means another build.
+have_libtorch() {
+    local finder
+    for finder in configured_libtorch cached_libtorch pythons_libtorch; do
+        libtorch=$("$finder")
+        [[ -n $(libtorch_fault "$libtorch") ]] || return 0
+    done
+    return 1
+}
+
+configured_libtorch() {
+    [[ ! -f $cargo_config ]] || sed -n 's/^LIBTORCH *= *"\(.*\)".*/\1/p' "$cargo_config"
+}
+
+cached_libtorch() { echo "$torch_home/torch"; }
+
+pythons_libtorch() {
+    python3 -c 'import importlib.util as u; print(*u.find_spec("torch").submodule_search_locations)' \
+        2>/dev/null || true
+}
+
+# Everything goes to a directory beside the final one, so an install that is cut off never counts.
+install_libtorch() {
+    local partial=$torch_home.partial downloads=$torch_home.downloads free
+    [[ $cache != *[\"\\,:]* ]] || die "$cache $(libtorch_fault "$cache"); set XDG_CACHE_HOME"
+    have_program python3 || die "python3 is missing; install Python 3.10 or newer, or set LIBTORCH"
+    ensure pip python3-pip pip
+    rm -rf "$partial" "$torch_home"
+    mkdir -p "$partial/tmp" "$downloads"
+    free=$(($(df --output=avail --block-size=1M "$cache" | tail -n 1) + $(du -sm "$downloads" | cut -f 1)))
+    ((free >= 10500)) || die "libtorch needs 11 GB while it installs, and $cache has $free MB;" \
+        "free some, point XDG_CACHE_HOME at a larger disk, or set LIBTORCH"
+    say "installing libtorch $torch_version with CUDA into $torch_home" \
+        "(about 2.7 GB to download, 4.7 GB on disk)"
+    # pip unpacks into TMPDIR first, and /tmp is often too small for that.
+    TMPDIR=$partial/tmp python3 -m pip install --disable-pip-version-check --no-compile \
+        --no-warn-conflicts --cache-dir "$downloads" --target "$partial/packages" "$1" ||
+        die "pip could not install $1; mend the cause above and run this again"
+    mv "$partial/packages" "$torch_home"
+    rm -rf "$partial" "$downloads"
+}
+
+# Keeps whatever else the user has put in the file.
+configure_cargo() {
+    mkdir -p "$(dirname "$cargo_config")"
+    touch "$cargo_config"
+    ENTRY="LIBTORCH = \"$libtorch\"" awk '
+        /^LIBTORCH *=/ { next }
+        { print }
+        /^\[env\]/ { print ENVIRON["ENTRY"]; written = 1 }
+        END { if (!written) print "[env]\n" ENVIRON["ENTRY"] }
+    ' "$cargo_config" >"$cargo_config.$$"
+    mv "$cargo_config.$$" "$cargo_config"
+    say "building against $libtorch"
+}

@@ -1,0 +1,31 @@
+# Python packages for tests and lints, in one virtual environment.
+# shellcheck shell=bash
+venv=${cache:?source this from setup.sh}/venv
+
+# Usage: have_pypi REQUIREMENT...   A requirement is listed only once pip has finished with it.
+have_pypi() {
+    [[ -f $venv/installed.txt ]] && "$venv/bin/python" -c '' 2>/dev/null || return 1
+    local requirement
+    for requirement; do
+        grep --quiet --line-regexp --fixed-strings "$requirement" "$venv/installed.txt" || return 1
+    done
+}
+
+install_pypi() {
+    local pip=("$venv/bin/python" -m pip) options=()
+    have_program python3 || die "python3 is missing; install Python 3.10 or newer"
+    # Debian ships venv's own pip apart from Python. Without it, the system's pip does the work.
+    if ! python3 -c 'import ensurepip' 2>/dev/null; then
+        ensure pip python3-pip pip
+        pip=(python3 -m pip --python "$venv/bin/python") options=(--without-pip)
+    fi
+    have_pypi || python3 -m venv --clear "${options[@]}" "$venv"
+    rm -f "$venv/installed.txt"
+    say "installing $* into $venv (pip prints each download's size)"
+    "${pip[@]}" install --disable-pip-version-check --progress-bar off "$@" ||
+        die "pip could not install $*; mend the cause above and run this again"
+    printf '%s\n' "$@" >"$venv/installed.txt"
+}
+
+have_pip() { python3 -m pip --version >/dev/null 2>&1; }
+install_pip() { install_system "$@"; }
