@@ -20,7 +20,7 @@ pub struct GroupLesson {
     pub flat: bool,
     /// The moves that the sampler chose among, so that π and π_ref are normalised as it was.
     pub example: Example,
-    advantages: Vec<f32>,
+    pub advantages: Vec<f32>,
 }
 
 impl GroupLesson {

@@ -33,7 +33,7 @@ pub fn best<'a>(manifests: &'a [Manifest], evaluations: &[Evaluation]) -> Option
     let promoted = evaluations.iter().rev().filter(|evaluation| evaluation.promoted);
     let mut surviving = promoted.filter_map(|won| manifests.iter().find(|each| won.concerns(each)));
     surviving.next().or_else(|| {
-        let defended = evaluations.iter().any(|each| each.purpose == Purpose::Promotion);
+        let defended = evaluations.iter().any(|each| matches!(each.purpose, Purpose::Promotion | Purpose::Final));
         manifests.iter().find(|manifest| defended && manifest.phase == Phase::Reference)
     })
 }

@@ -9,6 +9,7 @@ mod error;
 mod journal;
 mod records;
 mod run;
+mod snapshots;
 mod writer;
 
 pub use catalog::{Entry, Selector, best, catalog};
@@ -18,4 +19,7 @@ pub use records::{
     Endpoints, Evaluation, FORMAT, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,
 };
 pub use run::{CheckpointDir, Listing, Run};
+pub use snapshots::{
+    Activity, Role, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove, Snapshot, Status, Worker,
+};
 pub use writer::Writer;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::disk::parse;
 use crate::error::at;
-use crate::{Endpoints, Entry, Evaluation, Fingerprint, Manifest, Row, StoreError, journal};
+use crate::{Endpoints, Entry, Evaluation, Fingerprint, Manifest, Row, Snapshot, StoreError, journal};
 
 pub(crate) const CONFIG: &str = "config.toml";
 pub(crate) const ENDPOINTS: &str = "endpoints.json";
@@ -63,6 +63,12 @@ impl Run {
     /// The history of its metrics.
     pub fn metrics(&self) -> Result<Vec<Row>, StoreError> {
         journal::read(&self.root.join(METRICS))
+    }
+
+    /// The latest of something. `None` if there has been none, or a power cut lost it.
+    pub fn snapshot<T: Snapshot>(&self) -> Option<T> {
+        let path = self.root.join(T::FILE);
+        parse(&path, &std::fs::read(&path).ok()?).ok()
     }
 
     /// The directory of the checkpoint at a step, which need not exist.

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::disk::{SCRAP, replace_file, sync_folder};
 use crate::error::at;
 use crate::run::{CHECKPOINTS, ENDPOINTS, EVALUATIONS, MANIFEST, METRICS, MODEL, OPTIMIZER};
-use crate::{Endpoints, Evaluation, Listing, Manifest, Row, Run, StoreError, journal};
+use crate::{Endpoints, Evaluation, Listing, Manifest, Row, Run, Snapshot, StoreError, journal};
 
 /// The right to change a run. The system takes it back when the process ends, however it ends.
 #[derive(Debug)]
@@ -123,6 +123,13 @@ impl Writer {
     pub fn add_evaluation(&self, evaluation: &Evaluation) -> Result<(), StoreError> {
         let path = self.run.root().join(EVALUATIONS);
         journal::append(&path, evaluation)?.sync_all().map_err(at(&path))
+    }
+
+    /// Replaces a snapshot. It is not synced, since nothing depends on it.
+    pub fn show<T: Snapshot>(&self, snapshot: &T) -> Result<(), StoreError> {
+        let path = self.run.root().join(T::FILE);
+        let scrap = path.with_file_name(format!("{SCRAP}{}", T::FILE));
+        fs::write(&scrap, pretty(snapshot)).and_then(|()| fs::rename(&scrap, &path)).map_err(at(&path))
     }
 
     /// Takes back [`Self::announce`].

@@ -1,0 +1,212 @@
+//! A learner's life: open the run, train, wait for the last matches, and sum up.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::Receiver;
+use outply_model::{Compute, Policy};
+use outply_rating::MatchSummary;
+use outply_store::{Activity, Endpoints, Phase, Role, Run, Writer};
+use serde::{Deserialize, Serialize};
+
+use crate::hub::{Delivery, Hub};
+use crate::referee::{Material, Referee};
+use crate::reporter::{Report, Reporter};
+use crate::starts::Starts;
+use crate::state::State;
+use crate::trainer::Trainer;
+use crate::{Config, LearnerError, Listener, service};
+
+/// How soon the stop flag and the clock are noticed.
+const GLANCE: Duration = Duration::from_millis(50);
+/// How long workers get to read that the run is over.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+/// How a run ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The run directory.
+    pub run: PathBuf,
+    /// Optimiser steps, the warm start's included.
+    pub steps: u64,
+    /// Groups trained on, plus flat ones.
+    pub groups: u64,
+    /// Groups whose rewards were all equal.
+    pub flat_groups: u64,
+    /// Groups dropped for their age.
+    pub stale_groups: u64,
+    /// Groups refused as impossible.
+    pub rejected_groups: u64,
+    /// The step of the reference.
+    pub reference: Option<u64>,
+    /// The step of the best checkpoint, if any has been evaluated.
+    pub best: Option<u64>,
+    /// The final match: `best` against the reference.
+    #[serde(rename = "match")]
+    pub final_match: Option<MatchSummary>,
+    /// Whether the stop flag ended the run early.
+    pub interrupted: bool,
+}
+
+/// A run, locked and ready to train.
+pub struct Learner {
+    writer: Arc<Writer>,
+    hub: Arc<Hub>,
+    referee: Arc<Referee>,
+    queue: Receiver<Delivery>,
+    trainer: Trainer,
+}
+
+impl Learner {
+    /// Resumes the run at `root`, or begins it: from the model file `init`, or else from random weights.
+    ///
+    /// Every input is read before the directory is touched.
+    pub fn open(root: &Path, mut config: Config, init: Option<&[u8]>) -> Result<Self, LearnerError> {
+        config.check()?;
+        let compute = Compute::select(config.device, config.model.precision)?;
+        let unusable = |cause| LearnerError::Config(format!("--init: {cause}"));
+        let first = init.map(|file| Policy::from_safetensors(file, compute).map_err(unusable)).transpose()?;
+        if let Some(policy) = &first {
+            config.set_architecture(policy.architecture());
+        }
+        let (material, held_out) = Material::load(&config)?;
+        // A resumed run draws other starts and moves than it did before.
+        let listed = Run::open(root).and_then(|run| run.list()).ok();
+        let last_step = listed.and_then(|listed| Some(listed.entries.last()?.step)).unwrap_or(0);
+        let seed = config.seed.wrapping_add(last_step << 32);
+        let starts = Starts::new(config.play.positions.as_deref(), seed, held_out)?;
+
+        let writer = Arc::new(Writer::lock(root)?);
+        let manifests = writer.recover()?;
+        let state = match (manifests.last(), first) {
+            (Some(last), _) => State::resume(&config, compute, writer.run(), last)?,
+            (None, Some(policy)) => State::new(&config, &policy, init.map(outply_store::sha256)),
+            (None, None) => State::new(&config, &Policy::random(config.architecture(), config.seed, compute), None),
+        };
+        writer.write_config(&toml::to_string(&config).map_err(|error| LearnerError::Config(error.to_string()))?)?;
+        let skips_warm_start = manifests.is_empty() && (init.is_some() || config.warm_start.fraction == 0.0);
+        if !manifests.is_empty() {
+            tracing::info!("resuming {} from checkpoint {}", root.display(), state.step);
+        }
+        let engine = manifests.last().and_then(|last| last.engine.clone());
+        let (hub, queue) = Hub::new(&config, seed, starts, engine)?;
+        let referee = Arc::new(Referee::new(writer.clone(), &config, material, manifests)?);
+        let mut trainer = Trainer::new(config, state, hub.clone(), referee.clone());
+        if skips_warm_start {
+            trainer.freeze()?;
+        }
+        Ok(Self { writer, hub, referee, queue, trainer })
+    }
+
+    /// The run directory, to read.
+    pub fn directory(&self) -> &Run {
+        self.writer.run()
+    }
+
+    /// Serves and trains until the budget is spent and the last matches are played, or `stop` is raised.
+    /// Either way the last step is saved. `observer` is called about once a second.
+    pub fn run(
+        mut self,
+        listener: Listener,
+        endpoints: &Endpoints,
+        stop: &AtomicBool,
+        observer: &mut dyn FnMut(&Report),
+    ) -> Result<Summary, LearnerError> {
+        let (writer, hub, referee) = (self.writer.clone(), self.hub.clone(), self.referee.clone());
+        let mut reporter = Reporter::new(&writer, &hub, &referee, &self.trainer, observer);
+        self.trainer.publish();
+        let server = service::start(listener, &hub, &referee, writer.run())?;
+        reporter.report(&mut self.trainer, Activity::Training)?;
+        writer.announce(endpoints)?;
+        tracing::info!("training on {}; workers connect to {}", self.trainer.state.compute, endpoints.grpc);
+
+        let ending = self.train(stop, &mut reporter).and_then(|()| self.evaluate(stop, &mut reporter));
+        let last = reporter.report(&mut self.trainer, *ending.as_ref().unwrap_or(&Activity::Stopped));
+        writer.withdraw();
+        server.shutdown_background();
+        let interrupted = ending? == Activity::Stopped;
+        last.map(|()| self.summary(interrupted))
+    }
+
+    fn train(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<(), LearnerError> {
+        let trainer = &mut self.trainer;
+        let (began, before) = (Instant::now(), trainer.state.progress.seconds);
+        while !trainer.is_done() && !stop.load(Ordering::Relaxed) {
+            let delivery = self.queue.recv_timeout(GLANCE);
+            trainer.state.progress.seconds = before + began.elapsed().as_secs_f64();
+            if let Ok(delivery) = delivery {
+                let clock = Instant::now();
+                trainer.take(delivery)?;
+                trainer.meter.busy(clock.elapsed());
+            }
+            if let Err(error) = self.hub.check() {
+                return trainer.save().and(Err(error));
+            }
+            reporter.report_if_due(trainer, Activity::Training)?;
+        }
+        let is_warm_start = trainer.state.phase() == Phase::WarmStart;
+        reporter.report(trainer, Activity::Training)?;
+        match (trainer.is_done(), trainer.state.step) {
+            (true, 0) if is_warm_start => Err(LearnerError::Stuck(
+                "the time ran out before the first step; start an actor for this learner, or give more --minutes".into(),
+            )),
+            (false, 0) => Ok(()),
+            (true, _) if is_warm_start => trainer.freeze(),
+            _ => trainer.save(),
+        }
+    }
+
+    /// Waits for the last matches, for as long as an evaluator attends to them.
+    fn evaluate(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<Activity, LearnerError> {
+        if !self.trainer.is_done() {
+            return Ok(Activity::Stopped);
+        }
+        self.hub.notice.send_modify(|notice| notice.finished = true);
+        self.referee.begin_closing();
+        let patience = Duration::from_secs_f64(self.trainer.config.evaluation.wait_seconds);
+        let mut attended = Instant::now();
+        while !self.referee.is_done() {
+            std::thread::sleep(GLANCE);
+            self.hub.check()?;
+            reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
+            if stop.load(Ordering::Relaxed) {
+                return Ok(Activity::Stopped);
+            } else if self.referee.is_attended() {
+                attended = Instant::now();
+            } else if attended.elapsed() > patience + GLANCE {
+                tracing::warn!(
+                    "no evaluator came for the last matches; to play them, repeat this command and \
+                     start `outply evaluator`"
+                );
+                break;
+            }
+        }
+        self.referee.close();
+        let closed = Instant::now();
+        let streams = || self.hub.roster.streams(Role::Actor) + self.hub.roster.streams(Role::Evaluator);
+        while streams() > 0 && closed.elapsed() < FAREWELL {
+            std::thread::sleep(GLANCE / 5);
+        }
+        Ok(Activity::Finished)
+    }
+
+    fn summary(&self, interrupted: bool) -> Summary {
+        let State { step, progress, .. } = &self.trainer.state;
+        let (best, final_match) = self.referee.verdict().map(|(best, played)| (best.step, played)).unzip();
+        Summary {
+            run: self.writer.run().root().into(),
+            steps: *step,
+            groups: progress.groups,
+            flat_groups: progress.flat_groups,
+            stale_groups: progress.stale_groups,
+            rejected_groups: progress.rejected_groups,
+            reference: progress.reference,
+            best,
+            final_match: final_match.flatten(),
+            interrupted,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! An evaluator's connection: one job at a time.
+
+use std::sync::Arc;
+
+use outply_proto::wire::{FromEvaluator, ToEvaluator, from_evaluator, to_evaluator};
+use outply_proto::wire;
+use outply_store::Role;
+use tokio::task::block_in_place;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::{Outbox, Stream, greet, receive, refuse};
+use crate::hub::Hub;
+use crate::referee::{Referee, ReportError};
+use crate::roster::{Seat, printable};
+
+#[derive(Clone)]
+pub struct Service {
+    pub hub: Arc<Hub>,
+    pub referee: Arc<Referee>,
+}
+
+#[tonic::async_trait]
+impl wire::evaluation_server::Evaluation for Service {
+    type EvaluateStream = Stream<ToEvaluator>;
+
+    async fn evaluate(&self, request: Request<Streaming<FromEvaluator>>) -> Result<Response<Self::EvaluateStream>, Status> {
+        let (service, (outbox, response)) = (self.clone(), Outbox::new());
+        tokio::spawn(async move {
+            if let Err(status) = service.converse(request.into_inner(), &outbox).await {
+                outbox.close(status).await;
+            }
+        });
+        Ok(response)
+    }
+}
+
+async fn send(outbox: &Outbox<ToEvaluator>, message: to_evaluator::Message) -> Result<(), Status> {
+    outbox.send(ToEvaluator { message: Some(message) }).await
+}
+
+impl Service {
+    async fn converse(&self, mut incoming: Streaming<FromEvaluator>, outbox: &Outbox<ToEvaluator>) -> Result<(), Status> {
+        let hello = greet(async {
+            Ok(match receive(&mut incoming).await?.message {
+                Some(from_evaluator::Message::Hello(hello)) => Some(hello),
+                _ => None,
+            })
+        })
+        .await?;
+        let seat = self.hub.roster.join(Role::Evaluator, &hello.name);
+        send(outbox, to_evaluator::Message::Accepted(wire::Accepted {})).await?;
+        if let Err(status) = self.give_jobs(&seat, &mut incoming, outbox).await {
+            seat.lose(status.message());
+            return Err(status);
+        }
+        send(outbox, to_evaluator::Message::Finished(wire::Finished {})).await?;
+        while receive(&mut incoming).await.is_ok() {}
+        Ok(())
+    }
+
+    /// Returns when the referee has closed.
+    async fn give_jobs(&self, seat: &Seat, incoming: &mut Streaming<FromEvaluator>, outbox: &Outbox<ToEvaluator>) -> Result<(), Status> {
+        loop {
+            let lease = tokio::select! {
+                lease = self.referee.lease() => lease,
+                unasked = report(seat, incoming) => return unasked.and(Err(bad("a report came without a job"))),
+            };
+            let Some((lease, job)) = lease else { return Ok(()) };
+            send(outbox, to_evaluator::Message::Job(job)).await?;
+            let report = tokio::select! {
+                report = report(seat, incoming) => report?,
+                () = self.referee.closed() => return Ok(()),
+            };
+            match block_in_place(|| lease.settle(report)) {
+                Ok(games) => seat.update(|worker| worker.delivered += games),
+                Err(ReportError::Impossible(why)) => return Err(bad(why)),
+                Err(ReportError::Store(error)) => return Err(self.hub.fail(error.into())),
+            }
+        }
+    }
+}
+
+fn bad(why: &str) -> Status {
+    refuse("message", Status::invalid_argument(why))
+}
+
+async fn report(seat: &Seat, incoming: &mut Streaming<FromEvaluator>) -> Result<wire::Report, Status> {
+    match receive(incoming).await?.message {
+        Some(from_evaluator::Message::Report(report)) => Ok(report),
+        Some(from_evaluator::Message::Failure(why)) => {
+            tracing::warn!("evaluator {} failed: {}", seat.name(), printable(&why));
+            Err(Status::aborted(printable(&why)))
+        }
+        _ => Err(bad("expected a Report")),
+    }
+}

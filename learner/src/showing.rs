@@ -1,0 +1,80 @@
+//! Groups and games in the form that the dashboard draws.
+
+use outply_game::shakmaty::san::SanPlus;
+use outply_game::shakmaty::{Color, Move};
+use outply_game::{Game, uci};
+use outply_proto::wire;
+use outply_store::{FORMAT, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove};
+
+use crate::lesson::GroupLesson;
+
+const GROUPS: usize = 12;
+const GAMES: usize = 8;
+
+fn san(game: &Game, played: Move) -> String {
+    SanPlus::from_move(game.position().clone(), played).to_string()
+}
+
+pub fn groups(step: u64, lessons: &[GroupLesson]) -> ShownGroups {
+    ShownGroups { format: FORMAT, step, groups: lessons.iter().take(GROUPS).map(group).collect() }
+}
+
+fn group(lesson: &GroupLesson) -> ShownGroup {
+    let game = &lesson.group.game;
+    let mut moves: Vec<ShownMove> = Vec::new();
+    for (sample, &advantage) in lesson.group.samples.iter().zip(&lesson.advantages) {
+        let played = game.legal_move(sample.index);
+        let uci = played.map_or_else(|| sample.index.to_uci(game.turn()), uci);
+        if let Some(again) = moves.iter_mut().find(|each| each.uci == uci) {
+            again.count += 1;
+            continue;
+        }
+        moves.push(ShownMove {
+            uci,
+            san: played.map(|played| san(game, played)),
+            count: 1,
+            probability: f64::from(sample.log_probability).exp(),
+            cp: sample.cp.map(|cp| cp.get()),
+            reward: sample.terms.total,
+            legal: sample.terms.legal,
+            quality: sample.terms.quality,
+            mate: sample.terms.mate,
+            repetition: sample.terms.repetition,
+            advantage: advantage.into(),
+        });
+    }
+    moves.sort_by(|a, b| b.reward.total_cmp(&a.reward));
+    ShownGroup { fen: game.fen(), moves }
+}
+
+/// `played` holds two games for each of the first `openings`.
+pub fn games(step: u64, openings: &[wire::Position], played: &[wire::Position]) -> ShownGames {
+    let show = |(at, sent): (usize, &wire::Position)| {
+        Some(game(&sent.game().ok()?, at % 2 == 0, openings.get(at / 2)?.moves.len()))
+    };
+    ShownGames { format: FORMAT, step, games: played.iter().take(GAMES).enumerate().filter_map(show).collect() }
+}
+
+fn game(whole: &Game, as_white: bool, opening_plies: usize) -> ShownGame {
+    let result = match whole.ending().and_then(|ending| ending.winner()) {
+        Some(Color::White) => "1-0",
+        Some(Color::Black) => "0-1",
+        None => "1/2-1/2",
+    };
+    let mut replay = whole.prefix(0);
+    let mut shown = ShownGame {
+        as_white,
+        result: result.into(),
+        reason: whole.ending().map_or("ply cap".into(), |ending| ending.to_string()),
+        opening_plies,
+        san: Vec::new(),
+        uci: whole.moves().iter().copied().map(uci).collect(),
+        fens: vec![replay.fen()],
+    };
+    for &played in whole.moves() {
+        shown.san.push(san(&replay, played));
+        replay.play(played);
+        shown.fens.push(replay.fen());
+    }
+    shown
+}
