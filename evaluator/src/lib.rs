@@ -1,3 +1,22 @@
-//! The evaluator role: players, matches, the ladder and puzzles.
+//! The evaluator role: players, mirrored-colour matches, the ladder and puzzles.
+//!
+//! The commands and the worker that a learner employs run the same code. This crate writes no file and
+//! knows no run directory.
 
-pub mod worker;
+mod games;
+mod ladder;
+mod matches;
+mod pace;
+mod player;
+mod puzzles;
+mod seat;
+mod threads;
+mod worker;
+
+pub use games::{End, MAX_PLIES, Pair, Played};
+pub use ladder::{Ladder, LadderReport};
+pub use matches::{Match, MatchResult};
+pub use pace::Pace;
+pub use player::Player;
+pub use puzzles::{PuzzleReport, solve_puzzles};
+pub use worker::{Evaluator, EvaluatorError};

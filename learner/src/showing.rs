@@ -50,7 +50,7 @@ fn group(lesson: &GroupLesson) -> ShownGroup {
 /// `played` holds two games for each of the first `openings`.
 pub fn games(step: u64, openings: &[wire::Position], played: &[wire::Position]) -> ShownGames {
     let show = |(at, sent): (usize, &wire::Position)| {
-        Some(game(&sent.game().ok()?, at % 2 == 0, openings.get(at / 2)?.moves.len()))
+        Some(game(&sent.replay().ok()?, at % 2 == 0, openings.get(at / 2)?.moves.len()))
     };
     ShownGames { format: FORMAT, step, games: played.iter().take(GAMES).enumerate().filter_map(show).collect() }
 }

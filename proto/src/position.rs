@@ -12,20 +12,28 @@ const MAX_FEN: usize = 128;
 impl From<&Game> for Position {
     /// The game since its last capture or pawn move, which is all that rules and rewards can see.
     fn from(game: &Game) -> Self {
-        let recent = game.recent();
-        let first = outply_game::shakmaty::Position::turn(recent.start());
-        let movers = [first, !first].into_iter().cycle();
-        let moves = recent.moves().iter().zip(movers);
-        Self {
-            fen: recent.start_fen(),
-            moves: moves.map(|(&played, mover)| MoveIndex::of(played, mover).get()).collect(),
-        }
+        Self::whole(&game.recent())
     }
 }
 
 impl Position {
-    /// Replays the position. One with no legal move is refused.
+    /// The game from its start.
+    pub fn whole(game: &Game) -> Self {
+        let first = outply_game::shakmaty::Position::turn(game.start());
+        let moves = game.moves().iter().zip([first, !first].into_iter().cycle());
+        Self {
+            fen: game.start_fen(),
+            moves: moves.map(|(&played, mover)| MoveIndex::of(played, mover).get()).collect(),
+        }
+    }
+
+    /// Replays a position to move in. One with no legal move is refused.
     pub fn game(&self) -> Result<Game, Rejection> {
+        Some(self.replay()?).filter(|game| !game.legal_moves().is_empty()).ok_or(Rejection::Position)
+    }
+
+    /// Replays the moves, which may end the game.
+    pub fn replay(&self) -> Result<Game, Rejection> {
         if self.moves.len() > MAX_HISTORY || self.fen.len() > MAX_FEN {
             return Err(Rejection::Position);
         }
@@ -34,6 +42,6 @@ impl Position {
             let played = MoveIndex::new(index).and_then(|index| game.legal_move(index));
             game.play(played.ok_or(Rejection::Position)?);
         }
-        if game.legal_moves().is_empty() { Err(Rejection::Position) } else { Ok(game) }
+        Ok(game)
     }
 }

@@ -67,6 +67,11 @@ impl EngineCommand {
         self
     }
 
+    /// Whether an option is among those to be set.
+    pub fn sets(&self, option: &str) -> bool {
+        self.options.iter().any(|(name, _)| name.eq_ignore_ascii_case(option))
+    }
+
     /// Replaces the default timeouts.
     #[must_use]
     pub fn with_timeouts(self, timeouts: Timeouts) -> Self {

@@ -76,7 +76,7 @@ fn scored(game: &Game, raw: &RawLine) -> Result<ScoredLine, String> {
     let for_white = match (raw.cp, raw.mate) {
         (Some(cp), None) => Centipawns::saturating(cp),
         (None, Some(1..)) => Centipawns::MATE,
-        (None, Some(..0)) => Centipawns::MATED,
+        (None, Some(..=-1)) => Centipawns::MATED,
         _ => return Err("a line needs either `cp` or a `mate` other than 0".into()),
     };
     let moves = play_uci_line(game.position(), &raw.line)?;

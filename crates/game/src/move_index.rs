@@ -60,6 +60,13 @@ impl MoveIndex {
         )
     }
 
+    /// The move in UCI notation when `mover` plays it, legal or not.
+    pub fn to_uci(self, mover: Color) -> String {
+        let view = |square: Square| mover.fold_wb(square, square.flip_vertical());
+        let (from, to) = self.squares();
+        shakmaty::uci::UciMove::Normal { from: view(from), to: view(to), promotion: self.promotion() }.to_string()
+    }
+
     /// The piece that a pawn becomes, if this is a promotion.
     pub fn promotion(self) -> Option<Role> {
         self.0.checked_sub(FROM_TO).map(|offset| PROMOTION_ROLES[usize::from(offset % 4)])

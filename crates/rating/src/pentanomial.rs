@@ -138,3 +138,8 @@ impl PairStatistics {
         }
     }
 }
+
+/// The 95% Wilson interval of a share of trials, of which there is at least one.
+pub fn share_interval(successes: u64, trials: u64) -> (f64, f64) {
+    Moments::of(&[trials - successes, 0, 0, 0, successes]).wilson()
+}

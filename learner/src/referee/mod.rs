@@ -150,12 +150,15 @@ impl Referee {
     fn try_lease(&self) -> Option<(Lease<'_>, wire::Job)> {
         let mut desk = locked(&self.desk);
         let now = Instant::now();
-        let until = now + Duration::from_secs_f64(self.config.evaluation.lease_seconds);
-        let (question, pairs) = desk.agenda.questions(&desk.begun()).into_iter().find_map(|question| {
+        let (question, pairs, until) = desk.agenda.questions(&desk.begun()).into_iter().find_map(|question| {
             if desk.contest(question).is_none() {
                 desk.contests.push(Contest::new(question, self.openings(question.purpose).len().max(1)));
             }
-            Some((question, desk.contest(question)?.lease(now, until)?))
+            // A ladder is one job, whose length grows with its games.
+            let settings = &self.config.evaluation;
+            let lengths = if question.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
+            let until = now + Duration::from_secs_f64(settings.lease_seconds) * lengths;
+            Some((question, desk.contest(question)?.lease(now, until)?, until))
         })?;
         desk.leases.push(until);
         let job = self.job(&desk.agenda, question, pairs.clone());

@@ -1,0 +1,195 @@
+//! A rating, from matches against opponents of known strength.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use outply_engine::{Engine, EngineCommand, EngineError};
+use outply_game::{Game, Openings};
+use outply_rating::Tally;
+use outply_rating::ladder::{Link, Outside, Rating, Rung, fit};
+use serde::Serialize;
+
+use crate::{Match, Pace, Player};
+
+const RATED_RUNGS: i64 = 8;
+/// The rungs under the rated ones are Stockfish at depth 1, with this share of random moves.
+const RANDOM_PERCENTS: [u32; 4] = [10, 25, 45, 70];
+/// Under this score against the lowest rated rung, a player also meets the weaker ones.
+const WEAK_SCORE: f64 = 0.35;
+/// Matches between untimed players cost so little that they get this many times the games.
+const CHEAP: usize = 4;
+
+/// The terms of a ladder.
+pub struct Ladder<'a> {
+    /// The Stockfish that the rungs are made of.
+    pub stockfish: &'a Path,
+    /// Pairs of games against each rung.
+    pub pairs: usize,
+    /// The rated rungs' limit.
+    pub pace: Pace,
+    /// For the openings, and the weak rungs' random moves.
+    pub seed: u64,
+    /// How many games are played at once.
+    pub threads: usize,
+}
+
+/// A rung, and the player's results against it.
+#[derive(Clone, Debug, Serialize)]
+pub struct RungReport {
+    name: String,
+    /// Whether its rating is Stockfish's own, and not fitted from matches.
+    rated: bool,
+    elo: Option<f64>,
+    games: u64,
+    wins: u64,
+    draws: u64,
+    losses: u64,
+    score: Option<f64>,
+}
+
+/// What `eval ladder` prints.
+#[derive(Clone, Debug, Serialize)]
+pub struct LadderReport {
+    #[serde(flatten)]
+    rating: Rating,
+    outside: Option<Outside>,
+    rungs_disagree: bool,
+    engine: String,
+    time_control: String,
+    games: u64,
+    /// Weakest first.
+    rungs: Vec<RungReport>,
+}
+
+struct Step {
+    player: Player,
+    rating: Option<f64>,
+    tally: Tally,
+}
+
+fn score(tally: &Tally) -> Option<f64> {
+    (tally.games() > 0).then(|| (tally.wins as f64 + tally.draws as f64 / 2.0) / tally.games() as f64)
+}
+
+impl Ladder<'_> {
+    /// Rates a player. It climbs from the lowest rated rung until it loses every game against two in a
+    /// row. If that first rung is too strong, it also descends until it wins every game.
+    ///
+    /// Returns `None` if `stop` came before the first pair. `observer` is told of each match as it begins.
+    pub fn rate(&self, player: &Player, stop: &AtomicBool, mut observer: impl FnMut(&str, &str)) -> Result<Option<LadderReport>, EngineError> {
+        let (engine, mut steps) = self.steps()?;
+        let lowest = steps.len() - RATED_RUNGS as usize;
+        let mut openings = Openings::new(self.seed);
+        let mut seed = self.seed;
+        let mut play = |a: &Player, b: &Player, pairs: usize| {
+            if stop.load(Ordering::Relaxed) {
+                return Ok(Tally::default());
+            }
+            observer(a.name(), b.name());
+            seed = seed.wrapping_add(1);
+            let openings: Vec<Game> = openings.by_ref().take(pairs).collect();
+            let terms = Match { seed, threads: self.threads, ..Match::new(a, b, &openings) };
+            terms.play(stop, |_, _| ControlFlow::Continue(())).map(|result| result.tally)
+        };
+
+        let mut shut_out = 0;
+        for step in &mut steps[lowest..] {
+            step.tally = play(player, &step.player, self.pairs)?;
+            shut_out = if step.tally.losses == step.tally.games() { shut_out + 1 } else { 0 };
+            if shut_out == 2 {
+                break;
+            }
+        }
+        let mut links = Vec::new();
+        let needs_weaker = score(&steps[lowest].tally).is_some_and(|score| score < WEAK_SCORE);
+        for at in (0..lowest).rev().take_while(|_| needs_weaker) {
+            let pairs = |is_timed: bool| if is_timed { self.pairs } else { CHEAP * self.pairs };
+            let link = play(&steps[at].player, &steps[at + 1].player, pairs(at + 1 == lowest))?;
+            links.push(Link { a: at, b: at + 1, pentanomial: link.pentanomial });
+            steps[at].tally = play(player, &steps[at].player, pairs(player.is_engine()))?;
+            if steps[at].tally.wins == steps[at].tally.games() {
+                break;
+            }
+        }
+        Ok(self.report(engine, &steps, &links))
+    }
+
+    /// The engine's name, and the rungs from the weakest up.
+    fn steps(&self) -> Result<(String, Vec<Step>), EngineError> {
+        let command = EngineCommand::program(self.stockfish);
+        let engine = Engine::start(&command)?;
+        let range = engine.spin_range("UCI_Elo").ok_or_else(|| EngineError::Option {
+            engine: engine.name().into(),
+            name: "UCI_Elo".into(),
+            reason: "it has no such option; pass a Stockfish with --engine PATH".into(),
+        })?;
+        let weak = RANDOM_PERCENTS.iter().rev().map(|&percent| {
+            let name = format!("depth 1, {percent}% random");
+            (Player::erring_engine(name, command.clone(), Pace::Depth(1), f64::from(percent) / 100.0), None)
+        });
+        let rated = (0..RATED_RUNGS).map(|rung| {
+            let elo = range.start() + (range.end() - range.start()) * rung / (RATED_RUNGS - 1);
+            let command = command.clone().with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo);
+            (Player::engine(format!("stockfish:elo={elo}"), command, self.pace), Some(elo as f64))
+        });
+        let all = [(Player::random(), None)].into_iter().chain(weak).chain(rated);
+        let steps = all.map(|(player, rating)| Step { player, rating, tally: Tally::default() }).collect();
+        Ok((engine.name().into(), steps))
+    }
+
+    fn report(&self, engine: String, steps: &[Step], links: &[Link]) -> Option<LadderReport> {
+        let rungs: Vec<Rung> = steps.iter().map(|step| Rung { rating: step.rating, pentanomial: step.tally.pentanomial }).collect();
+        let fitted = fit(&rungs, links).ok()?;
+        let rung = |(Step { player, rating, tally }, fitted): (&Step, Option<Rating>)| RungReport {
+            name: player.name().into(),
+            rated: rating.is_some(),
+            elo: rating.or(fitted.map(|fitted| fitted.elo)),
+            games: tally.games(),
+            wins: tally.wins,
+            draws: tally.draws,
+            losses: tally.losses,
+            score: score(tally),
+        };
+        Some(LadderReport {
+            rating: fitted.player,
+            outside: fitted.outside,
+            rungs_disagree: fitted.rungs_disagree,
+            engine,
+            time_control: self.pace.to_string(),
+            games: steps.iter().map(|step| step.tally.games()).sum(),
+            rungs: steps.iter().zip(fitted.rungs).map(rung).collect(),
+        })
+    }
+}
+
+impl fmt::Display for LadderReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:<22}{:>7}{:>7}{:>7}{:>7}{:>7}", "Rung", "Elo", "Won", "Drawn", "Lost", "Score")?;
+        for RungReport { name, rated, elo, wins, draws, losses, score, .. } in &self.rungs {
+            let elo = elo.map_or(String::new(), |elo| format!("{}{elo:.0}", if *rated { "" } else { "~" }));
+            match score {
+                Some(score) => writeln!(f, "{name:<22}{elo:>7}{wins:>7}{draws:>7}{losses:>7}{score:>7.2}")?,
+                None => writeln!(f, "{name:<22}{elo:>7}  not played")?,
+            }
+        }
+        let Rating { elo, elo_low, elo_high, bounded } = self.rating;
+        match (bounded, self.outside) {
+            (false, Some(Outside::Below)) => writeln!(f, "\nElo under {elo_high:.0}; the games give no lower end")?,
+            (false, Some(Outside::Above)) => writeln!(f, "\nElo over {elo_low:.0}; the games give no upper end")?,
+            (false, None) => writeln!(f, "\nElo about {elo:.0}, but the games are too few to bound it; raise --games")?,
+            (true, _) => writeln!(f, "\nElo {elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})")?,
+        }
+        match self.outside {
+            Some(Outside::Below) => writeln!(f, "That lies outside the ladder, under its weakest rung.")?,
+            Some(Outside::Above) => writeln!(f, "That lies outside the ladder, over its strongest rung.")?,
+            None => {}
+        }
+        if self.rungs_disagree {
+            writeln!(f, "The rungs disagree about this player, so the interval has been widened.")?;
+        }
+        let Self { games, engine, time_control, .. } = self;
+        write!(f, "{games} games on the UCI_Elo scale of {engine} at {time_control}; ~ marks a fitted rung.")
+    }
+}

@@ -1,0 +1,76 @@
+//! Who can play.
+
+use std::sync::Mutex;
+
+use outply_engine::{EngineCommand, EngineError};
+use outply_model::Policy;
+
+use crate::Pace;
+use crate::seat::{EngineSeat, Seat};
+
+enum Kind {
+    /// Tensors cannot be shared between threads, so each takes a copy.
+    Policy(Mutex<Policy>),
+    Random,
+    Engine { command: EngineCommand, pace: Pace, random_share: f64 },
+}
+
+/// A recipe for a player. Each thread of a match makes its own from it.
+pub struct Player {
+    name: String,
+    kind: Kind,
+}
+
+impl Player {
+    /// A network that plays its likeliest legal move.
+    pub fn policy(name: impl Into<String>, policy: Policy) -> Self {
+        Self { name: name.into(), kind: Kind::Policy(Mutex::new(policy)) }
+    }
+
+    /// Any legal move, with equal chances.
+    pub fn random() -> Self {
+        Self { name: "random".into(), kind: Kind::Random }
+    }
+
+    /// A UCI engine.
+    pub fn engine(name: impl Into<String>, command: EngineCommand, pace: Pace) -> Self {
+        Self::erring_engine(name, command, pace, 0.0)
+    }
+
+    /// An engine that plays a share of its moves at random.
+    pub(crate) fn erring_engine(name: impl Into<String>, command: EngineCommand, pace: Pace, random_share: f64) -> Self {
+        Self { name: name.into(), kind: Kind::Engine { command, pace, random_share } }
+    }
+
+    /// What reports and PGN call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it can be expected to answer a game with the same move every time.
+    pub fn is_deterministic(&self) -> bool {
+        match &self.kind {
+            Kind::Policy(_) => true,
+            Kind::Random => false,
+            Kind::Engine { command, pace, random_share } => {
+                let is_noisy = ["UCI_Elo", "Skill Level", "Threads"].iter().any(|name| command.sets(name));
+                matches!(pace, Pace::Depth(_) | Pace::Nodes(_)) && *random_share == 0.0 && !is_noisy
+            }
+        }
+    }
+
+    /// An engine plays one game at a time. The others play many at once.
+    pub(crate) fn is_engine(&self) -> bool {
+        matches!(self.kind, Kind::Engine { .. })
+    }
+
+    pub(crate) fn seat(&self) -> Result<Seat, EngineError> {
+        Ok(match &self.kind {
+            Kind::Policy(policy) => Seat::Policy(Box::new(policy.lock().expect("copying does not panic").duplicate())),
+            Kind::Random => Seat::Random,
+            Kind::Engine { command, pace, random_share } => {
+                Seat::Engine(Box::new(EngineSeat::start(command.clone(), *pace, *random_share)?))
+            }
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! A player on one thread, ready to move.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use outply_engine::{Clock, Engine, EngineCommand, EngineError, Limit};
+use outply_game::Game;
+use outply_game::shakmaty::Move;
+use outply_model::{Policy, greedy};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use crate::Pace;
+
+/// How far past its clock an engine may go, for the time that pipes and the scheduler take.
+const CLOCK_MARGIN: Duration = Duration::from_millis(50);
+
+/// Why a player gave no move.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Illegal(String),
+    /// A crash, a hang, or output that makes no sense.
+    Failed(String),
+    Flag,
+    Interrupted,
+}
+
+impl From<EngineError> for Fault {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::IllegalMove { .. } => Self::Illegal(error.to_string()),
+            EngineError::Interrupted => Self::Interrupted,
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+/// A position to move in, with its game's own randomness.
+pub struct Turn<'a> {
+    pub game: &'a Game,
+    pub rng: &'a mut ChaCha8Rng,
+}
+
+impl Turn<'_> {
+    fn random_move(&mut self) -> Move {
+        let moves = self.game.legal_moves();
+        moves[self.rng.random_range(0..moves.len())]
+    }
+}
+
+pub enum Seat {
+    Policy(Box<Policy>),
+    Random,
+    Engine(Box<EngineSeat>),
+}
+
+impl Seat {
+    /// Forgets the last game. An engine that failed in it starts again.
+    pub fn new_game(&mut self) {
+        if let Self::Engine(seat) = self {
+            (seat.is_new_game, seat.clock) = (true, full_clock(seat.pace));
+        }
+    }
+
+    /// Its remaining time and its increment, if it plays on a clock.
+    pub fn clock(&self) -> Option<(Duration, Duration)> {
+        if let Self::Engine(seat) = self { seat.clock } else { None }
+    }
+
+    /// A move for each turn.
+    pub fn choose(&mut self, turns: &mut [Turn], their_clock: Option<(Duration, Duration)>, stop: &AtomicBool) -> Vec<Result<Move, Fault>> {
+        match self {
+            Self::Policy(policy) => {
+                let open: Vec<&Game> = turns.iter().map(|turn| turn.game).filter(|game| game.legal_moves().len() > 1).collect();
+                let mut logits = policy.logits(&open).into_iter();
+                let mut best = |moves: &[Move]| match moves {
+                    [only] => *only,
+                    _ => moves[greedy(&logits.next().expect("each open position has logits"))],
+                };
+                turns.iter().map(|turn| Ok(best(turn.game.legal_moves()))).collect()
+            }
+            Self::Random => turns.iter_mut().map(|turn| Ok(turn.random_move())).collect(),
+            Self::Engine(seat) => turns.iter_mut().map(|turn| seat.choose(turn, their_clock, stop)).collect(),
+        }
+    }
+}
+
+pub struct EngineSeat {
+    command: EngineCommand,
+    pace: Pace,
+    random_share: f64,
+    /// `None` after a fault.
+    engine: Option<Engine>,
+    is_new_game: bool,
+    clock: Option<(Duration, Duration)>,
+}
+
+fn full_clock(pace: Pace) -> Option<(Duration, Duration)> {
+    if let Pace::Clock(base, increment) = pace { Some((base, increment)) } else { None }
+}
+
+impl EngineSeat {
+    pub fn start(command: EngineCommand, pace: Pace, random_share: f64) -> Result<Self, EngineError> {
+        let engine = Some(Engine::start(&command)?);
+        Ok(Self { command, pace, random_share, engine, is_new_game: true, clock: full_clock(pace) })
+    }
+
+    fn choose(&mut self, turn: &mut Turn, their_clock: Option<(Duration, Duration)>, stop: &AtomicBool) -> Result<Move, Fault> {
+        if turn.rng.random_bool(self.random_share) {
+            return Ok(turn.random_move());
+        }
+        let mut engine = self.engine.take().map_or_else(|| Engine::start(&self.command), Ok)?;
+        if std::mem::take(&mut self.is_new_game) {
+            engine.new_game()?;
+        }
+        let reply = engine.best_move(turn.game, &self.limit(turn.game, their_clock), stop)?;
+        self.engine = Some(engine);
+        if let Some((left, increment)) = &mut self.clock {
+            if reply.elapsed > *left + CLOCK_MARGIN {
+                return Err(Fault::Flag);
+            }
+            *left = left.saturating_sub(reply.elapsed) + *increment;
+        }
+        Ok(reply.played)
+    }
+
+    fn limit(&self, game: &Game, their_clock: Option<(Duration, Duration)>) -> Limit {
+        match self.pace {
+            Pace::Depth(depth) => Limit::Depth(depth),
+            Pace::Nodes(nodes) => Limit::Nodes(nodes),
+            Pace::MoveTime(time) => Limit::MoveTime(time),
+            Pace::Clock(base, increment) => {
+                let ours = self.clock.unwrap_or((base, increment));
+                let theirs = their_clock.unwrap_or(ours);
+                let (white, black) = game.turn().fold_wb((ours, theirs), (theirs, ours));
+                Limit::Clock(Clock { white: white.0, white_increment: white.1, black: black.0, black_increment: black.1 })
+            }
+        }
+    }
+}
