@@ -20,7 +20,7 @@ LIBRARIES: dict[str, set[str]] = {
     "model": {"game"},
     "store": {"rating"},
     "dashboard": {"store"},
-    "textenv": {"game", "engine"},
+    "mirror": {"store"},
     "proto": {"game", "reward"},
 }
 ROLES = {"actor", "learner", "evaluator"}

@@ -2,6 +2,11 @@
 
 use std::process::ExitCode;
 
+use outply_engine::EngineError;
+use outply_learner::LearnerError;
+use outply_mirror::MirrorError;
+use outply_proto::LinkError;
+
 use crate::output::Output;
 
 /// Marks an error as the user's to mend, which exits with status 2.
@@ -21,7 +26,43 @@ pub fn bad_usage(message: impl Into<String>) -> anyhow::Error {
 
 /// Prints an error, and chooses the exit status.
 pub fn report(error: &anyhow::Error, output: Output) -> ExitCode {
-    eprintln!("error: {error:#}");
+    // `train` prints the errors of its roles.
+    if !std::env::args_os().any(|argument| argument == "--supervised") {
+        eprintln!("error: {error:#}");
+    }
     output.print_failure(&format!("{error:#}"));
     ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+}
+
+/// An error that says for itself whether the user is to mend it.
+pub trait Blame: Into<anyhow::Error> {
+    fn is_users(&self) -> bool;
+
+    fn blame(self) -> anyhow::Error {
+        if self.is_users() { bad_input(self) } else { self.into() }
+    }
+}
+
+impl Blame for EngineError {
+    fn is_users(&self) -> bool {
+        self.is_bad_input()
+    }
+}
+
+impl Blame for LearnerError {
+    fn is_users(&self) -> bool {
+        self.is_bad_input()
+    }
+}
+
+impl Blame for LinkError {
+    fn is_users(&self) -> bool {
+        matches!(self, Self::Address { .. })
+    }
+}
+
+impl Blame for MirrorError {
+    fn is_users(&self) -> bool {
+        matches!(self, Self::Address { .. } | Self::NoCredentials | Self::NoRun(_))
+    }
 }

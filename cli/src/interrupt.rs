@@ -1,7 +1,7 @@
 //! Ctrl-C and SIGTERM.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -13,4 +13,38 @@ pub fn flag() -> anyhow::Result<Arc<AtomicBool>> {
         signal_hook::flag::register(signal, Arc::clone(&raised))?;
     }
     Ok(raised)
+}
+
+/// How a role is told to stop, and what that means to whoever started it.
+#[derive(clap::Args, Default)]
+pub struct Stopping {
+    /// Exit with status 1 if stopped before the run is over, so that a scheduler starts it again
+    #[arg(long)]
+    fail_if_interrupted: bool,
+    /// Stop when stdin closes, which it does however the parent process ends
+    #[arg(long, hide = true)]
+    supervised: bool,
+}
+
+impl Stopping {
+    pub fn flag(&self) -> anyhow::Result<Arc<AtomicBool>> {
+        let raised = flag()?;
+        if self.supervised {
+            let raised = raised.clone();
+            std::thread::spawn(move || {
+                let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+                raised.store(true, Ordering::Relaxed);
+            });
+        }
+        Ok(raised)
+    }
+
+    pub fn is_supervised(&self) -> bool {
+        self.supervised
+    }
+
+    pub fn exit(&self, was_interrupted: bool) -> anyhow::Result<()> {
+        anyhow::ensure!(!(was_interrupted && self.fail_if_interrupted), "stopped before the run was over");
+        Ok(())
+    }
 }

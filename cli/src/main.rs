@@ -2,11 +2,16 @@
 //!
 //! Chess, statistics and training live in the libraries. Nothing here computes a result.
 
+mod access;
 mod checkpoint;
 mod commands;
 mod failure;
 mod interrupt;
+mod machine;
 mod output;
+mod progress;
+mod settings;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -28,6 +33,7 @@ struct Cli {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let output = Output::new(cli.json);
+    terminal::start_logging();
     match cli.command.run(output) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => failure::report(&error, output),

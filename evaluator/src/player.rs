@@ -10,7 +10,7 @@ use crate::seat::{EngineSeat, Seat};
 
 enum Kind {
     /// Tensors cannot be shared between threads, so each takes a copy.
-    Policy(Mutex<Policy>),
+    Policy { policy: Mutex<Policy>, temperature: f32 },
     Random,
     Engine { command: EngineCommand, pace: Pace, random_share: f64 },
 }
@@ -24,7 +24,12 @@ pub struct Player {
 impl Player {
     /// A network that plays its likeliest legal move.
     pub fn policy(name: impl Into<String>, policy: Policy) -> Self {
-        Self { name: name.into(), kind: Kind::Policy(Mutex::new(policy)) }
+        Self::sampling(name, policy, 0.0)
+    }
+
+    /// A network that draws its moves at a temperature. At 0 it plays its likeliest.
+    pub fn sampling(name: impl Into<String>, policy: Policy, temperature: f32) -> Self {
+        Self { name: name.into(), kind: Kind::Policy { policy: Mutex::new(policy), temperature } }
     }
 
     /// Any legal move, with equal chances.
@@ -50,7 +55,7 @@ impl Player {
     /// Whether it can be expected to answer a game with the same move every time.
     pub fn is_deterministic(&self) -> bool {
         match &self.kind {
-            Kind::Policy(_) => true,
+            Kind::Policy { temperature, .. } => *temperature == 0.0,
             Kind::Random => false,
             Kind::Engine { command, pace, random_share } => {
                 let is_noisy = ["UCI_Elo", "Skill Level", "Threads"].iter().any(|name| command.sets(name));
@@ -66,7 +71,7 @@ impl Player {
 
     pub(crate) fn seat(&self) -> Result<Seat, EngineError> {
         Ok(match &self.kind {
-            Kind::Policy(policy) => Seat::Policy(Box::new(policy.lock().expect("copying does not panic").duplicate())),
+            Kind::Policy { policy, temperature } => Seat::Policy(Box::new(policy.lock().expect("copying does not panic").duplicate()), *temperature),
             Kind::Random => Seat::Random,
             Kind::Engine { command, pace, random_share } => {
                 Seat::Engine(Box::new(EngineSeat::start(command.clone(), *pace, *random_share)?))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use outply_engine::{Clock, Engine, EngineCommand, EngineError, Limit};
 use outply_game::Game;
 use outply_game::shakmaty::Move;
-use outply_model::{Policy, greedy};
+use outply_model::{Distribution, Policy, greedy};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
@@ -49,7 +49,8 @@ impl Turn<'_> {
 }
 
 pub enum Seat {
-    Policy(Box<Policy>),
+    /// With its temperature.
+    Policy(Box<Policy>, f32),
     Random,
     Engine(Box<EngineSeat>),
 }
@@ -70,14 +71,18 @@ impl Seat {
     /// A move for each turn.
     pub fn choose(&mut self, turns: &mut [Turn], their_clock: Option<(Duration, Duration)>, stop: &AtomicBool) -> Vec<Result<Move, Fault>> {
         match self {
-            Self::Policy(policy) => {
+            Self::Policy(policy, temperature) => {
                 let open: Vec<&Game> = turns.iter().map(|turn| turn.game).filter(|game| game.legal_moves().len() > 1).collect();
                 let mut logits = policy.logits(&open).into_iter();
-                let mut best = |moves: &[Move]| match moves {
-                    [only] => *only,
-                    _ => moves[greedy(&logits.next().expect("each open position has logits"))],
+                let mut pick = |Turn { game, rng }: &mut Turn| {
+                    let moves = game.legal_moves();
+                    let Some(logits) = (moves.len() > 1).then(|| logits.next()).flatten() else { return moves[0] };
+                    if *temperature == 0.0 {
+                        return moves[greedy(&logits)];
+                    }
+                    moves[Distribution::new(&logits, *temperature, None).sample(rng)]
                 };
-                turns.iter().map(|turn| Ok(best(turn.game.legal_moves()))).collect()
+                turns.iter_mut().map(|turn| Ok(pick(turn))).collect()
             }
             Self::Random => turns.iter_mut().map(|turn| Ok(turn.random_move())).collect(),
             Self::Engine(seat) => turns.iter_mut().map(|turn| seat.choose(turn, their_clock, stop)).collect(),

@@ -27,3 +27,4 @@ pub use error::LearnerError;
 pub use learner::{Learner, Summary};
 pub use reporter::Report;
 pub use service::Listener;
+pub use starts::report_skipped;

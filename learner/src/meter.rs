@@ -42,12 +42,12 @@ impl Meter {
         let samples = &lesson.group.samples;
         let mean = |of: fn(&outply_proto::Sample) -> f64| samples.iter().map(of).sum::<f64>() / samples.len() as f64;
         self.add("reward_mean", mean(|sample| sample.terms.total));
-        self.add("reward_legal", mean(|sample| sample.terms.legal));
+        self.add("legal_share", mean(|sample| sample.terms.legal.into()));
         self.add("reward_quality", mean(|sample| sample.terms.quality));
         self.add("reward_mate", mean(|sample| sample.terms.mate));
         self.add("reward_repetition", mean(|sample| sample.terms.repetition));
         self.add("entropy", mean(|sample| -f64::from(sample.log_probability)));
-        self.add("flat_share", f64::from(lesson.flat));
+        self.add("flat_share", lesson.flat.into());
         if let Some(lost) = lesson.group.centipawns_lost {
             self.add("centipawns_lost", lost.into());
         }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use metrics::{counter, gauge};
 use outply_rating::MatchSummary;
-use outply_store::{Activity, FORMAT, Role, Row, Status, Writer};
+use outply_store::{Activity, FORMAT, Progress, Role, Row, Status, Writer};
 
 use crate::LearnerError;
 use crate::hub::Hub;
@@ -20,6 +20,8 @@ const SHOW_GROUPS_EVERY: Duration = Duration::from_secs(10);
 pub struct Report<'a> {
     /// As in `status.json`.
     pub status: &'a Status,
+    /// The run's counters.
+    pub progress: &'a Progress,
     /// The last row of `metrics.jsonl`.
     pub row: &'a Row,
     /// The newest checkpoint's match against the reference.
@@ -85,7 +87,7 @@ impl<'a> Reporter<'a> {
         }
         let latest_match = self.referee.latest_match();
         self.export(trainer, &status, latest_match.as_ref());
-        (self.observer)(&Report { status: &status, row: &self.row, latest_match: latest_match.as_ref() });
+        (self.observer)(&Report { status: &status, progress: &trainer.state.progress, row: &self.row, latest_match: latest_match.as_ref() });
         Ok(())
     }
 

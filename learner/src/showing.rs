@@ -36,7 +36,6 @@ fn group(lesson: &GroupLesson) -> ShownGroup {
             probability: f64::from(sample.log_probability).exp(),
             cp: sample.cp.map(|cp| cp.get()),
             reward: sample.terms.total,
-            legal: sample.terms.legal,
             quality: sample.terms.quality,
             mate: sample.terms.mate,
             repetition: sample.terms.repetition,

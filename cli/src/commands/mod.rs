@@ -1,23 +1,49 @@
 //! One module for each subcommand.
 
+mod actor;
+mod bench;
 mod book;
+mod checkpoints;
+mod dashboard;
 mod data;
 mod doctor;
 mod eval;
+mod evaluator;
+mod learner;
+mod outcome;
+mod reward;
+mod train;
 mod uci;
+mod worker;
 
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Train on this machine: a learner, actors and an evaluator
+    Train(train::Args),
+    /// Run the learner alone, for workers that are started elsewhere
+    Learner(learner::Args),
+    /// Play and score training games for a learner
+    Actor(actor::Args),
+    /// Play a learner's matches
+    Evaluator(evaluator::Args),
+    /// List, describe, pull and mirror checkpoints
+    Checkpoints(checkpoints::Args),
+    /// Serve the dashboard of one run, or overlay several
+    Dashboard(dashboard::Args),
     /// Play matches, rate players and solve puzzles
     Eval(eval::Args),
     /// Play a checkpoint as a UCI engine
     Uci(uci::Args),
+    /// Show the reward of a move, term by term
+    Reward(reward::Args),
     /// Look into PGN, EPD, puzzle, evaluation and opening files
     Data(data::Args),
     /// Make opening books
     Book(book::Args),
+    /// Measure the training pipeline's speed
+    Bench(bench::Args),
     /// Check Stockfish, libtorch, the device and the disk
     Doctor(doctor::Args),
 }
@@ -25,10 +51,18 @@ pub enum Command {
 impl Command {
     pub fn run(self, output: Output) -> anyhow::Result<()> {
         match self {
+            Self::Train(args) => train::run(args, output),
+            Self::Learner(args) => learner::run(args, output),
+            Self::Actor(args) => actor::run(args, output),
+            Self::Evaluator(args) => evaluator::run(args, output),
+            Self::Checkpoints(args) => checkpoints::run(args, output),
+            Self::Dashboard(args) => dashboard::run(args, output),
             Self::Eval(args) => eval::run(args, output),
             Self::Uci(args) => uci::run(args, output),
+            Self::Reward(args) => reward::run(args, output),
             Self::Data(args) => data::run(args, output),
             Self::Book(args) => book::run(args, output),
+            Self::Bench(args) => bench::run(args, output),
             Self::Doctor(args) => doctor::run(args, output),
         }
     }

@@ -107,7 +107,6 @@ pub struct ShownMove {
     pub probability: f64,
     pub cp: Option<i32>,
     pub reward: f64,
-    pub legal: f64,
     pub quality: f64,
     pub mate: f64,
     pub repetition: f64,

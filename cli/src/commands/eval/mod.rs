@@ -1,6 +1,41 @@
-//! x
+//! `outply eval`: measuring players.
+
+mod games_needed;
+mod ladder;
+mod matches;
+mod pgn;
+mod players;
+mod puzzles;
+mod stats;
+
+use crate::output::Output;
+
 #[derive(clap::Args)]
-pub struct Args {}
-pub fn run(_: Args, _: crate::output::Output) -> anyhow::Result<()> {
-    Ok(())
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Play two players against each other, each opening once with each colour
+    Match(Box<matches::Args>),
+    /// Rate a player against Stockfish at eight strengths, and weaker rungs
+    Ladder(ladder::Args),
+    /// Have a player solve Lichess puzzles
+    Puzzles(puzzles::Args),
+    /// Work out the statistics of a match that was played elsewhere
+    Stats(stats::Args),
+    /// Say how many games an edge needs, or what edge some games resolve
+    GamesNeeded(games_needed::Args),
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    match args.command {
+        Command::Match(args) => matches::run(*args, output),
+        Command::Ladder(args) => ladder::run(args, output),
+        Command::Puzzles(args) => puzzles::run(args, output),
+        Command::Stats(args) => stats::run(args, output),
+        Command::GamesNeeded(args) => games_needed::run(args, output),
+    }
 }

@@ -1,0 +1,45 @@
+//! `outply actor`: the actor role.
+
+use metrics::{counter, gauge};
+use outply_actor::{Actor, ActorError};
+use outply_engine::{Pool, find_stockfish};
+use outply_proto::wire;
+
+use super::worker::WorkerArgs;
+use crate::failure::{Blame, bad_input};
+use crate::machine;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    worker: WorkerArgs,
+    /// Stockfish processes, of 135 MB each [default: one for each core, up to 8]
+    #[arg(long, value_name = "N", value_parser = machine::count())]
+    engines: Option<usize>,
+    /// Threads for the network on a CPU
+    #[arg(long, value_name = "N", value_parser = machine::count(), default_value_t = 1)]
+    threads: usize,
+}
+
+pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::Result<()> {
+    let learner = worker.client.remote(&worker.learner, worker.stopping.flag()?)?;
+    let _server = worker.serve_metrics()?;
+    let stockfish = find_stockfish(worker.engine.as_deref()).map_err(Blame::blame)?;
+    let pool = Pool::start(&stockfish, engines.unwrap_or(machine::cores().min(8))).map_err(Blame::blame)?;
+    outply_model::use_threads(threads);
+    let mut observer = |batch: &wire::Batch| {
+        counter!("outply_actor_groups_total").increment(batch.groups.len() as u64);
+        counter!("outply_actor_positions_total").increment(batch.surveys.len() as u64);
+        counter!("outply_actor_games_total").increment(batch.games_ended.into());
+        counter!("outply_actor_engine_restarts_total").absolute(pool.restarts());
+        gauge!("outply_actor_policy_step").set(batch.version as f64);
+    };
+    observer(&wire::Batch::default());
+    let actor = Actor { name: worker.name(), pool: &pool, device: worker.device, observer: &mut observer };
+    match actor.run(&learner, worker.patience()) {
+        Ok(parting) => worker.exit(parting, output),
+        Err(ActorError::Compute(error)) => Err(bad_input(error)),
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,99 @@
+//! A model card, in Markdown.
+
+use std::fmt;
+
+use outply_learner::Config;
+use outply_model::Architecture;
+use outply_rating::MatchSummary;
+use outply_store::Manifest;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::checkpoint::Loaded;
+use crate::commands::outcome::quoted;
+
+#[derive(Serialize)]
+pub struct Card {
+    step: u64,
+    sha256: String,
+    parameters: u64,
+    architecture: Architecture,
+    evaluation: Option<MatchSummary>,
+    ladder: Option<Value>,
+    puzzles: Option<Value>,
+    manifest: Option<Manifest>,
+    /// How the card's commands name the model.
+    #[serde(skip)]
+    name: String,
+}
+
+impl Card {
+    pub fn new(Loaded { info, sha256, entry, .. }: &Loaded, name: &str) -> Self {
+        let entry = entry.as_ref();
+        Self {
+            step: info.step,
+            sha256: sha256.clone(),
+            parameters: info.architecture.parameter_count() as u64,
+            architecture: info.architecture,
+            evaluation: entry.and_then(|entry| entry.evaluation.clone()),
+            ladder: entry.and_then(|entry| entry.ladder.clone()),
+            puzzles: entry.and_then(|entry| entry.puzzles.clone()),
+            manifest: entry.map(|entry| entry.manifest.clone()),
+            name: name.into(),
+        }
+    }
+
+    fn results(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.evaluation {
+            Some(played) => writeln!(f, "Against its run's reference:\n\n{}", indented(played))?,
+            None => writeln!(f, "No match result is known here.\n")?,
+        }
+        let numbers = |report: &Option<Value>, name: &str| {
+            let number = |end| report.as_ref()?[format!("{name}{end}")].as_f64();
+            Some([number("")?, number("_low")?, number("_high")?])
+        };
+        if let Some([elo, low, high]) = numbers(&self.ladder, "elo") {
+            writeln!(f, "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n")?;
+        }
+        if let Some([solved, low, high]) = numbers(&self.puzzles, "accuracy").map(|shares| shares.map(|share| 100.0 * share)) {
+            writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
+        }
+        Ok(())
+    }
+}
+
+/// A Markdown code block that no text inside it can end.
+fn indented(text: &impl fmt::Display) -> String {
+    text.to_string().lines().map(|line| format!("    {line}").trim_end().to_string() + "\n").collect()
+}
+
+fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
+    let Manifest { phase, parent, engine, outply, progress, settings, .. } = manifest;
+    let facts = format!(
+        "Phase       {phase}\nTrained     {:.1} minutes: {} warm-start positions, {} groups\nReference   {}\n\
+         Parent      {}\nScored by   {}\nWritten by  outply {outply}",
+        progress.seconds / 60.0,
+        progress.warm_start_positions,
+        progress.groups,
+        progress.reference.map_or("none yet".into(), |step| format!("step {step}")),
+        parent.as_deref().unwrap_or("random weights"),
+        engine.as_deref().unwrap_or("no engine yet"),
+    );
+    writeln!(f, "\n## Lineage\n\n{}", indented(&facts))?;
+    let toml = Config::deserialize(settings).ok().and_then(|config| toml::to_string(&config).ok());
+    write!(f, "## Settings\n\n{}", indented(&toml.unwrap_or_else(|| format!("{settings:#}"))))
+}
+
+impl fmt::Display for Card {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { step, sha256, parameters, architecture, .. } = self;
+        writeln!(f, "# outply chess policy, step {step}\n")?;
+        writeln!(f, "A transformer that picks a move without search: {architecture}; {parameters} parameters.\n")?;
+        writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
+        self.results(f)?;
+        let name = quoted(&self.name);
+        let commands = format!("outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100");
+        write!(f, "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{}", indented(&commands))?;
+        self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest))
+    }
+}

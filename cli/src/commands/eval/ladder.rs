@@ -1,0 +1,34 @@
+//! `outply eval ladder`: a rating on Stockfish's scale.
+
+use anyhow::Context;
+use outply_engine::find_stockfish;
+use outply_evaluator::Ladder;
+
+use super::players::{self, Common};
+use crate::failure::Blame;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, help = players::HELP)]
+    player: String,
+    /// Games against each rung, an even number
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = players::even_games)]
+    games: usize,
+    /// Chooses the openings, and the weak rungs' random moves
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// A UCI option of the player; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    option: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(Args { player, games, seed, option, common }: Args, output: Output) -> anyhow::Result<()> {
+    let player = common.player(&player, None, &option)?;
+    let stockfish = &find_stockfish(common.engine.as_deref()).map_err(Blame::blame)?;
+    let ladder = Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
+    let report = ladder.rate(&player, &*crate::interrupt::flag()?, |a, b| tracing::info!("{a} against {b}"));
+    output.print(&report.map_err(Blame::blame)?.context("stopped before a pair of games was finished")?)
+}

@@ -1,0 +1,119 @@
+//! `outply learner`: the learner role.
+
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use outply_learner::{Learner, Listener};
+use outply_mirror::Mirror;
+use outply_store::{Endpoints, FORMAT, Run};
+
+use super::outcome::{Outcome, Plan};
+use crate::access::{self, ClientArgs, TokenArgs};
+use crate::failure::Blame;
+use crate::interrupt::Stopping;
+use crate::output::Output;
+use crate::settings::{Settings, TrainingArgs};
+use crate::{checkpoint, machine, progress};
+
+/// How often the mirror is compared with the run.
+const MIRROR_EVERY: Duration = Duration::from_secs(5);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    training: TrainingArgs,
+    #[command(flatten)]
+    serving: Serving,
+    /// A PEM certificate chain, to serve gRPC over TLS
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Threads for the network on a CPU [default: half the cores]
+    #[arg(long, value_name = "N", value_parser = machine::count())]
+    threads: Option<usize>,
+    #[command(flatten)]
+    stopping: Stopping,
+}
+
+/// The flags that `train` shares with `learner`.
+#[derive(clap::Args)]
+pub struct Serving {
+    /// Where workers connect; port 0 picks a free one. Any address but loopback needs a token
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    pub listen: String,
+    /// Where the dashboard and /metrics are served
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    pub http: String,
+    #[command(flatten)]
+    pub token: TokenArgs,
+    /// Keep a copy of the run at s3://BUCKET/FOLDER
+    #[arg(long, value_name = "URL")]
+    pub mirror: Option<String>,
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    let settings = args.training.resolve()?;
+    if args.training.dry_run {
+        return output.print(&Plan::from(settings));
+    }
+    let stop = args.stopping.flag()?;
+    let token = args.serving.token.read()?;
+    let socket = access::bind("--listen", &args.serving.listen, token.as_ref())?;
+    let http = access::bind("--http", &args.serving.http, token.as_ref())?;
+    let tls = args.tls_cert.zip(args.tls_key).map(|(chain, key)| anyhow::Ok((access::read(&chain)?, access::read(&key)?)));
+    let tls = tls.transpose()?;
+    let endpoints = Endpoints {
+        format: FORMAT,
+        grpc: access::url(if tls.is_some() { "https" } else { "http" }, &socket)?,
+        http: access::url("http", &http)?,
+        pid: std::process::id(),
+    };
+    let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose().map_err(Blame::blame)?;
+    outply_model::use_threads(args.threads.unwrap_or(machine::Shares::new(None).learner_threads));
+    let learner = open(settings, &ClientArgs { token: args.serving.token, ..ClientArgs::from_environment() })?;
+
+    let run = learner.directory().clone();
+    let _server = super::worker::serve_http(http, token.as_ref(), vec![run.clone()])?;
+    tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
+    let (training, ended) = mpsc::channel();
+    let mirroring = mirror.map(|mirror| std::thread::spawn(move || keep_mirrored(&mirror, &run, &ended)));
+    let mut display = progress::Display::new();
+    let summary = learner.run(Listener { socket, token, tls }, &endpoints, &stop, &mut |report| display.show(report));
+    drop(training);
+    let mirrored = mirroring.map(|thread| thread.join().expect("mirroring does not panic"));
+
+    let outcome = Outcome(summary.map_err(Blame::blame)?);
+    output.print(&outcome)?;
+    mirrored.transpose()?;
+    args.stopping.exit(outcome.0.interrupted)
+}
+
+pub fn open(Settings { run, config, resumes, .. }: Settings, client: &ClientArgs) -> anyhow::Result<Learner> {
+    let init = config.init.as_ref().filter(|_| !resumes).map(|name| checkpoint::load_with(name, client)).transpose()?;
+    Learner::open(&run, config, init.as_ref().map(|loaded| &loaded.bytes[..])).map_err(Blame::blame)
+}
+
+/// Pushes whenever the run has a new checkpoint or evaluation, and once more at its end. Storage that is
+/// down never stops training; only the last push's failure is an error.
+fn keep_mirrored(mirror: &Mirror, run: &Run, ended: &mpsc::Receiver<()>) -> anyhow::Result<()> {
+    let (mut pushed, mut wait) = (None, Duration::ZERO);
+    while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+        let contents = run.list().ok().and_then(|listing| serde_json::to_string(&listing.entries).ok());
+        wait = MIRROR_EVERY;
+        if contents != pushed {
+            match mirror.push(run) {
+                Ok(_) => pushed = contents,
+                Err(error) => {
+                    tracing::warn!("the mirror is behind, and will be tried again: {error}");
+                    wait *= 12;
+                }
+            }
+        }
+    }
+    mirror.push(run).map(drop).map_err(|error| {
+        anyhow::anyhow!("the run is whole on disk, but its mirror is behind: {error}; `outply checkpoints push` tries again")
+    })
+}

@@ -1,0 +1,87 @@
+//! What the actor and the evaluator commands share.
+
+use std::fmt;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use outply_dashboard::{Server, Site};
+use outply_model::DeviceChoice;
+use outply_proto::{Parting, Token};
+use outply_store::Run;
+use serde::Serialize;
+
+use crate::access::{self, ClientArgs};
+use crate::interrupt::Stopping;
+use crate::machine;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct WorkerArgs {
+    /// The learner, as "grpc" in its run's endpoints.json gives it
+    #[arg(long, value_name = "URL")]
+    pub learner: String,
+    #[command(flatten)]
+    pub client: ClientArgs,
+    /// The Stockfish to use [default: the one on PATH, or the set-up's]
+    #[arg(long, value_name = "PATH")]
+    pub engine: Option<PathBuf>,
+    /// Where the network runs: auto, cpu, cuda or cuda:N
+    #[arg(long, default_value_t)]
+    pub device: DeviceChoice,
+    /// What the learner calls this worker [default: HOST:PID]
+    #[arg(long)]
+    name: Option<String>,
+    /// Exit after this many seconds without a learner
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    patience: u32,
+    /// Serve this worker's own /metrics and /healthz
+    #[arg(long, value_name = "ADDR")]
+    http: Option<String>,
+    #[command(flatten)]
+    pub stopping: Stopping,
+}
+
+#[derive(Serialize)]
+struct Parted {
+    finished: bool,
+}
+
+impl fmt::Display for Parted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.finished { "The run has no more work for this worker." } else { "Stopped." })
+    }
+}
+
+impl WorkerArgs {
+    pub fn name(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("{}:{}", machine::host_name(), std::process::id()))
+    }
+
+    pub fn patience(&self) -> Duration {
+        Duration::from_secs(self.patience.into())
+    }
+
+    pub fn serve_metrics(&self) -> anyhow::Result<Option<Server>> {
+        let Some(address) = &self.http else { return Ok(None) };
+        let token = self.client.token.read()?;
+        let listener = access::bind("--http", address, token.as_ref())?;
+        tracing::info!("metrics at {}/metrics", access::url("http", &listener)?);
+        serve_http(listener, token.as_ref(), Vec::new()).map(Some)
+    }
+
+    pub fn exit(&self, parting: Parting, output: Output) -> anyhow::Result<()> {
+        // `train` reports for its workers.
+        if self.stopping.is_supervised() {
+            return Ok(());
+        }
+        self.stopping.exit(parting == Parting::Stopped)?;
+        output.print(&Parted { finished: parting == Parting::Finished })
+    }
+}
+
+/// Serves this process's metrics, and the dashboard of any `runs`.
+pub fn serve_http(listener: TcpListener, token: Option<&Token>, runs: Vec<Run>) -> anyhow::Result<Server> {
+    let metrics = Some(outply_dashboard::record_metrics()?);
+    Ok(Site { runs, metrics, token: token.map(|token| token.expose().into()) }.serve(listener)?)
+}

@@ -1,0 +1,63 @@
+//! The progress display of a training run.
+
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use outply_learner::Report;
+use outply_store::{Activity, Phase, Role};
+
+use crate::terminal;
+
+const TICKS: u64 = 1000;
+/// How often a line is logged when stderr is not a terminal.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+pub struct Display {
+    bar: ProgressBar,
+    logged: Instant,
+}
+
+impl Display {
+    pub fn new() -> Self {
+        Self { bar: terminal::bar(TICKS, "{prefix} [{bar:30}] {percent}%\n{wide_msg}"), logged: Instant::now() }
+    }
+
+    pub fn show(&mut self, report: &Report) {
+        let status = report.status;
+        let stage = match (status.activity, status.seconds_left) {
+            (Activity::Training, Some(left)) => {
+                format!("{}, step {}, {}:{:02} left", status.phase, status.step, left as u64 / 60, left as u64 % 60)
+            }
+            (Activity::Training, None) => format!("{}, step {}", status.phase, status.step),
+            (Activity::Evaluating, _) => "playing the last matches".into(),
+            (Activity::Finished | Activity::Stopped, _) => return self.bar.finish_and_clear(),
+        };
+        let figures = figures(report).join(", ");
+        if !self.bar.is_hidden() {
+            self.bar.set_prefix(stage);
+            self.bar.set_message(figures);
+            self.bar.set_position((status.done * TICKS as f64) as u64);
+        } else if self.logged.elapsed() >= LOG_EVERY {
+            tracing::info!("{stage}: {figures}");
+            self.logged = Instant::now();
+        }
+    }
+}
+
+fn figures(Report { status, row, latest_match, .. }: &Report) -> Vec<String> {
+    let value = |name: &str| row.values.get(name).filter(|_| status.activity == Activity::Training);
+    let is_actor = |worker: &outply_store::Worker| worker.role == Role::Actor && worker.streams > 0;
+    if status.activity == Activity::Training && !status.workers.iter().any(is_actor) {
+        return vec!["waiting for an actor".into()];
+    }
+    let all = [
+        value("positions_per_second").map(|rate| format!("{rate:.0} positions/s")),
+        value("engine_agreement").map(|share| format!("plays the engine's move in {:.0}%", 100.0 * share)),
+        value("groups_per_second").map(|rate| format!("{rate:.0} groups/s")),
+        value("flat_share").map(|share| format!("{:.0}% flat", 100.0 * share)),
+        value("kl").map(|kl| format!("KL {kl:.3}")),
+        latest_match.map(|played| format!("Elo {:+.0} [{:+.0}, {:+.0}]", played.elo, played.elo_low, played.elo_high)),
+        (latest_match.is_none() && status.phase == Phase::Grpo).then(|| "no match yet".into()),
+    ];
+    all.into_iter().flatten().collect()
+}
