@@ -145,7 +145,7 @@ pub fn flag(name: &str, value: impl Into<OsString>) -> OsString {
 }
 
 fn new_run_directory() -> PathBuf {
-    let stamp = jiff::Zoned::now().strftime("%Y%m%d-%H%M%S").to_string();
+    let stamp = jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M%S").to_string();
     let names = [stamp.clone()].into_iter().chain((2..).map(|copy| format!("{stamp}-{copy}")));
     names.map(|name| Path::new("runs").join(name)).find(|path| !path.exists()).expect("the names never run out")
 }

@@ -46,7 +46,7 @@ struct Line;
 impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'static> FormatEvent<S, N> for Line {
     fn format_event(&self, context: &FmtContext<'_, S, N>, mut out: Writer<'_>, event: &Event<'_>) -> std::fmt::Result {
         let label = if *event.metadata().level() <= Level::WARN { "warning: " } else { "" };
-        write!(out, "{} {label}", jiff::Zoned::now().strftime("%H:%M:%S"))?;
+        write!(out, "{} {label}", jiff::ZonedDateTime::now().strftime("%H:%M:%S"))?;
         context.format_fields(out.by_ref(), event)?;
         writeln!(out)
     }

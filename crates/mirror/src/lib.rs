@@ -77,6 +77,7 @@ impl Mirror {
         }
         let endpoints = [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint].map(setting);
         let is_plain = endpoints.iter().any(|endpoint| endpoint.starts_with("http://"));
+        #[allow(deprecated, reason = "gRPC links ring already, and the other provider needs a C build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let bucket = builder
             .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp), is_plain.to_string())

@@ -22,7 +22,7 @@ impl<'a> Record<'a> {
     pub fn open(path: PathBuf, players: [&'a Player; 2]) -> anyhow::Result<Self> {
         let file = File::options().create(true).append(true).open(&path);
         let file = file.with_context(|| format!("cannot write {}", path.display())).map_err(bad_input)?;
-        Ok(Self { path, file, players, date: jiff::Zoned::now().strftime("%Y.%m.%d").to_string() })
+        Ok(Self { path, file, players, date: jiff::ZonedDateTime::now().strftime("%Y.%m.%d").to_string() })
     }
 
     /// Rounds count from 1.

@@ -43,7 +43,7 @@ pub fn run(args: Args, _: Output) -> anyhow::Result<()> {
     let loaded = crate::checkpoint::load(&checkpoint)?;
     let policy =
         Policy::from_safetensors(&loaded.bytes, compute).context(checkpoint).map_err(bad_input)?;
-    let name = format!("outply {} step {}", env!("CARGO_PKG_VERSION"), loaded.step);
+    let name = format!("outply {} step {}", env!("CARGO_PKG_VERSION"), loaded.info.step);
     drop(loaded);
 
     let options = Options { temperature, seed, top_k, threads, lines: 1, ponder: false };
