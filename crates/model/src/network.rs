@@ -35,14 +35,23 @@ impl Block {
     /// `x` is `[examples, 64, width]`.
     fn forward(&self, x: &Tensor, heads: i64) -> Tensor {
         let qkv = self.qkv.linear(&self.attention_norm.norm(x)).unflatten(-1, [3, heads, -1]);
-        let parts = qkv.unbind(2);
-        let [q, k, v] = [0, 1, 2].map(|part| parts[part].transpose(1, 2)); // [examples, heads, 64, _]
-        let mixed =
-            Tensor::scaled_dot_product_attention(&q, &k, &v, None::<Tensor>, 0., false, None, false);
-        let x = x + self.out.linear(&mixed.transpose(1, 2).flatten(2, 3));
+        let x = x + self.out.linear(&attend(&qkv.permute([2, 0, 3, 1, 4])).transpose(1, 2).flatten(2, 3));
         let hidden = self.up.linear(&self.mlp_norm.norm(&x)).relu_();
         x + self.down.linear(&hidden)
     }
+}
+
+/// Attention of `[3, examples, heads, 64, head width]`: the queries, the keys and the values.
+fn attend(qkv: &Tensor) -> Tensor {
+    if qkv.device().is_cuda() {
+        let parts = qkv.unbind(0);
+        return Tensor::scaled_dot_product_attention(&parts[0], &parts[1], &parts[2], None::<Tensor>, 0., false, None, false);
+    }
+    // On a CPU the fused kernel sets up a product for each head of each example. With 64 squares that
+    // costs more than the products do, and its backward pass in bf16 takes seven times as long as this.
+    let parts = qkv.contiguous().unbind(0);
+    let queries = &parts[0] * (qkv.size()[4] as f64).powf(-0.5);
+    queries.matmul(&parts[1].transpose(2, 3)).softmax(-1, None).matmul(&parts[2])
 }
 
 /// The layers, as views of one flat vector of parameters. Gradients flow back to that vector.
