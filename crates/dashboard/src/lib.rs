@@ -3,7 +3,10 @@
 //! Everything on the page is read from run directories, so a live run and a finished one look alike, and
 //! an open page never touches the trainer.
 
+mod diagnosis;
 mod guard;
+mod overview;
+mod routes;
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -39,7 +42,7 @@ pub struct Server(Option<Runtime>);
 impl Site {
     /// Starts serving, on a thread of its own.
     pub fn serve(self, listener: TcpListener) -> std::io::Result<Server> {
-        let mut routes = Router::new();
+        let mut routes = if self.runs.is_empty() { Router::new() } else { routes::of(self.runs) };
         if let Some(Metrics(metrics)) = self.metrics {
             let render = move || std::future::ready(([(CONTENT_TYPE, "text/plain; version=0.0.4")], metrics.render()));
             routes = routes.route("/metrics", get(render));

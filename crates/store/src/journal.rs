@@ -17,7 +17,7 @@ use crate::error::at;
 /// damaged line is named and passed over.
 pub(crate) fn scan<T: DeserializeOwned>(
     path: &Path,
-    mut visit: impl FnMut(T) -> bool,
+    mut visit: impl FnMut(T) -> Result<bool, StoreError>,
 ) -> Result<u64, StoreError> {
     let mut reader = match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(0),
@@ -30,7 +30,7 @@ pub(crate) fn scan<T: DeserializeOwned>(
         if !line.ends_with(b"\n") {
             break;
         }
-        match parse(path, &line).map(&mut visit) {
+        match parse(path, &line).and_then(&mut visit) {
             Ok(true) => {}
             Ok(false) => break,
             Err(_) if line.trim_ascii().is_empty() => {}
@@ -48,7 +48,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, StoreErro
     let mut all = Vec::new();
     scan(path, |record| {
         all.push(record);
-        true
+        Ok(true)
     })?;
     Ok(all)
 }
@@ -56,7 +56,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>, StoreErro
 /// Cuts the file at the first record that `keep` refuses, or at a line cut short. Creates it if need be.
 pub(crate) fn trim<T: DeserializeOwned>(
     path: &Path,
-    keep: impl FnMut(T) -> bool,
+    keep: impl FnMut(T) -> Result<bool, StoreError>,
 ) -> Result<(), StoreError> {
     let length = scan(path, keep)?;
     open(path)?.set_len(length).map_err(at(path))

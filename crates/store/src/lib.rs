@@ -6,10 +6,12 @@
 mod catalog;
 mod disk;
 mod error;
+mod history;
 mod journal;
 mod records;
 mod run;
 mod snapshots;
+mod tensorboard;
 mod writer;
 
 pub use catalog::{Entry, Selector, best, catalog};

@@ -3,16 +3,19 @@
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::Path;
+use std::sync::Mutex;
 
 use crate::disk::{SCRAP, replace_file, sync_folder};
 use crate::error::at;
 use crate::run::{CHECKPOINTS, ENDPOINTS, EVALUATIONS, MANIFEST, METRICS, MODEL, OPTIMIZER};
+use crate::tensorboard::Events;
 use crate::{Endpoints, Evaluation, Listing, Manifest, Row, Run, Snapshot, StoreError, journal};
 
 /// The right to change a run. The system takes it back when the process ends, however it ends.
 #[derive(Debug)]
 pub struct Writer {
     run: Run,
+    events: Mutex<Events>,
     _lock: File,
 }
 
@@ -23,7 +26,7 @@ impl Writer {
         let path = root.join("learner.lock");
         let lock = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { run: Run { root: root.into() }, _lock: lock }),
+            Ok(()) => Ok(Self { run: Run { root: root.into() }, events: Events::replace(root)?.into(), _lock: lock }),
             Err(TryLockError::WouldBlock) => Err(StoreError::Locked(root.into())),
             Err(TryLockError::Error(error)) => Err(at(&path)(error)),
         }
@@ -60,9 +63,16 @@ impl Writer {
             sweep(&folder).map_err(at(&folder))?;
         }
         let last = whole.last().map_or(0, |manifest| manifest.step);
-        journal::trim(&root.join(METRICS), |row: Row| row.step <= last)?;
-        journal::trim(&root.join(EVALUATIONS), |_: Evaluation| true)?;
+        self.chart(|events| {
+            journal::trim(&root.join(METRICS), |row: Row| Ok(row.step <= last && events.add_row(&row).map(|()| true)?))?;
+            journal::trim(&root.join(EVALUATIONS), |evaluation| events.add_evaluation(&evaluation).map(|()| true))
+        })?;
         Ok(whole)
+    }
+
+    fn chart(&self, add: impl FnOnce(&mut Events) -> Result<(), StoreError>) -> Result<(), StoreError> {
+        let mut events = self.events.lock().expect("writing events does not panic");
+        add(&mut events).and_then(|()| events.flush())
     }
 
     fn set_aside(&self, step: u64, error: &StoreError) -> Result<(), StoreError> {
@@ -116,13 +126,15 @@ impl Writer {
 
     /// Adds a row of metrics.
     pub fn add_metrics(&self, row: &Row) -> Result<(), StoreError> {
-        journal::append(&self.run.root().join(METRICS), row).map(drop)
+        journal::append(&self.run.root().join(METRICS), row)?;
+        self.chart(|events| events.add_row(row))
     }
 
     /// Adds an evaluation, durably: retention may act on it at once.
     pub fn add_evaluation(&self, evaluation: &Evaluation) -> Result<(), StoreError> {
         let path = self.run.root().join(EVALUATIONS);
-        journal::append(&path, evaluation)?.sync_all().map_err(at(&path))
+        journal::append(&path, evaluation)?.sync_all().map_err(at(&path))?;
+        self.chart(|events| events.add_evaluation(evaluation))
     }
 
     /// Replaces a snapshot. It is not synced, since nothing depends on it.

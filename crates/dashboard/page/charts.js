@@ -1,0 +1,60 @@
+// Which charts the page has, and what feeds them.
+
+import { Chart } from "./chart.js";
+import { percent, signed } from "./dom.js";
+
+const rest = (...parts) => (row) => Math.max(0, parts.reduce((left, part) => left - row[part], 1));
+
+// A chart with `value` overlays the runs. One with `parts` shows the chosen run alone.
+const CHARTS = {
+  learning: [
+    { title: "Reward", hint: "The mean over sampled moves.", value: "reward_mean", fromZero: false },
+    { title: "Reward terms", hint: "The weighted terms that make up the reward.",
+      parts: { quality: "reward_quality", mate: "reward_mate", repetition: "reward_repetition" } },
+    { title: "Centipawns lost", hint: "Against the engine's best legal move, on a sample of groups.", value: "centipawns_lost" },
+    { title: "KL", hint: "The distance from the reference.", value: "kl" },
+    { title: "Entropy", hint: "In nats. Near 0 the policy has stopped exploring.", value: "entropy" },
+    { title: "Flat groups", hint: "Groups whose rewards are all equal.", value: "flat_share", format: percent },
+    { title: "Clipped samples", hint: "Samples whose ratio was clipped.", value: "clip_share", format: (share) => `${+(100 * share).toFixed(2)}%` },
+    { title: "Gradient norm", hint: "Before clipping. The dashed line ends the warm start.", value: "gradient_norm" },
+  ],
+  system: [
+    { title: "Groups a second", hint: "Trained on or flat; in the warm start, positions.",
+      value: (row) => row.groups_per_second ?? row.positions_per_second },
+    { title: "Policy lag", hint: "Steps between sampling a group and training on it.", value: "policy_lag_steps" },
+    { title: "Actors' time", hint: "Where the actors' time goes.", format: percent,
+      parts: { engine: "actor_engine_share", inference: "actor_inference_share", waiting: rest("actor_engine_share", "actor_inference_share") } },
+    { title: "Learner's time", hint: "Where the learner's time goes.", format: percent,
+      parts: { training: "learner_busy_share", waiting: rest("learner_busy_share") } },
+  ],
+};
+
+const strength = new Chart(document.getElementById("strength"), {
+  title: "Elo against the reference, by step",
+  hint: "The band is the 95% interval. Filled points were promoted to best.",
+  format: signed, height: 240, empty: "The first match follows the first GRPO checkpoint.",
+});
+const charts = Object.entries(CHARTS).flatMap(([section, all]) =>
+  all.map((plan) => [plan, new Chart(document.getElementById(section), plan)]));
+
+function points(run, value) {
+  const read = typeof value === "function" ? value : (row) => row[value];
+  return run.history.map((row) => ({ x: row.step, y: read(row) })).filter((point) => Number.isFinite(point.y));
+}
+
+const reference = (run) => run.checkpoints.find((each) => each.manifest.phase === "reference")?.step;
+
+function ratings(run) {
+  const played = run.matches.map((match) => ({ x: match.step, y: match.elo, low: match.elo_low, high: match.elo_high, full: match.promoted }));
+  return played.length ? [{ x: reference(run) ?? 0, y: 0, low: 0, high: 0 }, ...played] : [];
+}
+
+export function drawCharts(runs, chosen) {
+  const overlay = (line) => runs.map((run, colour) => ({ name: runs.length > 1 && run.name, colour, ...line(run) }));
+  const marks = [reference(chosen)];
+  strength.set(overlay((run) => ({ points: ratings(run), dots: true })), []);
+  for (const [{ value, parts }, chart] of charts) {
+    const part = ([name, read], colour) => ({ name, colour, points: points(chosen, read) });
+    chart.set(parts ? Object.entries(parts).map(part) : overlay((run) => ({ points: points(run, value) })), marks);
+  }
+}

@@ -1,0 +1,45 @@
+// Building elements. Text always becomes a text node, never markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else element.setAttribute(name, value);
+  }
+  element.append(...children.flat().filter((child) => child !== null && child !== false));
+  return element;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+export const note = (text) => html("p", { class: "faint" }, text);
+
+export function table(headings, rows) {
+  const head = html("tr", {}, headings.map((text) => html("th", { scope: "col" }, text)));
+  const body = rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell))));
+  return html("table", {}, html("thead", {}, head), html("tbody", {}, body));
+}
+
+/** Replaces an element's children unless they are the same, which would lose focus and selection. */
+export function show(element, ...children) {
+  const fresh = html("div", {}, ...children);
+  const old = [...element.childNodes];
+  const same = old.length === fresh.childNodes.length && old.every((node, at) => node.isEqualNode(fresh.childNodes[at]));
+  if (!same) element.replaceChildren(...fresh.childNodes);
+}
+
+export const whole = (value) => Math.round(value).toLocaleString("en");
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const signed = (value, digits = 0) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export const interval = (match) => `${signed(match.elo_low)} to ${signed(match.elo_high)}`;
+export const brief = (value) =>
+  value.toLocaleString("en", { notation: Math.abs(value) < 1e4 ? "standard" : "compact", maximumSignificantDigits: 3 });
+
+export async function get(path) {
+  const response = await fetch(new URL(path, location.origin + location.pathname));
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}

@@ -1,0 +1,55 @@
+//! Glances at `metrics.jsonl` that take the same time however long it is.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom};
+use std::ops::Range;
+
+use crate::disk::parse;
+use crate::error::at;
+use crate::run::METRICS;
+use crate::{Row, Run, StoreError};
+
+/// More than a row takes.
+const ROW_BYTES: u64 = 1024;
+
+impl Run {
+    /// Cuts the history into `stretches` of equal length, and gives the first `each` rows of each. A short
+    /// history comes back whole, with some stretches empty.
+    pub fn sample_metrics(&self, stretches: u64, each: usize) -> Result<Vec<Vec<Row>>, StoreError> {
+        self.with_metrics(|file, length| {
+            let stretch = |at| length * at / stretches..length * (at + 1) / stretches;
+            (0..stretches).map(|at| self.rows(file, stretch(at), each)).collect()
+        })
+    }
+
+    /// The last `count` rows.
+    pub fn recent_metrics(&self, count: usize) -> Result<Vec<Row>, StoreError> {
+        self.with_metrics(|file, length| {
+            let mut rows = self.rows(file, length.saturating_sub(ROW_BYTES * count as u64)..length, usize::MAX)?;
+            Ok(rows.split_off(rows.len().saturating_sub(count)))
+        })
+    }
+
+    fn with_metrics<T: Default>(&self, read: impl FnOnce(&mut BufReader<File>, u64) -> std::io::Result<T>) -> Result<T, StoreError> {
+        let path = self.root.join(METRICS);
+        match File::open(&path).and_then(|file| Ok((file.metadata()?.len(), file))) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
+            opened => opened.and_then(|(length, file)| read(&mut BufReader::new(file), length)).map_err(at(&path)),
+        }
+    }
+
+    /// Up to `most` of the readable rows that begin within `bytes`.
+    fn rows(&self, file: &mut BufReader<File>, bytes: Range<u64>, most: usize) -> std::io::Result<Vec<Row>> {
+        let mut place = file.seek(SeekFrom::Start(bytes.start.saturating_sub(1)))?;
+        if bytes.start > 0 {
+            place += file.skip_until(b'\n')? as u64;
+        }
+        let (mut rows, mut line) = (Vec::new(), Vec::new());
+        while place < bytes.end && rows.len() < most && file.read_until(b'\n', &mut line)? > 0 {
+            place += line.len() as u64;
+            rows.extend(parse(&self.root, &line).ok());
+            line.clear();
+        }
+        Ok(rows)
+    }
+}

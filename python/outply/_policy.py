@@ -1,0 +1,88 @@
+"""The network. It mirrors crates/model/src/network.rs, and its parameters have the same names."""
+
+import json
+import os
+
+import chess
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import nn
+
+from outply import _encoding
+
+_FORMAT = 1
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int, heads: int, mlp_ratio: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.attention_norm = nn.LayerNorm(width)
+        self.qkv = nn.Linear(width, 3 * width)
+        self.out = nn.Linear(width, width)
+        self.mlp_norm = nn.LayerNorm(width)
+        self.up = nn.Linear(width, mlp_ratio * width)
+        self.down = nn.Linear(mlp_ratio * width, width)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        qkv = self.qkv(self.attention_norm(x)).unflatten(-1, (3, self.heads, -1))
+        mixed = nn.functional.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4))
+        x = x + self.out(mixed.transpose(1, 2).flatten(2))
+        x = x + self.down(self.up(self.mlp_norm(x)).relu())
+        return x
+
+
+class Policy(nn.Module):
+    """A transformer over the 64 squares, with a from-square by to-square move head."""
+
+    def __init__(self, layers: int, width: int, heads: int, mlp_ratio: int) -> None:
+        super().__init__()
+        self.embed = nn.Linear(_encoding.PLANES, width)
+        self.square = nn.Parameter(torch.zeros(64, width))
+        self.blocks = nn.Sequential(*(_Block(width, heads, mlp_ratio) for _ in range(layers)))
+        self.norm = nn.LayerNorm(width)
+        self.origin = nn.Linear(width, width)
+        self.target = nn.Linear(width, width)
+        self.facts = nn.Linear(width, _encoding.FACTS)
+
+    def forward(self, squares: torch.Tensor, from_to: torch.Tensor, facts: torch.Tensor) -> torch.Tensor:
+        """Logits, `[positions, moves]`, of inputs such as `encode` makes."""
+        x = self.norm(self.blocks(self.embed(squares) + self.square))
+        target = self.target(x)
+        pairs = (self.origin(x) @ target.transpose(1, 2)).flatten(1) * x.shape[-1] ** -0.5
+        worth = self.facts(target).gather(1, (from_to % 64)[..., None].expand_as(facts))
+        logits: torch.Tensor = pairs.gather(1, from_to) + (worth * facts).sum(-1)
+        return logits
+
+    def encode(self, board: chess.Board) -> list[torch.Tensor]:
+        """The arguments of `forward` for one position, with its moves in `board.legal_moves` order."""
+        inputs = [_encoding.squares(board), *_encoding.moves(board, list(board.legal_moves))]
+        return [tensor[None].to(self.square.device) for tensor in inputs]
+
+    @torch.no_grad()
+    def probabilities(self, position: str | chess.Board) -> dict[str, float]:
+        """The chance of each legal move in UCI notation, likeliest first.
+
+        Give a board with its moves, not a FEN, for the policy to see repetitions.
+        """
+        board = chess.Board(position) if isinstance(position, str) else position
+        legal = [move.uci() for move in board.legal_moves]
+        if not legal:
+            return {}
+        chances = self(*self.encode(board))[0].softmax(-1).tolist()
+        return dict(sorted(zip(legal, chances, strict=True), key=lambda pair: -pair[1]))
+
+
+def load(path: str | os.PathLike[str]) -> Policy:
+    """Reads a model file, such as `outply checkpoints pull` writes, in fp32 on the CPU."""
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {})["outply"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["format"] > _FORMAT:
+            raise ValueError(f"{path} has format {header['format']}; upgrade the outply package")
+        policy = Policy(**header["architecture"])
+        policy.load_state_dict(tensors)
+    except (SafetensorError, KeyError, RuntimeError) as error:
+        raise ValueError(f"{path} is not a whole outply model; pull the checkpoint again") from error
+    return policy.eval()
