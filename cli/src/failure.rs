@@ -24,6 +24,10 @@ pub fn bad_usage(message: impl Into<String>) -> anyhow::Error {
     bad_input(anyhow::Error::msg(message.into()))
 }
 
+pub fn is_bad_input(error: &anyhow::Error) -> bool {
+    error.is::<BadInput>()
+}
+
 /// Prints an error, and chooses the exit status.
 pub fn report(error: &anyhow::Error, output: Output) -> ExitCode {
     // `train` prints the errors of its roles.
@@ -31,7 +35,7 @@ pub fn report(error: &anyhow::Error, output: Output) -> ExitCode {
         eprintln!("error: {error:#}");
     }
     output.print_failure(&format!("{error:#}"));
-    ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+    ExitCode::from(if is_bad_input(error) { 2 } else { 1 })
 }
 
 /// An error that says for itself whether the user is to mend it.

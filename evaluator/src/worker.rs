@@ -12,7 +12,7 @@ use outply_game::Game;
 use outply_model::{Compute, Policy};
 use outply_proto::wire::{FromEvaluator, from_evaluator, job, report, to_evaluator};
 use outply_proto::{LinkError, Parting, Remote, SessionError, wire};
-use tonic::Status;
+use tonic::{Code, Status};
 
 use crate::{Ladder, Match, Pace, Player, solve_puzzles};
 
@@ -47,7 +47,7 @@ pub struct Evaluator<'a> {
     pub engine: Option<&'a Path>,
     /// How many jobs it does at once.
     pub threads: usize,
-    /// The flag that the [`Remote`] was given. It is raised here too, when one thread fails.
+    /// The flag that the [`Remote`] was given. It is raised here too, once one thread is done.
     pub stop: &'a AtomicBool,
 }
 
@@ -57,8 +57,10 @@ impl Evaluator<'_> {
         let work = || {
             let mut models = Vec::new();
             let parting = learner.serve(patience, |accepted| self.converse(learner, &mut models, accepted));
-            // A thread that was reconnecting would never hear that the run is over.
-            self.stop.store(true, Ordering::Relaxed);
+            // The other threads may be in a long job, or reconnecting. A lost link reaches them by itself.
+            if !matches!(parting, Err(EvaluatorError::Link(LinkError::Unreachable { .. }))) {
+                self.stop.store(true, Ordering::Relaxed);
+            }
             parting
         };
         let partings = std::thread::scope(|scope| {
@@ -124,7 +126,11 @@ impl Evaluator<'_> {
         let player = match models.iter().position(|(kept, _)| *kept == sha256) {
             Some(at) => models.remove(at).1,
             None => {
-                let file = learner.fetch(step, |_, _| ())?;
+                // A checkpoint that has gone belongs to a match that is over. A damaged one will stay so.
+                let file = learner.fetch(step, |_, _| ()).map_err(|status| match status.code() {
+                    Code::DataLoss => failed(learner.explain(&status)),
+                    _ => status.into(),
+                })?;
                 if hex::encode(<sha2::Sha256 as sha2::Digest>::digest(&file)) != sha256 {
                     return Err(Status::aborted(format!("checkpoint {step} has been replaced")).into());
                 }

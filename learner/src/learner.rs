@@ -86,6 +86,16 @@ impl Learner {
             (None, Some(policy)) => State::new(&config, &policy, init.map(outply_store::sha256)),
             (None, None) => State::new(&config, &Policy::random(config.architecture(), config.seed, compute), None),
         };
+        // `--init` decides the size, also when the run resumes without reading it again.
+        if config.init.is_some() {
+            config.set_architecture(state.architecture);
+        } else if state.architecture != config.architecture() {
+            return Err(LearnerError::Config(format!(
+                "the checkpoints in {} have another size than the model settings give; leave those as \
+                 they were, or choose a new --run",
+                root.display()
+            )));
+        }
         writer.write_config(&toml::to_string(&config).map_err(|error| LearnerError::Config(error.to_string()))?)?;
         let skips_warm_start = manifests.is_empty() && (init.is_some() || config.warm_start.fraction == 0.0);
         if !manifests.is_empty() {
@@ -129,6 +139,23 @@ impl Learner {
         server.shutdown_background();
         let interrupted = ending? == Activity::Stopped;
         last.map(|()| self.summary(interrupted))
+    }
+
+    /// Serves actors, checks their groups and throws them away, to measure everything but the steps.
+    /// `go_on` is told at each `interval` how many groups have passed.
+    #[doc(hidden)]
+    pub fn discard(self, listener: Listener, interval: Duration, mut go_on: impl FnMut(u64) -> bool) -> Result<(), LearnerError> {
+        self.trainer.publish();
+        let server = service::start(listener, &self.hub, &self.referee, self.writer.run())?;
+        let mut taken = 0;
+        while go_on(taken) {
+            let deadline = Instant::now() + interval;
+            while let Some(delivery) = (Instant::now() < deadline).then(|| self.queue.recv_deadline(deadline).ok()).flatten() {
+                taken += delivery.groups.len() as u64;
+            }
+        }
+        server.shutdown_background();
+        self.hub.check()
     }
 
     fn train(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<(), LearnerError> {

@@ -21,7 +21,7 @@ pub struct State {
     pub progress: Progress,
     /// The step and the model hash of the last checkpoint.
     pub saved: Option<(u64, String)>,
-    architecture: Architecture,
+    pub architecture: Architecture,
     parameters: Tensor,
     optimizer: AdamW,
     /// Frozen once the warm start ends.
@@ -55,13 +55,6 @@ impl State {
             Policy::from_safetensors(&files.model(&files.manifest()?)?, compute).map_err(unusable(step))
         };
         let mut state = Self::new(config, &policy(last.step)?, None);
-        if state.architecture != config.architecture() {
-            return Err(LearnerError::Config(format!(
-                "the checkpoints in {} have another size than the model settings give; leave those as \
-                 they were, or choose a new --run",
-                run.root().display()
-            )));
-        }
         let moments = run.checkpoint(last.step).optimizer(last)?;
         state.optimizer.restore(state.architecture, &moments).map_err(unusable(last.step))?;
         state.reference = last.progress.reference.map(policy).transpose()?;

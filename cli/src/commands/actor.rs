@@ -4,6 +4,7 @@ use metrics::{counter, gauge};
 use outply_actor::{Actor, ActorError};
 use outply_engine::{Pool, find_stockfish};
 use outply_proto::wire;
+use outply_store::Role;
 
 use super::worker::WorkerArgs;
 use crate::failure::{Blame, bad_input};
@@ -23,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::Result<()> {
-    let learner = worker.client.remote(&worker.learner, worker.stopping.flag()?)?;
+    let stop = worker.stopping.flag()?;
     let _server = worker.serve_metrics()?;
     let stockfish = find_stockfish(worker.engine.as_deref()).map_err(Blame::blame)?;
     let pool = Pool::start(&stockfish, engines.unwrap_or(machine::cores().min(8))).map_err(Blame::blame)?;
@@ -36,10 +37,13 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
         gauge!("outply_actor_policy_step").set(batch.version as f64);
     };
     observer(&wire::Batch::default());
-    let actor = Actor { name: worker.name(), pool: &pool, device: worker.device, observer: &mut observer };
-    match actor.run(&learner, worker.patience()) {
-        Ok(parting) => worker.exit(parting, output),
-        Err(ActorError::Compute(error)) => Err(bad_input(error)),
-        Err(error) => Err(error.into()),
-    }
+    let parting = worker.attend(Role::Actor, &stop, |learner, patience| {
+        let actor = Actor { name: worker.name(), pool: &pool, device: worker.device, observer: &mut observer };
+        actor.run(learner, patience).map_err(|error| match error {
+            ActorError::Link(error) => error.into(),
+            ActorError::Compute(error) => bad_input(error),
+            error => error.into(),
+        })
+    })?;
+    worker.exit(parting, output)
 }

@@ -1,7 +1,8 @@
 //! `outply evaluator`: the evaluator role.
 
-use outply_evaluator::Evaluator;
+use outply_evaluator::{Evaluator, EvaluatorError};
 use outply_model::{Compute, Precision};
+use outply_store::Role;
 
 use super::worker::WorkerArgs;
 use crate::failure::bad_input;
@@ -19,7 +20,6 @@ pub struct Args {
 
 pub fn run(Args { worker, threads }: Args, output: Output) -> anyhow::Result<()> {
     let stop = worker.stopping.flag()?;
-    let learner = worker.client.remote(&worker.learner, stop.clone())?;
     let _server = worker.serve_metrics()?;
     metrics::counter!("outply_evaluator_games_total").increment(0);
     outply_model::use_threads(1);
@@ -30,5 +30,11 @@ pub fn run(Args { worker, threads }: Args, output: Output) -> anyhow::Result<()>
         threads: threads.unwrap_or(machine::cores().min(16)),
         stop: &stop,
     };
-    worker.exit(evaluator.run(&learner, worker.patience())?, output)
+    let parting = worker.attend(Role::Evaluator, &stop, |learner, patience| {
+        evaluator.run(learner, patience).map_err(|error| match error {
+            EvaluatorError::Link(error) => error.into(),
+            error => error.into(),
+        })
+    })?;
+    worker.exit(parting, output)
 }

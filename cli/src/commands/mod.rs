@@ -4,6 +4,7 @@ mod actor;
 mod bench;
 mod book;
 mod checkpoints;
+mod cluster;
 mod dashboard;
 mod data;
 mod doctor;
@@ -28,6 +29,8 @@ pub enum Command {
     Actor(actor::Args),
     /// Play a learner's matches
     Evaluator(evaluator::Args),
+    /// Run on Slurm or Kubernetes
+    Cluster(cluster::Args),
     /// List, describe, pull and mirror checkpoints
     Checkpoints(checkpoints::Args),
     /// Serve the dashboard of one run, or overlay several
@@ -55,6 +58,7 @@ impl Command {
             Self::Learner(args) => learner::run(args, output),
             Self::Actor(args) => actor::run(args, output),
             Self::Evaluator(args) => evaluator::run(args, output),
+            Self::Cluster(args) => cluster::run(args, output),
             Self::Checkpoints(args) => checkpoints::run(args, output),
             Self::Dashboard(args) => dashboard::run(args, output),
             Self::Eval(args) => eval::run(args, output),

@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::net::TcpListener;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use outply_dashboard::{Server, Site};
 use outply_model::DeviceChoice;
-use outply_proto::{Parting, Token};
-use outply_store::Run;
+use outply_proto::{LinkError, Parting, Remote, Token};
+use outply_store::{Activity, Role, Run, Status};
 use serde::Serialize;
 
 use crate::access::{self, ClientArgs};
@@ -16,11 +18,14 @@ use crate::interrupt::Stopping;
 use crate::machine;
 use crate::output::Output;
 
+/// How long a worker that follows a run directory tries one address before it reads the next.
+const LOOK_AGAIN: Duration = Duration::from_secs(5);
+
 #[derive(clap::Args)]
 pub struct WorkerArgs {
-    /// The learner, as "grpc" in its run's endpoints.json gives it
+    /// The learner's URL, or its run directory to follow it wherever it restarts
     #[arg(long, value_name = "URL")]
-    pub learner: String,
+    learner: String,
     #[command(flatten)]
     pub client: ClientArgs,
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
@@ -58,8 +63,42 @@ impl WorkerArgs {
         self.name.clone().unwrap_or_else(|| format!("{}:{}", machine::host_name(), std::process::id()))
     }
 
-    pub fn patience(&self) -> Duration {
-        Duration::from_secs(self.patience.into())
+    /// Has `work` serve the learner for as long as the run needs this `role`.
+    pub fn attend(
+        &self,
+        role: Role,
+        stop: &Arc<AtomicBool>,
+        mut work: impl FnMut(&Remote, Duration) -> anyhow::Result<Parting>,
+    ) -> anyhow::Result<Parting> {
+        let patience = Duration::from_secs(self.patience.into());
+        let Ok(run) = Run::open(Path::new(&self.learner)) else {
+            return work(&self.client.remote(&self.learner, stop.clone())?, patience);
+        };
+        let mut lost = Instant::now();
+        while !stop.load(Ordering::Relaxed) {
+            match run.snapshot::<Status>().map(|status| status.activity) {
+                Some(Activity::Finished) => return Ok(Parting::Finished),
+                Some(Activity::Evaluating) if role == Role::Actor => return Ok(Parting::Finished),
+                _ => {}
+            }
+            if let Ok(endpoints) = run.endpoints() {
+                let seen = || run.snapshot::<Status>().map(|status| (status.step, status.unevaluated));
+                let before = seen();
+                match work(&self.client.remote(&endpoints.grpc, stop.clone())?, LOOK_AGAIN.min(patience)) {
+                    Err(error) if matches!(error.downcast_ref(), Some(LinkError::Unreachable { .. })) => {
+                        // A learner that has made progress since was there, so the wait begins anew.
+                        lost = if seen() == before { lost } else { Instant::now() };
+                        if lost.elapsed() > patience {
+                            return Err(error);
+                        }
+                    }
+                    ended => return ended,
+                }
+            }
+            anyhow::ensure!(lost.elapsed() <= patience, "no learner is running {}; start it, or raise --patience", self.learner);
+            std::thread::sleep(Duration::from_millis(250));
+        }
+        Ok(Parting::Stopped)
     }
 
     pub fn serve_metrics(&self) -> anyhow::Result<Option<Server>> {

@@ -15,7 +15,8 @@ use crate::{Endpoints, Evaluation, Listing, Manifest, Row, Run, Snapshot, StoreE
 #[derive(Debug)]
 pub struct Writer {
     run: Run,
-    events: Mutex<Events>,
+    /// Begun by [`Self::recover`].
+    events: Mutex<Option<Events>>,
     _lock: File,
 }
 
@@ -26,7 +27,7 @@ impl Writer {
         let path = root.join("learner.lock");
         let lock = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { run: Run { root: root.into() }, events: Events::replace(root)?.into(), _lock: lock }),
+            Ok(()) => Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock }),
             Err(TryLockError::WouldBlock) => Err(StoreError::Locked(root.into())),
             Err(TryLockError::Error(error)) => Err(at(&path)(error)),
         }
@@ -63,16 +64,17 @@ impl Writer {
             sweep(&folder).map_err(at(&folder))?;
         }
         let last = whole.last().map_or(0, |manifest| manifest.step);
-        self.chart(|events| {
-            journal::trim(&root.join(METRICS), |row: Row| Ok(row.step <= last && events.add_row(&row).map(|()| true)?))?;
-            journal::trim(&root.join(EVALUATIONS), |evaluation| events.add_evaluation(&evaluation).map(|()| true))
-        })?;
+        let mut events = Events::replace(root)?;
+        journal::trim(&root.join(METRICS), |row: Row| Ok(row.step <= last && events.add_row(&row).map(|()| true)?))?;
+        journal::trim(&root.join(EVALUATIONS), |evaluation| events.add_evaluation(&evaluation).map(|()| true))?;
+        events.flush()?;
+        *self.events.lock().expect("writing events does not panic") = Some(events);
         Ok(whole)
     }
 
     fn chart(&self, add: impl FnOnce(&mut Events) -> Result<(), StoreError>) -> Result<(), StoreError> {
         let mut events = self.events.lock().expect("writing events does not panic");
-        add(&mut events).and_then(|()| events.flush())
+        events.as_mut().map_or(Ok(()), |events| add(events).and_then(|()| events.flush()))
     }
 
     fn set_aside(&self, step: u64, error: &StoreError) -> Result<(), StoreError> {

@@ -8,7 +8,7 @@ use outply_rating::{Sprt, Tally, Verdict};
 use super::agenda::Question;
 
 /// Enough games to fill a forward pass, and few enough for a sequential test to stop soon.
-const PAIRS_PER_PART: usize = 25;
+const PAIRS_PER_PART: usize = 50;
 
 struct Part {
     /// Indices into the match's openings.
@@ -102,10 +102,10 @@ mod tests {
 
     #[test]
     fn a_sequential_test_reads_the_parts_in_order_and_stops_early() {
-        let (mut contest, test) = (contest(100), Sprt::new(0.0, 100.0, SprtModel::Logistic).unwrap());
-        contest.record(&(25..50), tally([20, 3, 2, 0, 0]));
+        let (mut contest, test) = (contest(200), Sprt::new(0.0, 100.0, SprtModel::Logistic).unwrap());
+        contest.record(&(50..100), tally([20, 3, 2, 0, 0]));
         assert!(contest.result(Some(&test)).is_none());
-        contest.record(&(0..25), tally([0, 1, 2, 4, 18]));
+        contest.record(&(0..50), tally([0, 1, 2, 4, 18]));
         assert_eq!(contest.result(Some(&test)), Some((tally([0, 1, 2, 4, 18]), true)));
     }
 }

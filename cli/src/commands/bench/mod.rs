@@ -1,5 +1,7 @@
 //! `outply bench`: the real pipeline without evaluators, timed.
 
+mod replay;
+
 use std::fmt;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -52,6 +54,9 @@ pub struct Args {
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
     #[arg(long, value_name = "PATH")]
     engine: Option<PathBuf>,
+    /// Afterwards, replay the groups over this many connections to a learner that takes no steps
+    #[arg(long, value_name = "CONNECTIONS", value_parser = machine::count())]
+    replay: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -61,6 +66,8 @@ struct Measured {
     groups_per_second: f64,
     flat_fraction: f64,
     engine_limit: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<replay::Intake>,
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
@@ -81,12 +88,18 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let ([first, last], groups) = train(settings, &stockfish, &Shares::new(args.actors), args.seconds)?;
     let (seconds, counted) = (last.seconds - first.seconds, (last.groups - first.groups) as f64);
     let reference = outply_store::Run::open(scratch.path())?.checkpoint(0).manifest()?;
+    let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 4.0).min(5.0))?;
+    let replay = |connections| {
+        let settings = TrainingArgs { run: Some(scratch.path().join("replay")), ..training }.resolve()?;
+        replay::measure(super::learner::open(settings, &ClientArgs::from_environment())?, groups, connections, args.seconds)
+    };
     output.print(&Measured {
         parameters: reference.parameters,
         seconds,
         groups_per_second: counted / seconds,
         flat_fraction: (last.flat_groups - first.flat_groups) as f64 / counted.max(1.0),
-        engine_limit: engine_limit(&config, &stockfish, &groups, (args.seconds / 4.0).min(5.0))?,
+        engine_limit,
+        replay: args.replay.map(replay).transpose()?,
     })
 }
 
@@ -156,10 +169,14 @@ fn engine_limit(config: &Config, stockfish: &Path, groups: &[wire::Group], secon
 
 impl fmt::Display for Measured {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { parameters, seconds, groups_per_second: rate, flat_fraction: flat, engine_limit } = self;
+        let Self { parameters, seconds, groups_per_second: rate, flat_fraction: flat, engine_limit, replay } = self;
         writeln!(f, "Model         {parameters} parameters")?;
         writeln!(f, "Groups        {rate:.0} a second over {seconds:.0} s; {:.1}% flat", 100.0 * flat)?;
         writeln!(f, "Not flat      {:.0} a second", rate * (1.0 - flat))?;
-        write!(f, "Engine limit  {engine_limit:.0} a second, with every core given to Stockfish")
+        writeln!(f, "Engine limit  {engine_limit:.0} a second, with every core given to Stockfish")?;
+        if let Some(replay::Intake { connections, groups_per_second: rate, fewest, most }) = replay {
+            writeln!(f, "Intake        {rate:.0} a second from {connections} connections, each of which sent {fewest} to {most}")?;
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,46 @@
+//! Running a scheduler's own command. No shell sees its arguments.
+
+use std::io::{ErrorKind, Write};
+use std::process::{Command, Stdio};
+
+use crate::commands::outcome::quoted;
+use crate::failure::bad_usage;
+
+/// A program and its arguments.
+pub struct Tool(pub Vec<String>);
+
+impl Tool {
+    pub fn new<Word: Into<String>>(words: impl IntoIterator<Item = Word>) -> Self {
+        Self(Vec::new()).with(words)
+    }
+
+    pub fn with<Word: Into<String>>(mut self, words: impl IntoIterator<Item = Word>) -> Self {
+        self.0.extend(words.into_iter().map(Into::into));
+        self
+    }
+
+    /// Returns what it printed, or fails with its own complaint.
+    pub fn run(&self, input: &str) -> anyhow::Result<String> {
+        let program = &self.0[0];
+        let mut command = Command::new(program);
+        // A scheduler copies the environment into its records.
+        command.args(&self.0[1..]).env_remove(crate::access::TOKEN_VARIABLE);
+        let mut child = match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(bad_usage(format!("{program} is not on PATH; install it, or see what would be run with --dry-run")));
+            }
+            child => child?,
+        };
+        // If it exits without reading, its status says why.
+        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
+        let output = child.wait_with_output()?;
+        anyhow::ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}
+
+impl std::fmt::Display for Tool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
+    }
+}

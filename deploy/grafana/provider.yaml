@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: outply, type: file, options: {path: /etc/outply}}

@@ -1,0 +1,103 @@
+{{/* Each of these takes a dict of the chart's `root` and a `role`. */}}
+
+{{- define "outply.labels" -}}
+app.kubernetes.io/name: outply
+app.kubernetes.io/instance: {{ .root.Release.Name | quote }}
+app.kubernetes.io/component: {{ .role }}
+{{- end }}
+
+{{/* Also takes the container's `args`, its `restart` policy, and `hasRun` to mount the run's volume. */}}
+{{- define "outply.pod" -}}
+{{- $own := index .root.Values .role -}}
+{{- $name := .root.Release.Name -}}
+metadata:
+  labels: {{- include "outply.labels" . | nindent 4 }}
+  {{- if ne .role "dashboard" }}
+  annotations:
+    prometheus.io/scrape: "true"
+    prometheus.io/port: "7401"
+    outply/config: {{ .root.Values.config | sha256sum }}
+  {{- end }}
+spec:
+  restartPolicy: {{ .restart }}
+  terminationGracePeriodSeconds: 120
+  automountServiceAccountToken: false
+  enableServiceLinks: false
+  imagePullSecrets: {{ toJson .root.Values.imagePullSecrets }}
+  {{- range $key, $value := pick $own "nodeSelector" "tolerations" "affinity" }}
+  {{ $key }}: {{ toJson $value }}
+  {{- end }}
+  securityContext:
+    runAsNonRoot: true
+    runAsUser: 10001
+    runAsGroup: 10001
+    fsGroup: 10001
+    seccompProfile: {type: RuntimeDefault}
+  containers:
+    - name: {{ .role }}
+      image: {{ .root.Values.image | quote }}
+      imagePullPolicy: {{ .root.Values.imagePullPolicy }}
+      args: {{ concat (list .role "--token-file=/etc/outply/secret/token" "--http=0.0.0.0:7401") .args | toJson }}
+      envFrom: {{ $own.envFrom | default list | toJson }}
+      ports:
+        - {name: http, containerPort: 7401}
+        {{- if eq .role "learner" }}
+        - {name: grpc, containerPort: 7400}
+        {{- end }}
+      startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
+      readinessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5}
+      livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 10, failureThreshold: 6}
+      resources:
+        requests: {cpu: {{ $own.cpus | quote }}, memory: {{ $own.memory | quote }}}
+        limits:
+          memory: {{ $own.memory | quote }}
+          {{- if $own.gpus }}
+          nvidia.com/gpu: {{ $own.gpus | quote }}
+          {{- end }}
+      securityContext:
+        allowPrivilegeEscalation: false
+        readOnlyRootFilesystem: true
+        capabilities: {drop: [ALL]}
+      volumeMounts:
+        - {name: secret, mountPath: /etc/outply/secret, readOnly: true}
+        - {name: scratch, mountPath: /tmp}
+        {{- if .hasRun }}
+        - {name: run, mountPath: /data}
+        - {name: config, mountPath: /etc/outply/config, readOnly: true}
+        {{- end }}
+        {{- range $own.volumeMounts }}
+        - {{ toJson . }}
+        {{- end }}
+  volumes:
+    - {name: secret, secret: {secretName: {{ $name | quote }}}}
+    - {name: scratch, emptyDir: {}}
+    {{- if .hasRun }}
+    - {name: run, persistentVolumeClaim: {claimName: {{ $name | quote }}}}
+    - {name: config, configMap: {name: {{ $name | quote }}}}
+    {{- end }}
+    {{- range $own.volumes }}
+    - {{ toJson . }}
+    {{- end }}
+{{- end }}
+
+{{/*
+A Job of `count` pods that ends when the run does. A Job's pods cannot be changed, so it is named after
+them: new settings replace the Job, and a new count only scales it.
+*/}}
+{{- define "outply.job" -}}
+{{- $pod := include "outply.pod" (merge (dict "restart" "Never" "args" (append .args "--fail-if-interrupted")) .) -}}
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ .root.Release.Name }}-{{ .role }}-{{ sha256sum $pod | trunc 8 }}
+  labels: {{- include "outply.labels" . | nindent 4 }}
+spec:
+  parallelism: {{ .count }}
+  backoffLimit: 1000
+  podFailurePolicy:
+    rules:
+      # Pre-emption is no failure. Status 2 is bad input, which another try would not mend.
+      - {action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}
+      - {action: FailJob, onExitCodes: {operator: In, values: [2]}}
+  template: {{- $pod | nindent 4 }}
+{{- end }}
