@@ -3,6 +3,7 @@
 //! Everything on the page is read from run directories, so a live run and a finished one look alike, and
 //! an open page never touches the trainer.
 
+mod descriptions;
 mod diagnosis;
 mod guard;
 mod overview;
@@ -23,7 +24,7 @@ pub struct Metrics(PrometheusHandle);
 
 /// Starts keeping the metrics that this process records. It can be done once.
 pub fn record_metrics() -> Result<Metrics, BuildError> {
-    PrometheusBuilder::new().install_recorder().map(Metrics)
+    PrometheusBuilder::new().install_recorder().inspect(|_| descriptions::describe_all()).map(Metrics)
 }
 
 /// What to serve.

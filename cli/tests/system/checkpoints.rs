@@ -1,0 +1,39 @@
+//! `outply checkpoints`.
+
+use crate::rig::*;
+
+#[test]
+fn a_pull_from_a_directory_or_a_live_learner_gives_the_same_verified_file_and_a_card() {
+    let place = Place::trained();
+    let _learner = place.start("learner --run run --steps 1000");
+    let grpc = place.endpoints("run").0;
+    assert_eq!(place.json(&format!("checkpoints list {grpc}")), place.json("checkpoints list run"));
+    for name in ["run@latest", "run@30", &format!("{grpc}@LATEST"), "run/checkpoints/30", "run/checkpoints/30/model.safetensors"] {
+        let pulled = place.json(&format!("checkpoints pull {name} --out 'new/my model'"));
+        let sum = place.text(&mut place.program("sha256sum", "'new/my model' run/checkpoints/30/model.safetensors"));
+        assert!(pulled["step"] == 30 && sum.matches(pulled["sha256"].as_str().unwrap()).count() == 2, "{name}");
+    }
+    place.json("checkpoints pull run@30 --out 'new/my model'");
+    let card = place.read("new/my model.md");
+    for part in ["Against its run's reference", "outply uci 'my model'", "Scored by   Stockfish", "Reference   step 13", "groups_per_step = 16"] {
+        assert!(card.contains(part), "{part} is not in: {card}");
+    }
+}
+
+#[test]
+fn a_wrong_name_says_what_would_be_right() {
+    let place = Place::trained();
+    for (name, cause) in [
+        ("run", "run@best"),
+        ("run@7", "only at 10, 13, 23, 30"),
+        ("run@newest", "write @best"),
+        ("nowhere@best", "not a run directory"),
+        ("nothing.safetensors", "cannot read nothing.safetensors"),
+        ("small.toml", "not a whole safetensors file"),
+        ("run/checkpoints/30/optimizer.safetensors", "model.safetensors"),
+    ] {
+        place.refuses(&format!("checkpoints pull {name} --out model"), cause);
+    }
+    place.refuses("checkpoints pull run@latest --out run", "is a directory");
+    assert!(!place.path("model").exists());
+}

@@ -1,0 +1,254 @@
+//! Starting programs in a scratch directory, and watching them.
+
+use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const OUTPLY: &str = env!("CARGO_BIN_EXE_outply");
+/// Generous: it only turns a hang into a failure.
+const DEADLINE: Duration = Duration::from_secs(180);
+
+/// A run that takes a few seconds.
+const SMALL: &str = "
+[model]
+layers = 1
+width = 16
+heads = 2
+[play]
+games = 64
+order_size = 8
+[warm_start]
+positions_per_step = 8
+[grpo]
+groups_per_step = 16
+[checkpoint]
+every_steps = 10
+[evaluation]
+games = 4
+promotion_games = 4
+final_games = 8
+";
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+}
+
+pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(began.elapsed() < DEADLINE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+pub fn free_port() -> u16 {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// The processes whose parent is `pid`, with their command lines.
+pub fn children(pid: u32) -> Vec<(u32, String)> {
+    let child = |item: std::io::Result<fs::DirEntry>| {
+        let folder = item.ok()?.path();
+        let stat = fs::read_to_string(folder.join("stat")).ok()?;
+        let parent: u32 = stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
+        let line = fs::read_to_string(folder.join("cmdline")).ok()?.replace('\0', " ");
+        (parent == pid).then_some((folder.file_name()?.to_str()?.parse().ok()?, line))
+    };
+    fs::read_dir("/proc").unwrap().filter_map(child).collect()
+}
+
+pub fn is_running(pid: u32) -> bool {
+    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+pub fn signal(pid: u32, signal: Signal) {
+    let _ = kill_process(Pid::from_raw(pid as i32).unwrap(), signal);
+}
+
+/// A scratch directory that holds `small.toml`.
+pub struct Place {
+    folder: TempDir,
+    started: AtomicUsize,
+}
+
+impl Place {
+    pub fn new() -> Self {
+        let place = Self { folder: TempDir::new().unwrap(), started: 0.into() };
+        place.write("small.toml", SMALL);
+        place
+    }
+
+    /// With the finished run `run`, of 30 steps.
+    pub fn trained() -> Self {
+        let place = Self::new();
+        place.json("train --config small.toml --run run --steps 30");
+        place
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    pub fn lines(&self, name: &str) -> Vec<Value> {
+        self.read(name).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
+    /// `line` is split as a shell would split it.
+    pub fn program(&self, program: &str, line: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(shlex::split(line).unwrap()).current_dir(&self.folder);
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("AWS_") || name.starts_with("OUTPLY_")) {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    pub fn command(&self, line: &str) -> Command {
+        self.program(OUTPLY, line)
+    }
+
+    /// A script of this folder, with the project's Python package and libtorch's PyTorch on its path.
+    pub fn python(&self, script: &str, line: &str) -> Command {
+        let python = std::env::var("OUTPLY_TEST_PYTHON").expect("run the tests through `make test`");
+        let mut command = self.program(&python, "");
+        let torch = Path::new(env!("LIBTORCH")).parent().unwrap().to_path_buf();
+        command.arg(project("cli/tests/system").join(script)).args(shlex::split(line).unwrap());
+        command.env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap()).env("PYTHONDONTWRITEBYTECODE", "1");
+        command
+    }
+
+    pub fn spawn(&self, command: &mut Command) -> Process {
+        let number = self.started.fetch_add(1, Ordering::Relaxed);
+        let [stdout, stderr] = ["out", "err"].map(|kind| self.path(&format!("process-{number}.{kind}")));
+        command.stdin(Stdio::null()).stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
+        let child = command.process_group(0).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Process { child, stdout, stderr }
+    }
+
+    pub fn start(&self, line: &str) -> Process {
+        self.spawn(self.command(line).arg("--json"))
+    }
+
+    /// Runs `outply`, which must succeed.
+    pub fn json(&self, line: &str) -> Value {
+        self.start(line).json()
+    }
+
+    /// Runs a program, which must succeed, and returns its stdout.
+    pub fn text(&self, command: &mut Command) -> String {
+        self.spawn(command).output()
+    }
+
+    pub fn refuses(&self, line: &str, cause: &str) {
+        self.start(line).fails(2, cause);
+    }
+
+    /// The gRPC and HTTP URLs of the learner of `run`, once it is up.
+    pub fn endpoints(&self, run: &str) -> (String, String) {
+        eventually("the learner", || {
+            let at = outply_store::Run::open(&self.path(run)).ok()?.endpoints().ok().filter(|at| is_running(at.pid))?;
+            Some((at.grpc, at.http))
+        })
+    }
+
+    pub fn await_step(&self, run: &str, step: u64) {
+        eventually("training", || {
+            let status: Value = serde_json::from_str(&self.read(&format!("{run}/status.json"))).ok()?;
+            (status["step"].as_u64()? >= step).then_some(())
+        });
+    }
+
+    /// The status and the body of an HTTP request. `line` is curl's arguments.
+    pub fn curl(&self, line: &str) -> (u16, String) {
+        let output = self.program("curl", line).args(["--silent", "--noproxy", "*", "--write-out", "%{http_code}"]).output().unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        let (body, status) = text.split_at(text.len() - 3);
+        (status.parse().unwrap(), body.into())
+    }
+
+    pub fn metric(&self, request: &str, name: &str) -> Option<f64> {
+        self.curl(request).1.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+    }
+}
+
+/// A program in a process group of its own, all of which is killed when this is dropped.
+pub struct Process {
+    child: Child,
+    stdout: PathBuf,
+    stderr: PathBuf,
+}
+
+impl Process {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into()
+    }
+
+    pub fn printed(&self) -> String {
+        fs::read_to_string(&self.stdout).unwrap()
+    }
+
+    pub fn signal_group(&self, signal: Signal) {
+        let _ = kill_process_group(Pid::from_child(&self.child), signal);
+    }
+
+    pub fn status(&mut self) -> Option<i32> {
+        eventually("a process to exit", || self.child.try_wait().unwrap()).code()
+    }
+
+    pub fn output(&mut self) -> String {
+        assert_eq!(self.status(), Some(0), "{}{}", self.printed(), self.log());
+        self.printed()
+    }
+
+    pub fn json(&mut self) -> Value {
+        serde_json::from_str(&self.output()).unwrap()
+    }
+
+    pub fn fails(&mut self, status: i32, cause: &str) {
+        assert_eq!(self.status(), Some(status), "{}", self.log());
+        assert!(self.log().contains(cause), "{cause:?} is not in: {}", self.log());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<&str> = log.lines().collect();
+            eprintln!("--- {}\n{}", self.stderr.display(), lines[lines.len().saturating_sub(12)..].join("\n"));
+        }
+        self.signal_group(Signal::KILL);
+        let _ = self.child.wait();
+    }
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is no list"))
+}

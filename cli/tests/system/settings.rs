@@ -1,0 +1,64 @@
+//! Flags, files and `--set`.
+
+use crate::rig::*;
+
+#[test]
+fn flags_beat_set_which_beats_the_file_and_a_dry_run_changes_nothing() {
+    let place = Place::new();
+    place.write("sub/mine.toml", "\u{feff}seed = 1\r\nsteps = 9\r\n[grpo]\r\nbeta = 0.5\r\nmax_lag = 3\r\n[play]\r\npositions = 'a.pgn'\r\n[cluster]\r\nactors = 2\r\n");
+    let line = "train --dry-run --run run --config sub/mine.toml --set seed=2 --set grpo.beta=1 --set model.size=small --seed 3 --minutes 0.5";
+    let config = &place.json(line)["config"];
+    assert_eq!((&config["seed"], &config["grpo"]["beta"], &config["grpo"]["max_lag"]), (&3.into(), &1.0.into(), &3.into()));
+    assert!(config["minutes"] == 0.5 && config["steps"].is_null() && config["model"]["size"] == "small");
+    assert_eq!(config["play"]["positions"], place.path("sub/a.pgn").to_str().unwrap());
+    assert!(!place.path("run").exists());
+
+    place.write("printed.toml", place.text(&mut place.command(line)));
+    assert_eq!(&place.json("train --dry-run --config printed.toml")["config"], config);
+}
+
+#[test]
+fn a_bad_setting_is_named_with_its_place() {
+    let place = Place::new();
+    place.write("typo.toml", "[grpo]\nbeta = 0.1\nbtea = 0.2\n");
+    place.write("elsewhere/config.toml", "seed = 1\n");
+    for (flags, cause) in [
+        ("--config typo.toml", "typo.toml: TOML parse error at line 3"),
+        ("--config typo.toml", "unknown field `btea`"),
+        ("--config missing.toml", "missing.toml"),
+        ("--set grpo.btea=1", "--set grpo.btea=1: unknown field `btea`"),
+        ("--set grpo.beta", "write KEY=VALUE"),
+        ("--set grpo.beta=nan", "grpo.beta is NaN"),
+        ("--set grpo.group_size=257", "from 2 to 256"),
+        ("--set evaluation.games=7", "it must be even"),
+        ("--set model.heads=5", "must divide"),
+        ("--minutes -1", "minutes is -1"),
+        ("--run elsewhere", "it is not a run's"),
+    ] {
+        place.refuses(&format!("train --dry-run {flags}"), cause);
+    }
+}
+
+#[test]
+fn the_manual_gives_every_setting_with_its_default() {
+    let config = &Place::new().json("train --dry-run")["config"];
+    let manual = std::fs::read_to_string(project("docs/configuration.md")).unwrap();
+    for (table, keys) in config.as_object().unwrap().iter().filter_map(|(name, value)| Some((name, value.as_object()?))) {
+        for (key, default) in keys {
+            let start = format!("| `{table}.{key}` | ");
+            let row = manual.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or_else(|| panic!("{table}.{key} is missing"));
+            let stated = row.split(" |").next().unwrap();
+            if let Some(default) = default.as_f64() {
+                assert_eq!(stated.parse(), Ok(default), "{table}.{key}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_shipped_configurations_are_valid() {
+    for file in std::fs::read_dir(project("configs")).unwrap() {
+        let line = format!("cluster up --scheduler slurm --dry-run --config {}", file.unwrap().path().display());
+        assert_eq!(items(&Place::new().json(&line)["plan"]).len(), 4);
+    }
+}

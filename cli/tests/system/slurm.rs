@@ -1,0 +1,65 @@
+//! `outply cluster` on a real one-node Slurm.
+
+use rustix::process::Signal;
+
+use crate::rig::*;
+
+#[test]
+fn a_dry_run_keeps_odd_names_as_text_and_writes_nothing() {
+    let place = Place::new();
+    let line = "cluster up --scheduler slurm --dry-run --actors 7 --run 'my $(touch pwned) run' --set cluster.learner_gpus=1";
+    let plan = place.text(place.command(line).env("OUTPLY_TOKEN", "the-secret"));
+    assert!(plan.contains("--array=1-7") && plan.contains("--gres=gpu:1") && !plan.contains("the-secret"), "{plan}");
+    let actor = plan.lines().find(|line| line.contains("outply actor")).unwrap();
+    assert!(shlex::split(actor).unwrap().contains(&format!("--learner={}", place.path("my $(touch pwned) run").display())));
+    assert!(!place.path("my $(touch pwned) run").exists());
+    place.refuses("cluster up --scheduler slurm --dry-run --set cluster.actros=2", "unknown field `actros`");
+}
+
+/// Stops the daemons in good order, which killing their process group would not.
+struct Node(Process);
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        signal(self.0.id(), Signal::TERM);
+        self.0.status();
+    }
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothing() {
+    let place = Place::new();
+    let node = Node(place.spawn(place.program(project("scripts/slurm_node.sh").to_str().unwrap(), "slurm").args([free_port(), free_port()].map(|port| port.to_string()))));
+    eventually("Slurm", || node.0.printed().contains("SLURM_CONF").then_some(()));
+    let slurm = |program: &str, line: &str| place.spawn(place.program(program, line).env("SLURM_CONF", place.path("slurm/slurm.conf")));
+    let cluster = |line: &str| slurm(OUTPLY, &format!("cluster {line} --scheduler slurm --run 'my run' --json"));
+    let await_running = |count: usize| {
+        eventually("the jobs", || Some(cluster("status").json()["jobs"].take()).filter(|jobs| items(jobs).len() == count && items(jobs).iter().all(|job| job["state"] == "RUNNING")))
+    };
+    let latest = || number(&place.json("checkpoints show 'my run@latest'")["step"]) as u64;
+
+    let up = "up --config small.toml --actors 2 --set cluster.slurm.host=127.0.0.1";
+    cluster(&format!("{up} --steps 1000000 --set warm_start.fraction=0.00001")).json();
+    cluster(up).fails(2, "already has jobs");
+    let jobs = await_running(4);
+    let id = |role: &str| items(&jobs).iter().find(|job| job["role"] == role).unwrap()["id"].as_str().unwrap().to_string();
+    place.await_step("my run", 20);
+    slurm("scancel", &id("actor")).output();
+    await_running(3);
+    slurm("scontrol", &format!("requeue {}", id("learner"))).output();
+    eventually("the requeue", || {
+        slurm("scontrol", &format!("update JobId={} StartTime=now", id("learner"))).status();
+        place.read("my run/cluster/learner.log").contains("resuming").then_some(())
+    });
+    place.await_step("my run", latest() + 20);
+
+    cluster("down").json();
+    assert_eq!(slurm("squeue", "--noheader").output(), "");
+    assert!(!place.path("my run/endpoints.json").exists(), "the learner had time to save");
+    let steps = latest() + 15;
+    cluster(&format!("{up} --steps {steps}")).json();
+    await_running(0);
+    let last = place.json("checkpoints show 'my run@latest'");
+    assert!(last["step"] == steps && last["evaluation"].is_object(), "{last}");
+}

@@ -1,0 +1,141 @@
+//! `outply train`, from start to end, and cut short.
+
+use outply_game::Game;
+use outply_model::{Compute, Policy};
+use rustix::process::Signal;
+
+use crate::rig::*;
+
+#[test]
+fn a_run_ends_with_its_last_checkpoint_evaluated_and_a_final_match() {
+    let place = Place::new();
+    let summary = place.json("train --config small.toml --steps 40 --actors 2");
+    assert_eq!((&summary["steps"], &summary["reference"], &summary["match"]["games"]), (&40.into(), &17.into(), &8.into()));
+    let trained = number(&summary["groups"]) - number(&summary["flat_groups"]);
+    assert_eq!(trained, 16.0 * (40.0 - 17.0), "every GRPO step has grpo.groups_per_step groups");
+    let run = summary["run"].as_str().unwrap();
+    assert!(run.starts_with("runs/") && !place.path(run).join("endpoints.json").exists());
+    let listed = place.json(&format!("checkpoints list {run}"));
+    let last = items(&listed["checkpoints"]).last().unwrap();
+    assert!(last["step"] == 40 && last["evaluation"]["games"].is_u64(), "{last}");
+    assert_eq!(place.json(&format!("checkpoints show {run}@best"))["step"], summary["best"]);
+}
+
+const MATES_IN_ONE: [&str; 4] = [
+    "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1",
+    "k7/8/1K6/8/8/8/8/7R w - - 0 1",
+    "3r2k1/8/8/8/8/8/5PPP/6K1 b - - 0 1",
+    "7k/8/5KQ1/8/8/8/8/8 w - - 0 1",
+];
+
+#[test]
+fn grpo_raises_the_chance_of_the_best_rewarded_move_in_fixed_positions() {
+    let place = Place::new();
+    place.write("mates.fen", MATES_IN_ONE.join("\n"));
+    place.json(
+        "train --config small.toml --run run --steps 120 --seed 3 --positions mates.fen --set play.max_plies=1 \
+         --set warm_start.fraction=0 --set grpo.learning_rate=0.003 --set grpo.keep_flat=true --set checkpoint.every_steps=500",
+    );
+    let chance_of_mate = |step: u64| {
+        let file = std::fs::read(place.path(&format!("run/checkpoints/{step}/model.safetensors"))).unwrap();
+        let policy = Policy::from_safetensors(&file, Compute::cpu()).unwrap();
+        let chance = |fen| {
+            let game = Game::from_fen(fen).unwrap();
+            let weights: Vec<f32> = policy.logits(&[&game])[0].iter().map(|logit| logit.exp()).collect();
+            let mating = game.legal_moves().iter().zip(&weights).filter(|(played, _)| game.mates(**played));
+            mating.map(|(_, weight)| weight).sum::<f32>() / weights.iter().sum::<f32>()
+        };
+        MATES_IN_ONE.into_iter().map(chance).sum::<f32>() / 4.0
+    };
+    let (before, after) = (chance_of_mate(0), chance_of_mate(120));
+    assert!(before < 0.2 && after > 0.6, "{before} before, {after} after");
+}
+
+#[test]
+fn the_ratio_is_one_at_lag_zero_whatever_the_sampling() {
+    for sampling in ["play.top_k=0", "play.top_k=5 --set play.temperature=0.7", "play.legal_mask=false --set grpo.keep_flat=true"] {
+        let place = Place::new();
+        place.json(&format!("train --config small.toml --run run --steps 16 --set model.precision=fp32 --set grpo.max_lag=0 --set {sampling}"));
+        let rows: Vec<_> = place.lines("run/metrics.jsonl").into_iter().filter(|row| row["phase"] == "grpo").collect();
+        assert!(!rows.is_empty());
+        assert!(rows.iter().all(|row| number(&row["ratio_error"]) < 1e-4 && row["policy_lag_steps"] == 0.0), "{sampling}: {rows:?}");
+    }
+}
+
+fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
+    let train = place.start("train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000");
+    place.await_step("run", 3);
+    let mut family = children(train.id());
+    family.extend(family.clone().iter().flat_map(|(pid, _)| children(*pid)));
+    assert!(family.len() >= 4, "a learner, an actor, an evaluator and Stockfish: {family:?}");
+    (train, family)
+}
+
+fn await_exits(family: &[(u32, String)]) {
+    eventually("every process to end", || family.iter().all(|(pid, _)| !is_running(*pid)).then_some(()));
+}
+
+#[test]
+fn ctrl_c_saves_the_last_step_and_leaves_no_process() {
+    let place = Place::new();
+    let (mut train, family) = start_long_run(&place);
+    train.signal_group(Signal::INT);
+    let summary = train.json();
+    await_exits(&family);
+    assert_eq!(summary["interrupted"], true);
+    assert_eq!(place.json("checkpoints show run@latest")["step"], summary["steps"]);
+}
+
+#[test]
+fn killing_train_itself_stops_every_role_after_a_save() {
+    let place = Place::new();
+    let (train, family) = start_long_run(&place);
+    signal(train.id(), Signal::KILL);
+    await_exits(&family);
+    assert!(number(&place.json("checkpoints show run@latest")["step"]) >= 3.0);
+}
+
+#[test]
+fn a_role_that_dies_is_named_and_ends_the_run() {
+    for role in ["learner", "actor", "evaluator"] {
+        let place = Place::new();
+        let (mut train, family) = start_long_run(&place);
+        signal(family.iter().find(|(_, line)| line.contains(&format!("outply {role} "))).unwrap().0, Signal::KILL);
+        train.fails(1, &format!("the {role} died"));
+        await_exits(&family);
+    }
+}
+
+#[test]
+fn a_roles_own_error_reaches_the_user() {
+    let place = Place::new();
+    place.refuses("train --config small.toml --run run --engine /bin/true", "check that it is a UCI engine");
+    place.write("empty.epd", "\n");
+    place.refuses("train --config small.toml --run other --book empty.epd", "empty.epd");
+    assert!(!place.path("other").exists());
+}
+
+#[test]
+fn the_ladder_and_puzzles_can_judge_each_checkpoint() {
+    let place = Place::new();
+    place.write("puzzles.csv", crate::ratings::PUZZLES);
+    place.json("train --config small.toml --run run --steps 1 --set evaluation.puzzles=puzzles.csv --set evaluation.ladder_games=2");
+    let shown = place.json("checkpoints show run@latest");
+    assert_eq!(shown["puzzles"]["puzzles"], 3);
+    assert!(number(&shown["ladder"]["elo"]) < 1350.0, "{shown}");
+}
+
+#[test]
+fn bench_measures_the_pipeline_and_the_intake() {
+    let measured = Place::new().json("bench --seconds 1 --config small.toml --replay 8");
+    assert!(number(&measured["groups_per_second"]) > 0.0 && number(&measured["engine_limit"]) > 0.0);
+    assert!(number(&measured["flat_fraction"]) < 1.0 && number(&measured["replay"]["fewest"]) > 0.0, "{measured}");
+}
+
+#[test]
+#[ignore = "reads ../shared/data"]
+fn real_games_and_a_real_book_train_and_evaluate() {
+    let data = project("../shared/data").display().to_string();
+    let line = format!("train --config small.toml --steps 30 --positions {data}/games/masters_00.pgn.zst --book {data}/books/UHO_4060_v4.epd.zst");
+    assert_eq!(Place::new().json(&line)["match"]["games"], 8);
+}
