@@ -9,7 +9,7 @@ const rest = (...parts) => (row) => Math.max(0, parts.reduce((left, part) => lef
 const CHARTS = {
   learning: [
     { title: "Reward", hint: "The mean over sampled moves.", value: "reward_mean", fromZero: false },
-    { title: "Reward terms", hint: "The weighted terms that make up the reward.",
+    { title: "Reward terms", hint: "The terms of the reward, before their weights.",
       parts: { quality: "reward_quality", mate: "reward_mate", repetition: "reward_repetition" } },
     { title: "Centipawns lost", hint: "Against the engine's best legal move, on a sample of groups.", value: "centipawns_lost" },
     { title: "KL", hint: "The distance from the reference.", value: "kl" },
