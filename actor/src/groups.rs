@@ -34,7 +34,11 @@ pub struct Draw {
 
 /// The moves that the policy chooses among.
 pub fn choices(game: &Game, settings: &Settings) -> Example {
-    if settings.legal_mask { Example::legal(game) } else { Example::with_moves(game, MoveIndex::all()) }
+    if settings.legal_mask {
+        Example::legal(game)
+    } else {
+        Example::with_moves(game, MoveIndex::all())
+    }
 }
 
 /// The one search that scores a group's distinct legal moves. With fewer than two, there is nothing to
@@ -128,7 +132,8 @@ fn score_of(played: Move, moves: &[Move], scores: &[Centipawns]) -> Centipawns {
 
 fn centipawns_lost(game: &Game, samples: &[Drawn], all: &[Centipawns]) -> f32 {
     let best = all.iter().max().map_or(0, |best| best.get());
-    let lost = |played| (best - score_of(played, game.legal_moves(), all).get()).min(MAX_CENTIPAWNS_LOST);
+    let lost =
+        |played| (best - score_of(played, game.legal_moves(), all).get()).min(MAX_CENTIPAWNS_LOST);
     let losses: Vec<i32> = samples.iter().filter_map(|sample| sample.played).map(lost).collect();
     losses.iter().sum::<i32>() as f32 / losses.len() as f32
 }

@@ -64,10 +64,15 @@ impl Actor<'_> {
         })
     }
 
-    fn converse(&mut self, link: &Link, accepted: &Cell<bool>) -> Result<(), SessionError<ActorError>> {
+    fn converse(
+        &mut self,
+        link: &Link,
+        accepted: &Cell<bool>,
+    ) -> Result<(), SessionError<ActorError>> {
         let Event::Welcome(welcome) = link.next()? else { return Ok(()) };
         accepted.set(true);
-        let settings = Settings::try_from(welcome.settings.unwrap_or_default()).map_err(unusable)?;
+        let settings =
+            Settings::try_from(welcome.settings.unwrap_or_default()).map_err(unusable)?;
         let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
         let compute = Compute::select(self.device, precision).map_err(failed)?;
         let mut table = Table::new(settings, welcome.seed, games(&welcome.starts)?, self.pool);
@@ -78,7 +83,8 @@ impl Actor<'_> {
             match if table.is_idle() { Some(link.next()?) } else { link.poll()? } {
                 Some(Event::Weights(file)) => {
                     let step = ModelInfo::header(&file).map_err(unusable)?.step;
-                    weights = Some((Policy::from_safetensors(&file, compute).map_err(unusable)?, step));
+                    weights =
+                        Some((Policy::from_safetensors(&file, compute).map_err(unusable)?, step));
                 }
                 Some(Event::Order(order)) => {
                     let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;

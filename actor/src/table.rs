@@ -57,7 +57,8 @@ impl<'a> Table<'a> {
         let games: Vec<&Game> = turns.iter().map(|turn| &turn.game).collect();
         let mut searches = Vec::new();
         let work = if order.surveys {
-            searches.extend(games.iter().map(|game| surveys::search(game, self.settings.survey_depth)));
+            searches
+                .extend(games.iter().map(|game| surveys::search(game, self.settings.survey_depth)));
             Work::Surveys(surveys::policy_moves(&games, policy, &mut self.rng))
         } else {
             let examples: Vec<_> = games.iter().map(|game| choices(game, &self.settings)).collect();
@@ -69,7 +70,8 @@ impl<'a> Table<'a> {
             Work::Groups((0..games.len()).map(draw).collect())
         };
         let inference_seconds = clock.elapsed().as_secs_f32();
-        let batch = wire::Batch { order: order.id, version, inference_seconds, ..Default::default() };
+        let batch =
+            wire::Batch { order: order.id, version, inference_seconds, ..Default::default() };
         self.begun.push_back(Begun { batch, turns, work, scores: self.pool.submit(searches) });
     }
 

@@ -22,8 +22,12 @@ pub struct TokenArgs {
 impl TokenArgs {
     pub fn read(&self) -> anyhow::Result<Option<Token>> {
         let (text, source) = match (&self.token_file, std::env::var_os(TOKEN_VARIABLE)) {
-            (Some(path), _) => (String::from_utf8_lossy(&read(path)?).into_owned(), path.display().to_string()),
-            (None, Some(text)) if !text.is_empty() => (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.into()),
+            (Some(path), _) => {
+                (String::from_utf8_lossy(&read(path)?).into_owned(), path.display().to_string())
+            }
+            (None, Some(text)) if !text.is_empty() => {
+                (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.into())
+            }
             _ => return Ok(None),
         };
         Token::new(&text).map(Some).context(source).map_err(bad_input)
@@ -43,7 +47,10 @@ pub struct ClientArgs {
 impl ClientArgs {
     /// For commands that have no flags of this kind.
     pub fn from_environment() -> Self {
-        Self { token: TokenArgs::default(), tls_ca: std::env::var_os("OUTPLY_TLS_CA").map(Into::into) }
+        Self {
+            token: TokenArgs::default(),
+            tls_ca: std::env::var_os("OUTPLY_TLS_CA").map(Into::into),
+        }
     }
 
     pub fn remote(&self, url: &str, stop: Arc<AtomicBool>) -> anyhow::Result<Remote> {
@@ -54,14 +61,18 @@ impl ClientArgs {
 
 /// A small file that the user named.
 pub fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
-    std::fs::read(path).with_context(|| format!("cannot read {}", path.display())).map_err(bad_input)
+    std::fs::read(path)
+        .with_context(|| format!("cannot read {}", path.display()))
+        .map_err(bad_input)
 }
 
 /// Listens on the address that `flag` gave. One that other machines can reach needs a token.
 pub fn bind(flag: &str, address: &str, token: Option<&Token>) -> anyhow::Result<TcpListener> {
     let places: Vec<SocketAddr> = address
         .to_socket_addrs()
-        .map_err(|error| bad_usage(format!("{flag} {address}: {error}; write HOST:PORT, such as 127.0.0.1:7400")))?
+        .map_err(|error| {
+            bad_usage(format!("{flag} {address}: {error}; write HOST:PORT, such as 127.0.0.1:7400"))
+        })?
         .collect();
     if token.is_none() && places.iter().any(|place| !place.ip().to_canonical().is_loopback()) {
         return Err(bad_usage(format!(
@@ -77,7 +88,9 @@ pub fn bind(flag: &str, address: &str, token: Option<&Token>) -> anyhow::Result<
 /// The URL by which others reach a listener.
 pub fn url(scheme: &str, listener: &TcpListener) -> anyhow::Result<String> {
     Ok(match listener.local_addr()? {
-        place if place.ip().is_unspecified() => format!("{scheme}://{}:{}", crate::machine::host_name(), place.port()),
+        place if place.ip().is_unspecified() => {
+            format!("{scheme}://{}:{}", crate::machine::host_name(), place.port())
+        }
         place => format!("{scheme}://{place}"),
     })
 }

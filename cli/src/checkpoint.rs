@@ -50,7 +50,9 @@ impl Source {
             Self::Learner(remote) => {
                 let listed = remote.list().map_err(|status| remote.explain(&status))?;
                 let entries = listed.iter().map(|each| serde_json::from_str(&each.json));
-                entries.collect::<Result<_, _>>().context("the learner's list is unreadable; upgrade outply")
+                entries
+                    .collect::<Result<_, _>>()
+                    .context("the learner's list is unreadable; upgrade outply")
             }
             Self::Mirror(mirror) => mirror.entries().map_err(Blame::blame),
         }
@@ -60,8 +62,12 @@ impl Source {
         let bar = terminal::bar(entry.manifest.model.bytes, "[{bar:30}] {bytes} of {total_bytes}");
         let progress = |done, _| bar.set_position(done);
         let bytes = match self {
-            Self::Directory(run) => run.checkpoint(entry.step).model(&entry.manifest).map_err(bad_input)?,
-            Self::Learner(remote) => remote.fetch(entry.step, progress).map_err(|status| remote.explain(&status))?,
+            Self::Directory(run) => {
+                run.checkpoint(entry.step).model(&entry.manifest).map_err(bad_input)?
+            }
+            Self::Learner(remote) => {
+                remote.fetch(entry.step, progress).map_err(|status| remote.explain(&status))?
+            }
             Self::Mirror(mirror) => mirror.model(entry.step, progress)?,
         };
         anyhow::ensure!(
@@ -84,7 +90,11 @@ pub fn load_with(name: &str, client: &ClientArgs) -> anyhow::Result<Loaded> {
         Some((run, selector)) => {
             let source = Source::open(run, client)?;
             let selector: Selector = selector.parse().map_err(bad_input)?;
-            let entry = selector.pick(&source.entries()?).context(run.to_string()).map_err(bad_input)?.clone();
+            let entry = selector
+                .pick(&source.entries()?)
+                .context(run.to_string())
+                .map_err(bad_input)?
+                .clone();
             (source.model(&entry)?, Some(entry))
         }
         None if name.contains("://") || Run::open(path).is_ok() => {
@@ -95,11 +105,18 @@ pub fn load_with(name: &str, client: &ClientArgs) -> anyhow::Result<Loaded> {
         None if path.is_dir() => {
             let directory = CheckpointDir(path.into());
             let manifest = directory.manifest().map_err(bad_input)?;
-            (directory.model(&manifest).map_err(bad_input)?, outply_store::catalog(&[manifest], &[]).pop())
+            (
+                directory.model(&manifest).map_err(bad_input)?,
+                outply_store::catalog(&[manifest], &[]).pop(),
+            )
         }
         None => {
             let hint = "give a .safetensors file, a checkpoint directory or RUN@best";
-            (std::fs::read(path).map_err(|error| bad_usage(format!("cannot read {name}: {error}; {hint}")))?, None)
+            (
+                std::fs::read(path)
+                    .map_err(|error| bad_usage(format!("cannot read {name}: {error}; {hint}")))?,
+                None,
+            )
         }
     };
     let info = ModelInfo::read(&bytes).context(name.to_string()).map_err(bad_input)?;

@@ -44,7 +44,10 @@ impl Stopping {
     }
 
     pub fn exit(&self, was_interrupted: bool) -> anyhow::Result<()> {
-        anyhow::ensure!(!(was_interrupted && self.fail_if_interrupted), "stopped before the run was over");
+        anyhow::ensure!(
+            !(was_interrupted && self.fail_if_interrupted),
+            "stopped before the run was over"
+        );
         Ok(())
     }
 }

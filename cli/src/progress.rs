@@ -19,14 +19,23 @@ pub struct Display {
 
 impl Display {
     pub fn new() -> Self {
-        Self { bar: terminal::bar(TICKS, "{prefix} [{bar:30}] {percent}%\n{wide_msg}"), logged: Instant::now() }
+        Self {
+            bar: terminal::bar(TICKS, "{prefix} [{bar:30}] {percent}%\n{wide_msg}"),
+            logged: Instant::now(),
+        }
     }
 
     pub fn show(&mut self, report: &Report) {
         let status = report.status;
         let stage = match (status.activity, status.seconds_left) {
             (Activity::Training, Some(left)) => {
-                format!("{}, step {}, {}:{:02} left", status.phase, status.step, left as u64 / 60, left as u64 % 60)
+                format!(
+                    "{}, step {}, {}:{:02} left",
+                    status.phase,
+                    status.step,
+                    left as u64 / 60,
+                    left as u64 % 60
+                )
             }
             (Activity::Training, None) => format!("{}, step {}", status.phase, status.step),
             (Activity::Evaluating, _) => "playing the last matches".into(),
@@ -52,11 +61,14 @@ fn figures(Report { status, row, latest_match, .. }: &Report) -> Vec<String> {
     }
     let all = [
         value("positions_per_second").map(|rate| format!("{rate:.0} positions/s")),
-        value("engine_agreement").map(|share| format!("plays the engine's move in {:.0}%", 100.0 * share)),
+        value("engine_agreement")
+            .map(|share| format!("plays the engine's move in {:.0}%", 100.0 * share)),
         value("groups_per_second").map(|rate| format!("{rate:.0} groups/s")),
         value("flat_share").map(|share| format!("{:.0}% flat", 100.0 * share)),
         value("kl").map(|kl| format!("KL {kl:.3}")),
-        latest_match.map(|played| format!("Elo {:+.0} [{:+.0}, {:+.0}]", played.elo, played.elo_low, played.elo_high)),
+        latest_match.map(|played| {
+            format!("Elo {:+.0} [{:+.0}, {:+.0}]", played.elo, played.elo_low, played.elo_high)
+        }),
         (latest_match.is_none() && status.phase == Phase::Grpo).then(|| "no match yet".into()),
     ];
     all.into_iter().flatten().collect()

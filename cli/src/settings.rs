@@ -20,7 +20,8 @@ const MAX_FILE: u64 = 1 << 20;
 /// The table that only `outply cluster` reads.
 const CLUSTER: &str = "cluster";
 /// The settings that name a file.
-const PATHS: [(&str, &str); 3] = [("play", "positions"), ("evaluation", "book"), ("evaluation", "puzzles")];
+const PATHS: [(&str, &str); 3] =
+    [("play", "positions"), ("evaluation", "book"), ("evaluation", "puzzles")];
 
 /// The flags that every training command takes.
 #[derive(clap::Args, Clone, Default)]
@@ -93,7 +94,12 @@ impl TrainingArgs {
                 run.display()
             )));
         }
-        let cluster = table.remove(CLUSTER).map(Table::deserialize).transpose().context(CLUSTER).map_err(bad_input)?;
+        let cluster = table
+            .remove(CLUSTER)
+            .map(Table::deserialize)
+            .transpose()
+            .context(CLUSTER)
+            .map_err(bad_input)?;
         let mut config = Config::deserialize(table).map_err(bad_input)?;
         if config.steps.is_none() {
             config.minutes.get_or_insert(DEFAULT_MINUTES);
@@ -135,7 +141,11 @@ impl TrainingArgs {
             ("book", self.book.clone().map(Into::into)),
         ];
         let settings = self.set.iter().map(|setting| ("set", Some(setting.into())));
-        flags.into_iter().chain(settings).filter_map(|(name, value)| Some(flag(name, value?))).collect()
+        flags
+            .into_iter()
+            .chain(settings)
+            .filter_map(|(name, value)| Some(flag(name, value?)))
+            .collect()
     }
 }
 
@@ -147,15 +157,24 @@ pub fn flag(name: &str, value: impl Into<OsString>) -> OsString {
 fn new_run_directory() -> PathBuf {
     let stamp = jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M%S").to_string();
     let names = [stamp.clone()].into_iter().chain((2..).map(|copy| format!("{stamp}-{copy}")));
-    names.map(|name| Path::new("runs").join(name)).find(|path| !path.exists()).expect("the names never run out")
+    names
+        .map(|name| Path::new("runs").join(name))
+        .find(|path| !path.exists())
+        .expect("the names never run out")
 }
 
 fn read_file(path: &Path, is_stored: bool) -> anyhow::Result<Table> {
     let read = || {
-        anyhow::ensure!(path.metadata()?.len() <= MAX_FILE, "it is over the limit of 1 MiB for settings");
+        anyhow::ensure!(
+            path.metadata()?.len() <= MAX_FILE,
+            "it is over the limit of 1 MiB for settings"
+        );
         let text = std::fs::read_to_string(path)?;
         let mut table: Table = text.parse()?;
-        anyhow::ensure!(!is_stored || table.contains_key("format"), "it is not a run's; choose another --run");
+        anyhow::ensure!(
+            !is_stored || table.contains_key("format"),
+            "it is not a run's; choose another --run"
+        );
         // Reading the text itself once lets an error show its line.
         let mut spanned = DeTable::parse(&text)?;
         spanned.get_mut().remove(CLUSTER);
@@ -172,10 +191,13 @@ fn read_file(path: &Path, is_stored: bool) -> anyhow::Result<Table> {
 /// A value that is not TOML is taken as text, so `model.size=small` needs no quotes.
 fn read_setting(setting: &str) -> anyhow::Result<Table> {
     let read = || {
-        let (key, text) = setting.split_once('=').context("write KEY=VALUE, such as grpo.beta=0.05")?;
-        let mut table = nested(key.trim(), text.trim().parse().unwrap_or_else(|_| Value::from(text.trim())));
+        let (key, text) =
+            setting.split_once('=').context("write KEY=VALUE, such as grpo.beta=0.05")?;
+        let mut table =
+            nested(key.trim(), text.trim().parse().unwrap_or_else(|_| Value::from(text.trim())));
         if !table.contains_key(CLUSTER) {
-            Config::deserialize(table.clone()).map_err(|error| anyhow::anyhow!("{}", error.message()))?;
+            Config::deserialize(table.clone())
+                .map_err(|error| anyhow::anyhow!("{}", error.message()))?;
         }
         anchor(&mut table, Path::new(""))?;
         anyhow::Ok(table)
@@ -193,7 +215,9 @@ fn nested(key: &str, value: Value) -> Table {
 /// Makes the paths absolute, so that a run resumes from any directory.
 fn anchor(table: &mut Table, base: &Path) -> anyhow::Result<()> {
     for (section, key) in PATHS {
-        if let Some(Value::String(path)) = table.get_mut(section).and_then(|section| section.get_mut(key)) {
+        if let Some(Value::String(path)) =
+            table.get_mut(section).and_then(|section| section.get_mut(key))
+        {
             *path = std::path::absolute(base.join(&path))?.to_string_lossy().into_owned();
         }
     }

@@ -2,7 +2,8 @@
 rule_files: [alerts.yml]
 
 tests:
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'up{job="outply-learner",instance="bad"}', values: '0x30'}
       - {series: 'outply_run_done_share{job="outply-learner",instance="bad"}', values: '0.5'}
       - {series: 'up{job="outply-learner",instance="good"}', values: '0x30'}
@@ -14,7 +15,8 @@ tests:
           - exp_labels: {severity: critical, instance: bad, job: outply-learner}
             exp_annotations:
               summary: The learner does not answer, and its run was not over. Read its log; starting it again resumes the run.
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'outply_actors{instance="bad"}', values: '0x30'}
       - {series: 'outply_run_done_share{instance="bad"}', values: '0.5x30'}
       - {series: 'outply_actors{instance="good"}', values: '2x30'}
@@ -26,7 +28,8 @@ tests:
           - exp_labels: {severity: critical, instance: bad}
             exp_annotations:
               summary: No actor is connected. Read the actors' logs.
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'outply_learner_steps_total{instance="bad"}', values: '7x30'}
       - {series: 'outply_actors{instance="bad"}', values: '2x30'}
       - {series: 'outply_learner_steps_total{instance="good"}', values: '0+9x30'}
@@ -38,7 +41,8 @@ tests:
           - exp_labels: {severity: critical, instance: bad}
             exp_annotations:
               summary: Actors are connected, but the learner takes no steps. Look for stale or rejected groups.
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'outply_entropy{instance="bad"}', values: '0.1x30'}
       - {series: 'outply_groups_total{instance="bad"}', values: '1+9x30'}
       - {series: 'outply_entropy{instance="good"}', values: '0.9x30'}
@@ -50,7 +54,8 @@ tests:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations:
               summary: The policy has stopped exploring. Raise grpo.beta, or lower grpo.learning_rate.
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'outply_flat_groups_total{instance="bad"}', values: '0+70x30'}
       - {series: 'outply_groups_total{instance="bad"}', values: '0+100x30'}
       - {series: 'outply_flat_groups_total{instance="good"}', values: '0+30x30'}
@@ -62,7 +67,8 @@ tests:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations:
               summary: Most groups teach nothing. Raise play.temperature or grpo.group_size.
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'outply_rejected_groups_total{instance="bad"}', values: '0+1x30'}
       - {series: 'outply_rejected_groups_total{instance="good"}', values: '4x30'}
     alert_rule_test:
@@ -72,7 +78,8 @@ tests:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations:
               summary: An actor sends impossible groups. The dashboard's table of workers names it.
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'outply_unevaluated_checkpoints{instance="bad"}', values: '3x30'}
       - {series: 'outply_unevaluated_checkpoints{instance="good"}', values: '1x30'}
     alert_rule_test:

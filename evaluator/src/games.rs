@@ -66,7 +66,9 @@ impl Played {
     }
 
     fn outcome(&self) -> Outcome {
-        self.winner().map_or(Outcome::Draw, |winner| if winner == self.a_is { Outcome::Win } else { Outcome::Loss })
+        self.winner().map_or(Outcome::Draw, |winner| {
+            if winner == self.a_is { Outcome::Win } else { Outcome::Loss }
+        })
     }
 }
 
@@ -134,7 +136,13 @@ impl Table<'_> {
                 let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
                 rng.set_stream((2 * first + boards.len()) as u64);
                 let end = opening.ending().map(End::Rules);
-                boards.push(Board { game: opening.clone(), a_is, rng, plies_left: self.max_plies, end });
+                boards.push(Board {
+                    game: opening.clone(),
+                    a_is,
+                    rng,
+                    plies_left: self.max_plies,
+                    end,
+                });
             }
         }
         let has_engine = [&self.a, &self.b].iter().any(|seat| matches!(seat, Seat::Engine(_)));
@@ -142,7 +150,11 @@ impl Table<'_> {
         for together in boards.chunks_mut(at_once) {
             self.play_out(together)?;
         }
-        let played = |Board { game, a_is, end, .. }| Played { game, a_is, end: end.expect("it was played out") };
+        let played = |Board { game, a_is, end, .. }| Played {
+            game,
+            a_is,
+            end: end.expect("it was played out"),
+        };
         let mut played = boards.into_iter().map(played);
         Some(std::iter::from_fn(|| Some(Pair([played.next()?, played.next()?]))).collect())
     }
@@ -154,13 +166,19 @@ impl Table<'_> {
         self.b.new_game();
         while !self.stop.load(Ordering::Relaxed) {
             let open = boards.iter_mut().filter(|board| board.end.is_none());
-            let (for_a, for_b): (Vec<_>, Vec<_>) = open.partition(|board| board.game.turn() == board.a_is);
+            let (for_a, for_b): (Vec<_>, Vec<_>) =
+                open.partition(|board| board.game.turn() == board.a_is);
             if for_a.is_empty() && for_b.is_empty() {
                 return Some(());
             }
             let clocks = (self.a.clock(), self.b.clock());
-            for (seat, mut boards, their_clock) in [(&mut self.a, for_a, clocks.1), (&mut self.b, for_b, clocks.0)] {
-                let mut turns: Vec<_> = boards.iter_mut().map(|board| Turn { game: &board.game, rng: &mut board.rng }).collect();
+            for (seat, mut boards, their_clock) in
+                [(&mut self.a, for_a, clocks.1), (&mut self.b, for_b, clocks.0)]
+            {
+                let mut turns: Vec<_> = boards
+                    .iter_mut()
+                    .map(|board| Turn { game: &board.game, rng: &mut board.rng })
+                    .collect();
                 let choices = seat.choose(&mut turns, their_clock, self.stop);
                 for (board, choice) in boards.into_iter().zip(choices) {
                     board.apply(choice)?;

@@ -70,7 +70,8 @@ struct Step {
 }
 
 fn score(tally: &Tally) -> Option<f64> {
-    (tally.games() > 0).then(|| (tally.wins as f64 + tally.draws as f64 / 2.0) / tally.games() as f64)
+    (tally.games() > 0)
+        .then(|| (tally.wins as f64 + tally.draws as f64 / 2.0) / tally.games() as f64)
 }
 
 impl Ladder<'_> {
@@ -78,7 +79,12 @@ impl Ladder<'_> {
     /// row. If that first rung is too strong, it also descends until it wins every game.
     ///
     /// Returns `None` if `stop` came before the first pair. `observer` is told of each match as it begins.
-    pub fn rate(&self, player: &Player, stop: &AtomicBool, mut observer: impl FnMut(&str, &str)) -> Result<Option<LadderReport>, EngineError> {
+    pub fn rate(
+        &self,
+        player: &Player,
+        stop: &AtomicBool,
+        mut observer: impl FnMut(&str, &str),
+    ) -> Result<Option<LadderReport>, EngineError> {
         let (engine, mut steps) = self.steps()?;
         let lowest = steps.len() - RATED_RUNGS as usize;
         let mut openings = Openings::new(self.seed);
@@ -127,20 +133,33 @@ impl Ladder<'_> {
         })?;
         let weak = RANDOM_PERCENTS.iter().rev().map(|&percent| {
             let name = format!("depth 1, {percent}% random");
-            (Player::erring_engine(name, command.clone(), Pace::Depth(1), f64::from(percent) / 100.0), None)
+            (
+                Player::erring_engine(
+                    name,
+                    command.clone(),
+                    Pace::Depth(1),
+                    f64::from(percent) / 100.0,
+                ),
+                None,
+            )
         });
         let rated = (0..RATED_RUNGS).map(|rung| {
             let elo = range.start() + (range.end() - range.start()) * rung / (RATED_RUNGS - 1);
-            let command = command.clone().with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo);
+            let command =
+                command.clone().with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo);
             (Player::engine(format!("stockfish:elo={elo}"), command, self.pace), Some(elo as f64))
         });
         let all = [(Player::random(), None)].into_iter().chain(weak).chain(rated);
-        let steps = all.map(|(player, rating)| Step { player, rating, tally: Tally::default() }).collect();
+        let steps =
+            all.map(|(player, rating)| Step { player, rating, tally: Tally::default() }).collect();
         Ok((engine.name().into(), steps))
     }
 
     fn report(&self, engine: String, steps: &[Step], links: &[Link]) -> Option<LadderReport> {
-        let rungs: Vec<Rung> = steps.iter().map(|step| Rung { rating: step.rating, pentanomial: step.tally.pentanomial }).collect();
+        let rungs: Vec<Rung> = steps
+            .iter()
+            .map(|step| Rung { rating: step.rating, pentanomial: step.tally.pentanomial })
+            .collect();
         let fitted = fit(&rungs, links).ok()?;
         let rung = |(Step { player, rating, tally }, fitted): (&Step, Option<Rating>)| RungReport {
             name: player.name().into(),
@@ -166,30 +185,53 @@ impl Ladder<'_> {
 
 impl fmt::Display for LadderReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:<22}{:>7}{:>7}{:>7}{:>7}{:>7}", "Rung", "Elo", "Won", "Drawn", "Lost", "Score")?;
+        writeln!(
+            f,
+            "{:<22}{:>7}{:>7}{:>7}{:>7}{:>7}",
+            "Rung", "Elo", "Won", "Drawn", "Lost", "Score"
+        )?;
         for RungReport { name, rated, elo, wins, draws, losses, score, .. } in &self.rungs {
-            let elo = elo.map_or(String::new(), |elo| format!("{}{elo:.0}", if *rated { "" } else { "~" }));
+            let elo = elo
+                .map_or(String::new(), |elo| format!("{}{elo:.0}", if *rated { "" } else { "~" }));
             match score {
-                Some(score) => writeln!(f, "{name:<22}{elo:>7}{wins:>7}{draws:>7}{losses:>7}{score:>7.2}")?,
+                Some(score) => {
+                    writeln!(f, "{name:<22}{elo:>7}{wins:>7}{draws:>7}{losses:>7}{score:>7.2}")?
+                }
                 None => writeln!(f, "{name:<22}{elo:>7}  not played")?,
             }
         }
         let Rating { elo, elo_low, elo_high, bounded } = self.rating;
         match (bounded, self.outside) {
-            (false, Some(Outside::Below)) => writeln!(f, "\nElo under {elo_high:.0}; the games give no lower end")?,
-            (false, Some(Outside::Above)) => writeln!(f, "\nElo over {elo_low:.0}; the games give no upper end")?,
-            (false, None) => writeln!(f, "\nElo about {elo:.0}, but the games are too few to bound it; raise --games")?,
-            (true, _) => writeln!(f, "\nElo {elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})")?,
+            (false, Some(Outside::Below)) => {
+                writeln!(f, "\nElo under {elo_high:.0}; the games give no lower end")?
+            }
+            (false, Some(Outside::Above)) => {
+                writeln!(f, "\nElo over {elo_low:.0}; the games give no upper end")?
+            }
+            (false, None) => writeln!(
+                f,
+                "\nElo about {elo:.0}, but the games are too few to bound it; raise --games"
+            )?,
+            (true, _) => {
+                writeln!(f, "\nElo {elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})")?
+            }
         }
         match self.outside {
-            Some(Outside::Below) => writeln!(f, "That lies outside the ladder, under its weakest rung.")?,
-            Some(Outside::Above) => writeln!(f, "That lies outside the ladder, over its strongest rung.")?,
+            Some(Outside::Below) => {
+                writeln!(f, "That lies outside the ladder, under its weakest rung.")?
+            }
+            Some(Outside::Above) => {
+                writeln!(f, "That lies outside the ladder, over its strongest rung.")?
+            }
             None => {}
         }
         if self.rungs_disagree {
             writeln!(f, "The rungs disagree about this player, so the interval has been widened.")?;
         }
         let Self { games, engine, time_control, .. } = self;
-        write!(f, "{games} games on the UCI_Elo scale of {engine} at {time_control}; ~ marks a fitted rung.")
+        write!(
+            f,
+            "{games} games on the UCI_Elo scale of {engine} at {time_control}; ~ marks a fitted rung."
+        )
     }
 }

@@ -63,7 +63,8 @@ impl<'a> Match<'a> {
         let halt = &AtomicBool::new(false);
         let hire = || {
             let (a, b) = (self.a.seat()?, self.b.seat()?);
-            let mut table = Table { a, b, seed: self.seed, max_plies: self.max_plies.max(1), stop: halt };
+            let mut table =
+                Table { a, b, seed: self.seed, max_plies: self.max_plies.max(1), stop: halt };
             Ok(move |(part, openings)| table.play(part * size, openings))
         };
         let mut result = MatchResult::default();

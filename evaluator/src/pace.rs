@@ -27,7 +27,10 @@ impl Default for Pace {
 const MAX_SECONDS: f64 = 86_400.0;
 
 fn seconds(text: &str) -> Option<Duration> {
-    text.parse().ok().filter(|value| (0.0..=MAX_SECONDS).contains(value)).map(Duration::from_secs_f64)
+    text.parse()
+        .ok()
+        .filter(|value| (0.0..=MAX_SECONDS).contains(value))
+        .map(Duration::from_secs_f64)
 }
 
 impl FromStr for Pace {
@@ -43,7 +46,9 @@ impl FromStr for Pace {
         let pace = match key.to_ascii_lowercase().as_str() {
             "depth" => count(200).map(|depth| Self::Depth(depth as u32)),
             "nodes" => count(u64::MAX).map(Self::Nodes),
-            "movetime" => count(1000 * MAX_SECONDS as u64).map(Duration::from_millis).map(Self::MoveTime),
+            "movetime" => {
+                count(1000 * MAX_SECONDS as u64).map(Duration::from_millis).map(Self::MoveTime)
+            }
             "tc" => clock(),
             _ => None,
         };
@@ -62,7 +67,9 @@ impl fmt::Display for Pace {
             Self::Depth(depth) => write!(f, "depth={depth}"),
             Self::Nodes(nodes) => write!(f, "nodes={nodes}"),
             Self::MoveTime(time) => write!(f, "movetime={}", time.as_millis()),
-            Self::Clock(base, increment) => write!(f, "tc={}+{}", base.as_secs_f64(), increment.as_secs_f64()),
+            Self::Clock(base, increment) => {
+                write!(f, "tc={}+{}", base.as_secs_f64(), increment.as_secs_f64())
+            }
         }
     }
 }
@@ -81,7 +88,9 @@ mod tests {
 
     #[test]
     fn a_limit_that_an_engine_would_read_as_none_is_refused() {
-        for text in ["depth=0", "nodes=0", "movetime=0", "tc=0+1", "tc=inf", "tc=1+-1", "depth", "time=3"] {
+        for text in
+            ["depth=0", "nodes=0", "movetime=0", "tc=0+1", "tc=inf", "tc=1+-1", "depth", "time=3"]
+        {
             assert!(text.parse::<Pace>().is_err(), "{text}");
         }
     }

@@ -10,9 +10,16 @@ use crate::seat::{EngineSeat, Seat};
 
 enum Kind {
     /// Tensors cannot be shared between threads, so each takes a copy.
-    Policy { policy: Mutex<Policy>, temperature: f32 },
+    Policy {
+        policy: Mutex<Policy>,
+        temperature: f32,
+    },
     Random,
-    Engine { command: EngineCommand, pace: Pace, random_share: f64 },
+    Engine {
+        command: EngineCommand,
+        pace: Pace,
+        random_share: f64,
+    },
 }
 
 /// A recipe for a player. Each thread of a match makes its own from it.
@@ -43,7 +50,12 @@ impl Player {
     }
 
     /// An engine that plays a share of its moves at random.
-    pub(crate) fn erring_engine(name: impl Into<String>, command: EngineCommand, pace: Pace, random_share: f64) -> Self {
+    pub(crate) fn erring_engine(
+        name: impl Into<String>,
+        command: EngineCommand,
+        pace: Pace,
+        random_share: f64,
+    ) -> Self {
         Self { name: name.into(), kind: Kind::Engine { command, pace, random_share } }
     }
 
@@ -58,7 +70,8 @@ impl Player {
             Kind::Policy { temperature, .. } => *temperature == 0.0,
             Kind::Random => false,
             Kind::Engine { command, pace, random_share } => {
-                let is_noisy = ["UCI_Elo", "Skill Level", "Threads"].iter().any(|name| command.sets(name));
+                let is_noisy =
+                    ["UCI_Elo", "Skill Level", "Threads"].iter().any(|name| command.sets(name));
                 matches!(pace, Pace::Depth(_) | Pace::Nodes(_)) && *random_share == 0.0 && !is_noisy
             }
         }
@@ -71,7 +84,10 @@ impl Player {
 
     pub(crate) fn seat(&self) -> Result<Seat, EngineError> {
         Ok(match &self.kind {
-            Kind::Policy { policy, temperature } => Seat::Policy(Box::new(policy.lock().expect("copying does not panic").duplicate()), *temperature),
+            Kind::Policy { policy, temperature } => Seat::Policy(
+                Box::new(policy.lock().expect("copying does not panic").duplicate()),
+                *temperature,
+            ),
             Kind::Random => Seat::Random,
             Kind::Engine { command, pace, random_share } => {
                 Seat::Engine(Box::new(EngineSeat::start(command.clone(), *pace, *random_share)?))

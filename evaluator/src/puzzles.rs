@@ -36,7 +36,8 @@ impl Count {
         self.puzzles += 1;
         self.solved += u64::from(is_solved);
         self.accuracy = self.solved as f64 / self.puzzles as f64;
-        (self.accuracy_low, self.accuracy_high) = outply_rating::share_interval(self.solved, self.puzzles);
+        (self.accuracy_low, self.accuracy_high) =
+            outply_rating::share_interval(self.solved, self.puzzles);
     }
 }
 
@@ -72,10 +73,14 @@ impl PuzzleReport {
         self.count.add(is_solved);
         self.faults += u64::from(attempt.result == Some(Err(())));
         if let Some(from) = attempt.puzzle.rating.map(|rating| rating / BAND * BAND) {
-            let at = self.bands.binary_search_by_key(&from, |band| band.from).unwrap_or_else(|at| {
-                self.bands.insert(at, Band { from, to: from.saturating_add(BAND - 1), count: Count::default() });
-                at
-            });
+            let at =
+                self.bands.binary_search_by_key(&from, |band| band.from).unwrap_or_else(|at| {
+                    self.bands.insert(
+                        at,
+                        Band { from, to: from.saturating_add(BAND - 1), count: Count::default() },
+                    );
+                    at
+                });
             self.bands[at].count.add(is_solved);
         }
         for theme in attempt.puzzle.themes {
@@ -106,8 +111,11 @@ pub fn solve_puzzles(
         rng: ChaCha8Rng::seed_from_u64(at as u64),
         result: None,
     };
-    let (mut attempts, size) = (puzzles.enumerate().map(attempt), if player.is_engine() { 1 } else { BATCH });
-    let batches = std::iter::from_fn(|| Some(attempts.by_ref().take(size).collect::<Vec<_>>()).filter(|batch| !batch.is_empty()));
+    let (mut attempts, size) =
+        (puzzles.enumerate().map(attempt), if player.is_engine() { 1 } else { BATCH });
+    let batches = std::iter::from_fn(|| {
+        Some(attempts.by_ref().take(size).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
+    });
     let halt = &AtomicBool::new(false);
     let hire = || player.seat().map(|mut seat| move |batch| solve(&mut seat, batch, halt));
     let mut report = PuzzleReport::default();
@@ -122,18 +130,24 @@ pub fn solve_puzzles(
 fn solve(seat: &mut Seat, mut batch: Vec<Attempt>, halt: &AtomicBool) -> Option<Vec<Attempt>> {
     seat.new_game();
     for ply in (0..).step_by(2) {
-        let mut open: Vec<_> = batch.iter_mut().filter(|attempt| attempt.result.is_none()).collect();
+        let mut open: Vec<_> =
+            batch.iter_mut().filter(|attempt| attempt.result.is_none()).collect();
         if open.is_empty() || halt.load(Ordering::Relaxed) {
             break;
         }
-        let mut turns: Vec<_> = open.iter_mut().map(|attempt| Turn { game: &attempt.game, rng: &mut attempt.rng }).collect();
+        let mut turns: Vec<_> = open
+            .iter_mut()
+            .map(|attempt| Turn { game: &attempt.game, rng: &mut attempt.rng })
+            .collect();
         let choices = seat.choose(&mut turns, None, halt);
         for (Attempt { puzzle, game, result, .. }, choice) in open.into_iter().zip(choices) {
             match (choice, &puzzle.solution[ply..]) {
                 (Err(Fault::Interrupted), _) => return None,
                 (Err(_), _) => *result = Some(Err(())),
                 (Ok(played), _) if game.mates(played) => *result = Some(Ok(true)),
-                (Ok(played), &[right, reply, _, ..]) if played == right => [right, reply].into_iter().for_each(|each| game.play(each)),
+                (Ok(played), &[right, reply, _, ..]) if played == right => {
+                    [right, reply].into_iter().for_each(|each| game.play(each))
+                }
                 (Ok(played), line) => *result = Some(Ok(line.first() == Some(&played))),
             }
         }
@@ -142,9 +156,14 @@ fn solve(seat: &mut Seat, mut batch: Vec<Attempt>, halt: &AtomicBool) -> Option<
 }
 
 fn row(f: &mut fmt::Formatter<'_>, label: &str, count: &Count) -> fmt::Result {
-    let [share, low, high] = [count.accuracy, count.accuracy_low, count.accuracy_high].map(|share| 100.0 * share);
+    let [share, low, high] =
+        [count.accuracy, count.accuracy_low, count.accuracy_high].map(|share| 100.0 * share);
     let Count { solved, puzzles, .. } = count;
-    writeln!(f, "{:<20}{solved:>8} of {puzzles:<8}{share:>5.1}%  ({low:.1} to {high:.1})", label.escape_debug().to_string())
+    writeln!(
+        f,
+        "{:<20}{solved:>8} of {puzzles:<8}{share:>5.1}%  ({low:.1} to {high:.1})",
+        label.escape_debug().to_string()
+    )
 }
 
 impl fmt::Display for PuzzleReport {

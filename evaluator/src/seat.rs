@@ -69,14 +69,25 @@ impl Seat {
     }
 
     /// A move for each turn.
-    pub fn choose(&mut self, turns: &mut [Turn], their_clock: Option<(Duration, Duration)>, stop: &AtomicBool) -> Vec<Result<Move, Fault>> {
+    pub fn choose(
+        &mut self,
+        turns: &mut [Turn],
+        their_clock: Option<(Duration, Duration)>,
+        stop: &AtomicBool,
+    ) -> Vec<Result<Move, Fault>> {
         match self {
             Self::Policy(policy, temperature) => {
-                let open: Vec<&Game> = turns.iter().map(|turn| turn.game).filter(|game| game.legal_moves().len() > 1).collect();
+                let open: Vec<&Game> = turns
+                    .iter()
+                    .map(|turn| turn.game)
+                    .filter(|game| game.legal_moves().len() > 1)
+                    .collect();
                 let mut logits = policy.logits(&open).into_iter();
                 let mut pick = |Turn { game, rng }: &mut Turn| {
                     let moves = game.legal_moves();
-                    let Some(logits) = (moves.len() > 1).then(|| logits.next()).flatten() else { return moves[0] };
+                    let Some(logits) = (moves.len() > 1).then(|| logits.next()).flatten() else {
+                        return moves[0];
+                    };
                     if *temperature == 0.0 {
                         return moves[greedy(&logits)];
                     }
@@ -85,7 +96,9 @@ impl Seat {
                 turns.iter_mut().map(|turn| Ok(pick(turn))).collect()
             }
             Self::Random => turns.iter_mut().map(|turn| Ok(turn.random_move())).collect(),
-            Self::Engine(seat) => turns.iter_mut().map(|turn| seat.choose(turn, their_clock, stop)).collect(),
+            Self::Engine(seat) => {
+                turns.iter_mut().map(|turn| seat.choose(turn, their_clock, stop)).collect()
+            }
         }
     }
 }
@@ -105,12 +118,21 @@ fn full_clock(pace: Pace) -> Option<(Duration, Duration)> {
 }
 
 impl EngineSeat {
-    pub fn start(command: EngineCommand, pace: Pace, random_share: f64) -> Result<Self, EngineError> {
+    pub fn start(
+        command: EngineCommand,
+        pace: Pace,
+        random_share: f64,
+    ) -> Result<Self, EngineError> {
         let engine = Some(Engine::start(&command)?);
         Ok(Self { command, pace, random_share, engine, is_new_game: true, clock: full_clock(pace) })
     }
 
-    fn choose(&mut self, turn: &mut Turn, their_clock: Option<(Duration, Duration)>, stop: &AtomicBool) -> Result<Move, Fault> {
+    fn choose(
+        &mut self,
+        turn: &mut Turn,
+        their_clock: Option<(Duration, Duration)>,
+        stop: &AtomicBool,
+    ) -> Result<Move, Fault> {
         if turn.rng.random_bool(self.random_share) {
             return Ok(turn.random_move());
         }
@@ -138,7 +160,12 @@ impl EngineSeat {
                 let ours = self.clock.unwrap_or((base, increment));
                 let theirs = their_clock.unwrap_or(ours);
                 let (white, black) = game.turn().fold_wb((ours, theirs), (theirs, ours));
-                Limit::Clock(Clock { white: white.0, white_increment: white.1, black: black.0, black_increment: black.1 })
+                Limit::Clock(Clock {
+                    white: white.0,
+                    white_increment: white.1,
+                    black: black.0,
+                    black_increment: black.1,
+                })
             }
         }
     }

@@ -56,7 +56,8 @@ impl Evaluator<'_> {
     pub fn run(&self, learner: &Remote, patience: Duration) -> Result<Parting, EvaluatorError> {
         let work = || {
             let mut models = Vec::new();
-            let parting = learner.serve(patience, |accepted| self.converse(learner, &mut models, accepted));
+            let parting =
+                learner.serve(patience, |accepted| self.converse(learner, &mut models, accepted));
             // The other threads may be in a long job, or reconnecting. A lost link reaches them by itself.
             if !matches!(parting, Err(EvaluatorError::Link(LinkError::Unreachable { .. }))) {
                 self.stop.store(true, Ordering::Relaxed);
@@ -65,12 +66,20 @@ impl Evaluator<'_> {
         };
         let partings = std::thread::scope(|scope| {
             let threads: Vec<_> = (0..self.threads.max(1)).map(|_| scope.spawn(work)).collect();
-            threads.into_iter().map(|thread| thread.join().expect("an evaluator does not panic")).collect::<Result<Vec<_>, _>>()
+            threads
+                .into_iter()
+                .map(|thread| thread.join().expect("an evaluator does not panic"))
+                .collect::<Result<Vec<_>, _>>()
         })?;
         Ok(if partings.contains(&Parting::Finished) { Parting::Finished } else { Parting::Stopped })
     }
 
-    fn converse(&self, learner: &Remote, models: &mut Vec<(String, Player)>, accepted: &Cell<bool>) -> Result<(), Failure> {
+    fn converse(
+        &self,
+        learner: &Remote,
+        models: &mut Vec<(String, Player)>,
+        accepted: &Cell<bool>,
+    ) -> Result<(), Failure> {
         let message = |message| FromEvaluator { message: Some(message) };
         let link = learner.evaluate(&self.name)?;
         loop {
@@ -80,7 +89,11 @@ impl Evaluator<'_> {
                 to_evaluator::Message::Job(job) => match self.work(learner, models, job) {
                     // A job that was cut short is not reported.
                     Ok(_) if self.stop.load(Ordering::Relaxed) => {}
-                    Ok(result) => link.send(message(from_evaluator::Message::Report(wire::Report { result: Some(result) }))),
+                    Ok(result) => {
+                        link.send(message(from_evaluator::Message::Report(wire::Report {
+                            result: Some(result),
+                        })))
+                    }
                     Err(SessionError::Worker(error)) => {
                         link.farewell(message(from_evaluator::Message::Failure(error.to_string())));
                         return Err(SessionError::Worker(error));
@@ -91,7 +104,12 @@ impl Evaluator<'_> {
         }
     }
 
-    fn work(&self, learner: &Remote, models: &mut Vec<(String, Player)>, job: wire::Job) -> Result<report::Result, Failure> {
+    fn work(
+        &self,
+        learner: &Remote,
+        models: &mut Vec<(String, Player)>,
+        job: wire::Job,
+    ) -> Result<report::Result, Failure> {
         let work = job.work.ok_or_else(|| unusable("a job with no work"))?;
         if let job::Work::Pairs(pairs) = &work {
             self.load(learner, models, pairs.opponent.clone())?;
@@ -102,39 +120,62 @@ impl Evaluator<'_> {
         Ok(match work {
             job::Work::Pairs(wire::Pairs { opponent, openings }) => {
                 let sha256 = opponent.unwrap_or_default().sha256;
-                let (_, opponent) = models.iter().find(|(kept, _)| *kept == sha256).expect("it was just loaded");
+                let (_, opponent) =
+                    models.iter().find(|(kept, _)| *kept == sha256).expect("it was just loaded");
                 let openings = openings.iter().map(|opening| opening.game().map_err(unusable));
-                report::Result::Tally(self.play(player, opponent, &openings.collect::<Result<Vec<_>, _>>()?)?)
+                report::Result::Tally(self.play(
+                    player,
+                    opponent,
+                    &openings.collect::<Result<Vec<_>, _>>()?,
+                )?)
             }
             job::Work::Ladder(wire::Ladder { games, seed }) => {
                 let stockfish = &find_stockfish(self.engine).map_err(failed)?;
-                let ladder = Ladder { stockfish, pairs: games as usize / 2, pace: Pace::default(), seed, threads: 1 };
+                let ladder = Ladder {
+                    stockfish,
+                    pairs: games as usize / 2,
+                    pace: Pace::default(),
+                    seed,
+                    threads: 1,
+                };
                 let report = ladder.rate(player, self.stop, |_, _| ()).map_err(failed)?;
                 json(serde_json::to_string(&report).map_err(unusable)?)
             }
             job::Work::Puzzles(wire::Puzzles { puzzles }) => {
                 let puzzles = puzzles.into_iter().map(puzzle).collect::<Result<Vec<_>, _>>()?;
-                let report = solve_puzzles(player, puzzles.into_iter(), 1, self.stop, |_| ()).map_err(failed)?;
+                let report = solve_puzzles(player, puzzles.into_iter(), 1, self.stop, |_| ())
+                    .map_err(failed)?;
                 json(serde_json::to_string(&report).map_err(unusable)?)
             }
         })
     }
 
     /// Puts a model first in `models`, fetching it unless it is there.
-    fn load(&self, learner: &Remote, models: &mut Vec<(String, Player)>, model: Option<wire::Model>) -> Result<(), Failure> {
+    fn load(
+        &self,
+        learner: &Remote,
+        models: &mut Vec<(String, Player)>,
+        model: Option<wire::Model>,
+    ) -> Result<(), Failure> {
         let wire::Model { step, sha256 } = model.ok_or_else(|| unusable("a job with no model"))?;
         let player = match models.iter().position(|(kept, _)| *kept == sha256) {
             Some(at) => models.remove(at).1,
             None => {
                 // A checkpoint that has gone belongs to a match that is over. A damaged one will stay so.
-                let file = learner.fetch(step, |_, _| ()).map_err(|status| match status.code() {
-                    Code::DataLoss => failed(learner.explain(&status)),
-                    _ => status.into(),
-                })?;
+                let file =
+                    learner.fetch(step, |_, _| ()).map_err(|status| match status.code() {
+                        Code::DataLoss => failed(learner.explain(&status)),
+                        _ => status.into(),
+                    })?;
                 if hex::encode(<sha2::Sha256 as sha2::Digest>::digest(&file)) != sha256 {
-                    return Err(Status::aborted(format!("checkpoint {step} has been replaced")).into());
+                    return Err(
+                        Status::aborted(format!("checkpoint {step} has been replaced")).into()
+                    );
                 }
-                Player::policy(step.to_string(), Policy::from_safetensors(&file, self.compute).map_err(unusable)?)
+                Player::policy(
+                    step.to_string(),
+                    Policy::from_safetensors(&file, self.compute).map_err(unusable)?,
+                )
             }
         };
         models.insert(0, (sha256, player));
@@ -142,7 +183,12 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn play(&self, player: &Player, opponent: &Player, openings: &[Game]) -> Result<wire::Tally, Failure> {
+    fn play(
+        &self,
+        player: &Player,
+        opponent: &Player,
+        openings: &[Game],
+    ) -> Result<wire::Tally, Failure> {
         let mut games = Vec::new();
         let result = Match::new(player, opponent, openings).play(self.stop, |pair, _| {
             if games.len() < 2 * PAIRS_SHOWN {
@@ -150,7 +196,8 @@ impl Evaluator<'_> {
             }
             ControlFlow::Continue(())
         });
-        let outply_rating::Tally { pentanomial, wins, draws, losses, .. } = result.map_err(failed)?.tally;
+        let outply_rating::Tally { pentanomial, wins, draws, losses, .. } =
+            result.map_err(failed)?.tally;
         metrics::counter!("outply_evaluator_games_total").increment(wins + draws + losses);
         Ok(wire::Tally { pentanomial: pentanomial.into(), wins, draws, losses, games })
     }

@@ -38,7 +38,8 @@ impl Budget {
     /// alike, and skips no part of the learning rate's schedule.
     pub fn phase_done(&self, step: u64, progress: &Progress) -> f64 {
         let began = progress.phase_began.unwrap_or(progress.seconds);
-        let (first_step, share) = progress.reference.map_or((0, self.warm_fraction), |step| (step, 1.0));
+        let (first_step, share) =
+            progress.reference.map_or((0, self.warm_fraction), |step| (step, 1.0));
         let by_steps = self.steps.map(|total| {
             (step - first_step) as f64 / (share * total.saturating_sub(first_step) as f64)
         });

@@ -143,7 +143,11 @@ table! {
     }
 }
 
-fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>) -> Result<(), String> {
+fn within<T: PartialOrd + Display>(
+    key: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), String> {
     if range.contains(&value) {
         return Ok(());
     }
@@ -205,7 +209,9 @@ impl Config {
         ] {
             within(key, games, least..=200_000)?;
             if games % 2 == 1 {
-                return Err(format!("{key} is {games}; it must be even, for each colour to play each opening"));
+                return Err(format!(
+                    "{key} is {games}; it must be even, for each colour to play each opening"
+                ));
             }
         }
         self.promotion_test().map(drop)
@@ -213,12 +219,16 @@ impl Config {
 
     fn check_agreement(&self) -> Result<(), String> {
         if self.play.top_k == 1 {
-            return Err("play.top_k is 1, so every group would be flat; use 2 or more, or 0 for all".into());
+            return Err(
+                "play.top_k is 1, so every group would be flat; use 2 or more, or 0 for all".into(),
+            );
         }
         let least = (ORDERS_PER_ACTOR + 1) * self.order_size();
         if self.play.games < least {
             let games = self.play.games;
-            return Err(format!("play.games is {games}; it must be {least} or more, or play.order_size lower"));
+            return Err(format!(
+                "play.games is {games}; it must be {least} or more, or play.order_size lower"
+            ));
         }
         Ok(())
     }

@@ -110,7 +110,8 @@ impl Hub {
 
     pub fn reject(&self, groups: usize, why: Rejection) {
         self.rejected.fetch_add(groups as u64, Ordering::Relaxed);
-        metrics::counter!("outply_rejections_total", "reason" => why.label()).increment(groups as u64);
+        metrics::counter!("outply_rejections_total", "reason" => why.label())
+            .increment(groups as u64);
     }
 
     /// The groups rejected since the last call.

@@ -64,11 +64,17 @@ impl Learner {
     /// Resumes the run at `root`, or begins it: from the model file `init`, or else from random weights.
     ///
     /// Every input is read before the directory is touched.
-    pub fn open(root: &Path, mut config: Config, init: Option<&[u8]>) -> Result<Self, LearnerError> {
+    pub fn open(
+        root: &Path,
+        mut config: Config,
+        init: Option<&[u8]>,
+    ) -> Result<Self, LearnerError> {
         config.check()?;
         let compute = Compute::select(config.device, config.model.precision)?;
         let unusable = |cause| LearnerError::Config(format!("--init: {cause}"));
-        let first = init.map(|file| Policy::from_safetensors(file, compute).map_err(unusable)).transpose()?;
+        let first = init
+            .map(|file| Policy::from_safetensors(file, compute).map_err(unusable))
+            .transpose()?;
         if let Some(policy) = &first {
             config.set_architecture(policy.architecture());
         }
@@ -84,7 +90,11 @@ impl Learner {
         let state = match (manifests.last(), first) {
             (Some(last), _) => State::resume(&config, compute, writer.run(), last)?,
             (None, Some(policy)) => State::new(&config, &policy, init.map(outply_store::sha256)),
-            (None, None) => State::new(&config, &Policy::random(config.architecture(), config.seed, compute), None),
+            (None, None) => State::new(
+                &config,
+                &Policy::random(config.architecture(), config.seed, compute),
+                None,
+            ),
         };
         // `--init` decides the size, also when the run resumes without reading it again.
         if config.init.is_some() {
@@ -96,8 +106,11 @@ impl Learner {
                 root.display()
             )));
         }
-        writer.write_config(&toml::to_string(&config).map_err(|error| LearnerError::Config(error.to_string()))?)?;
-        let skips_warm_start = manifests.is_empty() && (init.is_some() || config.warm_start.fraction == 0.0);
+        writer.write_config(
+            &toml::to_string(&config).map_err(|error| LearnerError::Config(error.to_string()))?,
+        )?;
+        let skips_warm_start =
+            manifests.is_empty() && (init.is_some() || config.warm_start.fraction == 0.0);
         if !manifests.is_empty() {
             tracing::info!("resuming {} from checkpoint {}", root.display(), state.step);
         }
@@ -131,10 +144,16 @@ impl Learner {
         let server = service::start(listener, &hub, &referee, writer.run())?;
         reporter.report(&mut self.trainer, Activity::Training)?;
         writer.announce(endpoints)?;
-        tracing::info!("training on {}; workers connect to {}", self.trainer.state.compute, endpoints.grpc);
+        tracing::info!(
+            "training on {}; workers connect to {}",
+            self.trainer.state.compute,
+            endpoints.grpc
+        );
 
-        let ending = self.train(stop, &mut reporter).and_then(|()| self.evaluate(stop, &mut reporter));
-        let last = reporter.report(&mut self.trainer, *ending.as_ref().unwrap_or(&Activity::Stopped));
+        let ending =
+            self.train(stop, &mut reporter).and_then(|()| self.evaluate(stop, &mut reporter));
+        let last =
+            reporter.report(&mut self.trainer, *ending.as_ref().unwrap_or(&Activity::Stopped));
         writer.withdraw();
         server.shutdown_background();
         let interrupted = ending? == Activity::Stopped;
@@ -144,13 +163,21 @@ impl Learner {
     /// Serves actors, checks their groups and throws them away, to measure everything but the steps.
     /// `go_on` is told at each `interval` how many groups have passed.
     #[doc(hidden)]
-    pub fn discard(self, listener: Listener, interval: Duration, mut go_on: impl FnMut(u64) -> bool) -> Result<(), LearnerError> {
+    pub fn discard(
+        self,
+        listener: Listener,
+        interval: Duration,
+        mut go_on: impl FnMut(u64) -> bool,
+    ) -> Result<(), LearnerError> {
         self.trainer.publish();
         let server = service::start(listener, &self.hub, &self.referee, self.writer.run())?;
         let mut taken = 0;
         while go_on(taken) {
             let deadline = Instant::now() + interval;
-            while let Some(delivery) = (Instant::now() < deadline).then(|| self.queue.recv_deadline(deadline).ok()).flatten() {
+            while let Some(delivery) = (Instant::now() < deadline)
+                .then(|| self.queue.recv_deadline(deadline).ok())
+                .flatten()
+            {
                 taken += delivery.groups.len() as u64;
             }
         }
@@ -187,7 +214,11 @@ impl Learner {
     }
 
     /// Waits for the last matches, for as long as an evaluator attends to them.
-    fn evaluate(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<Activity, LearnerError> {
+    fn evaluate(
+        &mut self,
+        stop: &AtomicBool,
+        reporter: &mut Reporter,
+    ) -> Result<Activity, LearnerError> {
         if !self.trainer.is_done() {
             return Ok(Activity::Stopped);
         }
@@ -213,7 +244,8 @@ impl Learner {
         }
         self.referee.close();
         let closed = Instant::now();
-        let streams = || self.hub.roster.streams(Role::Actor) + self.hub.roster.streams(Role::Evaluator);
+        let streams =
+            || self.hub.roster.streams(Role::Actor) + self.hub.roster.streams(Role::Evaluator);
         while streams() > 0 && closed.elapsed() < FAREWELL {
             std::thread::sleep(GLANCE / 5);
         }
@@ -222,7 +254,8 @@ impl Learner {
 
     fn summary(&self, interrupted: bool) -> Summary {
         let State { step, progress, .. } = &self.trainer.state;
-        let (best, final_match) = self.referee.verdict().map(|(best, played)| (best.step, played)).unzip();
+        let (best, final_match) =
+            self.referee.verdict().map(|(best, played)| (best.step, played)).unzip();
         Summary {
             run: self.writer.run().root().into(),
             steps: *step,

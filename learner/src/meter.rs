@@ -19,7 +19,12 @@ pub struct Meter {
 
 impl Meter {
     pub fn new() -> Self {
-        Self { since: Instant::now(), sums: BTreeMap::new(), totals: BTreeMap::new(), actors: BTreeMap::new() }
+        Self {
+            since: Instant::now(),
+            sums: BTreeMap::new(),
+            totals: BTreeMap::new(),
+            actors: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, name: &'static str, value: f64) {
@@ -40,7 +45,9 @@ impl Meter {
     /// Flat groups count too, so that these describe the policy and not what is left of it to teach.
     pub fn see(&mut self, lesson: &GroupLesson) {
         let samples = &lesson.group.samples;
-        let mean = |of: fn(&outply_proto::Sample) -> f64| samples.iter().map(of).sum::<f64>() / samples.len() as f64;
+        let mean = |of: fn(&outply_proto::Sample) -> f64| {
+            samples.iter().map(of).sum::<f64>() / samples.len() as f64
+        };
         self.add("reward_mean", mean(|sample| sample.terms.total));
         self.add("legal_share", mean(|sample| sample.terms.legal.into()));
         self.add("reward_quality", mean(|sample| sample.terms.quality));
@@ -57,16 +64,27 @@ impl Meter {
     /// The figures since the last reading.
     pub fn read(&mut self, workers: &[Worker]) -> BTreeMap<String, f64> {
         let seconds = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
-        let means = std::mem::take(&mut self.sums).into_iter().map(|(name, (sum, count))| (name, sum / count));
-        let rates = std::mem::take(&mut self.totals).into_iter().map(|(name, total)| (name, total / seconds));
+        let means = std::mem::take(&mut self.sums)
+            .into_iter()
+            .map(|(name, (sum, count))| (name, sum / count));
+        let rates = std::mem::take(&mut self.totals)
+            .into_iter()
+            .map(|(name, total)| (name, total / seconds));
         let all = means.chain(rates).chain(self.actor_shares(workers));
-        all.filter(|(_, value)| value.is_finite()).map(|(name, value)| (name.into(), value)).collect()
+        all.filter(|(_, value)| value.is_finite())
+            .map(|(name, value)| (name.into(), value))
+            .collect()
     }
 
     fn actor_shares(&mut self, workers: &[Worker]) -> [(&'static str, f64); 2] {
-        let actors = workers.iter().filter(|worker| worker.role == Role::Actor && worker.streams > 0);
-        let seconds = |actor: &Worker| [actor.seconds, actor.inference_seconds, actor.engine_seconds];
-        let before = std::mem::replace(&mut self.actors, actors.map(|actor| (actor.name.clone(), seconds(actor))).collect());
+        let actors =
+            workers.iter().filter(|worker| worker.role == Role::Actor && worker.streams > 0);
+        let seconds =
+            |actor: &Worker| [actor.seconds, actor.inference_seconds, actor.engine_seconds];
+        let before = std::mem::replace(
+            &mut self.actors,
+            actors.map(|actor| (actor.name.clone(), seconds(actor))).collect(),
+        );
         let mut spent = [0.0; 3];
         for (name, now) in &self.actors {
             let then = before.get(name).filter(|then| then[0] <= now[0]).unwrap_or(&[0.0; 3]);
@@ -74,6 +92,9 @@ impl Meter {
                 *total += now[kind] - then[kind];
             }
         }
-        [("actor_inference_share", spent[1] / spent[0]), ("actor_engine_share", spent[2] / spent[0])]
+        [
+            ("actor_inference_share", spent[1] / spent[0]),
+            ("actor_engine_share", spent[2] / spent[0]),
+        ]
     }
 }

@@ -45,7 +45,8 @@ impl AdamW {
         self.updates += 1;
         let _ = self.first.lerp_(&gradient, 1.0 - beta1);
         let _ = self.second.lerp_(&gradient.square(), 1.0 - beta2);
-        let [first_bias, second_bias] = [beta1, beta2].map(|beta| 1.0 - beta.powf(self.updates as f64));
+        let [first_bias, second_bias] =
+            [beta1, beta2].map(|beta| 1.0 - beta.powf(self.updates as f64));
         let spread = (&self.second / second_bias).sqrt_() + EPSILON;
         *parameters *= 1.0 - rate * weight_decay;
         *parameters -= &self.first / spread * (rate / first_bias);

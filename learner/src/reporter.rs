@@ -48,7 +48,13 @@ impl<'a> Reporter<'a> {
         trainer: &Trainer,
         observer: &'a mut dyn FnMut(&Report),
     ) -> Self {
-        for name in ["outply_reward_mean", "outply_kl", "outply_entropy", "outply_policy_lag_steps", "outply_elo"] {
+        for name in [
+            "outply_reward_mean",
+            "outply_kl",
+            "outply_entropy",
+            "outply_policy_lag_steps",
+            "outply_elo",
+        ] {
             gauge!(name).set(0.0);
         }
         let (state, now) = (&trainer.state, Instant::now());
@@ -58,20 +64,34 @@ impl<'a> Reporter<'a> {
     }
 
     /// The end of the warm start is reported at once, so that no row mixes the two phases.
-    pub fn report_if_due(&mut self, trainer: &mut Trainer, activity: Activity) -> Result<(), LearnerError> {
+    pub fn report_if_due(
+        &mut self,
+        trainer: &mut Trainer,
+        activity: Activity,
+    ) -> Result<(), LearnerError> {
         if self.reported.elapsed() < EVERY && self.row.phase == trainer.state.phase() {
             return Ok(());
         }
         self.report(trainer, activity)
     }
 
-    pub fn report(&mut self, trainer: &mut Trainer, activity: Activity) -> Result<(), LearnerError> {
+    pub fn report(
+        &mut self,
+        trainer: &mut Trainer,
+        activity: Activity,
+    ) -> Result<(), LearnerError> {
         self.reported = Instant::now();
         trainer.state.progress.rejected_groups += self.hub.take_rejected();
         let status = self.status(trainer, activity);
         if status.step > self.row.step {
             let values = trainer.meter.read(&status.workers);
-            self.row = Row { format: FORMAT, step: status.step, seconds: status.seconds, phase: self.row.phase, values };
+            self.row = Row {
+                format: FORMAT,
+                step: status.step,
+                seconds: status.seconds,
+                phase: self.row.phase,
+                values,
+            };
             self.writer.add_metrics(&self.row)?;
             for (name, value) in &self.row.values {
                 gauge!(format!("outply_{name}")).set(*value);
@@ -87,12 +107,21 @@ impl<'a> Reporter<'a> {
         }
         let latest_match = self.referee.latest_match();
         self.export(trainer, &status, latest_match.as_ref());
-        (self.observer)(&Report { status: &status, progress: &trainer.state.progress, row: &self.row, latest_match: latest_match.as_ref() });
+        (self.observer)(&Report {
+            status: &status,
+            progress: &trainer.state.progress,
+            row: &self.row,
+            latest_match: latest_match.as_ref(),
+        });
         Ok(())
     }
 
     fn status(&self, Trainer { state, budget, .. }: &Trainer, activity: Activity) -> Status {
-        let done = if activity == Activity::Finished { 1.0 } else { budget.done(state.step, state.progress.seconds) };
+        let done = if activity == Activity::Finished {
+            1.0
+        } else {
+            budget.done(state.step, state.progress.seconds)
+        };
         let (began, done_before) = self.began;
         let left = began.elapsed().as_secs_f64() * (1.0 - done) / (done - done_before);
         Status {
@@ -116,7 +145,9 @@ impl<'a> Reporter<'a> {
         counter!("outply_stale_groups_total").absolute(progress.stale_groups);
         counter!("outply_rejected_groups_total").absolute(progress.rejected_groups);
         counter!("outply_skipped_steps_total").absolute(progress.skipped_steps);
-        let connected = |role| status.workers.iter().filter(|each| each.role == role && each.streams > 0).count();
+        let connected = |role| {
+            status.workers.iter().filter(|each| each.role == role && each.streams > 0).count()
+        };
         gauge!("outply_actors").set(self.hub.roster.streams(Role::Actor));
         gauge!("outply_evaluators").set(connected(Role::Evaluator) as f64);
         gauge!("outply_unevaluated_checkpoints").set(status.unevaluated as f64);

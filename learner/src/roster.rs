@@ -68,7 +68,11 @@ impl Roster {
 
     pub fn streams(&self, role: Role) -> u32 {
         let members = locked(&self.0);
-        members.iter().filter(|(key, _)| key.0 == role).map(|(_, member)| member.worker.streams).sum()
+        members
+            .iter()
+            .filter(|(key, _)| key.0 == role)
+            .map(|(_, member)| member.worker.streams)
+            .sum()
     }
 }
 

@@ -51,7 +51,11 @@ pub fn games(step: u64, openings: &[wire::Position], played: &[wire::Position]) 
     let show = |(at, sent): (usize, &wire::Position)| {
         Some(game(&sent.replay().ok()?, at % 2 == 0, openings.get(at / 2)?.moves.len()))
     };
-    ShownGames { format: FORMAT, step, games: played.iter().take(GAMES).enumerate().filter_map(show).collect() }
+    ShownGames {
+        format: FORMAT,
+        step,
+        games: played.iter().take(GAMES).enumerate().filter_map(show).collect(),
+    }
 }
 
 fn game(whole: &Game, as_white: bool, opening_plies: usize) -> ShownGame {

@@ -22,7 +22,11 @@ pub struct Starts {
 }
 
 impl Starts {
-    pub fn new(file: Option<&Path>, seed: u64, held_out: HashSet<u64>) -> Result<Self, FormatError> {
+    pub fn new(
+        file: Option<&Path>,
+        seed: u64,
+        held_out: HashSet<u64>,
+    ) -> Result<Self, FormatError> {
         let source = match file {
             Some(path) => {
                 let positions = Positions::open(path, seed)?;

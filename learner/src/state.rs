@@ -48,11 +48,19 @@ impl State {
     }
 
     /// The state as of a checkpoint.
-    pub fn resume(config: &Config, compute: Compute, run: &Run, last: &Manifest) -> Result<Self, LearnerError> {
-        let unusable = |step| move |cause: ModelError| LearnerError::Model { path: run.checkpoint(step).0, cause };
+    pub fn resume(
+        config: &Config,
+        compute: Compute,
+        run: &Run,
+        last: &Manifest,
+    ) -> Result<Self, LearnerError> {
+        let unusable = |step| {
+            move |cause: ModelError| LearnerError::Model { path: run.checkpoint(step).0, cause }
+        };
         let policy = |step| {
             let files = run.checkpoint(step);
-            Policy::from_safetensors(&files.model(&files.manifest()?)?, compute).map_err(unusable(step))
+            Policy::from_safetensors(&files.model(&files.manifest()?)?, compute)
+                .map_err(unusable(step))
         };
         let mut state = Self::new(config, &policy(last.step)?, None);
         let moments = run.checkpoint(last.step).optimizer(last)?;
@@ -83,8 +91,14 @@ impl State {
         (self.progress.reference, self.progress.phase_began) = (Some(self.step), None);
     }
 
-    pub fn save(&mut self, config: &Config, engine: Option<String>, referee: &Referee) -> Result<(), LearnerError> {
-        let (model, optimizer) = (self.model_file(), self.optimizer.to_safetensors(self.architecture));
+    pub fn save(
+        &mut self,
+        config: &Config,
+        engine: Option<String>,
+        referee: &Referee,
+    ) -> Result<(), LearnerError> {
+        let (model, optimizer) =
+            (self.model_file(), self.optimizer.to_safetensors(self.architecture));
         let is_reference = self.progress.reference == Some(self.step);
         let manifest = Manifest {
             format: FORMAT,
@@ -136,6 +150,12 @@ impl State {
         }
         let norm = self.optimizer.step(&mut self.parameters, &tracked.grad(), rate)?;
         self.step += 1;
-        Some(names.into_iter().zip(means).chain([("gradient_norm", norm), ("learning_rate", rate)]).collect())
+        Some(
+            names
+                .into_iter()
+                .zip(means)
+                .chain([("gradient_norm", norm), ("learning_rate", rate)])
+                .collect(),
+        )
     }
 }

@@ -176,7 +176,11 @@ impl Trainer {
             let lessons = &lessons[examples];
             let inputs = Inputs::new(lessons.iter().map(|lesson| &lesson.example), compute);
             let reference = reference.expect("GRPO follows the warm start").forward(&inputs);
-            objective.loss(&network.forward(&inputs), &reference, &lesson::samples(lessons, compute))
+            objective.loss(
+                &network.forward(&inputs),
+                &reference,
+                &lesson::samples(lessons, compute),
+            )
         });
         tracing::debug!(
             target: "outply::ledger",
@@ -190,15 +194,18 @@ impl Trainer {
         self.after_step(figures)
     }
 
-    fn after_step(&mut self, figures: Option<Vec<(&'static str, f64)>>) -> Result<(), LearnerError> {
+    fn after_step(
+        &mut self,
+        figures: Option<Vec<(&'static str, f64)>>,
+    ) -> Result<(), LearnerError> {
         let Some(figures) = figures else { return self.skip() };
         self.skipped_run = 0;
         for (name, value) in figures {
             self.meter.add(name, value);
         }
         let (step, every) = (self.state.step, &self.config.checkpoint);
-        let is_frozen_now =
-            self.state.phase() == Phase::WarmStart && self.budget.phase_done(step, &self.state.progress) >= 1.0;
+        let is_frozen_now = self.state.phase() == Phase::WarmStart
+            && self.budget.phase_done(step, &self.state.progress) >= 1.0;
         let steps_in_phase = step - self.state.progress.reference.unwrap_or(0);
         if is_frozen_now {
             self.freeze()?;

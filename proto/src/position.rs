@@ -29,7 +29,9 @@ impl Position {
 
     /// Replays a position to move in. One with no legal move is refused.
     pub fn game(&self) -> Result<Game, Rejection> {
-        Some(self.replay()?).filter(|game| !game.legal_moves().is_empty()).ok_or(Rejection::Position)
+        Some(self.replay()?)
+            .filter(|game| !game.legal_moves().is_empty())
+            .ok_or(Rejection::Position)
     }
 
     /// Replays the moves, which may end the game.

@@ -111,7 +111,8 @@ impl Remote {
             .http2_keep_alive_interval(PING_EVERY)
             .keep_alive_timeout(PING_TIMEOUT)
             .keep_alive_while_idle(true);
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|error| bad(error.to_string()))?;
         Ok(Self { url: url.into(), endpoint, token, stop, runtime })
     }
@@ -220,7 +221,10 @@ impl Remote {
     fn converse<Out, In: Send + 'static, Event: Send + 'static>(
         &self,
         first: Out,
-        call: impl AsyncFnOnce(Channel, Request<ReceiverStream<Out>>) -> Result<Response<Streaming<In>>, Status>,
+        call: impl AsyncFnOnce(
+            Channel,
+            Request<ReceiverStream<Out>>,
+        ) -> Result<Response<Streaming<In>>, Status>,
         decode: impl FnMut(In) -> Result<Option<Event>, Status> + Send + 'static,
     ) -> Result<Session<Out, Event>, Status> {
         let (outgoing, queue) = mpsc::channel(QUEUE);

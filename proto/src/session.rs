@@ -41,7 +41,8 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
         let (sender, events) = crossbeam_channel::bounded(QUEUE);
         std::thread::spawn(move || {
             loop {
-                let message = runtime.block_on(incoming.message()).and_then(|m| m.ok_or_else(closed));
+                let message =
+                    runtime.block_on(incoming.message()).and_then(|m| m.ok_or_else(closed));
                 let Some(event) = message.and_then(&mut decode).transpose() else { continue };
                 let failed = event.is_err();
                 if sender.send(event).is_err() || failed {

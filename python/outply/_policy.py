@@ -45,7 +45,9 @@ class Policy(nn.Module):
         self.target = nn.Linear(width, width)
         self.facts = nn.Linear(width, _encoding.FACTS)
 
-    def forward(self, squares: torch.Tensor, from_to: torch.Tensor, facts: torch.Tensor) -> torch.Tensor:
+    def forward(
+        self, squares: torch.Tensor, from_to: torch.Tensor, facts: torch.Tensor
+    ) -> torch.Tensor:
         """Logits, `[positions, moves]`, of inputs such as `encode` makes."""
         x = self.norm(self.blocks(self.embed(squares) + self.square))
         target = self.target(x)
@@ -84,5 +86,7 @@ def load(path: str | os.PathLike[str]) -> Policy:
         policy = Policy(**header["architecture"])
         policy.load_state_dict(tensors)
     except (SafetensorError, KeyError, RuntimeError) as error:
-        raise ValueError(f"{path} is not a whole outply model; pull the checkpoint again") from error
+        raise ValueError(
+            f"{path} is not a whole outply model; pull the checkpoint again"
+        ) from error
     return policy.eval()

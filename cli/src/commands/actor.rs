@@ -27,18 +27,23 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
     let stop = worker.stopping.flag()?;
     let _server = worker.serve_metrics()?;
     let stockfish = find_stockfish(worker.engine.as_deref()).map_err(Blame::blame)?;
-    let pool = Pool::start(&stockfish, engines.unwrap_or(machine::cores().min(8))).map_err(Blame::blame)?;
+    let pool = Pool::start(&stockfish, engines.unwrap_or(machine::cores().min(8)))
+        .map_err(Blame::blame)?;
     outply_model::use_threads(threads);
     let mut observer = |batch: &wire::Batch| {
         counter!("outply_actor_groups_total").increment(batch.groups.len() as u64);
         counter!("outply_actor_positions_total").increment(batch.surveys.len() as u64);
         counter!("outply_actor_games_total").increment(batch.games_ended.into());
-        counter!("outply_actor_engine_restarts_total").absolute(pool.restarts());
         gauge!("outply_actor_policy_step").set(batch.version as f64);
     };
     observer(&wire::Batch::default());
     let parting = worker.attend(Role::Actor, &stop, |learner, patience| {
-        let actor = Actor { name: worker.name(), pool: &pool, device: worker.device, observer: &mut observer };
+        let actor = Actor {
+            name: worker.name(),
+            pool: &pool,
+            device: worker.device,
+            observer: &mut observer,
+        };
         actor.run(learner, patience).map_err(|error| match error {
             ActorError::Link(error) => error.into(),
             ActorError::Compute(error) => bad_input(error),

@@ -37,11 +37,17 @@ impl fmt::Display for Serving {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let runs = args.runs.iter().map(|root| Run::open(root)).collect::<Result<_, _>>().map_err(bad_input)?;
+    let runs = args
+        .runs
+        .iter()
+        .map(|root| Run::open(root))
+        .collect::<Result<_, _>>()
+        .map_err(bad_input)?;
     let (token, stop) = (args.token.read()?, crate::interrupt::flag()?);
     let listener = access::bind("--http", &args.http, token.as_ref())?;
     let url = access::url("http", &listener)?;
-    let _server = Site { runs, metrics: None, token: token.map(|token| token.expose().into()) }.serve(listener)?;
+    let _server = Site { runs, metrics: None, token: token.map(|token| token.expose().into()) }
+        .serve(listener)?;
     output.print(&Serving { url })?;
     while !stop.load(Ordering::Relaxed) {
         std::thread::sleep(Duration::from_millis(100));

@@ -63,7 +63,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let token = args.serving.token.read()?;
     let socket = access::bind("--listen", &args.serving.listen, token.as_ref())?;
     let http = access::bind("--http", &args.serving.http, token.as_ref())?;
-    let tls = args.tls_cert.zip(args.tls_key).map(|(chain, key)| anyhow::Ok((access::read(&chain)?, access::read(&key)?)));
+    let tls = args
+        .tls_cert
+        .zip(args.tls_key)
+        .map(|(chain, key)| anyhow::Ok((access::read(&chain)?, access::read(&key)?)));
     let tls = tls.transpose()?;
     let endpoints = Endpoints {
         format: FORMAT,
@@ -71,17 +74,24 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         http: access::url("http", &http)?,
         pid: std::process::id(),
     };
-    let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose().map_err(Blame::blame)?;
+    let mirror =
+        args.serving.mirror.as_deref().map(Mirror::new).transpose().map_err(Blame::blame)?;
     outply_model::use_threads(args.threads.unwrap_or(machine::Shares::new(None).learner_threads));
-    let learner = open(settings, &ClientArgs { token: args.serving.token, ..ClientArgs::from_environment() })?;
+    let learner = open(
+        settings,
+        &ClientArgs { token: args.serving.token, ..ClientArgs::from_environment() },
+    )?;
 
     let run = learner.directory().clone();
     let _server = super::worker::serve_http(http, token.as_ref(), vec![run.clone()])?;
     tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
     let (training, ended) = mpsc::channel();
-    let mirroring = mirror.map(|mirror| std::thread::spawn(move || keep_mirrored(&mirror, &run, &ended)));
+    let mirroring =
+        mirror.map(|mirror| std::thread::spawn(move || keep_mirrored(&mirror, &run, &ended)));
     let mut display = progress::Display::new();
-    let summary = learner.run(Listener { socket, token, tls }, &endpoints, &stop, &mut |report| display.show(report));
+    let summary = learner.run(Listener { socket, token, tls }, &endpoints, &stop, &mut |report| {
+        display.show(report)
+    });
     drop(training);
     let mirrored = mirroring.map(|thread| thread.join().expect("mirroring does not panic"));
 
@@ -91,8 +101,16 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     args.stopping.exit(outcome.0.interrupted)
 }
 
-pub fn open(Settings { run, config, resumes, .. }: Settings, client: &ClientArgs) -> anyhow::Result<Learner> {
-    let init = config.init.as_ref().filter(|_| !resumes).map(|name| checkpoint::load_with(name, client)).transpose()?;
+pub fn open(
+    Settings { run, config, resumes, .. }: Settings,
+    client: &ClientArgs,
+) -> anyhow::Result<Learner> {
+    let init = config
+        .init
+        .as_ref()
+        .filter(|_| !resumes)
+        .map(|name| checkpoint::load_with(name, client))
+        .transpose()?;
     Learner::open(&run, config, init.as_ref().map(|loaded| &loaded.bytes[..])).map_err(Blame::blame)
 }
 
@@ -101,7 +119,8 @@ pub fn open(Settings { run, config, resumes, .. }: Settings, client: &ClientArgs
 fn keep_mirrored(mirror: &Mirror, run: &Run, ended: &mpsc::Receiver<()>) -> anyhow::Result<()> {
     let (mut pushed, mut wait) = (None, Duration::ZERO);
     while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-        let contents = run.list().ok().and_then(|listing| serde_json::to_string(&listing.entries).ok());
+        let contents =
+            run.list().ok().and_then(|listing| serde_json::to_string(&listing.entries).ok());
         wait = MIRROR_EVERY;
         if contents != pushed {
             match mirror.push(run) {

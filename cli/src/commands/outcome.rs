@@ -21,24 +21,40 @@ impl fmt::Display for Outcome {
         let Summary { run, steps, groups, flat_groups, stale_groups, .. } = &self.0;
         let run = run.display().to_string();
         let verb = if self.0.interrupted { "Stopped" } else { "Finished" };
-        writeln!(f, "{verb} at step {steps}, after {groups} groups ({flat_groups} flat) and {stale_groups} stale ones.")?;
+        writeln!(
+            f,
+            "{verb} at step {steps}, after {groups} groups ({flat_groups} flat) and {stale_groups} stale ones."
+        )?;
         match (self.0.best, &self.0.final_match) {
             (Some(best), _) if Some(best) == self.0.reference => {
-                writeln!(f, "No checkpoint has been shown to beat the reference, checkpoint {best}.")?;
+                writeln!(
+                    f,
+                    "No checkpoint has been shown to beat the reference, checkpoint {best}."
+                )?;
             }
             (Some(best), Some(played)) => {
-                writeln!(f, "\nThe best checkpoint is {best}. Against the reference, on openings kept for this match:")?;
+                writeln!(
+                    f,
+                    "\nThe best checkpoint is {best}. Against the reference, on openings kept for this match:"
+                )?;
                 writeln!(f, "{played}")?;
                 if played.elo_low <= 0.0 {
                     writeln!(f, "The interval reaches 0, so this match does not prove a gain.")?;
                 }
             }
-            (Some(best), None) => writeln!(f, "The best checkpoint so far is {best}; it has not played the final match.")?,
+            (Some(best), None) => writeln!(
+                f,
+                "The best checkpoint so far is {best}; it has not played the final match."
+            )?,
             (None, _) => writeln!(f, "No checkpoint has been evaluated.")?,
         }
         writeln!(f)?;
         if self.0.best.is_some() {
-            writeln!(f, "Pull it:   outply checkpoints pull {} --out best.safetensors", quoted(&format!("{run}@best")))?;
+            writeln!(
+                f,
+                "Pull it:   outply checkpoints pull {} --out best.safetensors",
+                quoted(&format!("{run}@best"))
+            )?;
         }
         writeln!(f, "Charts:    outply dashboard {}", quoted(&run))?;
         if self.0.interrupted {
@@ -64,7 +80,12 @@ impl From<Settings> for Plan {
 /// A file that `--config` reads.
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "# This would {} the run {:?}.", if self.resumes { "resume" } else { "begin" }, self.run)?;
+        writeln!(
+            f,
+            "# This would {} the run {:?}.",
+            if self.resumes { "resume" } else { "begin" },
+            self.run
+        )?;
         f.write_str(&toml::to_string(&self.config).map_err(|_| fmt::Error)?)
     }
 }

@@ -55,7 +55,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let settings = training.resolve()?.config.actor_settings().map_err(Blame::blame)?;
     let mut game = Game::from_fen(&args.fen).context("--fen").map_err(bad_input)?;
     for (number, text) in (1..).zip(args.history.split_whitespace()) {
-        game.play_uci(text).with_context(|| format!("--history, move {number}")).map_err(bad_input)?;
+        game.play_uci(text)
+            .with_context(|| format!("--history, move {number}"))
+            .map_err(bad_input)?;
     }
     let played = match game.parse_uci(args.played.trim()) {
         Ok(played) => Some(played),
@@ -65,15 +67,26 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let scores = match (played, args.cp.zip(args.best_cp)) {
         (None, _) => None,
         (_, Some((cp, best))) => Some((Centipawns::saturating(cp), Centipawns::saturating(best))),
-        (Some(played), None) => Some(ask(args.engine, &game, played, settings.group_depth).map_err(Blame::blame)?),
+        (Some(played), None) => {
+            Some(ask(args.engine, &game, played, settings.group_depth).map_err(Blame::blame)?)
+        }
     };
     let (cp, best_cp) = scores.unzip();
     let terms = settings.reward.of(&game, Judged { played, cp }, best_cp);
-    output.print(&Judgement { terms, cp: cp.map(Centipawns::get), best_cp: best_cp.map(Centipawns::get) })
+    output.print(&Judgement {
+        terms,
+        cp: cp.map(Centipawns::get),
+        best_cp: best_cp.map(Centipawns::get),
+    })
 }
 
 /// The move's score and the best legal move's.
-fn ask(engine: Option<PathBuf>, game: &Game, played: Move, depth: u32) -> Result<(Centipawns, Centipawns), outply_engine::EngineError> {
+fn ask(
+    engine: Option<PathBuf>,
+    game: &Game,
+    played: Move,
+    depth: u32,
+) -> Result<(Centipawns, Centipawns), outply_engine::EngineError> {
     let moves = game.legal_moves().to_vec();
     let at = moves.iter().position(|&each| each == played).expect("the move is legal");
     let pool = Pool::start(&find_stockfish(engine.as_deref())?, 1)?;

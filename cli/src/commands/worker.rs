@@ -54,13 +54,19 @@ struct Parted {
 
 impl fmt::Display for Parted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.finished { "The run has no more work for this worker." } else { "Stopped." })
+        f.write_str(if self.finished {
+            "The run has no more work for this worker."
+        } else {
+            "Stopped."
+        })
     }
 }
 
 impl WorkerArgs {
     pub fn name(&self) -> String {
-        self.name.clone().unwrap_or_else(|| format!("{}:{}", machine::host_name(), std::process::id()))
+        self.name
+            .clone()
+            .unwrap_or_else(|| format!("{}:{}", machine::host_name(), std::process::id()))
     }
 
     /// Has `work` serve the learner for as long as the run needs this `role`.
@@ -82,10 +88,16 @@ impl WorkerArgs {
                 _ => {}
             }
             if let Ok(endpoints) = run.endpoints() {
-                let seen = || run.snapshot::<Status>().map(|status| (status.step, status.unevaluated));
+                let seen =
+                    || run.snapshot::<Status>().map(|status| (status.step, status.unevaluated));
                 let before = seen();
-                match work(&self.client.remote(&endpoints.grpc, stop.clone())?, LOOK_AGAIN.min(patience)) {
-                    Err(error) if matches!(error.downcast_ref(), Some(LinkError::Unreachable { .. })) => {
+                match work(
+                    &self.client.remote(&endpoints.grpc, stop.clone())?,
+                    LOOK_AGAIN.min(patience),
+                ) {
+                    Err(error)
+                        if matches!(error.downcast_ref(), Some(LinkError::Unreachable { .. })) =>
+                    {
                         // A learner that has made progress since was there, so the wait begins anew.
                         lost = if seen() == before { lost } else { Instant::now() };
                         if lost.elapsed() > patience {
@@ -95,7 +107,11 @@ impl WorkerArgs {
                     ended => return ended,
                 }
             }
-            anyhow::ensure!(lost.elapsed() <= patience, "no learner is running {}; start it, or raise --patience", self.learner);
+            anyhow::ensure!(
+                lost.elapsed() <= patience,
+                "no learner is running {}; start it, or raise --patience",
+                self.learner
+            );
             std::thread::sleep(Duration::from_millis(250));
         }
         Ok(Parting::Stopped)
@@ -120,7 +136,11 @@ impl WorkerArgs {
 }
 
 /// Serves this process's metrics, and the dashboard of any `runs`.
-pub fn serve_http(listener: TcpListener, token: Option<&Token>, runs: Vec<Run>) -> anyhow::Result<Server> {
+pub fn serve_http(
+    listener: TcpListener,
+    token: Option<&Token>,
+    runs: Vec<Run>,
+) -> anyhow::Result<Server> {
     let metrics = Some(outply_dashboard::record_metrics()?);
     Ok(Site { runs, metrics, token: token.map(|token| token.expose().into()) }.serve(listener)?)
 }

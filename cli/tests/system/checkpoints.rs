@@ -8,14 +8,31 @@ fn a_pull_from_a_directory_or_a_live_learner_gives_the_same_verified_file_and_a_
     let _learner = place.start("learner --run run --steps 1000");
     let grpc = place.endpoints("run").0;
     assert_eq!(place.json(&format!("checkpoints list {grpc}")), place.json("checkpoints list run"));
-    for name in ["run@latest", "run@30", &format!("{grpc}@LATEST"), "run/checkpoints/30", "run/checkpoints/30/model.safetensors"] {
+    for name in [
+        "run@latest",
+        "run@30",
+        &format!("{grpc}@LATEST"),
+        "run/checkpoints/30",
+        "run/checkpoints/30/model.safetensors",
+    ] {
         let pulled = place.json(&format!("checkpoints pull {name} --out 'new/my model'"));
-        let sum = place.text(&mut place.program("sha256sum", "'new/my model' run/checkpoints/30/model.safetensors"));
-        assert!(pulled["step"] == 30 && sum.matches(pulled["sha256"].as_str().unwrap()).count() == 2, "{name}");
+        let sum = place.text(
+            &mut place.program("sha256sum", "'new/my model' run/checkpoints/30/model.safetensors"),
+        );
+        assert!(
+            pulled["step"] == 30 && sum.matches(pulled["sha256"].as_str().unwrap()).count() == 2,
+            "{name}"
+        );
     }
     place.json("checkpoints pull run@30 --out 'new/my model'");
     let card = place.read("new/my model.md");
-    for part in ["Against its run's reference", "outply uci 'my model'", "Scored by   Stockfish", "Reference   step 13", "groups_per_step = 16"] {
+    for part in [
+        "Against its run's reference",
+        "outply uci 'my model'",
+        "Scored by   Stockfish",
+        "Reference   step 13",
+        "groups_per_step = 16",
+    ] {
         assert!(card.contains(part), "{part} is not in: {card}");
     }
 }

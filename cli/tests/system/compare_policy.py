@@ -4,7 +4,6 @@ import json
 import sys
 
 import chess
-
 import outply
 
 policy = outply.load(sys.argv[1])
@@ -16,6 +15,8 @@ with open(sys.argv[2]) as cases:
             board.push_uci(move)
         found = policy.probabilities(board)
         assert found.keys() == case["expected"].keys()
-        worst = max(worst, *(abs(found[move] - chance) for move, chance in case["expected"].items()))
+        worst = max(
+            worst, *(abs(found[move] - chance) for move, chance in case["expected"].items())
+        )
 assert policy.probabilities(chess.Board().fen()) == policy.probabilities(chess.Board())
 print(worst)

@@ -9,7 +9,10 @@ fn overview(place: &Place, http: &str) -> Value {
 }
 
 fn diagnoses(place: &Place, http: &str) -> Vec<String> {
-    items(&overview(place, http)["diagnoses"]).iter().map(|each| each["id"].as_str().unwrap().into()).collect()
+    items(&overview(place, http)["diagnoses"])
+        .iter()
+        .map(|each| each["id"].as_str().unwrap().into())
+        .collect()
 }
 
 fn await_diagnosis(place: &Place, id: &str) {
@@ -19,7 +22,9 @@ fn await_diagnosis(place: &Place, id: &str) {
 
 fn serve(place: &Place, runs: &str) -> (Process, String) {
     let server = place.start(&format!("dashboard {runs}"));
-    let url = eventually("the URL", || Some(serde_json::from_str::<Value>(&server.printed()).ok()?["url"].as_str()?.to_string()));
+    let url = eventually("the URL", || {
+        Some(serde_json::from_str::<Value>(&server.printed()).ok()?["url"].as_str()?.to_string())
+    });
     (server, url)
 }
 
@@ -27,8 +32,14 @@ fn serve(place: &Place, runs: &str) -> (Process, String) {
 fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
     for (settings, id) in [
         ("scoring.depth=7", "actor_bound"),
-        ("model.width=128 --set model.layers=3 --set grpo.keep_flat=true --set play.top_k=2", "learner_bound"),
-        ("grpo.learning_rate=0.05 --set grpo.beta=0 --set grpo.scale=std --set grpo.keep_flat=true", "entropy_collapse"),
+        (
+            "model.width=128 --set model.layers=3 --set grpo.keep_flat=true --set play.top_k=2",
+            "learner_bound",
+        ),
+        (
+            "grpo.learning_rate=0.05 --set grpo.beta=0 --set grpo.scale=std --set grpo.keep_flat=true",
+            "entropy_collapse",
+        ),
         ("play.temperature=0.01", "mostly_flat"),
     ] {
         let place = Place::new();
@@ -40,14 +51,20 @@ fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
 #[test]
 fn missing_workers_are_diagnosed_and_a_healthy_run_has_no_learning_fault() {
     let place = Place::new();
-    let _learner = place.start("learner --config small.toml --run run --steps 100000 --set warm_start.fraction=0.0005");
+    let _learner = place.start(
+        "learner --config small.toml --run run --steps 100000 --set warm_start.fraction=0.0005",
+    );
     await_diagnosis(&place, "no_actor");
     let (grpc, http) = place.endpoints("run");
     let actor = place.start(&format!("actor --engines 1 --learner {grpc}"));
     place.await_step("run", 200);
     await_diagnosis(&place, "evaluations_behind");
     let run = overview(&place, &http);
-    assert!(items(&run["diagnoses"]).iter().all(|each| each["learning"] == false), "{}", run["diagnoses"]);
+    assert!(
+        items(&run["diagnoses"]).iter().all(|each| each["learning"] == false),
+        "{}",
+        run["diagnoses"]
+    );
     drop(actor);
     await_diagnosis(&place, "actor_gone");
 }
@@ -55,21 +72,34 @@ fn missing_workers_are_diagnosed_and_a_healthy_run_has_no_learning_fault() {
 /// A run of `rows` steps whose reward climbs, and whose three matches have the given pairs.
 fn write_run(place: &Place, rows: u64, pentanomial: [u64; 5]) {
     place.write("run/config.toml", "format = 1\n");
-    let row = |step| format!("{{\"format\":1,\"step\":{step},\"seconds\":{step},\"phase\":\"grpo\",\"reward_mean\":{}}}\n", step as f64 / rows as f64);
-    place.write("run/metrics.jsonl", (1..=rows).map(row).collect::<String>() + "{\"format\":1,\"st");
+    let row = |step| {
+        format!(
+            "{{\"format\":1,\"step\":{step},\"seconds\":{step},\"phase\":\"grpo\",\"reward_mean\":{}}}\n",
+            step as f64 / rows as f64
+        )
+    };
+    place
+        .write("run/metrics.jsonl", (1..=rows).map(row).collect::<String>() + "{\"format\":1,\"st");
     let played = outply_rating::Tally { pentanomial, ..Default::default() }.summary(0);
     let line = |step| json!({ "format": 1, "purpose": "reference", "step": step, "sha256": "", "opponent": 0, "promoted": false, "match": played });
-    place.write("run/evaluations.jsonl", [1, 2, 3].map(|step| format!("{}\n", line(step))).concat());
+    place
+        .write("run/evaluations.jsonl", [1, 2, 3].map(|step| format!("{}\n", line(step))).concat());
 }
 
 #[test]
 fn rising_reward_is_a_fault_only_without_rising_elo() {
-    for (pentanomial, expected) in [([10, 25, 30, 25, 10], &["reward_without_elo"][..]), ([2, 8, 30, 35, 25], &[])] {
+    for (pentanomial, expected) in
+        [([10, 25, 30, 25, 10], &["reward_without_elo"][..]), ([2, 8, 30, 35, 25], &[])]
+    {
         let place = Place::new();
         write_run(&place, 100, pentanomial);
         let (_server, url) = serve(&place, "run");
         assert_eq!(diagnoses(&place, &url), expected);
-        assert_eq!(items(&overview(&place, &url)["history"]).len(), 100, "a short history comes whole");
+        assert_eq!(
+            items(&overview(&place, &url)["history"]).len(),
+            100,
+            "a short history comes whole"
+        );
     }
 }
 
@@ -80,7 +110,11 @@ fn a_long_history_is_sampled_evenly_from_end_to_end() {
     let (_server, url) = serve(&place, "run");
     let run = overview(&place, &url);
     let steps: Vec<f64> = items(&run["history"]).iter().map(|row| number(&row["step"])).collect();
-    assert!(steps.len() == 200 && steps[0] < 10.0 && steps.windows(2).all(|pair| (500.0..1500.0).contains(&(pair[1] - pair[0]))));
+    assert!(
+        steps.len() == 200
+            && steps[0] < 10.0
+            && steps.windows(2).all(|pair| (500.0..1500.0).contains(&(pair[1] - pair[0])))
+    );
     assert_eq!(run["now"]["step"], 200_000);
 }
 
@@ -91,7 +125,9 @@ fn a_browser_follows_a_live_run_replays_a_game_and_downloads_a_checkpoint() {
     let run = "<script>alert(1)<script>";
     let _learner = place.start(&format!("learner --config small.toml --run '{run}' --minutes 30 --set warm_start.fraction=0.001 --set checkpoint.every_steps=50 --set checkpoint.keep=9999"));
     let (grpc, http) = place.endpoints(run);
-    let _workers = ["actor --engines 1", "evaluator --threads 1"].map(|role| place.start(&format!("{role} --learner {grpc} --name '<img src=x onerror=alert(2)>'")));
+    let _workers = ["actor --engines 1", "evaluator --threads 1"].map(|role| {
+        place.start(&format!("{role} --learner {grpc} --name '<img src=x onerror=alert(2)>'"))
+    });
     let step = place.text(&mut place.python("browse.py", &format!("{http} '{run}' downloaded")));
     let sha256 = |name: &str| place.json(&format!("checkpoints show '{name}'"))["sha256"].take();
     assert_eq!(sha256("downloaded"), sha256(&format!("{run}@{}", step.trim())));

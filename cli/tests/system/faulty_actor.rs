@@ -14,24 +14,37 @@ use crate::rig::*;
 fn honest_group(url: &str, pool: &Pool) -> wire::Group {
     let (stop, mut found) = (std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)), None);
     let mut observer = |batch: &wire::Batch| {
-        found = found.take().or(batch.groups.iter().find(|group| group.samples[0].reward != group.samples[1].reward).cloned());
+        found = found.take().or(batch
+            .groups
+            .iter()
+            .find(|group| group.samples[0].reward != group.samples[1].reward)
+            .cloned());
         stop.store(found.is_some(), std::sync::atomic::Ordering::Relaxed);
     };
-    let actor = Actor { name: "honest".into(), pool, device: outply_model::DeviceChoice::Cpu, observer: &mut observer };
-    actor.run(&Remote::new(url, None, None, stop.clone()).unwrap(), Duration::from_secs(60)).unwrap();
+    let actor = Actor {
+        name: "honest".into(),
+        pool,
+        device: outply_model::DeviceChoice::Cpu,
+        observer: &mut observer,
+    };
+    actor
+        .run(&Remote::new(url, None, None, stop.clone()).unwrap(), Duration::from_secs(60))
+        .unwrap();
     found.unwrap()
 }
 
 #[test]
 fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
     let place = Place::new();
-    let _learner = place.start("learner --config small.toml --run run --minutes 60 --set warm_start.fraction=0");
+    let _learner = place
+        .start("learner --config small.toml --run run --minutes 60 --set warm_start.fraction=0");
     let (grpc, http) = place.endpoints("run");
     let pool = Pool::start(&find_stockfish(None).unwrap(), 1).unwrap();
     let good = honest_group(&grpc, &pool);
     let remote = Remote::new(&grpc, None, None, Default::default()).unwrap();
     let metric = |name: &str| place.metric(&format!("{http}/metrics"), name).unwrap_or(0.0);
-    let rejected = |reason: &str| metric(&format!("outply_rejections_total{{reason=\"{reason}\"}}"));
+    let rejected =
+        |reason: &str| metric(&format!("outply_rejections_total{{reason=\"{reason}\"}}"));
 
     // Weights of a known step come before each order; the batch must name that step.
     let mut weights = outply_proto::Assembler::default();
@@ -40,7 +53,9 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
         .play("<liar>\n", pool.version(), move |sent| {
             Ok(match sent.message {
                 Some(to_actor::Message::Weights(chunk)) => {
-                    held = weights.add(&chunk)?.map_or(held, |file| outply_model::ModelInfo::header(&file).unwrap().step);
+                    held = weights
+                        .add(&chunk)?
+                        .map_or(held, |file| outply_model::ModelInfo::header(&file).unwrap().step);
                     None
                 }
                 Some(to_actor::Message::Order(order)) => Some((order.id, held)),
@@ -49,18 +64,31 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
         })
         .unwrap();
     let send = |batch| link.send(FromActor { message: Some(from_actor::Message::Batch(batch)) });
-    let answer = || link.next().map(|(order, version)| wire::Batch { order, version, groups: vec![good.clone()], ..Default::default() });
+    let answer = || {
+        link.next().map(|(order, version)| wire::Batch {
+            order,
+            version,
+            groups: vec![good.clone()],
+            ..Default::default()
+        })
+    };
 
     type Lie = fn(&mut wire::Batch);
     let lies: [(&str, Lie); 10] = [
         ("number", |batch| batch.groups[0].samples[0].reward = f32::NAN),
         ("number", |batch| batch.groups[0].samples[0].log_probability = f32::NEG_INFINITY),
-        ("number", |batch| batch.groups[0].samples.iter_mut().for_each(|sample| sample.log_probability = 0.5)),
-        ("reward", |batch| batch.groups[0].samples.iter_mut().for_each(|sample| sample.reward += 50.0)),
+        ("number", |batch| {
+            batch.groups[0].samples.iter_mut().for_each(|sample| sample.log_probability = 0.5)
+        }),
+        ("reward", |batch| {
+            batch.groups[0].samples.iter_mut().for_each(|sample| sample.reward += 50.0)
+        }),
         ("move", |batch| batch.groups[0].samples[0].r#move = 0),
         ("move", |batch| batch.groups[0].samples[0].r#move = 1 << 20),
         ("size", |batch| batch.groups[0].samples.truncate(7)),
-        ("position", |batch| batch.groups[0].position.as_mut().unwrap().fen = "8/8/8/8/8/8/8/8 w - - 0 1".into()),
+        ("position", |batch| {
+            batch.groups[0].position.as_mut().unwrap().fen = "8/8/8/8/8/8/8/8 w - - 0 1".into()
+        }),
         ("version", |batch| batch.version += 1000),
         ("order", |batch| batch.groups.resize(9, batch.groups[0].clone())),
     ];
@@ -74,13 +102,18 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
     let twice = answer().unwrap();
     send(twice.clone());
     send(twice);
-    eventually("only the copy to be refused", || (metric("outply_rejected_groups_total") == 19.0).then_some(()));
+    eventually("only the copy to be refused", || {
+        (metric("outply_rejected_groups_total") == 19.0).then_some(())
+    });
 
     let mut huge = answer().unwrap();
     huge.groups[0].position.as_mut().unwrap().fen = "x".repeat(MAX_MESSAGE);
     send(huge);
     let refusal = eventually("the stream to end", || link.next().err());
-    assert!(refusal.code() == Code::OutOfRange && refusal.message().contains(&MAX_MESSAGE.to_string()), "{refusal}");
+    assert!(
+        refusal.code() == Code::OutOfRange && refusal.message().contains(&MAX_MESSAGE.to_string()),
+        "{refusal}"
+    );
     assert_eq!(metric("outply_refusals_total{reason=\"size\"}"), 1.0);
 
     let _actor = place.start(&format!("actor --engines 1 --learner {grpc}"));
@@ -93,10 +126,25 @@ fn another_protocol_is_refused_with_both_numbers() {
     let place = Place::new();
     let _learner = place.start("learner --config small.toml --run run");
     let grpc = place.endpoints("run").0;
-    let hello = FromActor { message: Some(from_actor::Message::Hello(wire::Hello { protocol: 99, ..Default::default() })) };
+    let hello = FromActor {
+        message: Some(from_actor::Message::Hello(wire::Hello {
+            protocol: 99,
+            ..Default::default()
+        })),
+    };
     let refusal = tokio::runtime::Runtime::new().unwrap().block_on(async {
         let mut client = wire::training_client::TrainingClient::connect(grpc).await.unwrap();
-        client.play(tokio_stream::iter([hello])).await.unwrap().into_inner().message().await.unwrap_err()
+        client
+            .play(tokio_stream::iter([hello]))
+            .await
+            .unwrap()
+            .into_inner()
+            .message()
+            .await
+            .unwrap_err()
     });
-    assert!(refusal.message().contains("speaks protocol 99 and the learner speaks protocol 1"), "{refusal}");
+    assert!(
+        refusal.message().contains("speaks protocol 99 and the learner speaks protocol 1"),
+        "{refusal}"
+    );
 }

@@ -20,7 +20,7 @@ with open(sys.argv[1]) as file:
         for move in game.mainline_moves():
             assert not any(holds(board) for holds in REASONS.values()), "play went on after the end"
             board.push(move)
-        reason = " ".join(game.end().comment.split())
+        reason = " ".join(game.end().comments[0].split())
         assert reason == "ply cap" or REASONS[reason](board), reason
         assert game.headers["Result"] == (board.result() if board.is_checkmate() else "1/2-1/2")
         is_to_move = board.turn == (game.headers["White"] == sys.argv[2])

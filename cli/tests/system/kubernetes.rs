@@ -10,11 +10,17 @@ use crate::rig::*;
 fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
     let grpc = format!("127.0.0.1:{}", free_port());
     let localise = |word: &Value| {
-        let word = word.as_str().unwrap().replace("0.0.0.0:7400", &grpc).replace(&format!("{service}:7400"), &grpc);
+        let word = word
+            .as_str()
+            .unwrap()
+            .replace("0.0.0.0:7400", &grpc)
+            .replace(&format!("{service}:7400"), &grpc);
         assert!(!word.contains("://") || word.contains(&grpc), "{word}");
         word.replace("0.0.0.0:7401", "127.0.0.1:0").replace("=/", "=")
     };
-    let mut roles = containers.map(|arguments| place.spawn(place.command("--json").args(items(arguments).iter().map(localise))));
+    let mut roles = containers.map(|arguments| {
+        place.spawn(place.command("--json").args(items(arguments).iter().map(localise)))
+    });
     roles.each_mut().map(Process::json)[0].take()
 }
 
@@ -23,7 +29,10 @@ fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
 fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     let (place, [client, peer, api]) = (Place::new(), [(); 3].map(|()| free_port()));
     let chart = project("deploy/helm/outply").display().to_string();
-    place.text(&mut place.program("helm", &format!("lint --strict {chart} --set dashboard.enabled=true,monitor.enabled=true")));
+    place.text(&mut place.program(
+        "helm",
+        &format!("lint --strict {chart} --set dashboard.enabled=true,monitor.enabled=true"),
+    ));
 
     let etcd = format!("http://127.0.0.1:{client}");
     let _etcd = place.spawn(&mut place.program("etcd", &format!("--listen-client-urls {etcd} --advertise-client-urls {etcd} --listen-peer-urls http://127.0.0.1:{peer}")));
@@ -42,12 +51,26 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
         "current-context": "test", "apiVersion": "v1", "kind": "Config",
     });
     place.write("kubeconfig", kubeconfig.to_string());
-    let start = |program: &str, line: &str| place.spawn(place.program(program, line).env("KUBECONFIG", place.path("kubeconfig")).env("HOME", place.path("")));
+    let start = |program: &str, line: &str| {
+        place.spawn(
+            place
+                .program(program, line)
+                .env("KUBECONFIG", place.path("kubeconfig"))
+                .env("HOME", place.path("")),
+        )
+    };
     let get = |what: &str| start("kubectl", &format!("get {what} --output json")).json();
-    let cluster = |line: &str| start(OUTPLY, &format!("cluster {line} --scheduler kubernetes --run night --json")).json();
-    eventually("the API server", || (place.curl(&format!("--insecure https://127.0.0.1:{api}/readyz --oauth2-bearer admin")).0 == 200).then_some(()));
+    let cluster = |line: &str| {
+        start(OUTPLY, &format!("cluster {line} --scheduler kubernetes --run night --json")).json()
+    };
+    eventually("the API server", || {
+        (place.curl(&format!("--insecure https://127.0.0.1:{api}/readyz --oauth2-bearer admin")).0
+            == 200)
+            .then_some(())
+    });
     start("kubectl", "create namespace chess").output();
-    start("kubectl", "label namespace chess pod-security.kubernetes.io/enforce=restricted").output();
+    start("kubectl", "label namespace chess pod-security.kubernetes.io/enforce=restricted")
+        .output();
 
     let up = "up --config small.toml --steps 30 --set cluster.learner_gpus=1 --set cluster.kubernetes.values.dashboard.enabled=true";
     assert!(cluster(&format!("{up} --dry-run"))["plan"][1].as_str().unwrap().contains("kind: Job"));
@@ -55,26 +78,48 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     let (token, before) = (get("secret outply-night")["data"].take(), cluster("status"));
     cluster(&format!("{up} --actors 9"));
     let after = cluster("status");
-    assert_eq!((&after["jobs"][0]["id"], &after["jobs"][0]["detail"]), (&before["jobs"][0]["id"], &"0 of 9 ready, 0 failed".into()));
+    assert_eq!(
+        (&after["jobs"][0]["id"], &after["jobs"][0]["detail"]),
+        (&before["jobs"][0]["id"], &"0 of 9 ready, 0 failed".into())
+    );
     assert_eq!(get("secret outply-night")["data"], token, "scaling keeps the token");
 
     let workloads = get("jobs,deployments");
-    for pod in items(&workloads["items"]).iter().map(|workload| &workload["spec"]["template"]["spec"]) {
+    for pod in
+        items(&workloads["items"]).iter().map(|workload| &workload["spec"]["template"]["spec"])
+    {
         place.write("pod.json", json!({ "apiVersion": "v1", "kind": "Pod", "metadata": { "name": "probe" }, "spec": pod }).to_string());
         start("kubectl", "create --dry-run=server --filename pod.json").output();
     }
-    let [actor, evaluator, learner, dashboard] = [0, 1, 2, 3].map(|at| &workloads["items"][at]["spec"]["template"]["spec"]["containers"][0]);
+    let [actor, evaluator, learner, dashboard] =
+        [0, 1, 2, 3].map(|at| &workloads["items"][at]["spec"]["template"]["spec"]["containers"][0]);
     assert_eq!(learner["resources"]["limits"]["nvidia.com/gpu"], "1");
-    place.write("etc/outply/config/config.toml", get("configmap outply-night")["data"]["config.toml"].as_str().unwrap());
+    place.write(
+        "etc/outply/config/config.toml",
+        get("configmap outply-night")["data"]["config.toml"].as_str().unwrap(),
+    );
     place.write("etc/outply/secret/token", token["token"].as_str().unwrap());
-    assert_eq!(run_locally(&place, [learner, actor, evaluator].map(|each| &each["args"]), "outply-night")["match"]["games"], 8);
-    let words = items(&dashboard["args"]).iter().map(|word| word.as_str().unwrap().replace("0.0.0.0:7401", "127.0.0.1:0").replace("=/", "=").replace("/data", "data"));
+    assert_eq!(
+        run_locally(&place, [learner, actor, evaluator].map(|each| &each["args"]), "outply-night")
+            ["match"]["games"],
+        8
+    );
+    let words = items(&dashboard["args"]).iter().map(|word| {
+        word.as_str()
+            .unwrap()
+            .replace("0.0.0.0:7401", "127.0.0.1:0")
+            .replace("=/", "=")
+            .replace("/data", "data")
+    });
     let serving = place.spawn(place.command("").args(words));
     eventually("the dashboard", || serving.printed().contains("http://").then_some(()));
 
     cluster("down");
-    let left = get("jobs,deployments,services,secrets,configmaps,persistentvolumeclaims --selector app.kubernetes.io/name=outply");
-    let live = items(&left["items"]).iter().filter(|item| item["metadata"]["deletionTimestamp"].is_null());
+    let left = get(
+        "jobs,deployments,services,secrets,configmaps,persistentvolumeclaims --selector app.kubernetes.io/name=outply",
+    );
+    let live =
+        items(&left["items"]).iter().filter(|item| item["metadata"]["deletionTimestamp"].is_null());
     assert_eq!(live.map(|item| &item["kind"]).collect::<Vec<_>>(), ["PersistentVolumeClaim"]);
 }
 
@@ -83,9 +128,21 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
 fn the_compose_file_is_valid_and_its_commands_make_a_run() {
     let place = Place::new();
     let line = format!("--file {} config --format json", project("deploy/compose.yaml").display());
-    let services = place.spawn(place.program("docker-compose", &line).env("MINUTES", "0.15").env("OUTPLY_TOKEN", "secret")).json()["services"].take();
+    let services = place
+        .spawn(
+            place
+                .program("docker-compose", &line)
+                .env("MINUTES", "0.15")
+                .env("OUTPLY_TOKEN", "secret"),
+        )
+        .json()["services"]
+        .take();
     place.write("run/secrets/token", "secret");
     place.write("data/run/config.toml", format!("format = 1\n{}", place.read("small.toml")));
-    let summary = run_locally(&place, ["learner", "actor", "evaluator"].map(|role| &services[role]["command"]), "learner");
+    let summary = run_locally(
+        &place,
+        ["learner", "actor", "evaluator"].map(|role| &services[role]["command"]),
+        "learner",
+    );
     assert_eq!(summary["match"]["games"], 8);
 }

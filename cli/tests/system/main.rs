@@ -6,6 +6,7 @@ mod access;
 mod chaos;
 mod checkpoints;
 mod dashboard;
+mod data;
 mod faulty_actor;
 mod kubernetes;
 mod matches;

@@ -9,7 +9,10 @@ use crate::rig::*;
 pub fn with_models() -> Place {
     let place = Place::new();
     for (name, seed) in [("one", 1), ("two", 2)] {
-        place.write(name, Policy::random(Architecture::TINY, seed, Compute::cpu()).to_safetensors(0));
+        place.write(
+            name,
+            Policy::random(Architecture::TINY, seed, Compute::cpu()).to_safetensors(0),
+        );
     }
     place
 }
@@ -18,18 +21,30 @@ pub fn with_models() -> Place {
 fn a_checkpoint_scores_exactly_a_half_against_its_copy() {
     let place = with_models();
     let played = place.json("eval match --a one --b one --games 100");
-    assert!(played["score"] == 0.5 && played["pentanomial"][2] == 50 && played["illegal_a"] == 0, "{played}");
+    assert!(
+        played["score"] == 0.5 && played["pentanomial"][2] == 50 && played["illegal_a"] == 0,
+        "{played}"
+    );
 }
 
 #[test]
 fn a_seed_gives_the_same_games_on_any_number_of_threads() {
     let place = with_models();
     let games = |flags: &str| {
-        place.json(&format!("eval match --a one --b two --games 300 --max-plies 30 --pgn games.pgn {flags}"));
-        place.read("games.pgn").lines().filter(|line| !line.starts_with("[Date")).collect::<String>()
+        place.json(&format!(
+            "eval match --a one --b two --games 300 --max-plies 30 --pgn games.pgn {flags}"
+        ));
+        place
+            .read("games.pgn")
+            .lines()
+            .filter(|line| !line.starts_with("[Date"))
+            .collect::<String>()
     };
     assert!(games("--seed 5 --concurrency 1") == games("--seed 5 --concurrency 3"));
-    assert!(games("--seed 5 --temperature 1 --concurrency 1") == games("--seed 5 --temperature 1 --concurrency 3"));
+    assert!(
+        games("--seed 5 --temperature 1 --concurrency 1")
+            == games("--seed 5 --temperature 1 --concurrency 3")
+    );
     assert!(games("--seed 5") != games("--seed 6"));
 }
 
@@ -37,12 +52,17 @@ fn a_seed_gives_the_same_games_on_any_number_of_threads() {
 fn other_programs_accept_the_pgn_and_agree_on_every_ending() {
     let place = with_models();
     std::fs::rename(place.path("one"), place.path("say \"hi\" \\")).unwrap();
-    let played = place.json(r#"eval match --a 'say "hi" \' --b random --games 60 --max-plies 250 --pgn games.pgn"#);
+    let played = place.json(
+        r#"eval match --a 'say "hi" \' --b random --games 60 --max-plies 250 --pgn games.pgn"#,
+    );
     let mut extract = place.spawn(&mut place.program("pgn-extract", "--quiet games.pgn"));
     assert_eq!(extract.output().matches("[Event ").count(), 60);
     assert_eq!(extract.log(), "");
     let counted = place.text(&mut place.python("judge_games.py", "games.pgn random"));
-    assert_eq!(counted.trim(), format!("{} {} {}", played["losses"], played["draws"], played["wins"]));
+    assert_eq!(
+        counted.trim(),
+        format!("{} {} {}", played["losses"], played["draws"], played["wins"])
+    );
 }
 
 #[test]
@@ -55,23 +75,41 @@ fn an_engine_that_misbehaves_loses_that_game_and_plays_the_next() {
         ("slow", "tc=1+0.02", "forfeits_a", "time forfeit"),
     ] {
         let place = Place::new();
-        let engine = format!("uci:{} {fault} {}", project("cli/tests/system/faulty_engine.sh").display(), stockfish.display());
+        let engine = format!(
+            "uci:{} {fault} {}",
+            project("cli/tests/system/faulty_engine.sh").display(),
+            stockfish.display()
+        );
         let played = place.json(&format!("eval match --a '{engine}' --b random --games 2 --limit-a {limit} --timeout 3 --pgn games.pgn"));
-        assert!(played[counter] == 1 && played["losses"] == 1 && played["wins"] == 1, "{fault}: {played}");
-        assert!(place.read("games.pgn").contains(&format!("[Termination \"{termination}\"]")), "{fault}");
+        assert!(
+            played[counter] == 1 && played["losses"] == 1 && played["wins"] == 1,
+            "{fault}: {played}"
+        );
+        assert!(
+            place.read("games.pgn").contains(&format!("[Termination \"{termination}\"]")),
+            "{fault}"
+        );
     }
 }
 
 #[test]
 fn a_sequential_test_stops_a_one_sided_match_early() {
-    let played = Place::new().json("eval match --a stockfish:depth=2 --b random --games 2000 --sprt 0,100 --model logistic");
-    assert!(played["sprt"]["verdict"] == "H1" && number(&played["games"]) < 100.0 && played["interrupted"] == false, "{played}");
+    let played = Place::new().json(
+        "eval match --a stockfish:depth=2 --b random --games 2000 --sprt 0,100 --model logistic",
+    );
+    assert!(
+        played["sprt"]["verdict"] == "H1"
+            && number(&played["games"]) < 100.0
+            && played["interrupted"] == false,
+        "{played}"
+    );
 }
 
 #[test]
 fn ctrl_c_reports_the_finished_pairs() {
     let place = Place::new();
-    let mut running = place.start("eval match --a stockfish:nodes=2000 --b random --games 20000 --pgn games.pgn");
+    let mut running =
+        place.start("eval match --a stockfish:nodes=2000 --b random --games 20000 --pgn games.pgn");
     eventually("a pair", || place.read("games.pgn").contains("[Round \"2\"]").then_some(()));
     running.signal_group(Signal::INT);
     let played = running.json();
@@ -83,8 +121,12 @@ fn ctrl_c_reports_the_finished_pairs() {
 fn a_replayed_opening_is_refused_unless_a_player_varies() {
     let place = with_models();
     place.write("book.pgn", "1. e4 e5 *\n\n1. d4 d5 *\n\n1. e4 e5 *\n");
-    place.refuses("eval match --a one --b stockfish:depth=1 --games 6 --book book.pgn", "give --games 4");
-    let mut varied = place.start("eval match --a one --b random --games 6 --book book.pgn --pgn games.pgn");
+    place.refuses(
+        "eval match --a one --b stockfish:depth=1 --games 6 --book book.pgn",
+        "give --games 4",
+    );
+    let mut varied =
+        place.start("eval match --a one --b random --games 6 --book book.pgn --pgn games.pgn");
     assert!(varied.json()["games"] == 6 && varied.log().contains("openings repeat"));
     assert!(place.read("games.pgn").contains("1. d4 d5 2."), "games begin with their book moves");
 }

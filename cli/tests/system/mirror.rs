@@ -6,7 +6,9 @@ use crate::rig::*;
 fn without_credentials_nothing_is_asked_of_anyone() {
     let place = Place::new();
     let mut command = place.command("checkpoints list s3://bucket/run");
-    command.env("AWS_ENDPOINT", "http://127.0.0.1:1").env("AWS_METADATA_ENDPOINT", "http://127.0.0.1:1");
+    command
+        .env("AWS_ENDPOINT", "http://127.0.0.1:1")
+        .env("AWS_METADATA_ENDPOINT", "http://127.0.0.1:1");
     place.spawn(&mut command).fails(2, "no credentials");
     place.refuses("learner --run run --mirror ftp://bucket", "write s3://BUCKET/FOLDER");
 }
@@ -17,22 +19,46 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     let (place, s3) = (Place::new(), free_port());
     place.write("s3.json", r#"{"identities": [{"name": "test", "credentials": [{"accessKey": "key", "secretKey": "secret"}], "actions": ["Admin", "Read", "Write", "List"]}]}"#);
     place.write("data/.keep", "");
-    let ports = ["master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"];
+    let ports = [
+        "master.port",
+        "master.port.grpc",
+        "volume.port",
+        "volume.port.grpc",
+        "filer.port",
+        "filer.port.grpc",
+        "s3.port.grpc",
+    ];
     let mut weed = place.program("weed", &format!("server -s3 -s3.config=s3.json -s3.port={s3} -dir=data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=32"));
     let _server = place.spawn(weed.args(ports.map(|flag| format!("-{flag}={}", free_port()))));
-    let request = |line: &str| place.curl(&format!("--aws-sigv4 aws:amz:us-east-1:s3 --user key:secret -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' http://127.0.0.1:{s3}/{line}")).0;
+    let request = |line: &str| {
+        place.curl(&format!("--aws-sigv4 aws:amz:us-east-1:s3 --user key:secret -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' http://127.0.0.1:{s3}/{line}")).0
+    };
     eventually("the bucket", || (request("bucket -X PUT") == 200).then_some(()));
-    eventually("a volume", || (request("bucket/probe --upload-file small.toml") == 200).then_some(()));
+    eventually("a volume", || {
+        (request("bucket/probe --upload-file small.toml") == 200).then_some(())
+    });
     let start = |line: &str| {
         let credentials = [("AWS_ACCESS_KEY_ID", "key"), ("AWS_SECRET_ACCESS_KEY", "secret")];
-        place.spawn(place.command(line).arg("--json").envs(credentials).env("AWS_ENDPOINT", format!("http://127.0.0.1:{s3}")))
+        place.spawn(
+            place
+                .command(line)
+                .arg("--json")
+                .envs(credentials)
+                .env("AWS_ENDPOINT", format!("http://127.0.0.1:{s3}")),
+        )
     };
 
     start("train --config small.toml --run run --steps 30 --mirror s3://bucket/runs/a").json();
-    assert_eq!(start("checkpoints list s3://bucket/runs/a").json(), place.json("checkpoints list run"));
+    assert_eq!(
+        start("checkpoints list s3://bucket/runs/a").json(),
+        place.json("checkpoints list run")
+    );
     let pulled = start("checkpoints pull s3://bucket/runs/a@best --out model").json();
     assert_eq!(pulled["sha256"], place.json("checkpoints show run@best")["sha256"]);
-    assert_eq!(start("checkpoints push run s3://bucket/b").json()["uploaded"], serde_json::json!([10, 13, 23, 30]));
+    assert_eq!(
+        start("checkpoints push run s3://bucket/b").json()["uploaded"],
+        serde_json::json!([10, 13, 23, 30])
+    );
     assert!(items(&start("checkpoints push run s3://bucket/b").json()["uploaded"]).is_empty());
 
     assert_eq!(request("bucket/b/checkpoints/30/model.safetensors --upload-file small.toml"), 200);

@@ -8,7 +8,15 @@ use crate::rig::*;
 #[ignore = "needs Prometheus"]
 fn the_alert_rules_pass_their_tests() {
     let place = Place::new();
-    assert!(place.text(place.program("promtool", "test rules").arg(project("deploy/prometheus/alerts_test.yml"))).contains("SUCCESS"));
+    assert!(
+        place
+            .text(
+                place
+                    .program("promtool", "test rules")
+                    .arg(project("deploy/prometheus/alerts_test.yml"))
+            )
+            .contains("SUCCESS")
+    );
 }
 
 #[test]
@@ -19,7 +27,8 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
     let flags = |at: usize| format!("--token-file token --http 127.0.0.1:{}", ports[at]);
     let _learner = place.start(&format!("learner --config small.toml --run run --minutes 30 --set warm_start.fraction=0.001 --set checkpoint.every_steps=50 {}", flags(0)));
     let grpc = place.endpoints("run").0;
-    let _workers = [(1, "actor --engines 1"), (2, "evaluator --threads 1")].map(|(at, role)| place.start(&format!("{role} --learner {grpc} {}", flags(at))));
+    let _workers = [(1, "actor --engines 1"), (2, "evaluator --threads 1")]
+        .map(|(at, role)| place.start(&format!("{role} --learner {grpc} {}", flags(at))));
 
     let mut config = std::fs::read_to_string(project("deploy/prometheus/prometheus.yml")).unwrap();
     let local = |at: usize| format!("static_configs: [{{targets: [\"127.0.0.1:{}\"]}}]", ports[at]);
@@ -35,22 +44,39 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
         config = config.replace(shipped, &here);
     }
     place.write("prometheus.yml", config);
-    let line = format!("--config.file=prometheus.yml --storage.tsdb.path=series --web.listen-address=127.0.0.1:{}", ports[3]);
+    let line = format!(
+        "--config.file=prometheus.yml --storage.tsdb.path=series --web.listen-address=127.0.0.1:{}",
+        ports[3]
+    );
     let _prometheus = place.spawn(&mut place.program("prometheus", &line));
 
-    let board: Value = serde_json::from_slice(&std::fs::read(project("deploy/grafana/board.json")).unwrap()).unwrap();
+    let board: Value =
+        serde_json::from_slice(&std::fs::read(project("deploy/grafana/board.json")).unwrap())
+            .unwrap();
     for target in items(&board["panels"]).iter().flat_map(|panel| items(&panel["targets"])) {
         let query = target["expr"].as_str().unwrap().replace("$__rate_interval", "1m");
         eventually(&query, || {
-            let answer = place.curl(&format!("http://127.0.0.1:{}/api/v1/query --data-urlencode 'query={query}'", ports[3])).1;
+            let answer = place
+                .curl(&format!(
+                    "http://127.0.0.1:{}/api/v1/query --data-urlencode 'query={query}'",
+                    ports[3]
+                ))
+                .1;
             serde_json::from_str::<Value>(&answer).ok()?["data"]["result"].get(0).cloned()
         });
     }
     let manual = std::fs::read_to_string(project("docs/metrics.md")).unwrap();
     for port in &ports[..3] {
-        let exported = place.curl(&format!("http://127.0.0.1:{port}/metrics --oauth2-bearer secret")).1;
-        for name in exported.lines().filter_map(|line| line.strip_prefix("# TYPE outply_")?.split(' ').next()) {
-            assert!(manual.contains(&format!("`outply_{name}`")), "outply_{name} is not in docs/metrics.md");
+        let exported =
+            place.curl(&format!("http://127.0.0.1:{port}/metrics --oauth2-bearer secret")).1;
+        for name in exported
+            .lines()
+            .filter_map(|line| line.strip_prefix("# TYPE outply_")?.split(' ').next())
+        {
+            assert!(
+                manual.contains(&format!("`outply_{name}`")),
+                "outply_{name} is not in docs/metrics.md"
+            );
         }
         place.write("exported", exported);
         place.text(&mut place.program("sh", "-c 'promtool check metrics < exported'"));

@@ -13,38 +13,61 @@ fn the_python_module_gives_the_same_probabilities_in_fp32() {
     place.json("train --config small.toml --run run --steps 150 --set model.layers=2 --set model.width=32 --set warm_start.fraction=1 --set checkpoint.every_steps=999");
     place.json("checkpoints pull run@latest --out model");
     let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
-    let policy = Policy::from_safetensors(&std::fs::read(place.path("model")).unwrap(), compute).unwrap();
+    let policy =
+        Policy::from_safetensors(&std::fs::read(place.path("model")).unwrap(), compute).unwrap();
 
     // Random games reach promotions, checks, pins, en passant and repetitions.
-    let (mut rng, mut game, mut cases) = (rand_chacha::ChaCha8Rng::seed_from_u64(1), Game::new(), String::new());
+    let (mut rng, mut game, mut cases) =
+        (rand_chacha::ChaCha8Rng::seed_from_u64(1), Game::new(), String::new());
     for _ in 0..1000 {
         for _ in 0..rng.random_range(1..4) {
             game.play(game.legal_moves()[rng.random_range(0..game.legal_moves().len())]);
             game = if game.ending().is_some() { Game::new() } else { game };
         }
-        let weights: Vec<f64> = policy.logits(&[&game])[0].iter().map(|&logit| f64::from(logit).exp()).collect();
+        let weights: Vec<f64> =
+            policy.logits(&[&game])[0].iter().map(|&logit| f64::from(logit).exp()).collect();
         let total: f64 = weights.iter().sum();
-        let expected: Value = game.legal_moves().iter().zip(weights).map(|(&played, weight)| (uci(played), weight / total)).collect();
-        cases += &format!("{}\n", json!({ "moves": game.moves().iter().copied().map(uci).collect::<Vec<_>>(), "expected": expected }));
+        let expected: Value = game
+            .legal_moves()
+            .iter()
+            .zip(weights)
+            .map(|(&played, weight)| (uci(played), weight / total))
+            .collect();
+        cases += &format!(
+            "{}\n",
+            json!({ "moves": game.moves().iter().copied().map(uci).collect::<Vec<_>>(), "expected": expected })
+        );
     }
     place.write("cases.jsonl", cases);
-    let worst: f64 = place.text(&mut place.python("compare_policy.py", "model cases.jsonl")).trim().parse().unwrap();
+    let worst: f64 = place
+        .text(&mut place.python("compare_policy.py", "model cases.jsonl"))
+        .trim()
+        .parse()
+        .unwrap();
     assert!(worst < 1e-4, "{worst}");
 }
 
 #[test]
 fn tensorboard_reads_the_same_values_as_the_metrics_also_after_a_kill() {
     let place = Place::trained();
-    let killed = place.start("train --run run --steps 1000000 --set checkpoint.every_steps=1000000");
+    let killed =
+        place.start("train --run run --steps 1000000 --set checkpoint.every_steps=1000000");
     place.await_step("run", 60);
     drop(killed);
     eventually("the lock to be free", || outply_store::Writer::lock(&place.path("run")).ok());
     place.json("train --run run --steps 50");
-    let read: Value = serde_json::from_str(&place.text(&mut place.python("read_events.py", "run/tensorboard"))).unwrap();
+    let read: Value =
+        serde_json::from_str(&place.text(&mut place.python("read_events.py", "run/tensorboard")))
+            .unwrap();
     let rows = place.lines("run/metrics.jsonl");
     for name in ["loss", "kl", "reward_mean", "entropy", "engine_agreement"] {
-        let expected: Vec<Value> = rows.iter().filter_map(|row| Some(json!([row["step"], f64::from(row[name].as_f64()? as f32)]))).collect();
-        let narrowed = |pairs: &[Value]| pairs.iter().map(|pair| (pair[0].as_u64(), number(&pair[1]) as f32)).collect::<Vec<_>>();
+        let expected: Vec<Value> = rows
+            .iter()
+            .filter_map(|row| Some(json!([row["step"], f64::from(row[name].as_f64()? as f32)])))
+            .collect();
+        let narrowed = |pairs: &[Value]| {
+            pairs.iter().map(|pair| (pair[0].as_u64(), number(&pair[1]) as f32)).collect::<Vec<_>>()
+        };
         assert_eq!(narrowed(items(&read[name])), narrowed(&expected), "{name}");
     }
     assert!(items(&read["elo"]).iter().any(|point| point[0] == 50));

@@ -21,10 +21,18 @@ fn any_mate_solves_a_puzzle_and_half_a_line_does_not() {
     );
     for (text, solved) in [(PUZZLES, 3), (&other, 2)] {
         place.write("puzzles.csv", text);
-        let mut solving = place.start("eval puzzles --player stockfish:depth=8 --puzzles puzzles.csv");
+        let mut solving =
+            place.start("eval puzzles --player stockfish:depth=8 --puzzles puzzles.csv");
         let report = solving.json();
-        assert!(report["puzzles"] == 3 && report["solved"] == solved && report["skipped"] == 1, "{report}");
-        assert!(report["bands"][0]["from"] == 600 && report["bands"][0]["solved"] == 2 && report["themes"]["mateIn2"]["accuracy"] == 1.0);
+        assert!(
+            report["puzzles"] == 3 && report["solved"] == solved && report["skipped"] == 1,
+            "{report}"
+        );
+        assert!(
+            report["bands"][0]["from"] == 600
+                && report["bands"][0]["solved"] == 2
+                && report["themes"]["mateIn2"]["accuracy"] == 1.0
+        );
         assert!(solving.log().contains("puzzles.csv:5: skipped"));
     }
 }
@@ -32,9 +40,21 @@ fn any_mate_solves_a_puzzle_and_half_a_line_does_not() {
 #[test]
 #[ignore = "reads ../shared/data"]
 fn stockfish_solves_most_real_puzzles_and_random_moves_few() {
-    let files = std::fs::read_dir(project("../shared/data/puzzles")).unwrap().map(|file| file.unwrap().path());
-    let file = files.filter(|path| path.to_string_lossy().contains(".csv")).max_by_key(|path| path.metadata().unwrap().len()).unwrap();
-    let accuracy = |player| number(&Place::new().json(&format!("eval puzzles --player {player} --count 200 --puzzles {}", file.display()))["accuracy"]);
+    let files = std::fs::read_dir(project("../shared/data/puzzles"))
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let file = files
+        .filter(|path| path.to_string_lossy().contains(".csv"))
+        .max_by_key(|path| path.metadata().unwrap().len())
+        .unwrap();
+    let accuracy = |player| {
+        number(
+            &Place::new().json(&format!(
+                "eval puzzles --player {player} --count 200 --puzzles {}",
+                file.display()
+            ))["accuracy"],
+        )
+    };
     assert!(accuracy("stockfish:depth=10") > 0.75 && accuracy("random") < 0.05);
 }
 
@@ -42,15 +62,27 @@ fn stockfish_solves_most_real_puzzles_and_random_moves_few() {
 fn a_weak_player_is_rated_through_the_weaker_rungs() {
     let report = Place::new().json("eval ladder --player random --games 4 --limit movetime=2");
     let rungs = items(&report["rungs"]);
-    let rated: Vec<f64> = rungs.iter().filter(|rung| rung["rated"] == true).map(|rung| number(&rung["elo"])).collect();
+    let rated: Vec<f64> = rungs
+        .iter()
+        .filter(|rung| rung["rated"] == true)
+        .map(|rung| number(&rung["elo"]))
+        .collect();
     assert!(rated.len() == 8 && rated.is_sorted() && report["time_control"] == "movetime=2");
     assert!(rungs[0]["name"] == "random" && rungs[0]["games"] == 16, "{report}");
-    assert!(number(&report["elo"]) < rated[0] - 300.0 && number(&report["elo_low"]) < number(&report["elo"]), "{report}");
-    assert!((number(&report["elo"]) - number(&rungs[0]["elo"])).abs() < 200.0, "it rates like its twin: {report}");
+    assert!(
+        number(&report["elo"]) < rated[0] - 300.0
+            && number(&report["elo_low"]) < number(&report["elo"]),
+        "{report}"
+    );
+    assert!(
+        (number(&report["elo"]) - number(&rungs[0]["elo"])).abs() < 200.0,
+        "it rates like its twin: {report}"
+    );
 }
 
 #[test]
 fn a_player_that_beats_every_rung_is_outside_the_ladder() {
-    let report = Place::new().json("eval ladder --player stockfish:depth=9 --games 2 --limit depth=1");
+    let report =
+        Place::new().json("eval ladder --player stockfish:depth=9 --games 2 --limit depth=1");
     assert!(report["outside"] == "above" && number(&report["elo_high"]).is_finite(), "{report}");
 }

@@ -7,14 +7,25 @@ use rustix::process::Signal;
 use crate::rig::*;
 
 fn steps(place: &Place) -> Vec<u64> {
-    items(&place.json("checkpoints list run")["checkpoints"]).iter().map(|each| each["step"].as_u64().unwrap()).collect()
+    items(&place.json("checkpoints list run")["checkpoints"])
+        .iter()
+        .map(|each| each["step"].as_u64().unwrap())
+        .collect()
 }
 
 /// How many updates the optimiser of a checkpoint has made, from its file's header.
 fn updates(place: &Place, step: u64) -> u64 {
-    let file = fs::read(place.path(&format!("run/checkpoints/{step}/optimizer.safetensors"))).unwrap();
+    let file =
+        fs::read(place.path(&format!("run/checkpoints/{step}/optimizer.safetensors"))).unwrap();
     let text = String::from_utf8_lossy(&file);
-    text.split("updates\\\":").nth(1).unwrap().split(|each: char| !each.is_ascii_digit()).next().unwrap().parse().unwrap()
+    text.split("updates\\\":")
+        .nth(1)
+        .unwrap()
+        .split(|each: char| !each.is_ascii_digit())
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 #[test]
@@ -25,7 +36,8 @@ fn a_killed_run_goes_on_with_its_optimiser_reference_counters_and_retention() {
     train.signal_group(Signal::KILL);
     train.status();
     eventually("the lock to be free", || outply_store::Writer::lock(&place.path("run")).ok());
-    let (reference, last) = (place.json("checkpoints show run@reference"), *steps(&place).last().unwrap());
+    let (reference, last) =
+        (place.json("checkpoints show run@reference"), *steps(&place).last().unwrap());
 
     let summary = place.json(&format!("train --run run --steps {}", last + 35));
     let in_grpo = last + 35 - 10;
@@ -37,7 +49,10 @@ fn a_killed_run_goes_on_with_its_optimiser_reference_counters_and_retention() {
     kept.dedup();
     assert_eq!(steps(&place), kept);
     let rows = place.lines("run/metrics.jsonl");
-    assert!(rows.is_sorted_by(|a, b| number(&a["step"]) < number(&b["step"])), "no step is reported twice");
+    assert!(
+        rows.is_sorted_by(|a, b| number(&a["step"]) < number(&b["step"])),
+        "no step is reported twice"
+    );
 }
 
 #[test]
@@ -50,17 +65,26 @@ fn a_damaged_checkpoint_is_named_and_the_one_before_is_used() {
     place.refuses("checkpoints pull run@30 --out model", "30/model.safetensors is damaged");
     let mut again = place.start("train --run run");
     assert_eq!(again.json()["steps"], 30);
-    assert!(again.log().contains("30/model.safetensors is damaged") && again.log().contains("from checkpoint 23"), "{}", again.log());
+    assert!(
+        again.log().contains("30/model.safetensors is damaged")
+            && again.log().contains("from checkpoint 23"),
+        "{}",
+        again.log()
+    );
     assert!(place.json("checkpoints show run@30")["evaluation"].is_object());
 }
 
 #[test]
 fn matches_that_no_evaluator_played_are_played_after_a_restart() {
     let place = Place::new();
-    let mut learner = place.start("learner --config small.toml --run run --steps 30 --set evaluation.wait_seconds=0");
-    let mut actor = place.start(&format!("actor --engines 1 --learner {}", place.endpoints("run").0));
+    let mut learner = place
+        .start("learner --config small.toml --run run --steps 30 --set evaluation.wait_seconds=0");
+    let mut actor =
+        place.start(&format!("actor --engines 1 --learner {}", place.endpoints("run").0));
     let summary = learner.json();
-    assert!(summary["match"].is_null() && summary["best"].is_null() && actor.json()["finished"] == true);
+    assert!(
+        summary["match"].is_null() && summary["best"].is_null() && actor.json()["finished"] == true
+    );
     place.refuses("checkpoints pull run@best --out model", "no checkpoint has been evaluated");
     let again = place.json("train --run run --set evaluation.wait_seconds=60");
     assert_eq!((&again["steps"], &again["match"]["games"]), (&30.into(), &8.into()));
@@ -82,8 +106,12 @@ fn a_run_from_init_takes_its_size_and_refuses_another_start() {
     let line = "train --run next --init run@latest --set evaluation.final_games=2 --set evaluation.games=2 --set evaluation.promotion_games=2 --set model.width=64";
     place.json(&format!("{line} --steps 1"));
     place.json(&format!("{line} --steps 2"));
-    let (origin, reference) = (place.json("checkpoints show run@latest"), place.json("checkpoints show next@reference"));
-    assert_eq!((&reference["manifest"]["parent"], &reference["parameters"]), (&origin["sha256"], &origin["parameters"]));
+    let (origin, reference) =
+        (place.json("checkpoints show run@latest"), place.json("checkpoints show next@reference"));
+    assert_eq!(
+        (&reference["manifest"]["parent"], &reference["parameters"]),
+        (&origin["sha256"], &origin["parameters"])
+    );
     place.refuses("train --run next --init run@reference", "has already begun");
     place.refuses("train --run run --set model.width=32", "another size");
 }
@@ -95,17 +123,25 @@ fn a_full_disk_is_a_clear_error_that_loses_nothing() {
     place.write("disk/.keep", "");
     let script = "mount -t tmpfs -o size=600k none disk && \"$0\" train --config small.toml --run disk/run --steps 100000 \
                   --set checkpoint.keep=1000; status=$?; cp -r disk/run run; exit $status";
-    place.spawn(place.program("unshare", "--mount sh -c").args([script, OUTPLY])).fails(1, "the disk is full");
+    place
+        .spawn(place.program("unshare", "--mount sh -c").args([script, OUTPLY]))
+        .fails(1, "the disk is full");
     let last = *steps(&place).last().unwrap();
     let mut again = place.start(&format!("train --run run --steps {}", last + 2));
     again.json();
-    assert!(again.log().contains(&format!("from checkpoint {last}")) && !again.log().contains("damaged"), "{}", again.log());
+    assert!(
+        again.log().contains(&format!("from checkpoint {last}"))
+            && !again.log().contains("damaged"),
+        "{}",
+        again.log()
+    );
 }
 
 #[test]
 fn a_run_of_format_1_lists_plays_and_resumes() {
     let place = Place::new();
-    place.text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("run"));
+    place
+        .text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("run"));
     assert_eq!(steps(&place), [2, 4]);
     assert_eq!(place.json("checkpoints show run@4")["evaluation"]["games"], 2);
     assert_eq!(place.json("eval match --a run@4 --b run@reference --games 2")["games"], 2);

@@ -10,11 +10,19 @@ fn each_term_shows_where_it_applies() {
     let total = |line: &str| number(&place.json(line)["total"]);
     let best = total(&format!("{START} --move e2e4 --cp 30 --best-cp 30"));
     let worse = total(&format!("{START} --move g2g4 --cp -70 --best-cp 30"));
-    let repeating = total(&format!("{START} --history 'g1f3 g8f6 f3g1' --move f6g8 --cp -5000 --best-cp 0"));
+    let repeating =
+        total(&format!("{START} --history 'g1f3 g8f6 f3g1' --move f6g8 --cp -5000 --best-cp 0"));
     let illegal = place.json(&format!("{START} --move e2e5"));
     let mating = place.json("reward --fen '6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1' --move a1a8");
-    assert!(illegal["legal"] == false && number(&mating["mate"]) > 0.0 && mating["cp"] == mating["best_cp"]);
-    assert!([number(&illegal["total"]), repeating, 0.0, worse, best, number(&mating["total"])].is_sorted_by(|a, b| a < b));
+    assert!(
+        illegal["legal"] == false
+            && number(&mating["mate"]) > 0.0
+            && mating["cp"] == mating["best_cp"]
+    );
+    assert!(
+        [number(&illegal["total"]), repeating, 0.0, worse, best, number(&mating["total"])]
+            .is_sorted_by(|a, b| a < b)
+    );
 }
 
 #[test]

@@ -116,7 +116,9 @@ impl Place {
     pub fn program(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(&self.folder);
-        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("AWS_") || name.starts_with("OUTPLY_")) {
+        for (name, _) in std::env::vars()
+            .filter(|(name, _)| name.starts_with("AWS_") || name.starts_with("OUTPLY_"))
+        {
             command.env_remove(name);
         }
         command
@@ -128,19 +130,27 @@ impl Place {
 
     /// A script of this folder, with the project's Python package and libtorch's PyTorch on its path.
     pub fn python(&self, script: &str, line: &str) -> Command {
-        let python = std::env::var("OUTPLY_TEST_PYTHON").expect("run the tests through `make test`");
+        let python =
+            std::env::var("OUTPLY_TEST_PYTHON").expect("run the tests through `make test`");
         let mut command = self.program(&python, "");
         let torch = Path::new(env!("LIBTORCH")).parent().unwrap().to_path_buf();
         command.arg(project("cli/tests/system").join(script)).args(shlex::split(line).unwrap());
-        command.env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap()).env("PYTHONDONTWRITEBYTECODE", "1");
+        command
+            .env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap())
+            .env("PYTHONDONTWRITEBYTECODE", "1");
         command
     }
 
     pub fn spawn(&self, command: &mut Command) -> Process {
         let number = self.started.fetch_add(1, Ordering::Relaxed);
-        let [stdout, stderr] = ["out", "err"].map(|kind| self.path(&format!("process-{number}.{kind}")));
-        command.stdin(Stdio::null()).stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
-        let child = command.process_group(0).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let [stdout, stderr] =
+            ["out", "err"].map(|kind| self.path(&format!("process-{number}.{kind}")));
+        command
+            .stdin(Stdio::null())
+            .stdout(File::create(&stdout).unwrap())
+            .stderr(File::create(&stderr).unwrap());
+        let child =
+            command.process_group(0).spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         Process { child, stdout, stderr }
     }
 
@@ -165,28 +175,40 @@ impl Place {
     /// The gRPC and HTTP URLs of the learner of `run`, once it is up.
     pub fn endpoints(&self, run: &str) -> (String, String) {
         eventually("the learner", || {
-            let at = outply_store::Run::open(&self.path(run)).ok()?.endpoints().ok().filter(|at| is_running(at.pid))?;
+            let at = outply_store::Run::open(&self.path(run))
+                .ok()?
+                .endpoints()
+                .ok()
+                .filter(|at| is_running(at.pid))?;
             Some((at.grpc, at.http))
         })
     }
 
     pub fn await_step(&self, run: &str, step: u64) {
         eventually("training", || {
-            let status: Value = serde_json::from_str(&self.read(&format!("{run}/status.json"))).ok()?;
+            let status: Value =
+                serde_json::from_str(&self.read(&format!("{run}/status.json"))).ok()?;
             (status["step"].as_u64()? >= step).then_some(())
         });
     }
 
     /// The status and the body of an HTTP request. `line` is curl's arguments.
     pub fn curl(&self, line: &str) -> (u16, String) {
-        let output = self.program("curl", line).args(["--silent", "--noproxy", "*", "--write-out", "%{http_code}"]).output().unwrap();
+        let output = self
+            .program("curl", line)
+            .args(["--silent", "--noproxy", "*", "--write-out", "%{http_code}"])
+            .output()
+            .unwrap();
         let text = String::from_utf8_lossy(&output.stdout);
         let (body, status) = text.split_at(text.len() - 3);
         (status.parse().unwrap(), body.into())
     }
 
     pub fn metric(&self, request: &str, name: &str) -> Option<f64> {
-        self.curl(request).1.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+        self.curl(request)
+            .1
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
     }
 }
 
@@ -238,7 +260,11 @@ impl Drop for Process {
         if std::thread::panicking() {
             let log = self.log();
             let lines: Vec<&str> = log.lines().collect();
-            eprintln!("--- {}\n{}", self.stderr.display(), lines[lines.len().saturating_sub(12)..].join("\n"));
+            eprintln!(
+                "--- {}\n{}",
+                self.stderr.display(),
+                lines[lines.len().saturating_sub(12)..].join("\n")
+            );
         }
         self.signal_group(Signal::KILL);
         let _ = self.child.wait();

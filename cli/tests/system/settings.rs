@@ -8,8 +8,13 @@ fn flags_beat_set_which_beats_the_file_and_a_dry_run_changes_nothing() {
     place.write("sub/mine.toml", "\u{feff}seed = 1\r\nsteps = 9\r\n[grpo]\r\nbeta = 0.5\r\nmax_lag = 3\r\n[play]\r\npositions = 'a.pgn'\r\n[cluster]\r\nactors = 2\r\n");
     let line = "train --dry-run --run run --config sub/mine.toml --set seed=2 --set grpo.beta=1 --set model.size=small --seed 3 --minutes 0.5";
     let config = &place.json(line)["config"];
-    assert_eq!((&config["seed"], &config["grpo"]["beta"], &config["grpo"]["max_lag"]), (&3.into(), &1.0.into(), &3.into()));
-    assert!(config["minutes"] == 0.5 && config["steps"].is_null() && config["model"]["size"] == "small");
+    assert_eq!(
+        (&config["seed"], &config["grpo"]["beta"], &config["grpo"]["max_lag"]),
+        (&3.into(), &1.0.into(), &3.into())
+    );
+    assert!(
+        config["minutes"] == 0.5 && config["steps"].is_null() && config["model"]["size"] == "small"
+    );
     assert_eq!(config["play"]["positions"], place.path("sub/a.pgn").to_str().unwrap());
     assert!(!place.path("run").exists());
 
@@ -43,10 +48,18 @@ fn a_bad_setting_is_named_with_its_place() {
 fn the_manual_gives_every_setting_with_its_default() {
     let config = &Place::new().json("train --dry-run")["config"];
     let manual = std::fs::read_to_string(project("docs/configuration.md")).unwrap();
-    for (table, keys) in config.as_object().unwrap().iter().filter_map(|(name, value)| Some((name, value.as_object()?))) {
+    for (table, keys) in config
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter_map(|(name, value)| Some((name, value.as_object()?)))
+    {
         for (key, default) in keys {
             let start = format!("| `{table}.{key}` | ");
-            let row = manual.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or_else(|| panic!("{table}.{key} is missing"));
+            let row = manual
+                .lines()
+                .find_map(|line| line.strip_prefix(&start))
+                .unwrap_or_else(|| panic!("{table}.{key} is missing"));
             let stated = row.split(" |").next().unwrap();
             if let Some(default) = default.as_f64() {
                 assert_eq!(stated.parse(), Ok(default), "{table}.{key}");
@@ -58,7 +71,10 @@ fn the_manual_gives_every_setting_with_its_default() {
 #[test]
 fn the_shipped_configurations_are_valid() {
     for file in std::fs::read_dir(project("configs")).unwrap() {
-        let line = format!("cluster up --scheduler slurm --dry-run --config {}", file.unwrap().path().display());
+        let line = format!(
+            "cluster up --scheduler slurm --dry-run --config {}",
+            file.unwrap().path().display()
+        );
         assert_eq!(items(&Place::new().json(&line)["plan"]).len(), 4);
     }
 }

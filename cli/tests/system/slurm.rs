@@ -9,11 +9,23 @@ fn a_dry_run_keeps_odd_names_as_text_and_writes_nothing() {
     let place = Place::new();
     let line = "cluster up --scheduler slurm --dry-run --actors 7 --run 'my $(touch pwned) run' --set cluster.learner_gpus=1";
     let plan = place.text(place.command(line).env("OUTPLY_TOKEN", "the-secret"));
-    assert!(plan.contains("--array=1-7") && plan.contains("--gres=gpu:1") && !plan.contains("the-secret"), "{plan}");
+    assert!(
+        plan.contains("--array=1-7")
+            && plan.contains("--gres=gpu:1")
+            && !plan.contains("the-secret"),
+        "{plan}"
+    );
     let actor = plan.lines().find(|line| line.contains("outply actor")).unwrap();
-    assert!(shlex::split(actor).unwrap().contains(&format!("--learner={}", place.path("my $(touch pwned) run").display())));
+    assert!(
+        shlex::split(actor)
+            .unwrap()
+            .contains(&format!("--learner={}", place.path("my $(touch pwned) run").display()))
+    );
     assert!(!place.path("my $(touch pwned) run").exists());
-    place.refuses("cluster up --scheduler slurm --dry-run --set cluster.actros=2", "unknown field `actros`");
+    place.refuses(
+        "cluster up --scheduler slurm --dry-run --set cluster.actros=2",
+        "unknown field `actros`",
+    );
 }
 
 /// Stops the daemons in good order, which killing their process group would not.
@@ -30,12 +42,27 @@ impl Drop for Node {
 #[ignore = "needs Slurm"]
 fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothing() {
     let place = Place::new();
-    let node = Node(place.spawn(place.program(project("scripts/slurm_node.sh").to_str().unwrap(), "slurm").args([free_port(), free_port()].map(|port| port.to_string()))));
+    let node = Node(
+        place.spawn(
+            place
+                .program(project("scripts/slurm_node.sh").to_str().unwrap(), "slurm")
+                .args([free_port(), free_port()].map(|port| port.to_string())),
+        ),
+    );
     eventually("Slurm", || node.0.printed().contains("SLURM_CONF").then_some(()));
-    let slurm = |program: &str, line: &str| place.spawn(place.program(program, line).env("SLURM_CONF", place.path("slurm/slurm.conf")));
-    let cluster = |line: &str| slurm(OUTPLY, &format!("cluster {line} --scheduler slurm --run 'my run' --json"));
+    let slurm = |program: &str, line: &str| {
+        place.spawn(place.program(program, line).env("SLURM_CONF", place.path("slurm/slurm.conf")))
+    };
+    let cluster = |line: &str| {
+        slurm(OUTPLY, &format!("cluster {line} --scheduler slurm --run 'my run' --json"))
+    };
     let await_running = |count: usize| {
-        eventually("the jobs", || Some(cluster("status").json()["jobs"].take()).filter(|jobs| items(jobs).len() == count && items(jobs).iter().all(|job| job["state"] == "RUNNING")))
+        eventually("the jobs", || {
+            Some(cluster("status").json()["jobs"].take()).filter(|jobs| {
+                items(jobs).len() == count
+                    && items(jobs).iter().all(|job| job["state"] == "RUNNING")
+            })
+        })
     };
     let latest = || number(&place.json("checkpoints show 'my run@latest'")["step"]) as u64;
 
@@ -43,7 +70,12 @@ fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothi
     cluster(&format!("{up} --steps 1000000 --set warm_start.fraction=0.00001")).json();
     cluster(up).fails(2, "already has jobs");
     let jobs = await_running(4);
-    let id = |role: &str| items(&jobs).iter().find(|job| job["role"] == role).unwrap()["id"].as_str().unwrap().to_string();
+    let id = |role: &str| {
+        items(&jobs).iter().find(|job| job["role"] == role).unwrap()["id"]
+            .as_str()
+            .unwrap()
+            .to_string()
+    };
     place.await_step("my run", 20);
     slurm("scancel", &id("actor")).output();
     await_running(3);

@@ -10,7 +10,10 @@ use crate::rig::*;
 fn a_run_ends_with_its_last_checkpoint_evaluated_and_a_final_match() {
     let place = Place::new();
     let summary = place.json("train --config small.toml --steps 40 --actors 2");
-    assert_eq!((&summary["steps"], &summary["reference"], &summary["match"]["games"]), (&40.into(), &17.into(), &8.into()));
+    assert_eq!(
+        (&summary["steps"], &summary["reference"], &summary["match"]["games"]),
+        (&40.into(), &17.into(), &8.into())
+    );
     let trained = number(&summary["groups"]) - number(&summary["flat_groups"]);
     assert_eq!(trained, 16.0 * (40.0 - 17.0), "every GRPO step has grpo.groups_per_step groups");
     let run = summary["run"].as_str().unwrap();
@@ -37,12 +40,15 @@ fn grpo_raises_the_chance_of_the_best_rewarded_move_in_fixed_positions() {
          --set warm_start.fraction=0 --set grpo.learning_rate=0.003 --set grpo.keep_flat=true --set checkpoint.every_steps=500",
     );
     let chance_of_mate = |step: u64| {
-        let file = std::fs::read(place.path(&format!("run/checkpoints/{step}/model.safetensors"))).unwrap();
+        let file = std::fs::read(place.path(&format!("run/checkpoints/{step}/model.safetensors")))
+            .unwrap();
         let policy = Policy::from_safetensors(&file, Compute::cpu()).unwrap();
         let chance = |fen| {
             let game = Game::from_fen(fen).unwrap();
-            let weights: Vec<f32> = policy.logits(&[&game])[0].iter().map(|logit| logit.exp()).collect();
-            let mating = game.legal_moves().iter().zip(&weights).filter(|(played, _)| game.mates(**played));
+            let weights: Vec<f32> =
+                policy.logits(&[&game])[0].iter().map(|logit| logit.exp()).collect();
+            let mating =
+                game.legal_moves().iter().zip(&weights).filter(|(played, _)| game.mates(**played));
             mating.map(|(_, weight)| weight).sum::<f32>() / weights.iter().sum::<f32>()
         };
         MATES_IN_ONE.into_iter().map(chance).sum::<f32>() / 4.0
@@ -53,17 +59,31 @@ fn grpo_raises_the_chance_of_the_best_rewarded_move_in_fixed_positions() {
 
 #[test]
 fn the_ratio_is_one_at_lag_zero_whatever_the_sampling() {
-    for sampling in ["play.top_k=0", "play.top_k=5 --set play.temperature=0.7", "play.legal_mask=false --set grpo.keep_flat=true"] {
+    for sampling in [
+        "play.top_k=0",
+        "play.top_k=5 --set play.temperature=0.7",
+        "play.legal_mask=false --set grpo.keep_flat=true",
+    ] {
         let place = Place::new();
         place.json(&format!("train --config small.toml --run run --steps 16 --set model.precision=fp32 --set grpo.max_lag=0 --set {sampling}"));
-        let rows: Vec<_> = place.lines("run/metrics.jsonl").into_iter().filter(|row| row["phase"] == "grpo").collect();
+        let rows: Vec<_> = place
+            .lines("run/metrics.jsonl")
+            .into_iter()
+            .filter(|row| row["phase"] == "grpo")
+            .collect();
         assert!(!rows.is_empty());
-        assert!(rows.iter().all(|row| number(&row["ratio_error"]) < 1e-4 && row["policy_lag_steps"] == 0.0), "{sampling}: {rows:?}");
+        assert!(
+            rows.iter()
+                .all(|row| number(&row["ratio_error"]) < 1e-4 && row["policy_lag_steps"] == 0.0),
+            "{sampling}: {rows:?}"
+        );
     }
 }
 
 fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
-    let train = place.start("train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000");
+    let train = place.start(
+        "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000",
+    );
     place.await_step("run", 3);
     let mut family = children(train.id());
     family.extend(family.clone().iter().flat_map(|(pid, _)| children(*pid)));
@@ -72,7 +92,9 @@ fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
 }
 
 fn await_exits(family: &[(u32, String)]) {
-    eventually("every process to end", || family.iter().all(|(pid, _)| !is_running(*pid)).then_some(()));
+    eventually("every process to end", || {
+        family.iter().all(|(pid, _)| !is_running(*pid)).then_some(())
+    });
 }
 
 #[test]
@@ -100,7 +122,10 @@ fn a_role_that_dies_is_named_and_ends_the_run() {
     for role in ["learner", "actor", "evaluator"] {
         let place = Place::new();
         let (mut train, family) = start_long_run(&place);
-        signal(family.iter().find(|(_, line)| line.contains(&format!("outply {role} "))).unwrap().0, Signal::KILL);
+        signal(
+            family.iter().find(|(_, line)| line.contains(&format!("outply {role} "))).unwrap().0,
+            Signal::KILL,
+        );
         train.fails(1, &format!("the {role} died"));
         await_exits(&family);
     }
@@ -109,7 +134,10 @@ fn a_role_that_dies_is_named_and_ends_the_run() {
 #[test]
 fn a_roles_own_error_reaches_the_user() {
     let place = Place::new();
-    place.refuses("train --config small.toml --run run --engine /bin/true", "check that it is a UCI engine");
+    place.refuses(
+        "train --config small.toml --run run --engine /bin/true",
+        "check that it is a UCI engine",
+    );
     place.write("empty.epd", "\n");
     place.refuses("train --config small.toml --run other --book empty.epd", "empty.epd");
     assert!(!place.path("other").exists());
@@ -128,14 +156,21 @@ fn the_ladder_and_puzzles_can_judge_each_checkpoint() {
 #[test]
 fn bench_measures_the_pipeline_and_the_intake() {
     let measured = Place::new().json("bench --seconds 1 --config small.toml --replay 8");
-    assert!(number(&measured["groups_per_second"]) > 0.0 && number(&measured["engine_limit"]) > 0.0);
-    assert!(number(&measured["flat_fraction"]) < 1.0 && number(&measured["replay"]["fewest"]) > 0.0, "{measured}");
+    assert!(
+        number(&measured["groups_per_second"]) > 0.0 && number(&measured["engine_limit"]) > 0.0
+    );
+    assert!(
+        number(&measured["flat_fraction"]) < 1.0 && number(&measured["replay"]["fewest"]) > 0.0,
+        "{measured}"
+    );
 }
 
 #[test]
 #[ignore = "reads ../shared/data"]
 fn real_games_and_a_real_book_train_and_evaluate() {
     let data = project("../shared/data").display().to_string();
-    let line = format!("train --config small.toml --steps 30 --positions {data}/games/masters_00.pgn.zst --book {data}/books/UHO_4060_v4.epd.zst");
+    let line = format!(
+        "train --config small.toml --steps 30 --positions {data}/games/masters_00.pgn.zst --book {data}/books/UHO_4060_v4.epd.zst"
+    );
     assert_eq!(Place::new().json(&line)["match"]["games"], 8);
 }

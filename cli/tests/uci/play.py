@@ -46,7 +46,9 @@ def expected_score(board: chess.Board, mover: chess.Color) -> chess.engine.Score
     )
 
 
-def play(engine: chess.engine.SimpleEngine, fen: str, colour: chess.Color, seed: int) -> chess.Outcome:
+def play(
+    engine: chess.engine.SimpleEngine, fen: str, colour: chess.Color, seed: int
+) -> chess.Outcome:
     board, rng = chess.Board(fen), random.Random(seed)
     limit = chess.engine.Limit(white_clock=60, black_clock=60, white_inc=1, black_inc=1)
     predicted = None

@@ -15,7 +15,17 @@ pub struct Diagnosis {
 }
 
 pub fn all(run: &Overview) -> Vec<Diagnosis> {
-    let checks = [collapse, flat, reward_without_elo, no_actor, actor_gone, stale, behind, actor_bound, learner_bound];
+    let checks = [
+        collapse,
+        flat,
+        reward_without_elo,
+        no_actor,
+        actor_gone,
+        stale,
+        behind,
+        actor_bound,
+        learner_bound,
+    ];
     checks.into_iter().filter_map(|check| check(run)).collect()
 }
 
@@ -42,8 +52,13 @@ fn connected(run: &Overview, role: Role) -> usize {
 fn collapse(run: &Overview) -> Option<Diagnosis> {
     let is_grpo = run.now.as_ref()?.phase == Phase::Grpo;
     let entropy = now(run, "entropy").filter(|&entropy| is_grpo && entropy < 0.25)?;
-    let finding = format!("Entropy has collapsed to {entropy:.2}: the policy hardly tries a second move.");
-    Some(learning("entropy_collapse", finding, "Raise grpo.beta or play.temperature, or lower grpo.learning_rate."))
+    let finding =
+        format!("Entropy has collapsed to {entropy:.2}: the policy hardly tries a second move.");
+    Some(learning(
+        "entropy_collapse",
+        finding,
+        "Raise grpo.beta or play.temperature, or lower grpo.learning_rate.",
+    ))
 }
 
 fn flat(run: &Overview) -> Option<Diagnosis> {
@@ -54,7 +69,8 @@ fn flat(run: &Overview) -> Option<Diagnosis> {
 
 fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
     let [_, _, .., last] = &run.matches[..] else { return None };
-    let rise = now(run, "reward_mean")? - run.grpo_rows().find_map(|row| row.values.get("reward_mean"))?;
+    let rise =
+        now(run, "reward_mean")? - run.grpo_rows().find_map(|row| row.values.get("reward_mean"))?;
     let has_not_gained = run.matches.iter().all(|each| each.elo_low <= 0.0) && last.elo < 10.0;
     let has_fallen = run.matches.iter().any(|earlier| earlier.elo_low > last.elo_high);
     let finding = format!(
@@ -62,13 +78,16 @@ fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
         last.elo, last.elo_low, last.elo_high
     );
     let remedy = "The policy may be gaming the reward. Look at its groups; raise scoring.depth or grpo.beta.";
-    (rise > 0.03 && (has_not_gained || has_fallen)).then(|| learning("reward_without_elo", finding, remedy))
+    (rise > 0.03 && (has_not_gained || has_fallen))
+        .then(|| learning("reward_without_elo", finding, remedy))
 }
 
 fn no_actor(run: &Overview) -> Option<Diagnosis> {
-    let remedy = "Start one with outply actor --learner URL; the URL is in the run's endpoints.json.";
-    (run.status.activity == Activity::Training && connected(run, Role::Actor) == 0)
-        .then(|| speed("no_actor", "No actor is connected, so nothing is being trained.".into(), remedy))
+    let remedy =
+        "Start one with outply actor --learner URL; the URL is in the run's endpoints.json.";
+    (run.status.activity == Activity::Training && connected(run, Role::Actor) == 0).then(|| {
+        speed("no_actor", "No actor is connected, so nothing is being trained.".into(), remedy)
+    })
 }
 
 fn actor_gone(run: &Overview) -> Option<Diagnosis> {
@@ -86,25 +105,39 @@ fn actor_gone(run: &Overview) -> Option<Diagnosis> {
 fn stale(run: &Overview) -> Option<Diagnosis> {
     let share = now(run, "stale_share").filter(|&share| share > 0.2)?;
     let finding = format!("{} of groups arrive too late to be used.", percent(share));
-    Some(speed("stale", finding, "Raise grpo.max_lag or grpo.groups_per_step, or drop the slowest actors."))
+    Some(speed(
+        "stale",
+        finding,
+        "Raise grpo.max_lag or grpo.groups_per_step, or drop the slowest actors.",
+    ))
 }
 
 fn behind(run: &Overview) -> Option<Diagnosis> {
     let (waiting, evaluators) = (run.status.unevaluated, connected(run, Role::Evaluator));
-    let finding = format!("Evaluations are falling behind. Checkpoints waiting: {waiting}; evaluators: {evaluators}.");
-    let remedy = "Start another outply evaluator, raise checkpoint.every_steps, or lower evaluation.games.";
-    (waiting >= 3 || (waiting > 0 && evaluators == 0)).then(|| speed("evaluations_behind", finding, remedy))
+    let finding = format!(
+        "Evaluations are falling behind. Checkpoints waiting: {waiting}; evaluators: {evaluators}."
+    );
+    let remedy =
+        "Start another outply evaluator, raise checkpoint.every_steps, or lower evaluation.games.";
+    (waiting >= 3 || (waiting > 0 && evaluators == 0))
+        .then(|| speed("evaluations_behind", finding, remedy))
 }
 
 fn actor_bound(run: &Overview) -> Option<Diagnosis> {
     let busy = now(run, "learner_busy_share").filter(|&busy| busy < 0.6)?;
-    let finding = format!("Actor-bound: the learner waits for data {} of the time.", percent(1.0 - busy));
-    Some(speed("actor_bound", finding, "Add actors (--actors) or engines (--engines), or lower scoring.depth."))
+    let finding =
+        format!("Actor-bound: the learner waits for data {} of the time.", percent(1.0 - busy));
+    Some(speed(
+        "actor_bound",
+        finding,
+        "Add actors (--actors) or engines (--engines), or lower scoring.depth.",
+    ))
 }
 
 fn learner_bound(run: &Overview) -> Option<Diagnosis> {
     let idle = 1.0 - now(run, "actor_inference_share")? - now(run, "actor_engine_share")?;
     let finding = format!("Learner-bound: actors wait for it {} of the time.", percent(idle));
     let remedy = "Give the learner a GPU (--device) or more --threads, or spend the actors' time on a higher scoring.depth.";
-    (now(run, "learner_busy_share")? > 0.85 && idle > 0.4).then(|| speed("learner_bound", finding, remedy))
+    (now(run, "learner_busy_share")? > 0.85 && idle > 0.4)
+        .then(|| speed("learner_bound", finding, remedy))
 }

@@ -24,7 +24,10 @@ pub struct Metrics(PrometheusHandle);
 
 /// Starts keeping the metrics that this process records. It can be done once.
 pub fn record_metrics() -> Result<Metrics, BuildError> {
-    PrometheusBuilder::new().install_recorder().inspect(|_| descriptions::describe_all()).map(Metrics)
+    PrometheusBuilder::new()
+        .install_recorder()
+        .inspect(|_| descriptions::describe_all())
+        .map(Metrics)
 }
 
 /// What to serve.
@@ -45,13 +48,22 @@ impl Site {
     pub fn serve(self, listener: TcpListener) -> std::io::Result<Server> {
         let mut routes = if self.runs.is_empty() { Router::new() } else { routes::of(self.runs) };
         if let Some(Metrics(metrics)) = self.metrics {
-            let render = move || std::future::ready(([(CONTENT_TYPE, "text/plain; version=0.0.4")], metrics.render()));
+            let render = move || {
+                std::future::ready((
+                    [(CONTENT_TYPE, "text/plain; version=0.0.4")],
+                    metrics.render(),
+                ))
+            };
             routes = routes.route("/metrics", get(render));
         }
         let guard = axum::middleware::from_fn_with_state(Arc::new(self.token), guard::guard);
         let routes = routes.layer(guard).route("/healthz", get(async || "ok\n"));
 
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).max_blocking_threads(2).enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .max_blocking_threads(2)
+            .enable_all()
+            .build()?;
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
         runtime.spawn(async { axum::serve(listener, routes).await });

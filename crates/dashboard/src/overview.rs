@@ -45,7 +45,8 @@ impl Overview {
     pub fn of(run: &Run) -> Result<Self, StoreError> {
         let mut status = run.snapshot::<Status>().unwrap_or_default();
         let is_recent = run.age::<Status>().is_some_and(|age| age < SILENCE);
-        let live = is_recent && matches!(status.activity, Activity::Training | Activity::Evaluating);
+        let live =
+            is_recent && matches!(status.activity, Activity::Training | Activity::Evaluating);
         if !live && status.activity != Activity::Finished {
             status.activity = Activity::Stopped;
         }
@@ -55,7 +56,11 @@ impl Overview {
             name: run.root().display().to_string(),
             status,
             live,
-            history: run.sample_metrics(POINTS, ROWS_PER_POINT)?.iter().filter_map(|rows| mean(rows)).collect(),
+            history: run
+                .sample_metrics(POINTS, ROWS_PER_POINT)?
+                .iter()
+                .filter_map(|rows| mean(rows))
+                .collect(),
             now: mean(&run.recent_metrics(RECENT_ROWS)?),
             matches: matches(&run.evaluations()?),
             checkpoints,
@@ -74,20 +79,35 @@ impl Overview {
 fn mean(rows: &[Row]) -> Option<Row> {
     let last = rows.last()?;
     let mut sums = BTreeMap::<&str, (f64, f64)>::new();
-    for (name, value) in rows.iter().filter(|row| row.phase == last.phase).flat_map(|row| &row.values) {
+    for (name, value) in
+        rows.iter().filter(|row| row.phase == last.phase).flat_map(|row| &row.values)
+    {
         let (sum, count) = sums.entry(name).or_default();
         (*sum, *count) = (*sum + value, *count + 1.0);
     }
-    Some(Row { values: sums.into_iter().map(|(name, (sum, count))| (name.into(), sum / count)).collect(), ..*last })
+    Some(Row {
+        values: sums.into_iter().map(|(name, (sum, count))| (name.into(), sum / count)).collect(),
+        ..*last
+    })
 }
 
 /// The last match of each checkpoint, which is the longer, final one where it played that.
 fn matches(evaluations: &[Evaluation]) -> Vec<Rated> {
-    let promoted: Vec<&str> = evaluations.iter().filter(|each| each.promoted).map(|each| each.sha256.as_str()).collect();
+    let promoted: Vec<&str> =
+        evaluations.iter().filter(|each| each.promoted).map(|each| each.sha256.as_str()).collect();
     let rated = |each: &Evaluation| {
-        let played = each.summary().filter(|_| matches!(each.purpose, Purpose::Reference | Purpose::Final))?;
+        let played = each
+            .summary()
+            .filter(|_| matches!(each.purpose, Purpose::Reference | Purpose::Final))?;
         let (step, promoted) = (each.step, promoted.contains(&each.sha256.as_str()));
-        let rated = Rated { step, elo: played.elo, elo_low: played.elo_low, elo_high: played.elo_high, games: played.games, promoted };
+        let rated = Rated {
+            step,
+            elo: played.elo,
+            elo_low: played.elo_low,
+            elo_high: played.elo_high,
+            games: played.games,
+            promoted,
+        };
         (each.opponent != Some(step)).then_some((step, rated))
     };
     evaluations.iter().filter_map(rated).collect::<BTreeMap<_, _>>().into_values().collect()

@@ -34,21 +34,37 @@ pub fn of(runs: Vec<Run>) -> Router {
         .route("/api/runs/{run}/games", get(snapshot::<ShownGames>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .with_state(runs.into());
-    FILES.into_iter().fold(data, |routes, (path, kind, text)| routes.route(path, get(async move || ([(CONTENT_TYPE, kind)], text))))
+    FILES.into_iter().fold(data, |routes, (path, kind, text)| {
+        routes.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)))
+    })
 }
 
 /// Reads files off the thread that answers `/healthz`.
-async fn read(answer: impl FnOnce() -> Option<Result<Response, StoreError>> + Send + 'static) -> Response {
+async fn read(
+    answer: impl FnOnce() -> Option<Result<Response, StoreError>> + Send + 'static,
+) -> Response {
     match tokio::task::spawn_blocking(answer).await {
         Ok(Some(Ok(response))) => response,
-        Ok(Some(Err(error))) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
-        Ok(None) => (StatusCode::NOT_FOUND, "There is no such run or checkpoint.\n").into_response(),
+        Ok(Some(Err(error))) => {
+            (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response()
+        }
+        Ok(None) => {
+            (StatusCode::NOT_FOUND, "There is no such run or checkpoint.\n").into_response()
+        }
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
     }
 }
 
 async fn overviews(State(runs): Runs) -> Response {
-    read(move || Some(runs.iter().map(Overview::of).collect::<Result<Vec<_>, _>>().map(|all| Json(all).into_response()))).await
+    read(move || {
+        Some(
+            runs.iter()
+                .map(Overview::of)
+                .collect::<Result<Vec<_>, _>>()
+                .map(|all| Json(all).into_response()),
+        )
+    })
+    .await
 }
 
 async fn snapshot<T: Snapshot>(State(runs): Runs, Path(run): Path<usize>) -> Response {
@@ -58,8 +74,14 @@ async fn snapshot<T: Snapshot>(State(runs): Runs, Path(run): Path<usize>) -> Res
 async fn download(State(runs): Runs, Path((run, step)): Path<(usize, u64)>) -> Response {
     read(move || {
         let files = Some(runs.get(run)?.checkpoint(step)).filter(|files| files.0.exists())?;
-        let headers = [(CONTENT_DISPOSITION, format!("attachment; filename=\"outply-{step}.safetensors\""))];
-        Some(files.manifest().and_then(|manifest| files.model(&manifest)).map(|model| (headers, model).into_response()))
+        let headers =
+            [(CONTENT_DISPOSITION, format!("attachment; filename=\"outply-{step}.safetensors\""))];
+        Some(
+            files
+                .manifest()
+                .and_then(|manifest| files.model(&manifest))
+                .map(|model| (headers, model).into_response()),
+        )
     })
     .await
 }

@@ -21,7 +21,7 @@ const REFUSED: [(&[u8], &str); 6] = [
     (b"\xff\xfe", "this is UTF-16 text; save it as UTF-8"),
     (b"\xfe\xff", "this is UTF-16 text; save it as UTF-8"),
     (b"PK\x03\x04", "this is a zip archive or a workbook; unpack it, or export it as CSV"),
-    (b"BZh91A", "this is bzip2 data; unpack it, or compress it with gzip or zstd"),
+    (b"BZh", "this is bzip2 data; unpack it, or compress it with gzip or zstd"),
     (b"\xfd7zXZ\0", "this is xz data; unpack it, or compress it with gzip or zstd"),
     (b"7z\xbc\xaf", "this is a 7-Zip archive; unpack it"),
 ];

@@ -131,7 +131,11 @@ fn split(text: &str, separator: u8) -> Vec<String> {
     let mut builder = csv::ReaderBuilder::new();
     let mut reader = builder.has_headers(false).delimiter(separator).from_reader(text.as_bytes());
     let record = reader.records().next().and_then(Result::ok).unwrap_or_default();
-    record.iter().map(|cell| cell.trim().into()).collect()
+    // Quotes that follow a space are left in the cell.
+    let bare = |cell: &str| {
+        cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).into()
+    };
+    record.iter().map(str::trim).map(bare).collect()
 }
 
 impl Table {

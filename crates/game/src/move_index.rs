@@ -64,7 +64,12 @@ impl MoveIndex {
     pub fn to_uci(self, mover: Color) -> String {
         let view = |square: Square| mover.fold_wb(square, square.flip_vertical());
         let (from, to) = self.squares();
-        shakmaty::uci::UciMove::Normal { from: view(from), to: view(to), promotion: self.promotion() }.to_string()
+        shakmaty::uci::UciMove::Normal {
+            from: view(from),
+            to: view(to),
+            promotion: self.promotion(),
+        }
+        .to_string()
     }
 
     /// The piece that a pawn becomes, if this is a promotion.

@@ -34,7 +34,9 @@ pub enum MirrorError {
     )]
     NoCredentials,
     /// The folder has no catalog.
-    #[error("{0} holds no run; check the folder, or copy a run there with `outply checkpoints push`")]
+    #[error(
+        "{0} holds no run; check the folder, or copy a run there with `outply checkpoints push`"
+    )]
     NoRun(String),
     /// The storage failed, or holds something unexpected.
     #[error("{url}: {cause}")]
@@ -62,31 +64,54 @@ impl Mirror {
     /// Takes `s3://BUCKET/FOLDER`, and the endpoint, region and credentials from the `AWS_` variables.
     /// It does not connect.
     pub fn new(url: &str) -> Result<Self, MirrorError> {
-        let bad = |cause: &dyn ToString| MirrorError::Address { url: url.into(), cause: cause.to_string() };
-        let place = url.strip_prefix("s3://").ok_or_else(|| bad(&"it does not begin with s3://"))?;
+        let bad = |cause: &dyn ToString| MirrorError::Address {
+            url: url.into(),
+            cause: cause.to_string(),
+        };
+        let place =
+            url.strip_prefix("s3://").ok_or_else(|| bad(&"it does not begin with s3://"))?;
         let (name, folder) = place.split_once('/').unwrap_or((place, ""));
-        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte)) {
+        if name.is_empty()
+            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+        {
             return Err(bad(&"that is no bucket's name"));
         }
         let builder = AmazonS3Builder::from_env().with_bucket_name(name);
         let setting = |key| builder.get_config_value(&key).unwrap_or_default();
         // Left to itself the client would ask the cloud's metadata address, which must be the user's choice.
-        let is_ambient = std::env::var_os("OUTPLY_S3_AMBIENT_CREDENTIALS").is_some_and(|value| value == "1");
-        if setting(AmazonS3ConfigKey::AccessKeyId).is_empty() && setting(AmazonS3ConfigKey::SkipSignature) != "true" && !is_ambient {
+        let is_ambient =
+            std::env::var_os("OUTPLY_S3_AMBIENT_CREDENTIALS").is_some_and(|value| value == "1");
+        if setting(AmazonS3ConfigKey::AccessKeyId).is_empty()
+            && setting(AmazonS3ConfigKey::SkipSignature) != "true"
+            && !is_ambient
+        {
             return Err(MirrorError::NoCredentials);
         }
         let endpoints = [AmazonS3ConfigKey::Endpoint, AmazonS3ConfigKey::S3Endpoint].map(setting);
         let is_plain = endpoints.iter().any(|endpoint| endpoint.starts_with("http://"));
-        #[allow(deprecated, reason = "gRPC links ring already, and the other provider needs a C build")]
+        #[allow(
+            deprecated,
+            reason = "gRPC links ring already, and the other provider needs a C build"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let bucket = builder
-            .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp), is_plain.to_string())
+            .with_config(
+                AmazonS3ConfigKey::Client(ClientConfigKey::AllowHttp),
+                is_plain.to_string(),
+            )
             .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "10min")
-            .with_retry(RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(30), ..RetryConfig::default() })
+            .with_retry(RetryConfig {
+                max_retries: 4,
+                retry_timeout: Duration::from_secs(30),
+                ..RetryConfig::default()
+            })
             .build()
             .map_err(|error| bad(&error))?;
         let folder = Path::parse(folder).map_err(|error| bad(&error))?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| bad(&error))?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|error| bad(&error))?;
         Ok(Self { url: url.into(), bucket: bucket.into(), folder, runtime })
     }
 
@@ -96,7 +121,8 @@ impl Mirror {
             object_store::Error::NotFound { .. } => MirrorError::NoRun(self.url.clone()),
             error => self.failed(error),
         })?;
-        let catalog: Catalog = serde_json::from_slice(&file).map_err(|error| self.failed(format!("{CATALOG} is damaged: {error}")))?;
+        let catalog: Catalog = serde_json::from_slice(&file)
+            .map_err(|error| self.failed(format!("{CATALOG} is damaged: {error}")))?;
         if catalog.format > FORMAT {
             return Err(self.failed(format!("it has format {}; upgrade outply", catalog.format)));
         }
@@ -106,7 +132,8 @@ impl Mirror {
     /// A checkpoint's model file, which the caller checks against its entry. `progress` is told how many
     /// bytes have come, and of how many.
     pub fn model(&self, step: u64, progress: impl FnMut(u64, u64)) -> Result<Vec<u8>, MirrorError> {
-        self.get(&in_checkpoint(step, CHECKPOINT_FILES[0]), progress).map_err(|error| self.failed(error))
+        self.get(&in_checkpoint(step, CHECKPOINT_FILES[0]), progress)
+            .map_err(|error| self.failed(error))
     }
 
     /// Brings the mirror up to date with a run, and returns the steps that it uploaded.
@@ -128,13 +155,20 @@ impl Mirror {
         for entry in entries {
             if !catalog.iter().any(|held| held.sha256 == entry.sha256) {
                 let directory = run.checkpoint(entry.step);
-                let read = || Ok::<_, StoreError>([directory.model(&entry.manifest)?, directory.optimizer(&entry.manifest)?]);
+                let read = || {
+                    Ok::<_, StoreError>([
+                        directory.model(&entry.manifest)?,
+                        directory.optimizer(&entry.manifest)?,
+                    ])
+                };
                 let [model, optimizer] = match read() {
                     Err(_) if !directory.0.exists() => continue,
                     files => files?,
                 };
-                let manifest = serde_json::to_vec_pretty(&entry.manifest).map_err(|error| self.failed(error))?;
-                for (name, bytes) in CHECKPOINT_FILES.into_iter().zip([model, optimizer, manifest]) {
+                let manifest = serde_json::to_vec_pretty(&entry.manifest)
+                    .map_err(|error| self.failed(error))?;
+                for (name, bytes) in CHECKPOINT_FILES.into_iter().zip([model, optimizer, manifest])
+                {
                     self.put(&in_checkpoint(entry.step, name), &bytes)?;
                 }
                 uploaded.push(entry.step);

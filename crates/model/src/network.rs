@@ -35,7 +35,9 @@ impl Block {
     /// `x` is `[examples, 64, width]`.
     fn forward(&self, x: &Tensor, heads: i64) -> Tensor {
         let qkv = self.qkv.linear(&self.attention_norm.norm(x)).unflatten(-1, [3, heads, -1]);
-        let x = x + self.out.linear(&attend(&qkv.permute([2, 0, 3, 1, 4])).transpose(1, 2).flatten(2, 3));
+        let x = x + self
+            .out
+            .linear(&attend(&qkv.permute([2, 0, 3, 1, 4])).transpose(1, 2).flatten(2, 3));
         let hidden = self.up.linear(&self.mlp_norm.norm(&x)).relu_();
         x + self.down.linear(&hidden)
     }
@@ -45,7 +47,16 @@ impl Block {
 fn attend(qkv: &Tensor) -> Tensor {
     if qkv.device().is_cuda() {
         let parts = qkv.unbind(0);
-        return Tensor::scaled_dot_product_attention(&parts[0], &parts[1], &parts[2], None::<Tensor>, 0., false, None, false);
+        return Tensor::scaled_dot_product_attention(
+            &parts[0],
+            &parts[1],
+            &parts[2],
+            None::<Tensor>,
+            0.,
+            false,
+            None,
+            false,
+        );
     }
     // On a CPU the fused kernel sets up a product for each head of each example. With 64 squares that
     // costs more than the products do, and its backward pass in bf16 takes seven times as long as this.
@@ -71,7 +82,8 @@ struct Views(std::vec::IntoIter<Tensor>);
 
 impl Views {
     fn new(flat: &Tensor, parameters: &[Parameter]) -> Self {
-        let parts = flat.split_with_sizes(parameters.iter().map(Parameter::len).collect::<Vec<_>>(), 0);
+        let parts =
+            flat.split_with_sizes(parameters.iter().map(Parameter::len).collect::<Vec<_>>(), 0);
         let views = parts.iter().zip(parameters).map(|(part, each)| part.view(&each.shape[..]));
         Self(views.collect::<Vec<_>>().into_iter())
     }
@@ -121,7 +133,8 @@ impl Network {
         }
         let x = self.norm.norm(&x);
         // The last product is in fp32: bf16 would round a logit of 10 to the nearest 0.06.
-        let [origin, target] = [&self.origin, &self.target].map(|side| side.linear(&x).to_kind(Kind::Float));
+        let [origin, target] =
+            [&self.origin, &self.target].map(|side| side.linear(&x).to_kind(Kind::Float));
         let pairs = origin.matmul(&target.transpose(1, 2)).flatten(1, 2); // [examples, 64 * 64]
         let logits = pairs.gather(1, &inputs.from_to, false) * (x.size()[2] as f64).powf(-0.5);
         // What a promotion, a repetition or a check is worth depends on the square the move lands on.

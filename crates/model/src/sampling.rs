@@ -18,12 +18,15 @@ pub struct Distribution {
 impl Distribution {
     /// A temperature of 0 puts all weight on the greedy move. `logits` must not be empty.
     pub fn new(logits: &[f32], temperature: f32, top_k: Option<usize>) -> Self {
-        let (temperature, top_k) = if temperature > 0.0 { (temperature, top_k) } else { (1.0, Some(1)) };
+        let (temperature, top_k) =
+            if temperature > 0.0 { (temperature, top_k) } else { (1.0, Some(1)) };
         let top = logits[greedy(logits)];
         let mut scaled: Vec<f32> = logits.iter().map(|logit| (logit - top) / temperature).collect();
         if let Some(kept) = top_k.map(|k| k.max(1)).filter(|&k| k < logits.len()) {
             let mut order: Vec<usize> = (0..logits.len()).collect();
-            order.select_nth_unstable_by(kept, |&a, &b| logits[b].total_cmp(&logits[a]).then(a.cmp(&b)));
+            order.select_nth_unstable_by(kept, |&a, &b| {
+                logits[b].total_cmp(&logits[a]).then(a.cmp(&b))
+            });
             order[kept..].iter().for_each(|&dropped| scaled[dropped] = f32::NEG_INFINITY);
         }
         let mut total = 0.0;

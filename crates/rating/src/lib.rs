@@ -18,7 +18,7 @@ mod tally;
 
 pub use budget::{Power, PowerError, games_needed, ladder_games_needed, resolvable_elo};
 pub use elo::{MAX_ELO, elo_from_score, score_from_elo};
-pub use pentanomial::{share_interval, Method, PairStatistics};
+pub use pentanomial::{Method, PairStatistics, share_interval};
 pub use sprt::{Sprt, SprtError, SprtModel, Verdict};
 pub use summary::MatchSummary;
 pub use tally::{Outcome, Tally};

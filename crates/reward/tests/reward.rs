@@ -10,7 +10,8 @@ fn check(history: &str, played: &str, scores: Option<(i32, i32)>, expected: f64)
     history.split_whitespace().for_each(|each| game.play_uci(each).unwrap());
     let cp = scores.and_then(|(cp, _)| Centipawns::new(cp));
     let best = scores.and_then(|(_, best)| Centipawns::new(best));
-    let terms = Reward::default().of(&game, Judged { played: game.parse_uci(played).ok(), cp }, best);
+    let terms =
+        Reward::default().of(&game, Judged { played: game.parse_uci(played).ok(), cp }, best);
     assert_eq!(terms.total, expected, "{history} then {played}: {terms:?}");
 }
 

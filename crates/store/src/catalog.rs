@@ -33,7 +33,9 @@ pub fn best<'a>(manifests: &'a [Manifest], evaluations: &[Evaluation]) -> Option
     let promoted = evaluations.iter().rev().filter(|evaluation| evaluation.promoted);
     let mut surviving = promoted.filter_map(|won| manifests.iter().find(|each| won.concerns(each)));
     surviving.next().or_else(|| {
-        let defended = evaluations.iter().any(|each| matches!(each.purpose, Purpose::Promotion | Purpose::Final));
+        let defended = evaluations
+            .iter()
+            .any(|each| matches!(each.purpose, Purpose::Promotion | Purpose::Final));
         manifests.iter().find(|manifest| defended && manifest.phase == Phase::Reference)
     })
 }
@@ -105,9 +107,11 @@ impl Selector {
         found.ok_or_else(|| {
             let steps: Vec<String> = entries.iter().map(|entry| entry.step.to_string()).collect();
             StoreError::NoSuchCheckpoint(match self {
-                Self::Best => "no checkpoint has been evaluated yet, so there is no best; wait for \
+                Self::Best => {
+                    "no checkpoint has been evaluated yet, so there is no best; wait for \
                                an evaluator, or take @latest, which is not evaluated"
-                    .into(),
+                        .into()
+                }
                 Self::Reference if !entries.is_empty() => {
                     "there is no reference until the warm start ends; @latest is the newest".into()
                 }

@@ -26,7 +26,8 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
     let folder = folder.unwrap_or(Path::new("."));
     let write = || {
         let mut builder = tempfile::Builder::new();
-        let mut file = builder.prefix(SCRAP).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        let mut file =
+            builder.prefix(SCRAP).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         file.as_file_mut().write_all(bytes)?;
         file.as_file().sync_all()?;
         file.persist(path)?;
@@ -46,7 +47,10 @@ pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T,
         format: u32,
     }
 
-    let damaged = |error: serde_json::Error| StoreError::Damaged { path: path.into(), cause: error.to_string() };
+    let damaged = |error: serde_json::Error| StoreError::Damaged {
+        path: path.into(),
+        cause: error.to_string(),
+    };
     match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.format {
         format if format > FORMAT => Err(StoreError::Newer { path: path.into(), format }),
         _ => serde_json::from_slice(bytes).map_err(damaged),

@@ -25,21 +25,35 @@ impl Run {
     /// The last `count` rows.
     pub fn recent_metrics(&self, count: usize) -> Result<Vec<Row>, StoreError> {
         self.with_metrics(|file, length| {
-            let mut rows = self.rows(file, length.saturating_sub(ROW_BYTES * count as u64)..length, usize::MAX)?;
+            let mut rows = self.rows(
+                file,
+                length.saturating_sub(ROW_BYTES * count as u64)..length,
+                usize::MAX,
+            )?;
             Ok(rows.split_off(rows.len().saturating_sub(count)))
         })
     }
 
-    fn with_metrics<T: Default>(&self, read: impl FnOnce(&mut BufReader<File>, u64) -> std::io::Result<T>) -> Result<T, StoreError> {
+    fn with_metrics<T: Default>(
+        &self,
+        read: impl FnOnce(&mut BufReader<File>, u64) -> std::io::Result<T>,
+    ) -> Result<T, StoreError> {
         let path = self.root.join(METRICS);
         match File::open(&path).and_then(|file| Ok((file.metadata()?.len(), file))) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
-            opened => opened.and_then(|(length, file)| read(&mut BufReader::new(file), length)).map_err(at(&path)),
+            opened => opened
+                .and_then(|(length, file)| read(&mut BufReader::new(file), length))
+                .map_err(at(&path)),
         }
     }
 
     /// Up to `most` of the readable rows that begin within `bytes`.
-    fn rows(&self, file: &mut BufReader<File>, bytes: Range<u64>, most: usize) -> std::io::Result<Vec<Row>> {
+    fn rows(
+        &self,
+        file: &mut BufReader<File>,
+        bytes: Range<u64>,
+        most: usize,
+    ) -> std::io::Result<Vec<Row>> {
         let mut place = file.seek(SeekFrom::Start(bytes.start.saturating_sub(1)))?;
         if bytes.start > 0 {
             place += file.skip_until(b'\n')? as u64;

@@ -22,6 +22,7 @@ pub use records::{
 };
 pub use run::{CheckpointDir, Listing, Run};
 pub use snapshots::{
-    Activity, Role, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove, Snapshot, Status, Worker,
+    Activity, Role, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove, Snapshot, Status,
+    Worker,
 };
 pub use writer::Writer;

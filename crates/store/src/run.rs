@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::disk::parse;
 use crate::error::at;
-use crate::{Endpoints, Entry, Evaluation, Fingerprint, Manifest, Row, Snapshot, StoreError, journal};
+use crate::{
+    Endpoints, Entry, Evaluation, Fingerprint, Manifest, Row, Snapshot, StoreError, journal,
+};
 
 pub(crate) const CONFIG: &str = "config.toml";
 pub(crate) const ENDPOINTS: &str = "endpoints.json";
@@ -73,7 +75,9 @@ impl Run {
 
     /// How long ago a snapshot was last replaced.
     pub fn age<T: Snapshot>(&self) -> Option<std::time::Duration> {
-        Some(self.root.join(T::FILE).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default())
+        Some(
+            self.root.join(T::FILE).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
+        )
     }
 
     /// The directory of the checkpoint at a step, which need not exist.
@@ -126,7 +130,8 @@ impl CheckpointDir {
     pub fn manifest(&self) -> Result<Manifest, StoreError> {
         let manifest: Manifest = parse(&self.0.join(MANIFEST), &self.read(MANIFEST)?)?;
         let path = self.0.join(MODEL);
-        let (size, expected) = (path.metadata().map_err(missing(&path))?.len(), manifest.model.bytes);
+        let (size, expected) =
+            (path.metadata().map_err(missing(&path))?.len(), manifest.model.bytes);
         if size != expected {
             let cause = format!("it has {size} bytes, and its manifest says {expected}");
             return Err(StoreError::Damaged { path, cause });

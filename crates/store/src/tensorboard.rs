@@ -60,7 +60,11 @@ impl Events {
             fs::create_dir_all(&folder)?;
             for item in fs::read_dir(&folder)? {
                 let item = item?;
-                if item.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX)) {
+                if item
+                    .file_name()
+                    .to_str()
+                    .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+                {
                     fs::remove_file(item.path())?;
                 }
             }
@@ -68,7 +72,12 @@ impl Events {
         };
         let file = BufWriter::new(create().map_err(at(&path))?);
         let mut events = Self { path, file, origin: now.as_secs_f64(), seconds: 0.0 };
-        events.write(&Event { wall_time: events.origin, step: 0, file_version: Some("brain.Event:2".into()), summary: None })?;
+        events.write(&Event {
+            wall_time: events.origin,
+            step: 0,
+            file_version: Some("brain.Event:2".into()),
+            summary: None,
+        })?;
         Ok(events)
     }
 
@@ -78,24 +87,47 @@ impl Events {
     }
 
     pub fn add_evaluation(&mut self, evaluation: &Evaluation) -> Result<(), StoreError> {
-        let Some(played) = evaluation.summary().filter(|_| evaluation.purpose == Purpose::Reference) else { return Ok(()) };
-        self.add(evaluation.step, [("elo", played.elo), ("elo_low", played.elo_low), ("elo_high", played.elo_high)])
+        let Some(played) =
+            evaluation.summary().filter(|_| evaluation.purpose == Purpose::Reference)
+        else {
+            return Ok(());
+        };
+        self.add(
+            evaluation.step,
+            [("elo", played.elo), ("elo_low", played.elo_low), ("elo_high", played.elo_high)],
+        )
     }
 
     pub fn flush(&mut self) -> Result<(), StoreError> {
         self.file.flush().map_err(at(&self.path))
     }
 
-    fn add<'a>(&mut self, step: u64, values: impl IntoIterator<Item = (&'a str, f64)>) -> Result<(), StoreError> {
-        let values = values.into_iter().map(|(tag, value)| Scalar { tag: tag.into(), value: Some(value as f32) }).collect();
-        self.write(&Event { wall_time: self.origin + self.seconds, step: step as i64, file_version: None, summary: Some(Summary { values }) })
+    fn add<'a>(
+        &mut self,
+        step: u64,
+        values: impl IntoIterator<Item = (&'a str, f64)>,
+    ) -> Result<(), StoreError> {
+        let values = values
+            .into_iter()
+            .map(|(tag, value)| Scalar { tag: tag.into(), value: Some(value as f32) })
+            .collect();
+        self.write(&Event {
+            wall_time: self.origin + self.seconds,
+            step: step as i64,
+            file_version: None,
+            summary: Some(Summary { values }),
+        })
     }
 
     /// A TFRecord: the length and the data, each followed by its masked checksum.
     fn write(&mut self, event: &Event) -> Result<(), StoreError> {
-        let masked = |bytes: &[u8]| crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes();
+        let masked = |bytes: &[u8]| {
+            crc32c::crc32c(bytes).rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
+        };
         let data = event.encode_to_vec();
         let length = (data.len() as u64).to_le_bytes();
-        self.file.write_all(&[&length[..], &masked(&length), &data, &masked(&data)].concat()).map_err(at(&self.path))
+        self.file
+            .write_all(&[&length[..], &masked(&length), &data, &masked(&data)].concat())
+            .map_err(at(&self.path))
     }
 }

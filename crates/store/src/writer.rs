@@ -27,7 +27,9 @@ impl Writer {
         let path = root.join("learner.lock");
         let lock = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
         match lock.try_lock() {
-            Ok(()) => Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock }),
+            Ok(()) => {
+                Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock })
+            }
             Err(TryLockError::WouldBlock) => Err(StoreError::Locked(root.into())),
             Err(TryLockError::Error(error)) => Err(at(&path)(error)),
         }
@@ -65,14 +67,21 @@ impl Writer {
         }
         let last = whole.last().map_or(0, |manifest| manifest.step);
         let mut events = Events::replace(root)?;
-        journal::trim(&root.join(METRICS), |row: Row| Ok(row.step <= last && events.add_row(&row).map(|()| true)?))?;
-        journal::trim(&root.join(EVALUATIONS), |evaluation| events.add_evaluation(&evaluation).map(|()| true))?;
+        journal::trim(&root.join(METRICS), |row: Row| {
+            Ok(row.step <= last && events.add_row(&row).map(|()| true)?)
+        })?;
+        journal::trim(&root.join(EVALUATIONS), |evaluation| {
+            events.add_evaluation(&evaluation).map(|()| true)
+        })?;
         events.flush()?;
         *self.events.lock().expect("writing events does not panic") = Some(events);
         Ok(whole)
     }
 
-    fn chart(&self, add: impl FnOnce(&mut Events) -> Result<(), StoreError>) -> Result<(), StoreError> {
+    fn chart(
+        &self,
+        add: impl FnOnce(&mut Events) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
         let mut events = self.events.lock().expect("writing events does not panic");
         events.as_mut().map_or(Ok(()), |events| add(events).and_then(|()| events.flush()))
     }
@@ -98,13 +107,20 @@ impl Writer {
     }
 
     /// Stores a checkpoint. When this returns it is durable; until then it is not there at all.
-    pub fn save(&self, manifest: &Manifest, model: &[u8], optimizer: &[u8]) -> Result<(), StoreError> {
+    pub fn save(
+        &self,
+        manifest: &Manifest,
+        model: &[u8],
+        optimizer: &[u8],
+    ) -> Result<(), StoreError> {
         let folder = self.run.root().join(CHECKPOINTS);
         let scrap = folder.join(format!("{SCRAP}{}", manifest.step));
         let place = self.run.checkpoint(manifest.step).0;
         let write = || {
             fs::create_dir(&scrap)?;
-            for (name, bytes) in [(MODEL, model), (OPTIMIZER, optimizer), (MANIFEST, &pretty(manifest))] {
+            for (name, bytes) in
+                [(MODEL, model), (OPTIMIZER, optimizer), (MANIFEST, &pretty(manifest))]
+            {
                 let mut file = File::create(scrap.join(name))?;
                 file.write_all(bytes)?;
                 file.sync_all()?;
@@ -143,7 +159,9 @@ impl Writer {
     pub fn show<T: Snapshot>(&self, snapshot: &T) -> Result<(), StoreError> {
         let path = self.run.root().join(T::FILE);
         let scrap = path.with_file_name(format!("{SCRAP}{}", T::FILE));
-        fs::write(&scrap, pretty(snapshot)).and_then(|()| fs::rename(&scrap, &path)).map_err(at(&path))
+        fs::write(&scrap, pretty(snapshot))
+            .and_then(|()| fs::rename(&scrap, &path))
+            .map_err(at(&path))
     }
 
     /// Takes back [`Self::announce`].
@@ -155,7 +173,9 @@ impl Writer {
 /// Why training cannot go on from the whole checkpoints, if it cannot.
 fn beyond_repair(whole: &[Manifest], damaged: &[(u64, StoreError)]) -> Option<String> {
     let Some(last) = whole.last() else {
-        return damaged.last().map(|(_, error)| format!("{error}, and no other checkpoint is whole"));
+        return damaged
+            .last()
+            .map(|(_, error)| format!("{error}, and no other checkpoint is whole"));
     };
     let reference = last.progress.reference?;
     if whole.iter().any(|manifest| manifest.step == reference) {
@@ -171,7 +191,8 @@ fn sweep(folder: &Path) -> std::io::Result<()> {
     for item in fs::read_dir(folder)? {
         let item = item?;
         if item.file_name().to_string_lossy().starts_with(SCRAP) {
-            let remove = if item.file_type()?.is_dir() { fs::remove_dir_all } else { fs::remove_file };
+            let remove =
+                if item.file_type()?.is_dir() { fs::remove_dir_all } else { fs::remove_file };
             remove(item.path())?;
         }
     }

@@ -70,7 +70,7 @@ impl Grpo {
 /// pulling the policy back.
 fn k3(d: &Tensor) -> Tensor {
     let bounded = d.clamp_max(MAX_LOG_RATIO);
-    let beyond = d - &bounded;
+    let beyond = (d - MAX_LOG_RATIO).relu();
     bounded.expm1() - bounded + beyond * MAX_LOG_RATIO.exp_m1()
 }
 

@@ -29,6 +29,11 @@ mod tests {
         let value = loss(&policy, &engine).value;
         value.backward();
         assert!((value.double_value(&[]) - 2f64.ln()).abs() < 1e-12);
-        assert!(policy.grad().allclose(&Tensor::from_slice2(&[[-0.25, 0.25, 0.0]]), 0.0, 1e-12, false));
+        assert!(policy.grad().allclose(
+            &Tensor::from_slice2(&[[-0.25, 0.25, 0.0]]),
+            0.0,
+            1e-12,
+            false
+        ));
     }
 }

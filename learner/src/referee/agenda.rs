@@ -61,7 +61,8 @@ impl Agenda {
         let newest = self.manifests.last().filter(|last| last.phase == Phase::Grpo);
         let challenger = newest.filter(|newest| is_open(Purpose::Promotion, newest));
         let running = begun.iter().copied().find(|each| each.purpose == Purpose::Promotion);
-        let promotion = running.or(challenger.map(|each| question(Purpose::Promotion, each, Some(incumbent))));
+        let promotion =
+            running.or(challenger.map(|each| question(Purpose::Promotion, each, Some(incumbent))));
 
         let mut questions = begun.to_vec();
         questions.extend(promotion);
@@ -82,7 +83,8 @@ impl Agenda {
 
     /// The steps beyond the newest `keep`, less `best`, the reference and those under evaluation.
     pub fn surplus(&self, keep: usize, begun: &[Question]) -> Vec<u64> {
-        let fixed = [self.best(), self.reference()].into_iter().flatten().map(|manifest| manifest.step);
+        let fixed =
+            [self.best(), self.reference()].into_iter().flatten().map(|manifest| manifest.step);
         let playing = begun.iter().flat_map(|each| [Some(each.step), each.opponent]).flatten();
         let spared: Vec<u64> = fixed.chain(playing).collect();
         let old = self.manifests.iter().rev().skip(keep).map(|manifest| manifest.step);
@@ -106,7 +108,15 @@ mod tests {
 
     fn answer(agenda: &mut Agenda, purpose: Purpose, step: u64, promoted: bool) {
         let (sha256, finding) = (String::new(), Finding::Report(().into()));
-        agenda.evaluations.push(Evaluation { format: 1, purpose, step, sha256, opponent: None, promoted, finding });
+        agenda.evaluations.push(Evaluation {
+            format: 1,
+            purpose,
+            step,
+            sha256,
+            opponent: None,
+            promoted,
+            finding,
+        });
     }
 
     fn versus(purpose: Purpose, step: u64, opponent: u64) -> Question {
@@ -118,8 +128,11 @@ mod tests {
         let mut agenda = agenda(&[20, 30, 40]);
         answer(&mut agenda, Purpose::Promotion, 20, true);
         answer(&mut agenda, Purpose::Reference, 20, false);
-        let expected =
-            [versus(Purpose::Promotion, 40, 20), versus(Purpose::Reference, 40, 10), versus(Purpose::Reference, 30, 10)];
+        let expected = [
+            versus(Purpose::Promotion, 40, 20),
+            versus(Purpose::Reference, 40, 10),
+            versus(Purpose::Reference, 30, 10),
+        ];
         assert_eq!(agenda.questions(&[]), expected);
     }
 
@@ -127,7 +140,8 @@ mod tests {
     fn a_challenger_waits_for_the_promotion_under_way() {
         let begun = versus(Purpose::Promotion, 20, 10);
         let questions = agenda(&[20, 30]).questions(&[begun]);
-        let promotions: Vec<_> = questions.into_iter().filter(|each| each.purpose == Purpose::Promotion).collect();
+        let promotions: Vec<_> =
+            questions.into_iter().filter(|each| each.purpose == Purpose::Promotion).collect();
         assert_eq!(promotions, [begun]);
     }
 

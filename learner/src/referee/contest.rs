@@ -25,13 +25,19 @@ pub struct Contest {
 impl Contest {
     /// A match of `pairs` pairs. Anything else is one part, and has one "pair".
     pub fn new(question: Question, pairs: usize) -> Self {
-        let part = |first| Part { pairs: first..pairs.min(first + PAIRS_PER_PART), leased_until: None, tally: None };
+        let part = |first| Part {
+            pairs: first..pairs.min(first + PAIRS_PER_PART),
+            leased_until: None,
+            tally: None,
+        };
         Self { question, parts: (0..pairs).step_by(PAIRS_PER_PART).map(part).collect() }
     }
 
     /// Leases the first part that nobody has, or whose lease has run out.
     pub fn lease(&mut self, now: Instant, until: Instant) -> Option<Range<usize>> {
-        let is_free = |part: &&mut Part| part.tally.is_none() && part.leased_until.is_none_or(|end| end <= now);
+        let is_free = |part: &&mut Part| {
+            part.tally.is_none() && part.leased_until.is_none_or(|end| end <= now)
+        };
         let part = self.parts.iter_mut().find(is_free)?;
         part.leased_until = Some(until);
         Some(part.pairs.clone())
@@ -94,7 +100,11 @@ mod tests {
         assert_eq!(contest.lease(at(4), at(9)), None);
         assert_eq!(contest.lease(at(5), at(10)), Some(0..10));
         contest.release(&(0..10), at(5));
-        assert_eq!(contest.lease(at(6), at(11)), None, "the first holder cannot free the second's lease");
+        assert_eq!(
+            contest.lease(at(6), at(11)),
+            None,
+            "the first holder cannot free the second's lease"
+        );
         assert!(contest.record(&(0..10), tally([0, 0, 10, 0, 0])));
         assert!(!contest.record(&(0..10), tally([0, 0, 0, 0, 10])));
         assert_eq!(contest.result(None).unwrap().0.pentanomial, [0, 0, 10, 0, 0]);
@@ -102,7 +112,8 @@ mod tests {
 
     #[test]
     fn a_sequential_test_reads_the_parts_in_order_and_stops_early() {
-        let (mut contest, test) = (contest(200), Sprt::new(0.0, 100.0, SprtModel::Logistic).unwrap());
+        let (mut contest, test) =
+            (contest(200), Sprt::new(0.0, 100.0, SprtModel::Logistic).unwrap());
         contest.record(&(50..100), tally([20, 3, 2, 0, 0]));
         assert!(contest.result(Some(&test)).is_none());
         contest.record(&(0..50), tally([0, 1, 2, 4, 18]));

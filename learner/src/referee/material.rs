@@ -69,11 +69,14 @@ fn puzzles(path: &Path, count: usize) -> Result<Vec<wire::Puzzle>, LearnerError>
         themes: puzzle.themes,
     };
     let mut reader = PuzzleReader::open(path)?;
-    let puzzles: Vec<_> = reader.by_ref().take(count).map(|read| read.map(message)).collect::<Result<_, _>>()?;
+    let puzzles: Vec<_> =
+        reader.by_ref().take(count).map(|read| read.map(message)).collect::<Result<_, _>>()?;
     report_skipped(path, reader.skipped(), reader.problems());
     if puzzles.is_empty() {
         let path = path.display();
-        return Err(LearnerError::Config(format!("{path} has no usable puzzle; `outply data inspect` says why")));
+        return Err(LearnerError::Config(format!(
+            "{path} has no usable puzzle; `outply data inspect` says why"
+        )));
     }
     Ok(puzzles)
 }

@@ -69,11 +69,21 @@ pub struct Lease<'a> {
 }
 
 impl Referee {
-    pub fn new(writer: Arc<Writer>, config: &Config, material: Material, manifests: Vec<Manifest>) -> Result<Self, LearnerError> {
+    pub fn new(
+        writer: Arc<Writer>,
+        config: &Config,
+        material: Material,
+        manifests: Vec<Manifest>,
+    ) -> Result<Self, LearnerError> {
         let ladder = (config.evaluation.ladder_games > 0).then_some(Purpose::Ladder);
         let puzzles = (!material.puzzles.is_empty()).then_some(Purpose::Puzzles);
         let extras = ladder.into_iter().chain(puzzles).collect();
-        let agenda = Agenda { manifests, evaluations: writer.run().evaluations()?, extras, is_closing: false };
+        let agenda = Agenda {
+            manifests,
+            evaluations: writer.run().evaluations()?,
+            extras,
+            is_closing: false,
+        };
         Ok(Self {
             writer,
             config: config.clone(),
@@ -85,7 +95,12 @@ impl Referee {
     }
 
     /// Stores a checkpoint, and puts it on the agenda.
-    pub fn add(&self, manifest: Manifest, model: &[u8], optimizer: &[u8]) -> Result<(), StoreError> {
+    pub fn add(
+        &self,
+        manifest: Manifest,
+        model: &[u8],
+        optimizer: &[u8],
+    ) -> Result<(), StoreError> {
         self.writer.save(&manifest, model, optimizer)?;
         let mut desk = locked(&self.desk);
         desk.agenda.manifests.push(manifest);
@@ -124,7 +139,10 @@ impl Referee {
     /// The newest checkpoint's match against the reference, of those that have played one.
     pub fn latest_match(&self) -> Option<MatchSummary> {
         let agenda = &locked(&self.desk).agenda;
-        let played = agenda.evaluations.iter().filter(|each| matches!(each.purpose, Purpose::Reference | Purpose::Final));
+        let played = agenda
+            .evaluations
+            .iter()
+            .filter(|each| matches!(each.purpose, Purpose::Reference | Purpose::Final));
         played.max_by_key(|each| each.step)?.summary().cloned()
     }
 
@@ -132,7 +150,10 @@ impl Referee {
     pub fn verdict(&self) -> Option<(Manifest, Option<MatchSummary>)> {
         let agenda = &locked(&self.desk).agenda;
         let best = agenda.best()?;
-        Some((best.clone(), agenda.answer(Purpose::Final, best).and_then(Evaluation::summary).cloned()))
+        Some((
+            best.clone(),
+            agenda.answer(Purpose::Final, best).and_then(Evaluation::summary).cloned(),
+        ))
     }
 
     /// Waits for a part to be free. `None` once the referee has closed.
@@ -150,16 +171,19 @@ impl Referee {
     fn try_lease(&self) -> Option<(Lease<'_>, wire::Job)> {
         let mut desk = locked(&self.desk);
         let now = Instant::now();
-        let (question, pairs, until) = desk.agenda.questions(&desk.begun()).into_iter().find_map(|question| {
-            if desk.contest(question).is_none() {
-                desk.contests.push(Contest::new(question, self.openings(question.purpose).len().max(1)));
-            }
-            // A ladder is one job, whose length grows with its games.
-            let settings = &self.config.evaluation;
-            let lengths = if question.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
-            let until = now + Duration::from_secs_f64(settings.lease_seconds) * lengths;
-            Some((question, desk.contest(question)?.lease(now, until)?, until))
-        })?;
+        let (question, pairs, until) =
+            desk.agenda.questions(&desk.begun()).into_iter().find_map(|question| {
+                if desk.contest(question).is_none() {
+                    desk.contests
+                        .push(Contest::new(question, self.openings(question.purpose).len().max(1)));
+                }
+                // A ladder is one job, whose length grows with its games.
+                let settings = &self.config.evaluation;
+                let lengths =
+                    if question.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
+                let until = now + Duration::from_secs_f64(settings.lease_seconds) * lengths;
+                Some((question, desk.contest(question)?.lease(now, until)?, until))
+            })?;
         desk.leases.push(until);
         let job = self.job(&desk.agenda, question, pairs.clone());
         Some((Lease { referee: self, question, pairs, until }, job))
@@ -176,12 +200,16 @@ impl Referee {
     }
 
     fn job(&self, agenda: &Agenda, question: Question, pairs: Range<usize>) -> wire::Job {
-        let model = |step| Some(wire::Model { step, sha256: agenda.manifest(step)?.model.sha256.clone() });
+        let model =
+            |step| Some(wire::Model { step, sha256: agenda.manifest(step)?.model.sha256.clone() });
         let work = match question.purpose {
-            Purpose::Ladder => {
-                wire::job::Work::Ladder(wire::Ladder { games: self.config.evaluation.ladder_games, seed: self.config.seed })
+            Purpose::Ladder => wire::job::Work::Ladder(wire::Ladder {
+                games: self.config.evaluation.ladder_games,
+                seed: self.config.seed,
+            }),
+            Purpose::Puzzles => {
+                wire::job::Work::Puzzles(wire::Puzzles { puzzles: self.material.puzzles.clone() })
             }
-            Purpose::Puzzles => wire::job::Work::Puzzles(wire::Puzzles { puzzles: self.material.puzzles.clone() }),
             purpose => wire::job::Work::Pairs(wire::Pairs {
                 opponent: question.opponent.and_then(model),
                 openings: self.openings(purpose)[pairs].to_vec(),
@@ -190,17 +218,29 @@ impl Referee {
         wire::Job { model: model(question.step), work: Some(work) }
     }
 
-    fn conclude(&self, desk: &mut Desk, question: Question, finding: Finding, promoted: bool) -> Result<(), StoreError> {
+    fn conclude(
+        &self,
+        desk: &mut Desk,
+        question: Question,
+        finding: Finding,
+        promoted: bool,
+    ) -> Result<(), StoreError> {
         let Question { purpose, step, opponent } = question;
-        let manifest = desk.agenda.manifest(step).expect("retention spares a checkpoint under evaluation");
+        let manifest =
+            desk.agenda.manifest(step).expect("retention spares a checkpoint under evaluation");
         let sha256 = manifest.model.sha256.clone();
-        let evaluation = Evaluation { format: FORMAT, purpose, step, sha256, opponent, promoted, finding };
+        let evaluation =
+            Evaluation { format: FORMAT, purpose, step, sha256, opponent, promoted, finding };
         self.writer.add_evaluation(&evaluation)?;
         if let Some(MatchSummary { elo, elo_low, elo_high, games, .. }) = evaluation.summary() {
             let result = format!("{elo:+.0} Elo [{elo_low:+.0}, {elo_high:+.0}] in {games} games");
             match purpose {
-                Purpose::Promotion if promoted => tracing::info!("checkpoint {step} is the new best: {result} against the last"),
-                Purpose::Promotion => tracing::info!("checkpoint {step} is not promoted: {result} against the best"),
+                Purpose::Promotion if promoted => {
+                    tracing::info!("checkpoint {step} is the new best: {result} against the last")
+                }
+                Purpose::Promotion => {
+                    tracing::info!("checkpoint {step} is not promoted: {result} against the best")
+                }
                 _ => tracing::info!("checkpoint {step}: {result} against the reference"),
             }
         }
@@ -228,12 +268,14 @@ impl Lease<'_> {
         let Some(contest) = desk.contest(question) else { return Ok(0) };
         match (report.result, question.opponent) {
             (Some(wire::report::Result::Json(text)), None) => {
-                let report = serde_json::from_str(&text).map_err(|_| ReportError::Impossible("a report is not JSON"))?;
+                let report = serde_json::from_str(&text)
+                    .map_err(|_| ReportError::Impossible("a report is not JSON"))?;
                 referee.conclude(&mut desk, question, Finding::Report(report), false)?;
                 Ok(0)
             }
             (Some(wire::report::Result::Tally(sent)), Some(_)) => {
-                let tally = checked(&sent, pairs.len()).ok_or(ReportError::Impossible("a tally does not add up"))?;
+                let tally = checked(&sent, pairs.len())
+                    .ok_or(ReportError::Impossible("a tally does not add up"))?;
                 if !contest.record(pairs, tally) {
                     return Ok(0);
                 }
@@ -241,7 +283,8 @@ impl Lease<'_> {
                     let openings = referee.openings(question.purpose);
                     referee.writer.show(&showing::games(question.step, openings, &sent.games))?;
                 }
-                let test = (question.purpose == Purpose::Promotion).then_some(&referee.promotion_test);
+                let test =
+                    (question.purpose == Purpose::Promotion).then_some(&referee.promotion_test);
                 if let Some((total, promoted)) = contest.result(test) {
                     let finding = Finding::Match(Box::new(total.summary(referee.config.seed)));
                     referee.conclude(&mut desk, question, finding, promoted)?;
@@ -268,6 +311,12 @@ impl Drop for Lease<'_> {
 
 fn checked(sent: &wire::Tally, pairs: usize) -> Option<Tally> {
     let wire::Tally { wins, draws, losses, .. } = *sent;
-    let tally = Tally { pentanomial: sent.pentanomial[..].try_into().ok()?, wins, draws, losses, ..Tally::default() };
+    let tally = Tally {
+        pentanomial: sent.pentanomial[..].try_into().ok()?,
+        wins,
+        draws,
+        losses,
+        ..Tally::default()
+    };
     (tally.is_consistent() && tally.pairs() == pairs as u64).then_some(tally)
 }

@@ -18,8 +18,12 @@ impl wire::checkpoints_server::Checkpoints for Service {
     type ListStream = Items<wire::Checkpoint>;
     type FetchStream = Items<wire::Chunk>;
 
-    async fn list(&self, _: Request<wire::ListRequest>) -> Result<Response<Self::ListStream>, Status> {
-        let listing = block_in_place(|| self.0.list()).map_err(|error| Status::internal(error.to_string()))?;
+    async fn list(
+        &self,
+        _: Request<wire::ListRequest>,
+    ) -> Result<Response<Self::ListStream>, Status> {
+        let listing = block_in_place(|| self.0.list())
+            .map_err(|error| Status::internal(error.to_string()))?;
         let describe = |entry: Entry| {
             let json = serde_json::to_string(&entry).expect("an entry is plain data");
             wire::Checkpoint { step: entry.step, sha256: entry.sha256, json }
@@ -27,13 +31,18 @@ impl wire::checkpoints_server::Checkpoints for Service {
         Ok(respond(listing.entries.into_iter().map(describe)))
     }
 
-    async fn fetch(&self, request: Request<wire::FetchRequest>) -> Result<Response<Self::FetchStream>, Status> {
+    async fn fetch(
+        &self,
+        request: Request<wire::FetchRequest>,
+    ) -> Result<Response<Self::FetchStream>, Status> {
         let step = request.get_ref().step;
         let files = self.0.checkpoint(step);
         let read = || Ok::<_, StoreError>(split(files.model(&files.manifest()?)?));
         match block_in_place(read) {
             Ok(chunks) => Ok(respond(chunks.into_iter())),
-            Err(_) if !files.0.exists() => Err(Status::not_found(format!("there is no checkpoint at step {step}"))),
+            Err(_) if !files.0.exists() => {
+                Err(Status::not_found(format!("there is no checkpoint at step {step}")))
+            }
             Err(error) => Err(Status::data_loss(error.to_string())),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use outply_proto::wire::{FromEvaluator, ToEvaluator, from_evaluator, to_evaluator};
 use outply_proto::wire;
+use outply_proto::wire::{FromEvaluator, ToEvaluator, from_evaluator, to_evaluator};
 use outply_store::Role;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status, Streaming};
@@ -23,7 +23,10 @@ pub struct Service {
 impl wire::evaluation_server::Evaluation for Service {
     type EvaluateStream = Stream<ToEvaluator>;
 
-    async fn evaluate(&self, request: Request<Streaming<FromEvaluator>>) -> Result<Response<Self::EvaluateStream>, Status> {
+    async fn evaluate(
+        &self,
+        request: Request<Streaming<FromEvaluator>>,
+    ) -> Result<Response<Self::EvaluateStream>, Status> {
         let (service, (outbox, response)) = (self.clone(), Outbox::new());
         tokio::spawn(async move {
             if let Err(status) = service.converse(request.into_inner(), &outbox).await {
@@ -39,7 +42,11 @@ async fn send(outbox: &Outbox<ToEvaluator>, message: to_evaluator::Message) -> R
 }
 
 impl Service {
-    async fn converse(&self, mut incoming: Streaming<FromEvaluator>, outbox: &Outbox<ToEvaluator>) -> Result<(), Status> {
+    async fn converse(
+        &self,
+        mut incoming: Streaming<FromEvaluator>,
+        outbox: &Outbox<ToEvaluator>,
+    ) -> Result<(), Status> {
         let hello = greet(async {
             Ok(match receive(&mut incoming).await?.message {
                 Some(from_evaluator::Message::Hello(hello)) => Some(hello),
@@ -59,7 +66,12 @@ impl Service {
     }
 
     /// Returns when the referee has closed.
-    async fn give_jobs(&self, seat: &Seat, incoming: &mut Streaming<FromEvaluator>, outbox: &Outbox<ToEvaluator>) -> Result<(), Status> {
+    async fn give_jobs(
+        &self,
+        seat: &Seat,
+        incoming: &mut Streaming<FromEvaluator>,
+        outbox: &Outbox<ToEvaluator>,
+    ) -> Result<(), Status> {
         loop {
             let lease = tokio::select! {
                 lease = self.referee.lease() => lease,
@@ -84,7 +96,10 @@ fn bad(why: &str) -> Status {
     refuse("message", Status::invalid_argument(why))
 }
 
-async fn report(seat: &Seat, incoming: &mut Streaming<FromEvaluator>) -> Result<wire::Report, Status> {
+async fn report(
+    seat: &Seat,
+    incoming: &mut Streaming<FromEvaluator>,
+) -> Result<wire::Report, Status> {
     match receive(incoming).await?.message {
         Some(from_evaluator::Message::Report(report)) => Ok(report),
         Some(from_evaluator::Message::Failure(why)) => {

@@ -40,20 +40,35 @@ pub struct Listener {
 }
 
 /// Serves until the returned runtime is shut down.
-pub fn start(listener: Listener, hub: &Arc<Hub>, referee: &Arc<Referee>, run: &Run) -> Result<Runtime, LearnerError> {
+pub fn start(
+    listener: Listener,
+    hub: &Arc<Hub>,
+    referee: &Arc<Referee>,
+    run: &Run,
+) -> Result<Runtime, LearnerError> {
     let Listener { socket, token, tls } = listener;
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build().map_err(cannot)?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .enable_all()
+        .build()
+        .map_err(cannot)?;
     let _inside = runtime.enter();
     socket.set_nonblocking(true).map_err(cannot)?;
-    let incoming = TcpIncoming::from(tokio::net::TcpListener::from_std(socket).map_err(cannot)?).with_nodelay(Some(true));
+    let incoming = TcpIncoming::from(tokio::net::TcpListener::from_std(socket).map_err(cannot)?)
+        .with_nodelay(Some(true));
 
-    let mut server = Server::builder().http2_keepalive_interval(Some(PING_EVERY)).http2_keepalive_timeout(Some(PING_TIMEOUT));
+    let mut server = Server::builder()
+        .http2_keepalive_interval(Some(PING_EVERY))
+        .http2_keepalive_timeout(Some(PING_TIMEOUT));
     if let Some((certificate, key)) = tls {
         let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
         server = server.tls_config(tls).map_err(|error| {
-            let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            LearnerError::Config(format!("--tls-cert and --tls-key are not a PEM certificate and its key: {cause}"))
+            let cause =
+                std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+            LearnerError::Config(format!(
+                "--tls-cert and --tls-key are not a PEM certificate and its key: {cause}"
+            ))
         })?;
     }
     let (health, health_service) = tonic_health::server::health_reporter();
@@ -70,7 +85,10 @@ pub fn start(listener: Listener, hub: &Arc<Hub>, referee: &Arc<Referee>, run: &R
     let evaluation = evaluation::Service { hub: hub.clone(), referee: referee.clone() };
     let router = server
         .layer(InterceptorLayer::new(move |request| admit(token.as_ref(), request)))
-        .add_service(TrainingServer::new(training::Service(hub.clone())).max_decoding_message_size(MAX_MESSAGE))
+        .add_service(
+            TrainingServer::new(training::Service(hub.clone()))
+                .max_decoding_message_size(MAX_MESSAGE),
+        )
         .add_service(EvaluationServer::new(evaluation).max_decoding_message_size(MAX_MESSAGE))
         .add_service(CheckpointsServer::new(checkpoints::Service(run.clone())))
         .add_service(health_service)
@@ -104,9 +122,12 @@ fn refuse(reason: &'static str, status: Status) -> Status {
 }
 
 /// Checks a stream's first message.
-async fn greet(first: impl Future<Output = Result<Option<wire::Hello>, Status>>) -> Result<wire::Hello, Status> {
+async fn greet(
+    first: impl Future<Output = Result<Option<wire::Hello>, Status>>,
+) -> Result<wire::Hello, Status> {
     let hello = tokio::time::timeout(HELLO_TIMEOUT, first).await.unwrap_or(Ok(None))?;
-    let hello = hello.ok_or_else(|| refuse("message", Status::invalid_argument("a stream begins with Hello")))?;
+    let hello = hello
+        .ok_or_else(|| refuse("message", Status::invalid_argument("a stream begins with Hello")))?;
     if hello.protocol != PROTOCOL {
         let why = format!(
             "this worker speaks protocol {} and the learner speaks protocol {PROTOCOL}; run the same \

@@ -27,7 +27,10 @@ pub struct Service(pub Arc<Hub>);
 impl wire::training_server::Training for Service {
     type PlayStream = Stream<ToActor>;
 
-    async fn play(&self, request: Request<Streaming<FromActor>>) -> Result<Response<Self::PlayStream>, Status> {
+    async fn play(
+        &self,
+        request: Request<Streaming<FromActor>>,
+    ) -> Result<Response<Self::PlayStream>, Status> {
         let (hub, (outbox, response)) = (self.0.clone(), Outbox::new());
         tokio::spawn(async move {
             if let Err(status) = converse(&hub, request.into_inner(), &outbox).await {
@@ -38,7 +41,11 @@ impl wire::training_server::Training for Service {
     }
 }
 
-async fn converse(hub: &Hub, mut incoming: Streaming<FromActor>, outbox: &Outbox<ToActor>) -> Result<(), Status> {
+async fn converse(
+    hub: &Hub,
+    mut incoming: Streaming<FromActor>,
+    outbox: &Outbox<ToActor>,
+) -> Result<(), Status> {
     let hello = greet(async {
         Ok(match receive(&mut incoming).await?.message {
             Some(from_actor::Message::Hello(hello)) => Some(hello),
@@ -129,16 +136,29 @@ impl Connection<'_> {
             let (id, version, surveys) = (hub.next_id(), notice.version, notice.surveys);
             let owed = {
                 let mut book = locked(&self.book);
-                book.open.push_back(Open { id, version, surveys, sent: Instant::now(), window, _slot });
+                book.open.push_back(Open {
+                    id,
+                    version,
+                    surveys,
+                    sent: Instant::now(),
+                    window,
+                    _slot,
+                });
                 std::mem::take(&mut book.starts_owed)
             };
             if held.replace(version) != Some(version) {
                 for chunk in notice.weights.iter() {
                     self.send(to_actor::Message::Weights(chunk.clone())).await?;
-                    metrics::counter!("outply_weight_bytes_total").increment(chunk.data.len() as u64);
+                    metrics::counter!("outply_weight_bytes_total")
+                        .increment(chunk.data.len() as u64);
                 }
             }
-            let order = wire::Order { id, count: hub.order_size as u32, surveys, starts: self.starts(owed)? };
+            let order = wire::Order {
+                id,
+                count: hub.order_size as u32,
+                surveys,
+                starts: self.starts(owed)?,
+            };
             self.send(to_actor::Message::Order(order)).await?;
         }
     }
@@ -154,7 +174,10 @@ impl Connection<'_> {
         }
     }
 
-    async fn take_batches(&self, incoming: &mut Streaming<FromActor>) -> Result<Infallible, Status> {
+    async fn take_batches(
+        &self,
+        incoming: &mut Streaming<FromActor>,
+    ) -> Result<Infallible, Status> {
         loop {
             match receive(incoming).await?.message {
                 Some(from_actor::Message::Batch(batch)) => self.take(&batch).await,
@@ -169,7 +192,9 @@ impl Connection<'_> {
 
     async fn take(&self, batch: &wire::Batch) {
         let (hub, size) = (self.hub, batch.groups.len() + batch.surveys.len());
-        let Some(order) = self.close_order(batch) else { return self.reject(size, Rejection::Order) };
+        let Some(order) = self.close_order(batch) else {
+            return self.reject(size, Rejection::Order);
+        };
         let as_ordered = if order.surveys { batch.surveys.len() } else { batch.groups.len() };
         if as_ordered != size || size > hub.order_size {
             return self.reject(size, Rejection::Order);
@@ -179,7 +204,8 @@ impl Connection<'_> {
         }
         let room = permit(&hub.room).await;
         let group = |(at, sent)| {
-            let group = Group::check(sent, &hub.settings).map_err(|why| self.reject(1, why)).ok()?;
+            let group =
+                Group::check(sent, &hub.settings).map_err(|why| self.reject(1, why)).ok()?;
             Some(GroupLesson::new((order.id, at), order.version, group, &hub.settings, hub.scale))
         };
         let survey = |sent| {
@@ -213,7 +239,9 @@ impl Connection<'_> {
         self.seat.update(|worker| worker.rejected += groups as u64);
         if !std::mem::replace(&mut locked(&self.book).has_warned, true) {
             let name = self.seat.name();
-            tracing::warn!("rejected a group of actor {name}: {why}; further ones are only counted");
+            tracing::warn!(
+                "rejected a group of actor {name}: {why}; further ones are only counted"
+            );
         }
     }
 }

@@ -72,7 +72,10 @@ struct Measured {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     if !(0.1..=86_400.0).contains(&args.seconds) {
-        return Err(bad_usage(format!("--seconds is {}; it must be from 0.1 to 86400", args.seconds)));
+        return Err(bad_usage(format!(
+            "--seconds is {}; it must be from 0.1 to 86400",
+            args.seconds
+        )));
     }
     let scratch = tempfile::tempdir()?;
     let mut set = args.set;
@@ -80,18 +83,33 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     set.extend(args.depth.map(|depth| format!("scoring.depth={depth}")));
     // The budget only shapes the learning rate's schedule. The clock below ends the run.
     let minutes = Some((args.seconds + 30.0) / 40.0);
-    let training = TrainingArgs { run: Some(scratch.path().into()), config: args.config, set, init: args.init, minutes, device: args.device, ..TrainingArgs::default() };
+    let training = TrainingArgs {
+        run: Some(scratch.path().into()),
+        config: args.config,
+        set,
+        init: args.init,
+        minutes,
+        device: args.device,
+        ..TrainingArgs::default()
+    };
     let settings = training.resolve()?;
     let config = settings.config.clone();
     let stockfish = find_stockfish(args.engine.as_deref()).map_err(Blame::blame)?;
 
-    let ([first, last], groups) = train(settings, &stockfish, &Shares::new(args.actors), args.seconds)?;
+    let ([first, last], groups) =
+        train(settings, &stockfish, &Shares::new(args.actors), args.seconds)?;
     let (seconds, counted) = (last.seconds - first.seconds, (last.groups - first.groups) as f64);
     let reference = outply_store::Run::open(scratch.path())?.checkpoint(0).manifest()?;
     let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 4.0).min(5.0))?;
     let replay = |connections| {
-        let settings = TrainingArgs { run: Some(scratch.path().join("replay")), ..training }.resolve()?;
-        replay::measure(super::learner::open(settings, &ClientArgs::from_environment())?, groups, connections, args.seconds)
+        let settings =
+            TrainingArgs { run: Some(scratch.path().join("replay")), ..training }.resolve()?;
+        replay::measure(
+            super::learner::open(settings, &ClientArgs::from_environment())?,
+            groups,
+            connections,
+            args.seconds,
+        )
     };
     output.print(&Measured {
         parameters: reference.parameters,
@@ -104,17 +122,29 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
 }
 
 /// The run's counters at both ends of the timed stretch, and some of its groups.
-fn train(settings: Settings, stockfish: &Path, shares: &Shares, seconds: f64) -> anyhow::Result<([Progress; 2], Vec<wire::Group>)> {
+fn train(
+    settings: Settings,
+    stockfish: &Path,
+    shares: &Shares,
+    seconds: f64,
+) -> anyhow::Result<([Progress; 2], Vec<wire::Group>)> {
     let (stop, device) = (crate::interrupt::flag()?, settings.config.device);
     outply_model::use_threads(shares.learner_threads);
     let learner = super::learner::open(settings, &ClientArgs::from_environment())?;
     let pools = (0..shares.actors).map(|_| Pool::start(stockfish, shares.engines));
     let pools = pools.collect::<Result<Vec<_>, _>>().map_err(Blame::blame)?;
     let socket = TcpListener::bind("127.0.0.1:0")?;
-    let endpoints = Endpoints { format: FORMAT, grpc: access::url("http", &socket)?, http: String::new(), pid: std::process::id() };
+    let endpoints = Endpoints {
+        format: FORMAT,
+        grpc: access::url("http", &socket)?,
+        http: String::new(),
+        pid: std::process::id(),
+    };
     let (mut first, mut last) = (None::<Progress>, None);
     let mut observer = |Report { progress, .. }: &Report| match &first {
-        None if progress.groups > 0 && progress.seconds >= WARM_UP_SECONDS.min(seconds) => first = Some((*progress).clone()),
+        None if progress.groups > 0 && progress.seconds >= WARM_UP_SECONDS.min(seconds) => {
+            first = Some((*progress).clone())
+        }
         Some(first) if last.is_none() && progress.seconds - first.seconds >= seconds => {
             last = Some((*progress).clone());
             stop.store(true, Ordering::Relaxed);
@@ -122,17 +152,32 @@ fn train(settings: Settings, stockfish: &Path, shares: &Shares, seconds: f64) ->
         _ => {}
     };
     let groups = std::thread::scope(|scope| {
-        let actors: Vec<_> = pools.iter().map(|pool| scope.spawn(|| act(&endpoints.grpc, pool, device, &stop))).collect();
-        let trained = learner.run(Listener { socket, token: None, tls: None }, &endpoints, &stop, &mut observer);
+        let actors: Vec<_> = pools
+            .iter()
+            .map(|pool| scope.spawn(|| act(&endpoints.grpc, pool, device, &stop)))
+            .collect();
+        let trained = learner.run(
+            Listener { socket, token: None, tls: None },
+            &endpoints,
+            &stop,
+            &mut observer,
+        );
         stop.store(true, Ordering::Relaxed);
         let kept = actors.into_iter().map(|actor| actor.join().expect("an actor does not panic"));
         trained.map_err(Blame::blame).and(kept.collect::<anyhow::Result<Vec<_>>>())
     })?;
-    let (first, last) = first.zip(last).ok_or_else(|| anyhow::anyhow!("stopped before the time was up, so nothing was measured"))?;
+    let (first, last) = first.zip(last).ok_or_else(|| {
+        anyhow::anyhow!("stopped before the time was up, so nothing was measured")
+    })?;
     Ok(([first, last], groups.concat()))
 }
 
-fn act(url: &str, pool: &Pool, device: DeviceChoice, stop: &Arc<AtomicBool>) -> anyhow::Result<Vec<wire::Group>> {
+fn act(
+    url: &str,
+    pool: &Pool,
+    device: DeviceChoice,
+    stop: &Arc<AtomicBool>,
+) -> anyhow::Result<Vec<wire::Group>> {
     outply_model::use_threads(1);
     let mut kept = std::collections::VecDeque::new();
     let mut observer = |batch: &wire::Batch| {
@@ -147,19 +192,32 @@ fn act(url: &str, pool: &Pool, device: DeviceChoice, stop: &Arc<AtomicBool>) -> 
 }
 
 /// The groups a second that Stockfish scores when it has every core to itself.
-fn engine_limit(config: &Config, stockfish: &Path, groups: &[wire::Group], seconds: f64) -> anyhow::Result<f64> {
+fn engine_limit(
+    config: &Config,
+    stockfish: &Path,
+    groups: &[wire::Group],
+    seconds: f64,
+) -> anyhow::Result<f64> {
     let settings = config.actor_settings()?;
     let search = |sent| {
         let Group { game, samples, .. } = Group::check(sent, &settings)?;
-        anyhow::Ok(group_search(&game, samples.iter().filter_map(|sample| game.legal_move(sample.index)), settings.group_depth))
+        anyhow::Ok(group_search(
+            &game,
+            samples.iter().filter_map(|sample| game.legal_move(sample.index)),
+            settings.group_depth,
+        ))
     };
     let searches = groups.iter().map(search).collect::<anyhow::Result<Vec<_>>>()?;
     let pool = Pool::start(stockfish, machine::cores())?;
     // One batch is always queued behind the one being waited for, so no engine idles.
     let batches = searches.chunks(32 * machine::cores()).cycle();
-    let mut batches = batches.map(|batch| (batch.len(), pool.submit(batch.iter().flatten().cloned().collect()))).peekable();
+    let mut batches = batches
+        .map(|batch| (batch.len(), pool.submit(batch.iter().flatten().cloned().collect())))
+        .peekable();
     let (began, mut scored) = (Instant::now(), 0);
-    while let Some((count, pending)) = batches.next().filter(|_| began.elapsed().as_secs_f64() < seconds) {
+    while let Some((count, pending)) =
+        batches.next().filter(|_| began.elapsed().as_secs_f64() < seconds)
+    {
         batches.peek();
         pending.wait()?;
         scored += count;
@@ -169,13 +227,31 @@ fn engine_limit(config: &Config, stockfish: &Path, groups: &[wire::Group], secon
 
 impl fmt::Display for Measured {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { parameters, seconds, groups_per_second: rate, flat_fraction: flat, engine_limit, replay } = self;
+        let Self {
+            parameters,
+            seconds,
+            groups_per_second: rate,
+            flat_fraction: flat,
+            engine_limit,
+            replay,
+        } = self;
         writeln!(f, "Model         {parameters} parameters")?;
-        writeln!(f, "Groups        {rate:.0} a second over {seconds:.0} s; {:.1}% flat", 100.0 * flat)?;
+        writeln!(
+            f,
+            "Groups        {rate:.0} a second over {seconds:.0} s; {:.1}% flat",
+            100.0 * flat
+        )?;
         writeln!(f, "Not flat      {:.0} a second", rate * (1.0 - flat))?;
-        writeln!(f, "Engine limit  {engine_limit:.0} a second, with every core given to Stockfish")?;
-        if let Some(replay::Intake { connections, groups_per_second: rate, fewest, most }) = replay {
-            writeln!(f, "Intake        {rate:.0} a second from {connections} connections, each of which sent {fewest} to {most}")?;
+        writeln!(
+            f,
+            "Engine limit  {engine_limit:.0} a second, with every core given to Stockfish"
+        )?;
+        if let Some(replay::Intake { connections, groups_per_second: rate, fewest, most }) = replay
+        {
+            writeln!(
+                f,
+                "Intake        {rate:.0} a second from {connections} connections, each of which sent {fewest} to {most}"
+            )?;
         }
         Ok(())
     }

@@ -23,47 +23,78 @@ pub struct Intake {
     pub most: u64,
 }
 
-pub fn measure(learner: Learner, groups: Vec<wire::Group>, connections: usize, seconds: f64) -> anyhow::Result<Intake> {
+pub fn measure(
+    learner: Learner,
+    groups: Vec<wire::Group>,
+    connections: usize,
+    seconds: f64,
+) -> anyhow::Result<Intake> {
     let socket = TcpListener::bind("127.0.0.1:0")?;
     let url = crate::access::url("http", &socket)?;
     let runtime = tokio::runtime::Runtime::new()?;
     let groups: Arc<[wire::Group]> = groups.into();
     let sent: Vec<Arc<AtomicU64>> = (0..connections).map(|_| Arc::default()).collect();
-    let clients: Vec<_> = sent.iter().map(|sent| runtime.spawn(replay(url.clone(), groups.clone(), sent.clone()))).collect();
+    let clients: Vec<_> = sent
+        .iter()
+        .map(|sent| runtime.spawn(replay(url.clone(), groups.clone(), sent.clone())))
+        .collect();
     let counts = || sent.iter().map(|sent| sent.load(Ordering::Relaxed));
 
     // The clock starts once every connection has delivered.
     let mut start: Option<(Instant, u64, Vec<u64>)> = None;
     let mut intake = None;
-    learner.discard(Listener { socket, token: None, tls: None }, Duration::from_millis(100), |taken| {
-        match &start {
-            None if counts().all(|count| count > 0) => start = Some((Instant::now(), taken, counts().collect())),
-            Some((began, before, earlier)) if began.elapsed().as_secs_f64() >= seconds => {
-                let shares = || counts().zip(earlier).map(|(now, then)| now - then);
-                let groups_per_second = (taken - before) as f64 / began.elapsed().as_secs_f64();
-                let (fewest, most) = (shares().min().unwrap_or(0), shares().max().unwrap_or(0));
-                intake = Some(Intake { connections, groups_per_second, fewest, most });
+    learner.discard(
+        Listener { socket, token: None, tls: None },
+        Duration::from_millis(100),
+        |taken| {
+            match &start {
+                None if counts().all(|count| count > 0) => {
+                    start = Some((Instant::now(), taken, counts().collect()))
+                }
+                Some((began, before, earlier)) if began.elapsed().as_secs_f64() >= seconds => {
+                    let shares = || counts().zip(earlier).map(|(now, then)| now - then);
+                    let groups_per_second = (taken - before) as f64 / began.elapsed().as_secs_f64();
+                    let (fewest, most) = (shares().min().unwrap_or(0), shares().max().unwrap_or(0));
+                    intake = Some(Intake { connections, groups_per_second, fewest, most });
+                }
+                _ => {}
             }
-            _ => {}
-        }
-        intake.is_none() && !clients.iter().any(|client| client.is_finished())
-    })?;
-    if let Some(failed) = clients.into_iter().find(|client| client.is_finished()).filter(|_| intake.is_none()) {
+            intake.is_none() && !clients.iter().any(|client| client.is_finished())
+        },
+    )?;
+    if let Some(failed) =
+        clients.into_iter().find(|client| client.is_finished()).filter(|_| intake.is_none())
+    {
         runtime.block_on(failed)??;
     }
     intake.ok_or_else(|| anyhow::anyhow!("a replaying connection closed, so nothing was measured"))
 }
 
-async fn replay(url: String, groups: Arc<[wire::Group]>, sent: Arc<AtomicU64>) -> anyhow::Result<()> {
+async fn replay(
+    url: String,
+    groups: Arc<[wire::Group]>,
+    sent: Arc<AtomicU64>,
+) -> anyhow::Result<()> {
     let (outgoing, queue) = mpsc::channel(8);
     let send = async |message| outgoing.send(FromActor { message: Some(message) }).await;
-    send(from_actor::Message::Hello(wire::Hello { protocol: PROTOCOL, name: "replay".into(), engine: "replay".into() })).await?;
-    let mut incoming = TrainingClient::connect(url).await?.play(ReceiverStream::new(queue)).await?.into_inner();
+    send(from_actor::Message::Hello(wire::Hello {
+        protocol: PROTOCOL,
+        name: "replay".into(),
+        engine: "replay".into(),
+    }))
+    .await?;
+    let mut incoming =
+        TrainingClient::connect(url).await?.play(ReceiverStream::new(queue)).await?.into_inner();
     let mut groups = groups.iter().cycle().skip(rand::random_range(0..groups.len()));
     while let Some(wire::ToActor { message }) = incoming.message().await? {
         if let Some(to_actor::Message::Order(order)) = message {
             let groups = groups.by_ref().take(order.count as usize).cloned().collect();
-            send(from_actor::Message::Batch(wire::Batch { order: order.id, groups, ..Default::default() })).await?;
+            send(from_actor::Message::Batch(wire::Batch {
+                order: order.id,
+                groups,
+                ..Default::default()
+            }))
+            .await?;
             sent.fetch_add(order.count.into(), Ordering::Relaxed);
         }
     }

@@ -53,9 +53,14 @@ impl Card {
             Some([number("")?, number("_low")?, number("_high")?])
         };
         if let Some([elo, low, high]) = numbers(&self.ladder, "elo") {
-            writeln!(f, "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n")?;
+            writeln!(
+                f,
+                "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n"
+            )?;
         }
-        if let Some([solved, low, high]) = numbers(&self.puzzles, "accuracy").map(|shares| shares.map(|share| 100.0 * share)) {
+        if let Some([solved, low, high]) =
+            numbers(&self.puzzles, "accuracy").map(|shares| shares.map(|share| 100.0 * share))
+        {
             writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
         }
         Ok(())
@@ -64,7 +69,10 @@ impl Card {
 
 /// A Markdown code block that no text inside it can end.
 fn indented(text: &impl fmt::Display) -> String {
-    text.to_string().lines().map(|line| format!("    {line}").trim_end().to_string() + "\n").collect()
+    text.to_string()
+        .lines()
+        .map(|line| format!("    {line}").trim_end().to_string() + "\n")
+        .collect()
 }
 
 fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
@@ -88,12 +96,21 @@ impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { step, sha256, parameters, architecture, .. } = self;
         writeln!(f, "# outply chess policy, step {step}\n")?;
-        writeln!(f, "A transformer that picks a move without search: {architecture}; {parameters} parameters.\n")?;
+        writeln!(
+            f,
+            "A transformer that picks a move without search: {architecture}; {parameters} parameters.\n"
+        )?;
         writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
         self.results(f)?;
         let name = quoted(&self.name);
-        let commands = format!("outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100");
-        write!(f, "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{}", indented(&commands))?;
+        let commands = format!(
+            "outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100"
+        );
+        write!(
+            f,
+            "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{}",
+            indented(&commands)
+        )?;
         self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest))
     }
 }

@@ -77,12 +77,19 @@ struct Pushed {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     match args.command {
-        Command::List { run, client } => output.print(&Listed { checkpoints: Source::open(&run, &client)?.entries()? }),
-        Command::Show { checkpoint, client } => output.print(&Card::new(&checkpoint::load_with(&checkpoint, &client)?, &checkpoint)),
-        Command::Pull { checkpoint, out, client } => output.print(&pull(&checkpoint, out, &client)?),
+        Command::List { run, client } => {
+            output.print(&Listed { checkpoints: Source::open(&run, &client)?.entries()? })
+        }
+        Command::Show { checkpoint, client } => {
+            output.print(&Card::new(&checkpoint::load_with(&checkpoint, &client)?, &checkpoint))
+        }
+        Command::Pull { checkpoint, out, client } => {
+            output.print(&pull(&checkpoint, out, &client)?)
+        }
         Command::Push { run, url } => {
             let run = Run::open(&run).map_err(bad_input)?;
-            let uploaded = Mirror::new(&url).and_then(|mirror| mirror.push(&run)).map_err(Blame::blame)?;
+            let uploaded =
+                Mirror::new(&url).and_then(|mirror| mirror.push(&run)).map_err(Blame::blame)?;
             output.print(&Pushed { url, uploaded })
         }
     }
@@ -91,11 +98,16 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
 fn pull(name: &str, path: PathBuf, client: &ClientArgs) -> anyhow::Result<Pulled> {
     let Some(file_name) = path.file_name().filter(|_| !path.is_dir()) else {
         let example = path.join("best.safetensors");
-        return Err(bad_usage(format!("--out {} is a directory; name a file, such as {}", path.display(), example.display())));
+        return Err(bad_usage(format!(
+            "--out {} is a directory; name a file, such as {}",
+            path.display(),
+            example.display()
+        )));
     };
     let loaded = checkpoint::load_with(name, client)?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder).map_err(|cause| bad_input(StoreError::Io { path: folder.into(), cause }))?;
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| bad_input(StoreError::Io { path: folder.into(), cause }))?;
     replace_file(&path, &loaded.bytes)?;
     let card = path.with_added_extension("md");
     replace_file(&card, Card::new(&loaded, &file_name.to_string_lossy()).to_string().as_bytes())?;
@@ -107,12 +119,24 @@ impl fmt::Display for Listed {
         if self.checkpoints.is_empty() {
             return write!(f, "The run has no checkpoint yet.");
         }
-        writeln!(f, "{:>9}  {:<10}  {:<12}  Elo against the reference (95% interval)", "Step", "Phase", "SHA-256")?;
+        writeln!(
+            f,
+            "{:>9}  {:<10}  {:<12}  Elo against the reference (95% interval)",
+            "Step", "Phase", "SHA-256"
+        )?;
         for Entry { step, sha256, best, evaluation, manifest, .. } in &self.checkpoints {
             let result = evaluation.as_ref().map_or("-".into(), |played| {
-                format!("{:+.0} ({:+.0} to {:+.0}) in {} games", played.elo, played.elo_low, played.elo_high, played.games)
+                format!(
+                    "{:+.0} ({:+.0} to {:+.0}) in {} games",
+                    played.elo, played.elo_low, played.elo_high, played.games
+                )
             });
-            writeln!(f, "{step:>9}  {:<10}  {sha256:.12}  {result}{}", manifest.phase, if *best { "  <- best" } else { "" })?;
+            writeln!(
+                f,
+                "{step:>9}  {:<10}  {sha256:.12}  {result}{}",
+                manifest.phase,
+                if *best { "  <- best" } else { "" }
+            )?;
         }
         Ok(())
     }
@@ -121,7 +145,12 @@ impl fmt::Display for Listed {
 impl fmt::Display for Pulled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { path, step, sha256, card } = self;
-        write!(f, "Wrote checkpoint {step} to {}, and its card to {}.\nSHA-256 {sha256}", path.display(), card.display())
+        write!(
+            f,
+            "Wrote checkpoint {step} to {}, and its card to {}.\nSHA-256 {sha256}",
+            path.display(),
+            card.display()
+        )
     }
 }
 

@@ -33,7 +33,8 @@ const MAX_NAME: usize = 36;
 fn release(run: &Path) -> anyhow::Result<String> {
     let name = run.file_name().unwrap_or_default().to_string_lossy();
     let is_fit = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    if name.is_empty() || name.len() > MAX_NAME || name.ends_with('-') || !name.bytes().all(is_fit) {
+    if name.is_empty() || name.len() > MAX_NAME || name.ends_with('-') || !name.bytes().all(is_fit)
+    {
         return Err(bad_usage(format!(
             "--run names the Kubernetes release, and {name:?} cannot; use up to {MAX_NAME} small letters, digits and inner hyphens"
         )));
@@ -48,7 +49,12 @@ fn tool(program: &str, Kubernetes { namespace, context, .. }: &Kubernetes) -> To
         .with(context.iter().map(|context| format!("--{context_flag}={context}")))
 }
 
-pub fn up(settings: &Settings, layout: &Layout, token: Option<Token>, dry_run: bool) -> anyhow::Result<Report> {
+pub fn up(
+    settings: &Settings,
+    layout: &Layout,
+    token: Option<Token>,
+    dry_run: bool,
+) -> anyhow::Result<Report> {
     let name = release(&settings.run)?;
     let folder = tempfile::tempdir()?;
     let chart = folder.path().join("outply");
@@ -66,7 +72,10 @@ pub fn up(settings: &Settings, layout: &Layout, token: Option<Token>, dry_run: b
     });
     // Values go in on stdin, which keeps the token off the command line.
     let helm = |verb: &[&str]| {
-        tool("helm", &layout.kubernetes).with(verb.to_vec()).with([name.clone(), chart.display().to_string()]).with(["--values=-".into(), format!("--values={}", own.display())])
+        tool("helm", &layout.kubernetes)
+            .with(verb.to_vec())
+            .with([name.clone(), chart.display().to_string()])
+            .with(["--values=-".into(), format!("--values={}", own.display())])
     };
     let install = helm(&["upgrade", "--install"]);
     let mut report = Report { run: settings.run.clone(), ..Report::default() };
@@ -74,48 +83,78 @@ pub fn up(settings: &Settings, layout: &Layout, token: Option<Token>, dry_run: b
         values["token"] = "not-shown".into();
         report.plan.push(format!("# {install}"));
         report.plan.push(match helm(&["template"]).run(&values.to_string()) {
-            Err(missing) if crate::failure::is_bad_input(&missing) => format!("# With helm on PATH this shows the manifests. Their values:\n{values:#}"),
+            Err(missing) if crate::failure::is_bad_input(&missing) => {
+                format!("# With helm on PATH this shows the manifests. Their values:\n{values:#}")
+            }
             manifests => manifests?,
         });
         return Ok(report);
     }
-    values["token"] = token.map(|token| String::from_utf8_lossy(token.expose()).into_owned()).unwrap_or_default().into();
+    values["token"] = token
+        .map(|token| String::from_utf8_lossy(token.expose()).into_owned())
+        .unwrap_or_default()
+        .into();
     install.run(&values.to_string())?;
     let kubectl = tool("kubectl", &layout.kubernetes);
     report.notes = vec![
         format!("Release {name} is installed."),
-        format!("Follow:  outply cluster status --scheduler kubernetes --run {}", quoted(&settings.run.display().to_string())),
-        format!("Charts:  {kubectl} port-forward service/{name} 7401 7400, then http://127.0.0.1:7401"),
-        format!("Token:   {kubectl} get secret {name} --output='jsonpath={{.data.token}}' | base64 --decode"),
+        format!(
+            "Follow:  outply cluster status --scheduler kubernetes --run {}",
+            quoted(&settings.run.display().to_string())
+        ),
+        format!(
+            "Charts:  {kubectl} port-forward service/{name} 7401 7400, then http://127.0.0.1:7401"
+        ),
+        format!(
+            "Token:   {kubectl} get secret {name} --output='jsonpath={{.data.token}}' | base64 --decode"
+        ),
     ];
     Ok(report)
 }
 
 pub fn status(run: &Path, layout: &Layout) -> anyhow::Result<Report> {
     let name = release(run)?;
-    let get = tool("kubectl", &layout.kubernetes).with(["get", "jobs", "--output=json", &format!("--selector=app.kubernetes.io/instance={name}")]);
+    let get = tool("kubectl", &layout.kubernetes).with([
+        "get",
+        "jobs",
+        "--output=json",
+        &format!("--selector=app.kubernetes.io/instance={name}"),
+    ]);
     let listed: Value = serde_json::from_str(&get.run("")?)?;
     let job = |item: &Value| {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_string();
         let count = |value: &Value| value.as_u64().unwrap_or(0);
         let (status, wanted) = (&item["status"], count(&item["spec"]["parallelism"]));
-        let ended = status["conditions"].as_array().into_iter().flatten().rfind(|each| each["status"] == "True");
+        let ended = status["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .rfind(|each| each["status"] == "True");
         let going = if count(&status["ready"]) > 0 { "Running" } else { "Pending" };
         Job {
             id: text(&item["metadata"]["name"]),
             role: text(&item["metadata"]["labels"]["app.kubernetes.io/component"]),
             state: ended.map_or(going.into(), |condition| text(&condition["type"])),
-            detail: format!("{} of {wanted} ready, {} failed", count(&status["ready"]), count(&status["failed"])),
+            detail: format!(
+                "{} of {wanted} ready, {} failed",
+                count(&status["ready"]),
+                count(&status["failed"])
+            ),
         }
     };
     let jobs: Vec<Job> = listed["items"].as_array().into_iter().flatten().map(job).collect();
-    let notes = jobs.is_empty().then(|| format!("Release {name} has no jobs in this namespace.")).into_iter().collect();
+    let notes = jobs
+        .is_empty()
+        .then(|| format!("Release {name} has no jobs in this namespace."))
+        .into_iter()
+        .collect();
     Ok(Report { run: run.into(), jobs, notes, ..Report::default() })
 }
 
 pub fn down(run: &Path, layout: &Layout, dry_run: bool) -> anyhow::Result<Report> {
     let name = release(run)?;
-    let uninstall = tool("helm", &layout.kubernetes).with(["uninstall", "--ignore-not-found", &name]);
+    let uninstall =
+        tool("helm", &layout.kubernetes).with(["uninstall", "--ignore-not-found", &name]);
     let mut report = Report { run: run.into(), ..Report::default() };
     if dry_run {
         report.plan.push(uninstall.to_string());

@@ -58,12 +58,17 @@ pub struct Kubernetes {
 
 impl Layout {
     pub fn read(table: toml::Table) -> anyhow::Result<Self> {
-        let layout = Self::deserialize(table).context("in the [cluster] settings").map_err(bad_input)?;
+        let layout =
+            Self::deserialize(table).context("in the [cluster] settings").map_err(bad_input)?;
         let Self { actors, evaluators, learner_cpus, actor_cpus, evaluator_cpus, .. } = layout;
         let keys = ["actors", "evaluators", "learner_cpus", "actor_cpus", "evaluator_cpus"];
-        for (key, value) in keys.into_iter().zip([actors, evaluators, learner_cpus, actor_cpus, evaluator_cpus]) {
+        for (key, value) in
+            keys.into_iter().zip([actors, evaluators, learner_cpus, actor_cpus, evaluator_cpus])
+        {
             if !(1..=4096).contains(&value) {
-                return Err(bad_usage(format!("cluster.{key} is {value}; it must be from 1 to 4096")));
+                return Err(bad_usage(format!(
+                    "cluster.{key} is {value}; it must be from 1 to 4096"
+                )));
             }
         }
         Ok(layout)

@@ -72,7 +72,11 @@ struct Target {
 
 impl Target {
     fn layout(&self) -> anyhow::Result<Layout> {
-        let training = TrainingArgs { config: self.config.clone(), set: self.set.clone(), ..TrainingArgs::default() };
+        let training = TrainingArgs {
+            config: self.config.clone(),
+            set: self.set.clone(),
+            ..TrainingArgs::default()
+        };
         Layout::read(training.resolve()?.cluster)
     }
 }
@@ -106,7 +110,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             layout.actors = actors.unwrap_or(layout.actors);
             match scheduler {
                 Scheduler::Slurm => slurm::up(settings, &layout, token.read()?, training.dry_run),
-                Scheduler::Kubernetes => kubernetes::up(&settings, &layout, token.read()?, training.dry_run),
+                Scheduler::Kubernetes => {
+                    kubernetes::up(&settings, &layout, token.read()?, training.dry_run)
+                }
             }
         }
         Command::Status(target) => match target.scheduler {
@@ -125,7 +131,11 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.jobs.iter().map(|job| job.id.len()).max().unwrap_or(0);
         for Job { id, role, state, detail } in &self.jobs {
-            writeln!(f, "{}", format!("{id:<width$}  {role:<9}  {state:<10}  {detail}").trim_end())?;
+            writeln!(
+                f,
+                "{}",
+                format!("{id:<width$}  {role:<9}  {state:<10}  {detail}").trim_end()
+            )?;
         }
         self.plan.iter().try_for_each(|part| writeln!(f, "{}\n", part.trim_end()))?;
         self.notes.iter().try_for_each(|line| writeln!(f, "{line}"))

@@ -37,7 +37,9 @@ exit "$status"
 /// The run's path with links resolved as far as it exists, so that every spelling names the same jobs.
 fn place(run: &Path) -> anyhow::Result<PathBuf> {
     let run = std::path::absolute(run)?;
-    let resolved = |base: &Path| Some(base.canonicalize().ok()?.join(run.strip_prefix(base).ok()?).components().collect());
+    let resolved = |base: &Path| {
+        Some(base.canonicalize().ok()?.join(run.strip_prefix(base).ok()?).components().collect())
+    };
     Ok(run.ancestors().find_map(resolved).unwrap_or(run))
 }
 
@@ -53,57 +55,101 @@ fn command(run: &Path, layout: &Layout, role: &str) -> anyhow::Result<Tool> {
     if role == "learner" {
         let config = format!("--config={}", folder.join("config.toml").display());
         return Ok(command
-            .with([format!("--run={}", run.display()), config, format!("--threads={}", layout.learner_cpus)])
+            .with([
+                format!("--run={}", run.display()),
+                config,
+                format!("--threads={}", layout.learner_cpus),
+            ])
             .with([format!("--listen={host}:0"), format!("--http={host}:0")])
             .with(layout.mirror.iter().map(|url| format!("--mirror={url}"))));
     }
-    let size = if role == "actor" { format!("--engines={}", layout.engines()) } else { format!("--threads={}", layout.evaluator_cpus) };
+    let size = if role == "actor" {
+        format!("--engines={}", layout.engines())
+    } else {
+        format!("--threads={}", layout.evaluator_cpus)
+    };
     Ok(command
-        .with([format!("--learner={}", run.display()), format!("--patience={}", layout.patience_seconds), size])
+        .with([
+            format!("--learner={}", run.display()),
+            format!("--patience={}", layout.patience_seconds),
+            size,
+        ])
         .with(["--device=cpu"])
         .with(layout.slurm.engine.iter().map(|path| format!("--engine={}", path.display()))))
 }
 
 /// `learner` is the job that a worker waits for.
-fn sbatch(run: &Path, layout: &Layout, minutes: Option<f64>, role: &str, learner: Option<&str>) -> Tool {
+fn sbatch(
+    run: &Path,
+    layout: &Layout,
+    minutes: Option<f64>,
+    role: &str,
+    learner: Option<&str>,
+) -> Tool {
     let (count, cpus) = match role {
         "actor" => (layout.actors, layout.actor_cpus),
         "evaluator" => (layout.evaluators, layout.evaluator_cpus),
         _ => (1, layout.learner_cpus),
     };
-    let sbatch = Tool::new(["sbatch", "--parsable", "--requeue", "--open-mode=append", "--ntasks=1"])
-        .with([format!("--job-name={}", job_name(run, role)), format!("--cpus-per-task={cpus}")])
-        .with([format!("--chdir={}", run.join(FOLDER).display())])
-        .with(minutes.map(|minutes| format!("--time={:.0}", (minutes + SPARE_MINUTES).ceil())));
+    let sbatch =
+        Tool::new(["sbatch", "--parsable", "--requeue", "--open-mode=append", "--ntasks=1"])
+            .with([
+                format!("--job-name={}", job_name(run, role)),
+                format!("--cpus-per-task={cpus}"),
+            ])
+            .with([format!("--chdir={}", run.join(FOLDER).display())])
+            .with(minutes.map(|minutes| format!("--time={:.0}", (minutes + SPARE_MINUTES).ceil())));
     match learner {
         None => sbatch
             .with(["--output=learner.log"])
             .with((layout.learner_gpus > 0).then(|| format!("--gres=gpu:{}", layout.learner_gpus)))
             .with(&layout.slurm.learner_options),
         Some(learner) => sbatch
-            .with([format!("--output={role}-%a.log"), format!("--array=1-{count}"), format!("--dependency=after:{learner}")])
+            .with([
+                format!("--output={role}-%a.log"),
+                format!("--array=1-{count}"),
+                format!("--dependency=after:{learner}"),
+            ])
             .with(&layout.slurm.worker_options),
     }
 }
 
-pub fn up(Settings { run, mut config, resumes, .. }: Settings, layout: &Layout, token: Option<Token>, dry_run: bool) -> anyhow::Result<Report> {
+pub fn up(
+    Settings { run, mut config, resumes, .. }: Settings,
+    layout: &Layout,
+    token: Option<Token>,
+    dry_run: bool,
+) -> anyhow::Result<Report> {
     let run = place(&run)?;
     if let Some(init) = config.init.as_mut().filter(|init| !resumes && !init.contains("://")) {
         crate::checkpoint::load(init)?;
         *init = std::path::absolute(&init)?.display().to_string();
     }
-    let script = |role| anyhow::Ok(SCRIPT.replace("COMMAND", &command(&run, layout, role)?.to_string()));
-    let (settings, mut report) = (toml::to_string(&config)?, Report { run: run.clone(), ..Report::default() });
+    let script =
+        |role| anyhow::Ok(SCRIPT.replace("COMMAND", &command(&run, layout, role)?.to_string()));
+    let (settings, mut report) =
+        (toml::to_string(&config)?, Report { run: run.clone(), ..Report::default() });
     if dry_run {
-        report.plan.push(format!("# {}\n{settings}", run.join(FOLDER).join("config.toml").display()));
+        report
+            .plan
+            .push(format!("# {}\n{settings}", run.join(FOLDER).join("config.toml").display()));
         for role in ROLES {
-            let sbatch = sbatch(&run, layout, config.minutes, role, (role != "learner").then_some("LEARNER_JOB"));
+            let sbatch = sbatch(
+                &run,
+                layout,
+                config.minutes,
+                role,
+                (role != "learner").then_some("LEARNER_JOB"),
+            );
             report.plan.push(format!("{sbatch} <<'SCRIPT'\n{}SCRIPT", script(role)?));
         }
         return Ok(report);
     }
     if !jobs(&run)?.is_empty() {
-        return Err(bad_usage(format!("{} already has jobs; `outply cluster down` stops them", run.display())));
+        return Err(bad_usage(format!(
+            "{} already has jobs; `outply cluster down` stops them",
+            run.display()
+        )));
     }
     prepare(&run, &settings, token)?;
     for role in ROLES {
@@ -111,7 +157,12 @@ pub fn up(Settings { run, mut config, resumes, .. }: Settings, layout: &Layout, 
         let submitted = sbatch(&run, layout, config.minutes, role, learner).run(&script(role)?);
         let printed = submitted.inspect_err(|_| drop(down(&run, false)))?;
         let id = printed.trim().split(';').next().unwrap_or_default().into();
-        report.jobs.push(Job { id, role: role.into(), state: "SUBMITTED".into(), detail: String::new() });
+        report.jobs.push(Job {
+            id,
+            role: role.into(),
+            state: "SUBMITTED".into(),
+            detail: String::new(),
+        });
     }
     let name = quoted(&run.display().to_string());
     report.notes = vec![
@@ -130,7 +181,10 @@ fn prepare(run: &Path, settings: &str, token: Option<Token>) -> anyhow::Result<(
     writer.show(&Status { format: FORMAT, ..Status::default() })?;
     std::fs::create_dir_all(&folder)?;
     replace_file(&folder.join("config.toml"), settings.as_bytes())?;
-    let secret = token.map_or_else(|| outply_store::sha256(&rand::random::<[u8; 32]>()).into(), |token| token.expose().to_vec());
+    let secret = token.map_or_else(
+        || outply_store::sha256(&rand::random::<[u8; 32]>()).into(),
+        |token| token.expose().to_vec(),
+    );
     let mut file = tempfile::NamedTempFile::new_in(&folder)?;
     file.write_all(&secret)?;
     file.persist(folder.join("token"))?;
@@ -139,10 +193,24 @@ fn prepare(run: &Path, settings: &str, token: Option<Token>) -> anyhow::Result<(
 
 fn jobs(run: &Path) -> anyhow::Result<Vec<Job>> {
     let names = format!("--name={}", ROLES.map(|role| job_name(run, role)).join(","));
-    let printed = Tool::new(["squeue", "--me", "--noheader", "--array", "--sort=i", "--format=%i|%j|%T|%R", &names]).run("")?;
+    let printed = Tool::new([
+        "squeue",
+        "--me",
+        "--noheader",
+        "--array",
+        "--sort=i",
+        "--format=%i|%j|%T|%R",
+        &names,
+    ])
+    .run("")?;
     let job = |line: &str| {
         let [id, name, state, detail] = line.splitn(4, '|').collect::<Vec<_>>().try_into().ok()?;
-        Some(Job { id: id.into(), role: name.rsplit('-').next()?.into(), state: state.into(), detail: detail.into() })
+        Some(Job {
+            id: id.into(),
+            role: name.rsplit('-').next()?.into(),
+            state: state.into(),
+            detail: detail.into(),
+        })
     };
     Ok(printed.lines().filter_map(job).collect())
 }
@@ -152,10 +220,20 @@ pub fn status(run: &Path) -> anyhow::Result<Report> {
     let (jobs, mut notes) = (jobs(&run)?, Vec::new());
     notes.extend(jobs.is_empty().then(|| format!("{} has no jobs.", run.display())));
     if let Ok(directory) = Run::open(&run) {
-        if let Some(Status { activity, phase, step, done, .. }) = directory.snapshot().filter(|status: &Status| status.step > 0) {
-            notes.push(format!("Last report: {activity:?}, {phase}, step {step}, {:.0}% of the budget.", 100.0 * done));
+        if let Some(Status { activity, phase, step, done, .. }) =
+            directory.snapshot().filter(|status: &Status| status.step > 0)
+        {
+            notes.push(format!(
+                "Last report: {activity:?}, {phase}, step {step}, {:.0}% of the budget.",
+                100.0 * done
+            ));
         }
-        notes.extend(directory.endpoints().ok().map(|at| format!("Dashboard: {} (the password is in {FOLDER}/token)", at.http)));
+        notes.extend(
+            directory
+                .endpoints()
+                .ok()
+                .map(|at| format!("Dashboard: {} (the password is in {FOLDER}/token)", at.http)),
+        );
         notes.push(format!("Logs: {}", run.join(FOLDER).display()));
     }
     Ok(Report { run, jobs, notes, ..Report::default() })
@@ -165,17 +243,31 @@ pub fn down(run: &Path, dry_run: bool) -> anyhow::Result<Report> {
     let run = place(run)?;
     // Workers first: cancelling the learner's job would release those that wait for it.
     let cancels = ROLES.into_iter().rev().map(|role| {
-        Tool::new(["scancel".into(), format!("--user={}", rustix::process::getuid().as_raw()), format!("--name={}", job_name(&run, role))])
+        Tool::new([
+            "scancel".into(),
+            format!("--user={}", rustix::process::getuid().as_raw()),
+            format!("--name={}", job_name(&run, role)),
+        ])
     });
     if dry_run {
-        return Ok(Report { plan: cancels.map(|cancel| cancel.to_string()).collect(), run, ..Report::default() });
+        return Ok(Report {
+            plan: cancels.map(|cancel| cancel.to_string()).collect(),
+            run,
+            ..Report::default()
+        });
     }
     let (count, began) = (jobs(&run)?.len(), Instant::now());
     cancels.into_iter().try_for_each(|cancel| cancel.run("").map(drop))?;
     while !jobs(&run)?.is_empty() {
-        anyhow::ensure!(began.elapsed() < DOWN_TIMEOUT, "the jobs are cancelled, but Slurm has yet to end them; see squeue");
+        anyhow::ensure!(
+            began.elapsed() < DOWN_TIMEOUT,
+            "the jobs are cancelled, but Slurm has yet to end them; see squeue"
+        );
         std::thread::sleep(Duration::from_millis(500));
     }
-    let notes = vec![format!("Jobs stopped: {count}. {} is kept, and `outply cluster up` resumes it.", run.display())];
+    let notes = vec![format!(
+        "Jobs stopped: {count}. {} is kept, and `outply cluster up` resumes it.",
+        run.display()
+    )];
     Ok(Report { run, notes, ..Report::default() })
 }

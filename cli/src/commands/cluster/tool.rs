@@ -25,16 +25,27 @@ impl Tool {
         let mut command = Command::new(program);
         // A scheduler copies the environment into its records.
         command.args(&self.0[1..]).env_remove(crate::access::TOKEN_VARIABLE);
-        let mut child = match command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() {
+        let mut child = match command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+        {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Err(bad_usage(format!("{program} is not on PATH; install it, or see what would be run with --dry-run")));
+                return Err(bad_usage(format!(
+                    "{program} is not on PATH; install it, or see what would be run with --dry-run"
+                )));
             }
             child => child?,
         };
         // If it exits without reading, its status says why.
         let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
         let output = child.wait_with_output()?;
-        anyhow::ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        anyhow::ensure!(
+            output.status.success(),
+            "{program} failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 }

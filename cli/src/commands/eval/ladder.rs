@@ -25,10 +25,17 @@ pub struct Args {
     common: Common,
 }
 
-pub fn run(Args { player, games, seed, option, common }: Args, output: Output) -> anyhow::Result<()> {
+pub fn run(
+    Args { player, games, seed, option, common }: Args,
+    output: Output,
+) -> anyhow::Result<()> {
     let player = common.player(&player, None, &option)?;
     let stockfish = &find_stockfish(common.engine.as_deref()).map_err(Blame::blame)?;
-    let ladder = Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
-    let report = ladder.rate(&player, &*crate::interrupt::flag()?, |a, b| tracing::info!("{a} against {b}"));
-    output.print(&report.map_err(Blame::blame)?.context("stopped before a pair of games was finished")?)
+    let ladder =
+        Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
+    let report =
+        ladder.rate(&player, &*crate::interrupt::flag()?, |a, b| tracing::info!("{a} against {b}"));
+    output.print(
+        &report.map_err(Blame::blame)?.context("stopped before a pair of games was finished")?,
+    )
 }

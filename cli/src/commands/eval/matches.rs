@@ -87,20 +87,34 @@ struct Played {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let sprt = args.sprt.as_ref().map(|text| Sprt::parse(text, args.model)).transpose().map_err(bad_input)?;
+    let sprt = args
+        .sprt
+        .as_ref()
+        .map(|text| Sprt::parse(text, args.model))
+        .transpose()
+        .map_err(bad_input)?;
     let a = args.common.player(&args.a, args.limit_a, &args.option_a)?;
     let b = args.common.player(&args.b, args.limit_b, &args.option_b)?;
     let openings = openings(&args, [&a, &b])?;
     let mut record = args.pgn.map(|path| Record::open(path, [&a, &b])).transpose()?;
     let mut terms = Match::new(&a, &b, &openings);
-    (terms.seed, terms.max_plies, terms.sprt, terms.threads) = (args.seed, args.max_plies.into(), sprt, args.common.threads());
+    (terms.seed, terms.max_plies, terms.sprt, terms.threads) =
+        (args.seed, args.max_plies.into(), sprt, args.common.threads());
     let stop = crate::interrupt::flag()?;
-    tracing::info!("{} games can resolve an edge of about {:.0} Elo", args.games, resolvable_elo(args.games as u64));
+    tracing::info!(
+        "{} games can resolve an edge of about {:.0} Elo",
+        args.games,
+        resolvable_elo(args.games as u64)
+    );
 
     let bar = terminal::bar(args.games as u64, "[{bar:30}] {pos}/{len} games, {eta} left  {msg}");
     let (began, mut written, mut faults) = (Instant::now(), Ok(()), 0);
     let result = terms.play(&stop, |pair, tally| {
-        for played in pair.0.iter().filter(|played| matches!(played.end, End::Illegal(_) | End::Failed(_) | End::Flag)) {
+        for played in pair
+            .0
+            .iter()
+            .filter(|played| matches!(played.end, End::Illegal(_) | End::Failed(_) | End::Flag))
+        {
             faults += 1;
             if faults <= FAULTS_LOGGED {
                 let side = if played.game.turn() == played.a_is { "A" } else { "B" };
@@ -116,7 +130,15 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (result, seconds) = (result.map_err(Blame::blame)?, began.elapsed().as_secs_f64());
     let test = |sprt: Sprt| {
         let ((elo0, elo1), (lower, upper)) = (sprt.hypotheses(), sprt.bounds());
-        Test { elo0, elo1, model: sprt.model(), llr: sprt.llr(&result.tally.pentanomial), lower, upper, verdict: result.verdict }
+        Test {
+            elo0,
+            elo1,
+            model: sprt.model(),
+            llr: sprt.llr(&result.tally.pentanomial),
+            lower,
+            upper,
+            verdict: result.verdict,
+        }
     };
     output.print(&Played {
         a: args.a,
@@ -136,7 +158,11 @@ fn openings(args: &Args, players: [&Player; 2]) -> anyhow::Result<Vec<Game>> {
     outply_learner::report_skipped(path, book.skipped, &book.problems);
     let found = book.openings.len();
     if found < pairs {
-        let shortage = format!("{} games need {pairs} distinct openings and {} has {found}", args.games, path.display());
+        let shortage = format!(
+            "{} games need {pairs} distinct openings and {} has {found}",
+            args.games,
+            path.display()
+        );
         if players.into_iter().all(Player::is_deterministic) {
             return Err(bad_usage(format!(
                 "{shortage}. These players would repeat their games, and a copy is no evidence; give \
@@ -160,7 +186,10 @@ impl fmt::Display for Played {
             };
             writeln!(f, "SPRT      LLR {llr:.2} ({lower:.2}, {upper:.2}), {model}; {decision}")?;
             if verdict.is_some() {
-                writeln!(f, "A test stops on a streak, so the Elo above leans towards its verdict.")?;
+                writeln!(
+                    f,
+                    "A test stops on a streak, so the Elo above leans towards its verdict."
+                )?;
             }
         }
         if self.interrupted {

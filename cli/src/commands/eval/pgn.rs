@@ -21,8 +21,14 @@ impl<'a> Record<'a> {
     /// Checks that the file can be written. What it held stays until there is a game to replace it.
     pub fn open(path: PathBuf, players: [&'a Player; 2]) -> anyhow::Result<Self> {
         let file = File::options().create(true).append(true).open(&path);
-        let file = file.with_context(|| format!("cannot write {}", path.display())).map_err(bad_input)?;
-        Ok(Self { path, file, players, date: jiff::ZonedDateTime::now().strftime("%Y.%m.%d").to_string() })
+        let file =
+            file.with_context(|| format!("cannot write {}", path.display())).map_err(bad_input)?;
+        Ok(Self {
+            path,
+            file,
+            players,
+            date: jiff::ZonedDateTime::now().strftime("%Y.%m.%d").to_string(),
+        })
     }
 
     /// Rounds count from 1.
@@ -45,9 +51,21 @@ impl<'a> Record<'a> {
                 _ => "adjudication",
             };
             let round = round.to_string();
-            let tags = [("Event", "outply match"), ("Date", &self.date), ("Round", &round), ("White", white), ("Black", black), ("Termination", termination)];
+            let tags = [
+                ("Event", "outply match"),
+                ("Date", &self.date),
+                ("Round", &round),
+                ("White", white),
+                ("Black", black),
+                ("Termination", termination),
+            ];
             let result = Outcome::Known(KnownOutcome::from_winner(played.winner()));
-            PgnWriter::new(&self.file).write(&played.game, &tags, result, Some(&played.end.to_string()))?;
+            PgnWriter::new(&self.file).write(
+                &played.game,
+                &tags,
+                result,
+                Some(&played.end.to_string()),
+            )?;
         }
         Ok(())
     }

@@ -43,13 +43,18 @@ pub struct Common {
 }
 
 fn temperature(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|&value| value == 0.0 || (0.01..=100.0).contains(&value)).ok_or("write 0, or a number from 0.01 to 100")
+    text.parse()
+        .ok()
+        .filter(|&value| value == 0.0 || (0.01..=100.0).contains(&value))
+        .ok_or("write 0, or a number from 0.01 to 100")
 }
 
 /// Parses a number of games.
 pub fn even_games(text: &str) -> Result<usize, String> {
     let games = text.parse().ok().filter(|games| (2..=MAX_GAMES).contains(games) && games % 2 == 0);
-    games.ok_or_else(|| format!("it must be even, for each colour to play each opening, and from 2 to {MAX_GAMES}"))
+    games.ok_or_else(|| {
+        format!("it must be even, for each colour to play each opening, and from 2 to {MAX_GAMES}")
+    })
 }
 
 impl Common {
@@ -58,35 +63,62 @@ impl Common {
     }
 
     /// `limit` and `options` are this player's own flags.
-    pub fn player(&self, name: &str, limit: Option<Pace>, options: &[String]) -> anyhow::Result<Player> {
+    pub fn player(
+        &self,
+        name: &str,
+        limit: Option<Pace>,
+        options: &[String],
+    ) -> anyhow::Result<Player> {
         let (kind, rest) = name.split_once(':').unwrap_or((name, ""));
         let (mut command, own_limit) = match kind.to_ascii_lowercase().as_str() {
             "uci" => (EngineCommand::parse(rest).map_err(Blame::blame)?, None),
             "stockfish" => self.stockfish(name, rest)?,
             _ if limit.is_some() || !options.is_empty() => {
-                return Err(bad_usage(format!("{name} is no engine, so it takes no limit and no option")));
+                return Err(bad_usage(format!(
+                    "{name} is no engine, so it takes no limit and no option"
+                )));
             }
             "random" if rest.is_empty() => return Ok(Player::random()),
             _ => return self.checkpoint(name),
         };
         for option in options {
-            let (key, value) = option.split_once('=').ok_or_else(|| bad_usage(format!("write the option {option:?} as NAME=VALUE")))?;
+            let (key, value) = option
+                .split_once('=')
+                .ok_or_else(|| bad_usage(format!("write the option {option:?} as NAME=VALUE")))?;
             command = command.with_option(key.trim(), value.trim());
         }
         if let Some(timeout) = self.timeout.map(|seconds| Duration::from_secs(seconds.into())) {
-            command = command.with_timeouts(Timeouts { grace: timeout, untimed: timeout, ..Timeouts::default() });
+            command = command.with_timeouts(Timeouts {
+                grace: timeout,
+                untimed: timeout,
+                ..Timeouts::default()
+            });
         }
         Ok(Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)))
     }
 
     /// `settings` is a limit, `elo=N`, or both with a comma between.
-    fn stockfish(&self, name: &str, settings: &str) -> anyhow::Result<(EngineCommand, Option<Pace>)> {
-        let mut command = EngineCommand::program(find_stockfish(self.engine.as_deref()).map_err(Blame::blame)?);
+    fn stockfish(
+        &self,
+        name: &str,
+        settings: &str,
+    ) -> anyhow::Result<(EngineCommand, Option<Pace>)> {
+        let mut command =
+            EngineCommand::program(find_stockfish(self.engine.as_deref()).map_err(Blame::blame)?);
         let mut limit = None;
         for setting in settings.to_ascii_lowercase().split_terminator(',') {
             match setting.strip_prefix("elo=") {
-                Some(elo) => command = command.with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo),
-                None => limit = Some(setting.parse().map_err(|why| bad_usage(format!("{name}: {why}, or elo=N")))?),
+                Some(elo) => {
+                    command =
+                        command.with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo)
+                }
+                None => {
+                    limit = Some(
+                        setting
+                            .parse()
+                            .map_err(|why| bad_usage(format!("{name}: {why}, or elo=N")))?,
+                    )
+                }
             }
         }
         Ok((command, limit))
@@ -96,7 +128,9 @@ impl Common {
         let loaded = checkpoint::load_with(name, &self.client)?;
         outply_model::use_threads(1);
         let compute = Compute::select(self.device, Precision::Auto).map_err(bad_input)?;
-        let policy = Policy::from_safetensors(&loaded.bytes, compute).context(name.to_string()).map_err(bad_input)?;
+        let policy = Policy::from_safetensors(&loaded.bytes, compute)
+            .context(name.to_string())
+            .map_err(bad_input)?;
         Ok(Player::sampling(name, policy, self.temperature))
     }
 }

@@ -28,14 +28,19 @@ pub struct Args {
     common: Common,
 }
 
-pub fn run(Args { player, puzzles: path, count, option, common }: Args, output: Output) -> anyhow::Result<()> {
+pub fn run(
+    Args { player, puzzles: path, count, option, common }: Args,
+    output: Output,
+) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
     let player = common.player(&player, None, &option)?;
     let (stop, mut damage) = (crate::interrupt::flag()?, None);
     let puzzles = reader.by_ref().map_while(|read| read.map_err(|error| damage = Some(error)).ok());
     let puzzles = puzzles.fuse().take(count.map_or(usize::MAX, usize::from));
     let bar = terminal::bar(0, "{pos} puzzles tried");
-    let report = solve_puzzles(&player, puzzles, common.threads(), &stop, |report| bar.set_position(report.puzzles()));
+    let report = solve_puzzles(&player, puzzles, common.threads(), &stop, |report| {
+        bar.set_position(report.puzzles())
+    });
     bar.finish_and_clear();
     let mut report = report.map_err(Blame::blame)?;
     report.skipped = reader.skipped();
@@ -45,7 +50,10 @@ pub fn run(Args { player, puzzles: path, count, option, common }: Args, output: 
     } else if stop.load(Ordering::Relaxed) {
         tracing::warn!("stopped early; only the finished puzzles count");
     } else if report.puzzles() == 0 {
-        return Err(bad_usage(format!("{} has no usable puzzle; `outply data inspect` says why", path.display())));
+        return Err(bad_usage(format!(
+            "{} has no usable puzzle; `outply data inspect` says why",
+            path.display()
+        )));
     }
     output.print(&report)
 }

@@ -42,23 +42,35 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let stockfish = find_stockfish(args.engine.as_deref()).map_err(Blame::blame)?;
     let stop = crate::interrupt::flag()?;
     let shares = Shares::new(args.actors);
-    let token: Option<OsString> = args.serving.token.token_file.map(|path| flag("token-file", path));
+    let token: Option<OsString> =
+        args.serving.token.token_file.map(|path| flag("token-file", path));
 
     let mut roles = Roles::default();
     let mut learner = args.training.to_arguments(&settings.run);
     learner.extend([flag("listen", args.serving.listen), flag("http", args.serving.http)]);
     learner.push(flag("threads", shares.learner_threads.to_string()));
-    learner.extend(args.serving.mirror.map(|url| flag("mirror", url)).into_iter().chain(token.clone()));
+    learner.extend(
+        args.serving.mirror.map(|url| flag("mirror", url)).into_iter().chain(token.clone()),
+    );
     let learner = roles.start_learner(&learner)?;
 
     let mut has_workers = false;
     while !stop.load(Ordering::Relaxed) && roles.all_is_well()? {
         let endpoints = || Run::open(&settings.run).and_then(|run| run.endpoints()).ok();
-        if !has_workers && let Some(endpoints) = endpoints().filter(|endpoints| endpoints.pid == learner) {
+        if !has_workers
+            && let Some(endpoints) = endpoints().filter(|endpoints| endpoints.pid == learner)
+        {
             let mut common = vec![flag("learner", endpoints.grpc), flag("engine", &stockfish)];
-            common.extend([flag("device", settings.config.device.to_string())].into_iter().chain(token.clone()));
+            common.extend(
+                [flag("device", settings.config.device.to_string())]
+                    .into_iter()
+                    .chain(token.clone()),
+            );
             for number in 1..=shares.actors {
-                let own = [flag("name", format!("local-{number}")), flag("engines", shares.engines.to_string())];
+                let own = [
+                    flag("name", format!("local-{number}")),
+                    flag("engines", shares.engines.to_string()),
+                ];
                 roles.start_worker("actor", &[&common[..], &own].concat())?;
             }
             roles.start_worker("evaluator", &[&common[..], &[flag("name", "local")]].concat())?;

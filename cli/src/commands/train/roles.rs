@@ -28,24 +28,41 @@ struct Failed {
 }
 
 impl Process {
-    fn start(role: &'static str, arguments: &[OsString], configure: impl FnOnce(&mut Command)) -> anyhow::Result<Self> {
+    fn start(
+        role: &'static str,
+        arguments: &[OsString],
+        configure: impl FnOnce(&mut Command),
+    ) -> anyhow::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args([role, "--json", "--supervised"]).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args([role, "--json", "--supervised"])
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         configure(&mut command);
-        Ok(Self { role, child: command.spawn().with_context(|| format!("cannot start the {role}"))? })
+        Ok(Self {
+            role,
+            child: command.spawn().with_context(|| format!("cannot start the {role}"))?,
+        })
     }
 
     /// Waits for it to exit, and returns what it printed, or else its own error.
     fn result(&mut self) -> anyhow::Result<String> {
         let mut printed = String::new();
         self.child.stdin.take();
-        self.child.stdout.take().map(|mut stdout| stdout.read_to_string(&mut printed)).transpose()?;
+        self.child
+            .stdout
+            .take()
+            .map(|mut stdout| stdout.read_to_string(&mut printed))
+            .transpose()?;
         let (role, status) = (self.role, self.child.wait()?);
         match serde_json::from_str(&printed) {
             _ if status.success() => Ok(printed),
             Ok(Failed { error }) if status.code() == Some(2) => Err(bad_usage(error)),
             Ok(Failed { error }) => anyhow::bail!("the {role} failed: {error}"),
-            Err(_) => anyhow::bail!("the {role} died ({status}); repeat the command with the same --run to resume"),
+            Err(_) => anyhow::bail!(
+                "the {role} died ({status}); repeat the command with the same --run to resume"
+            ),
         }
     }
 }
@@ -67,7 +84,11 @@ impl Roles {
         Ok(self.learner.insert(Process::start("learner", arguments, |_| ())?).child.id())
     }
 
-    pub fn start_worker(&mut self, role: &'static str, arguments: &[OsString]) -> anyhow::Result<()> {
+    pub fn start_worker(
+        &mut self,
+        role: &'static str,
+        arguments: &[OsString],
+    ) -> anyhow::Result<()> {
         let quieten = |command: &mut Command| {
             if std::env::var_os("OUTPLY_LOG").is_none() {
                 command.env("OUTPLY_LOG", "warn");

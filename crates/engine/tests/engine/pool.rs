@@ -25,7 +25,7 @@ fn scores_are_for_the_mover_in_the_order_given_and_stalemate_is_a_draw() {
     }
     let last_pawn = game(Some("k7/8/8/8/8/2p5/8/KN6 w - - 0 1"), "");
     assert_eq!(score(&pool, search(last_pawn, "b1c3", 1)), [0]);
-    let scores = score(&pool, search(game(None, "f2f3 e7e5"), "g2g4 e2e4", 4));
+    let scores = score(&pool, search(game(None, "f2f3 e7e5"), "g2g4 e2e4", 6));
     assert!(scores[0] == -10_000 && scores[1].abs() < 300, "{scores:?}");
 }
 

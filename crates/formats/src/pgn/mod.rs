@@ -71,9 +71,9 @@ impl Format for Pgn {
                 self.end_of_input();
                 break;
             };
-            // Tags in a comment are either quoted there, or the next game after a lost `}`.
+            // A game's beginning in a comment is either quoted there, or follows a lost `}`.
             if let Some(comment) = self.comment.as_mut().filter(|comment| !comment.closes)
-                && tag::fills(&line.text)
+                && (tag::fills(&line.text) || (!self.draft.tagged && begins_movetext(&line.text)))
             {
                 comment.closes = comment_closes(lines)?;
                 if !comment.closes {
@@ -99,7 +99,8 @@ fn comment_closes(lines: &mut Lines) -> io::Result<bool> {
 
 impl Pgn {
     fn feed(&mut self, line: &Line) {
-        let mut rest = line.text.trim();
+        // Old databases pad a line with NULs, or end the file with Ctrl-Z.
+        let mut rest = line.text.trim_end_matches(['\0', '\x1a']).trim();
         self.unterminated = (!line.terminated).then_some(line.number);
         if let Some(fault) = line.fault {
             return self.broken_line(line.number, rest, fault);
@@ -138,6 +139,9 @@ impl Pgn {
         match text.as_bytes()[0] {
             b';' => return "",
             b'{' => self.comment = Some(Comment { line, closes: false }),
+            b'}' | b')' if !self.draft.begun && !self.draft.tagged => {
+                self.draft.stray_text(line, &text[..1])
+            }
             b'}' => self.draft.fail(line, "`}` closes no comment; comments cannot be nested"),
             b'(' => self.draft.open_variation(line),
             b')' => self.draft.close_variation(line),

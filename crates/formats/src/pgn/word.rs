@@ -2,8 +2,9 @@
 
 use shakmaty::{Color, KnownOutcome, Outcome};
 
-/// Marks that judge a move or a position, alone or at the end of a move.
-const MARKS: &str = "+#!?=-/±∓⩲⩱∞□†‡–−";
+/// Marks that judge a move or a position, alone or at the end of a move. Some exports escape the `$` of a
+/// glyph, which leaves a backslash.
+const MARKS: &str = "\\+#!?=-/±∓⩲⩱∞□†‡–−";
 
 pub(super) enum Word<'a> {
     /// A move number or a mark: nothing to play.

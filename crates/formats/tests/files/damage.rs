@@ -10,8 +10,32 @@ use crate::{file, read, try_read};
 
 /// Text that means something to at least one reader, and bytes that are not UTF-8.
 const PIECES: [&[u8]; 26] = [
-    b"{", b"}", b"(", b")", b"[", b"]", b"\"", b"\\", b";", b",", b"\t", b" ", b"#", b"%", b"$",
-    b"*", b"/", b"--", b"1-0", b"1.", b"99999999999999999999", b"\0", b"\xff", b"\xc2\xbd", b"K", b"",
+    b"{",
+    b"}",
+    b"(",
+    b")",
+    b"[",
+    b"]",
+    b"\"",
+    b"\\",
+    b";",
+    b",",
+    b"\t",
+    b" ",
+    b"#",
+    b"%",
+    b"$",
+    b"*",
+    b"/",
+    b"--",
+    b"1-0",
+    b"1.",
+    b"99999999999999999999",
+    b"\0",
+    b"\xff",
+    b"\xc2\xbd",
+    b"K",
+    b"",
 ];
 
 /// Where to cut, how many bytes, and what to put there.

@@ -110,7 +110,8 @@ fn a_file_that_stops_before_the_promised_result_loses_that_game() {
 
 #[test]
 fn tag_values_survive_quotes_backslashes_and_foreign_bytes() {
-    let text = b"[White \"a \\\"b\\\"\"]\n[Black \"c \"d\" e\"]\n[Site \"C:\\\"]\n[Eco \"M\xfcller\"]\n*";
+    let text =
+        b"[White \"a \\\"b\\\"\"]\n[Black \"c \"d\" e\"]\n[Site \"C:\\\"]\n[Eco \"M\xfcller\"]\n*";
     let reading = read(".pgn", text).clean();
     let [Record::Game(game)] = &reading.records[..] else { panic!("{:?}", reading.records) };
     let values = ["White", "Black", "Site", "ECO"].map(|name| game.tag(name).unwrap());
@@ -124,4 +125,10 @@ fn a_list_of_lines_needs_no_tags_and_survives_a_bad_line() {
         let reading = read(".pgn", format!("1. e4 e5\n2. Nf3\n{bad}\n1. d4\n1. g3\n"));
         assert_eq!(reading.skipping(&[(3, cause)]).moves(), ["e2e4 e7e5 g1f3", "d2d4", "g2g3"]);
     }
+}
+
+#[test]
+fn escaped_glyphs_and_padding_are_not_moves() {
+    let reading = read(".pgn", "[Event \"a\"]\n\n1. e4! \\$14 e5 1/2-1/2\0\0\n\x1a");
+    assert_eq!(reading.clean().moves(), ["e2e4 e7e5"]);
 }

@@ -38,7 +38,8 @@ fn a_move_repeats_at_the_second_occurrence() {
 #[test]
 fn a_check_is_not_always_a_mate() {
     let game = played("7k/8/6K1/8/8/8/8/R7 w - - 0 1", "");
-    for (text, checks, mates) in [("a1a8", true, true), ("a1h1", true, false), ("a1a2", false, false)]
+    for (text, checks, mates) in
+        [("a1a8", true, true), ("a1h1", true, false), ("a1a2", false, false)]
     {
         assert_eq!(facts(&game, text).checks, checks, "{text}");
         assert_eq!(game.mates(game.parse_uci(text).unwrap()), mates, "{text}");

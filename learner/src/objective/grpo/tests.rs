@@ -8,7 +8,11 @@ fn logs<const N: usize>(probabilities: [f64; N]) -> Tensor {
     Tensor::from_slice2(&[probabilities]).log()
 }
 
-fn samples<const N: usize>(columns: [i64; N], behaviour: [f64; N], advantages: [f64; N]) -> Samples {
+fn samples<const N: usize>(
+    columns: [i64; N],
+    behaviour: [f64; N],
+    advantages: [f64; N],
+) -> Samples {
     Samples {
         columns: Tensor::from_slice2(&[columns]),
         behaviour: logs(behaviour),
@@ -37,8 +41,12 @@ fn loss_and_gradient_equal_those_worked_by_hand() {
     // ∂loss/∂log π at the two samples is (−A + β(1 − π_ref/π)) / 2 = (−0.225, 0.2), and
     // ∂log π_a/∂z = e_a − π, so the gradient is (−0.225, 0.2, 0) + 0.025 π.
     let drawn = samples([0, 1], [0.5, 0.25], [0.5, -0.5]);
-    let (loss, gradient) =
-        descend(Grpo { beta: 0.1, ..PLAIN }, &logs([0.5, 0.25, 0.25]), &logs([0.25, 0.5, 0.25]), &drawn);
+    let (loss, gradient) = descend(
+        Grpo { beta: 0.1, ..PLAIN },
+        &logs([0.5, 0.25, 0.25]),
+        &logs([0.25, 0.5, 0.25]),
+        &drawn,
+    );
     assert_close(&[loss], &[0.025], 1e-12);
     assert_close(&gradient, &[-0.2125, 0.20625, 0.00625], 1e-12);
 }
@@ -64,7 +72,8 @@ fn gradients_equal_finite_differences_for_every_kl() {
             change[at] = by;
             descend(grpo, &(&policy + Tensor::from_slice(&change)), &reference, &drawn).0
         };
-        let slopes: Vec<f64> = (0..5).map(|at| (nudged(at, 1e-6) - nudged(at, -1e-6)) / 2e-6).collect();
+        let slopes: Vec<f64> =
+            (0..5).map(|at| (nudged(at, 1e-6) - nudged(at, -1e-6)) / 2e-6).collect();
         assert_close(&descend(grpo, &policy, &reference, &drawn).1, &slopes, 1e-7);
     }
 }
@@ -91,7 +100,10 @@ fn k3_is_never_negative_and_neither_overflows_nor_lets_go() {
     for (at, value) in values.into_iter().enumerate() {
         let [estimate, slope] = [&estimates, &d.grad()].map(|each| each.double_value(&[at as i64]));
         assert!(estimate.is_finite() && estimate >= 0.0, "k3({value}) = {estimate}");
-        assert!(slope.is_finite() && (value == 0.0 || slope * f64::from(value) > 0.0), "{value}: {slope}");
+        assert!(
+            slope.is_finite() && (value == 0.0 || slope * f64::from(value) > 0.0),
+            "{value}: {slope}"
+        );
     }
 }
 
