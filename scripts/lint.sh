@@ -18,7 +18,7 @@ check rustfmt "${cargo[@]}" fmt --all --check
 check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
 check "ruff check" "$python" -m ruff check
 check "ruff format" "$python" -m ruff format --check
-check mypy "$python" -m mypy
+check mypy env PYTHONPATH="${OUTPLY_TEST_TORCH:?}" "$python" -m mypy
 check architecture "$python" scripts/check_architecture.py
 # In the tests' profile, so that both share build scripts, macros and the C++ shim around libtorch.
 check clippy "${cargo[@]}" clippy --release --workspace --all-targets -- -D warnings

@@ -82,6 +82,8 @@ if ((${#requirements[@]})) && [[ -z ${OUTPLY_TEST_PYTHON:-} ]]; then
     ensure pypi "${requirements[@]}"
     export OUTPLY_TEST_PYTHON=$venv/bin/python
 fi
+# Python tests and mypy import the PyTorch that libtorch is part of.
+export OUTPLY_TEST_TORCH=${libtorch%/*}
 
 [[ -z ${lock:-} ]] || exec {lock}>&-
 exec "$@"

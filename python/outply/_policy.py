@@ -57,7 +57,7 @@ class Policy(nn.Module):
         return logits
 
     def encode(self, board: chess.Board) -> list[torch.Tensor]:
-        """The arguments of `forward` for one position, with its moves in `board.legal_moves` order."""
+        """The arguments of `forward` for one position, in the order of `board.legal_moves`."""
         inputs = [_encoding.squares(board), *_encoding.moves(board, list(board.legal_moves))]
         return [tensor[None].to(self.square.device) for tensor in inputs]
 

@@ -16,8 +16,8 @@ use crate::output::Output;
 const LIBTORCH_VERSION: &str = "2.11";
 /// Room for the checkpoints and logs of a default run, many times over.
 const MIN_FREE_BYTES: u64 = 500_000_000;
-/// How far a device's logits may be from the CPU's fp32 ones, as a share of the largest.
-const LOGIT_TOLERANCE: f32 = 0.1;
+/// As a share of the gradient's length. bf16 alone is off by a few per cent.
+const TOLERANCE: f32 = 0.15;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -115,7 +115,7 @@ fn libtorch() -> Finding {
         Some(version) => format!("{version} in {}", directory.display()),
         None => format!("in {}", directory.display()),
     };
-    reference_logits().map_err(|cause| Fault::new(format!("{found}: {cause}"), REMEDY))?;
+    reference_probe().map_err(|cause| Fault::new(format!("{found}: {cause}"), REMEDY))?;
     Ok(found)
 }
 
@@ -138,13 +138,14 @@ fn device(choice: DeviceChoice) -> Finding {
         .map_err(|error| Fault { bad_input: true, ..Fault::new(error, REMEDY) })?;
     let remedy = if compute.is_cuda() { REMEDY } else { "run `make build` on this machine" };
     let fault = |cause: String| Fault::new(format!("{compute}: {cause}"), remedy);
-    let (actual, expected) = (logits(compute).map_err(fault)?, reference_logits().map_err(fault)?);
-    let allowed = LOGIT_TOLERANCE * expected.iter().fold(0.0, |most, logit| logit.abs().max(most));
-    if actual.iter().zip(&expected).any(|(a, b)| (a - b).abs() > allowed) {
-        return Err(fault("its logits differ from those of the CPU in fp32".into()));
+    let (actual, expected) = (probe(compute).map_err(fault)?, reference_probe().map_err(fault)?);
+    let distance = actual.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
+    let error = distance / expected[1..].iter().map(|each| each * each).sum::<f32>().sqrt();
+    if error > TOLERANCE {
+        return Err(fault(format!("its loss and gradient are {:.0}% off the CPU's in fp32", 100.0 * error)));
     }
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let mut found = format!("{compute}, {cores} CPU core(s)");
+    let cores = crate::machine::cores();
+    let mut found = format!("{compute}, {cores} CPU core(s), gradients within {:.1}% of fp32", 100.0 * error);
     if choice == DeviceChoice::Auto
         && let Err(ComputeError::NoCuda(why)) =
             Compute::select(DeviceChoice::Cuda(0), Precision::Auto)
@@ -154,16 +155,16 @@ fn device(choice: DeviceChoice) -> Finding {
     Ok(found)
 }
 
-fn reference_logits() -> Result<Vec<f32>, String> {
-    logits(Compute::select(DeviceChoice::Cpu, Precision::Fp32).map_err(|error| error.to_string())?)
+fn reference_probe() -> Result<Vec<f32>, String> {
+    probe(Compute::select(DeviceChoice::Cpu, Precision::Fp32).map_err(|error| error.to_string())?)
 }
 
-/// A seeded network's logits for the first move. tch reports libtorch's errors by panicking.
-fn logits(compute: Compute) -> Result<Vec<f32>, String> {
-    let forward = || Policy::random(Size::Tiny.into(), 0, compute).logits(&[&Game::new()]).concat();
-    match std::panic::catch_unwind(forward) {
-        Ok(logits) if logits.iter().all(|logit| logit.is_finite()) => Ok(logits),
-        Ok(_) => Err("a forward pass gave logits that are not finite".into()),
+/// A seeded network's loss and gradient. tch reports libtorch's errors by panicking.
+fn probe(compute: Compute) -> Result<Vec<f32>, String> {
+    let pass = || Policy::random(Size::Tiny.into(), 0, compute).loss_and_gradient(&Game::new());
+    match std::panic::catch_unwind(pass) {
+        Ok(values) if values.iter().all(|value| value.is_finite()) => Ok(values),
+        Ok(_) => Err("a backward pass gave numbers that are not finite".into()),
         Err(_) => Err("a forward pass failed, with the message above".into()),
     }
 }

@@ -1,4 +1,4 @@
-"""Uses the dashboard of a live run in Chromium. Prints the step of the checkpoint that it downloads."""
+"""Uses a live run's dashboard in Chromium. Prints the step of the checkpoint that it downloads."""
 
 import shutil
 import sys

@@ -133,7 +133,7 @@ impl Place {
         let python =
             std::env::var("OUTPLY_TEST_PYTHON").expect("run the tests through `make test`");
         let mut command = self.program(&python, "");
-        let torch = Path::new(env!("LIBTORCH")).parent().unwrap().to_path_buf();
+        let torch = std::env::var_os("OUTPLY_TEST_TORCH").unwrap().into();
         command.arg(project("cli/tests/system").join(script)).args(shlex::split(line).unwrap());
         command
             .env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap())

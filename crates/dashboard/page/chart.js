@@ -16,8 +16,8 @@ export class Chart {
   lines = [];
   cursor = null;
 
-  constructor(parent, { title, hint, format = brief, height = 140, fromZero = true, empty = "No data yet" }) {
-    Object.assign(this, { format, height, fromZero, empty });
+  constructor(parent, { title, hint, format = brief, height = 140, fromZero = true, empty = "No data yet", isOptional = false }) {
+    Object.assign(this, { format, height, fromZero, empty, isOptional });
     this.reading = html("span", { class: "faint" });
     this.legend = html("div", { class: "legend" });
     this.plot = svg("svg", {
@@ -37,6 +37,7 @@ export class Chart {
   set(lines, marks) {
     Object.assign(this, { lines: lines.filter((line) => line.points.length), marks });
     this.figure.dataset.points = this.lines.reduce((sum, line) => sum + line.points.length, 0);
+    this.figure.hidden = this.isOptional && !this.lines.length;
     this.draw();
   }
 
@@ -61,6 +62,7 @@ export class Chart {
     const width = this.plot.clientWidth;
     const points = this.lines.flatMap((line) => line.points);
     this.label();
+    this.plot.setAttribute("height", points.length ? this.height : 60);
     if (!points.length) {
       return this.plot.replaceChildren(svg("text", { x: "50%", y: "50%", "text-anchor": "middle" }, this.empty));
     }

@@ -1,7 +1,7 @@
 // Which charts the page has, and what feeds them.
 
 import { Chart } from "./chart.js";
-import { percent, signed } from "./dom.js";
+import { note, percent, signed } from "./dom.js";
 
 const rest = (...parts) => (row) => Math.max(0, parts.reduce((left, part) => left - row[part], 1));
 
@@ -16,6 +16,7 @@ const CHARTS = {
     { title: "Entropy", hint: "In nats. Near 0 the policy has stopped exploring.", value: "entropy" },
     { title: "Flat groups", hint: "Groups whose rewards are all equal.", value: "flat_share", format: percent },
     { title: "Clipped samples", hint: "Samples whose ratio was clipped.", value: "clip_share", format: (share) => `${+(100 * share).toFixed(2)}%` },
+    { title: "Plays the engine's move", hint: "In the warm start.", value: "engine_agreement", format: percent, isWarmStart: true },
     { title: "Gradient norm", hint: "Before clipping. The dashed line ends the warm start.", value: "gradient_norm" },
   ],
   system: [
@@ -31,11 +32,12 @@ const CHARTS = {
 
 const strength = new Chart(document.getElementById("strength"), {
   title: "Elo against the reference, by step",
-  hint: "The band is the 95% interval. Filled points were promoted to best.",
+  hint: "Each checkpoint's match against the policy that GRPO began from.",
   format: signed, height: 240, empty: "The first match follows the first GRPO checkpoint.",
 });
+strength.figure.append(note("The band is the 95% interval. Filled points were promoted to best."));
 const charts = Object.entries(CHARTS).flatMap(([section, all]) =>
-  all.map((plan) => [plan, new Chart(document.getElementById(section), plan)]));
+  all.map((plan) => [plan, new Chart(document.getElementById(section), { isOptional: plan.value !== "entropy" && section === "learning", ...plan })]));
 
 function points(run, value) {
   const read = typeof value === "function" ? value : (row) => row[value];
@@ -53,8 +55,9 @@ export function drawCharts(runs, chosen) {
   const overlay = (line) => runs.map((run, colour) => ({ name: runs.length > 1 && run.name, colour, ...line(run) }));
   const marks = [reference(chosen)];
   strength.set(overlay((run) => ({ points: ratings(run), dots: true })), []);
-  for (const [{ value, parts }, chart] of charts) {
+  for (const [{ value, parts, isWarmStart }, chart] of charts) {
     const part = ([name, read], colour) => ({ name, colour, points: points(chosen, read) });
-    chart.set(parts ? Object.entries(parts).map(part) : overlay((run) => ({ points: points(run, value) })), marks);
+    const lines = parts ? Object.entries(parts).map(part) : overlay((run) => ({ points: points(run, value) }));
+    chart.set(isWarmStart && chosen.status.phase !== "warm_start" ? [] : lines, marks);
   }
 }

@@ -33,7 +33,8 @@ export function show(element, ...children) {
 
 export const whole = (value) => Math.round(value).toLocaleString("en");
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const signed = (value, digits = 0) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export const signed = (value, digits = 0) =>
+  value.toLocaleString("en", { signDisplay: "exceptZero", minimumFractionDigits: digits, maximumFractionDigits: digits });
 export const interval = (match) => `${signed(match.elo_low)} to ${signed(match.elo_high)}`;
 export const brief = (value) =>
   value.toLocaleString("en", { notation: Math.abs(value) < 1e4 ? "standard" : "compact", maximumSignificantDigits: 3 });

@@ -79,6 +79,17 @@ impl Policy {
         self.network.forward(inputs)
     }
 
+    /// The loss of predicting a game's first legal move, and then its gradient: numbers by which two
+    /// devices can be compared.
+    pub fn loss_and_gradient(&self, game: &Game) -> Vec<f32> {
+        let tracked = self.flat.detach().set_requires_grad(true);
+        let inputs = Inputs::new([&Example::legal(game)], self.compute);
+        let logits = Network::new(self.architecture, &tracked, self.compute).forward(&inputs);
+        let loss = -logits.log_softmax(-1, None).get(0).narrow(0, 0, 1);
+        loss.backward();
+        Vec::try_from(Tensor::cat(&[loss.detach(), tracked.grad()], 0)).expect("it is one row of fp32")
+    }
+
     /// For each game, a logit for each of its legal moves.
     pub fn logits(&self, games: &[&Game]) -> Vec<Vec<f32>> {
         self.logits_of(&games.iter().map(|game| Example::legal(game)).collect::<Vec<_>>())

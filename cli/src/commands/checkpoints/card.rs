@@ -33,7 +33,7 @@ impl Card {
         Self {
             step: info.step,
             sha256: sha256.clone(),
-            parameters: info.architecture.parameter_count() as u64,
+            parameters: info.architecture.parameter_count(),
             architecture: info.architecture,
             evaluation: entry.and_then(|entry| entry.evaluation.clone()),
             ladder: entry.and_then(|entry| entry.ladder.clone()),
