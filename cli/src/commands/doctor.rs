@@ -142,10 +142,14 @@ fn device(choice: DeviceChoice) -> Finding {
     let distance = actual.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
     let error = distance / expected[1..].iter().map(|each| each * each).sum::<f32>().sqrt();
     if error > TOLERANCE {
-        return Err(fault(format!("its loss and gradient are {:.0}% off the CPU's in fp32", 100.0 * error)));
+        return Err(fault(format!(
+            "its loss and gradient are {:.0}% off the CPU's in fp32",
+            100.0 * error
+        )));
     }
     let cores = crate::machine::cores();
-    let mut found = format!("{compute}, {cores} CPU core(s), gradients within {:.1}% of fp32", 100.0 * error);
+    let mut found =
+        format!("{compute}, {cores} CPU core(s), gradients within {:.1}% of fp32", 100.0 * error);
     if choice == DeviceChoice::Auto
         && let Err(ComputeError::NoCuda(why)) =
             Compute::select(DeviceChoice::Cuda(0), Precision::Auto)

@@ -87,7 +87,8 @@ impl Policy {
         let logits = Network::new(self.architecture, &tracked, self.compute).forward(&inputs);
         let loss = -logits.log_softmax(-1, None).get(0).narrow(0, 0, 1);
         loss.backward();
-        Vec::try_from(Tensor::cat(&[loss.detach(), tracked.grad()], 0)).expect("it is one row of fp32")
+        Vec::try_from(Tensor::cat(&[loss.detach(), tracked.grad()], 0))
+            .expect("it is one row of fp32")
     }
 
     /// For each game, a logit for each of its legal moves.

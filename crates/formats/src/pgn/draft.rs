@@ -121,6 +121,7 @@ impl Draft {
     }
 
     pub fn open_variation(&mut self, line: u64) {
+        self.begin(line);
         if self.variations.len() < MAX_VARIATION_DEPTH {
             self.variations.push(line);
         } else {

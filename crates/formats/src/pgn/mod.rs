@@ -110,7 +110,7 @@ impl Pgn {
                 self.draft.blank_line();
             } else if rest.starts_with('%') || (rest.starts_with('#') && !self.draft.begun) {
                 rest = "";
-            } else if !self.draft.tagged && !self.draft.in_variation() && begins_movetext(rest) {
+            } else if !self.draft.tagged && begins_movetext(rest) {
                 // Lists of openings have neither tags nor results: each starts again at move 1.
                 self.end_game(End::Unmarked);
             } else if !self.draft.begun
@@ -146,7 +146,9 @@ impl Pgn {
             b'(' => self.draft.open_variation(line),
             b')' => self.draft.close_variation(line),
             b'*' => self.word(line, "*"),
-            b'[' if !self.draft.begun || tag::opening(text).is_some() => {
+            b'[' if tag::parse(text).is_some()
+                || (line_start && (!self.draft.begun || tag::opening(text).is_some())) =>
+            {
                 return self.tag(line, text, line_start);
             }
             _ => {

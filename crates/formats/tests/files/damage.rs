@@ -120,8 +120,10 @@ proptest! {
     fn damage_to_one_games_moves_spares_the_other_games(edits in edits(anything())) {
         let movetext = "1. O-O Kd7 2. a8=Q *";
         let (before, after) = PGN.split_once(movetext).unwrap();
-        let bytes = [before.as_bytes(), &damaged(movetext, edits), after.as_bytes()].concat();
+        let middle = damaged(movetext, edits);
+        let bytes = [before.as_bytes(), &middle, after.as_bytes()].concat();
         let (contents, sound) = (read(".pgn", bytes).contents(), read(".pgn", PGN).contents());
-        prop_assert_eq!((contents.first(), contents.last()), (sound.first(), sound.last()));
+        let is_spared = (contents.first(), contents.last()) == (sound.first(), sound.last());
+        prop_assert!(is_spared, "{}", middle.escape_ascii());
     }
 }
