@@ -23,12 +23,19 @@ pub struct Shares {
 }
 
 impl Shares {
-    /// A backward pass of `tiny` takes about as long as the actor's forward pass and search together,
-    /// and one actor's forward passes keep about three engines busy.
+    /// In GRPO the learner and the actors each need about half the cores. In the warm start the engines
+    /// are the limit, so there are enough of them to also use what the learner leaves idle.
     pub fn new(actors: Option<usize>) -> Self {
         let learner_threads = (cores() / 2).clamp(1, 8);
-        let spare = (cores() - learner_threads).max(1);
-        let actors = actors.unwrap_or(spare.div_ceil(4));
-        Self { actors, engines: (spare / actors).max(1), learner_threads }
+        let spare = cores() - learner_threads;
+        let actors = actors.unwrap_or(spare.div_ceil(2).max(1));
+        let engines = ((spare + learner_threads.div_ceil(2)) / actors).max(1);
+        Self { actors, engines, learner_threads }
     }
+}
+
+/// Lowers the priority of the calling thread, and of the threads and engines that it starts, so that on
+/// a shared machine they fill the learner's gaps rather than interrupt its steps.
+pub fn give_way_to_learner() {
+    let _ = rustix::process::nice(5);
 }

@@ -25,6 +25,9 @@ pub struct Args {
 
 pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::Result<()> {
     let stop = worker.stopping.flag()?;
+    if worker.stopping.is_supervised() {
+        machine::give_way_to_learner();
+    }
     let _server = worker.serve_metrics()?;
     let stockfish = find_stockfish(worker.engine.as_deref()).map_err(Blame::blame)?;
     let pool = Pool::start(&stockfish, engines.unwrap_or(machine::cores().min(8)))

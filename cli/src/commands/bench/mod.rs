@@ -48,7 +48,7 @@ pub struct Args {
     /// Where the networks run: auto, cpu, cuda or cuda:N
     #[arg(long)]
     device: Option<DeviceChoice>,
-    /// Actors [default: one for each eight cores]
+    /// Actors [default: one for each four cores]
     #[arg(long, value_name = "N", value_parser = machine::count())]
     actors: Option<usize>,
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
@@ -131,8 +131,6 @@ fn train(
     let (stop, device) = (crate::interrupt::flag()?, settings.config.device);
     outply_model::use_threads(shares.learner_threads);
     let learner = super::learner::open(settings, &ClientArgs::from_environment())?;
-    let pools = (0..shares.actors).map(|_| Pool::start(stockfish, shares.engines));
-    let pools = pools.collect::<Result<Vec<_>, _>>().map_err(Blame::blame)?;
     let socket = TcpListener::bind("127.0.0.1:0")?;
     let endpoints = Endpoints {
         format: FORMAT,
@@ -152,10 +150,14 @@ fn train(
         _ => {}
     };
     let groups = std::thread::scope(|scope| {
-        let actors: Vec<_> = pools
-            .iter()
-            .map(|pool| scope.spawn(|| act(&endpoints.grpc, pool, device, &stop)))
-            .collect();
+        let work = || {
+            machine::give_way_to_learner();
+            let pool = Pool::start(stockfish, shares.engines).map_err(Blame::blame);
+            let kept = pool.and_then(|pool| act(&endpoints.grpc, &pool, device, &stop));
+            stop.store(true, Ordering::Relaxed);
+            kept
+        };
+        let actors: Vec<_> = (0..shares.actors).map(|_| scope.spawn(work)).collect();
         let trained = learner.run(
             Listener { socket, token: None, tls: None },
             &endpoints,
@@ -185,9 +187,7 @@ fn act(
         kept.drain(..kept.len().saturating_sub(GROUPS_KEPT));
     };
     let actor = Actor { name: "bench".into(), pool, device, observer: &mut observer };
-    let parting = actor.run(&Remote::new(url, None, None, stop.clone())?, Duration::from_secs(30));
-    stop.store(true, Ordering::Relaxed);
-    parting?;
+    actor.run(&Remote::new(url, None, None, stop.clone())?, Duration::from_secs(30))?;
     Ok(kept.into())
 }
 

@@ -24,7 +24,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 pub struct Args {
     #[command(flatten)]
     training: TrainingArgs,
-    /// Actor processes [default: one for each eight cores]
+    /// Actor processes [default: one for each four cores]
     #[arg(long, value_name = "N", value_parser = machine::count())]
     actors: Option<usize>,
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
