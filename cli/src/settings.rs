@@ -214,14 +214,18 @@ fn nested(key: &str, value: Value) -> Table {
 
 /// Makes the paths absolute, so that a run resumes from any directory.
 fn anchor(table: &mut Table, base: &Path) -> anyhow::Result<()> {
-    for (section, key) in PATHS {
-        if let Some(Value::String(path)) =
-            table.get_mut(section).and_then(|section| section.get_mut(key))
+    let fix = |value: Option<&mut Value>| {
+        if let Some(Value::String(path)) = value
+            && !path.contains("://")
         {
             *path = std::path::absolute(base.join(&path))?.to_string_lossy().into_owned();
         }
+        anyhow::Ok(())
+    };
+    for (section, key) in PATHS {
+        fix(table.get_mut(section).and_then(|section| section.get_mut(key)))?;
     }
-    Ok(())
+    fix(table.get_mut("init"))
 }
 
 /// A source that gives minutes or steps replaces the whole budget.

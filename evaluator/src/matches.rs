@@ -10,9 +10,9 @@ use outply_rating::{Sprt, Tally, Verdict};
 use crate::games::Table;
 use crate::{MAX_PLIES, Pair, Player, threads};
 
-/// Pairs that one thread plays at once when neither side is an engine. It does not depend on the number
+/// The most pairs that one thread plays at once when neither side is an engine. It does not depend on the number
 /// of threads, so neither do the games.
-const BATCH_PAIRS: usize = 128;
+const BATCH_PAIRS: usize = 256;
 
 /// The terms of a match.
 #[non_exhaustive]
@@ -58,7 +58,13 @@ impl<'a> Match<'a> {
         stop: &AtomicBool,
         mut observer: impl FnMut(&Pair, &Tally) -> ControlFlow<()>,
     ) -> Result<MatchResult, EngineError> {
-        let size = if self.a.is_engine() || self.b.is_engine() { 1 } else { BATCH_PAIRS };
+        // An even number of equal parts keeps threads busy to the end.
+        let count = match self.openings.len() {
+            pairs if pairs <= BATCH_PAIRS / 4 => 1,
+            pairs => pairs.div_ceil(BATCH_PAIRS).next_multiple_of(2),
+        };
+        let has_engine = self.a.is_engine() || self.b.is_engine();
+        let size = if has_engine { 1 } else { self.openings.len().div_ceil(count).max(1) };
         let parts = self.openings.chunks(size).enumerate();
         let halt = &AtomicBool::new(false);
         let hire = || {

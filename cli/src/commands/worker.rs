@@ -77,29 +77,28 @@ impl WorkerArgs {
         mut work: impl FnMut(&Remote, Duration) -> anyhow::Result<Parting>,
     ) -> anyhow::Result<Parting> {
         let patience = Duration::from_secs(self.patience.into());
-        let Ok(run) = Run::open(Path::new(&self.learner)) else {
+        let root = Path::new(&self.learner);
+        if self.learner.contains("://") || !(root.is_dir() || self.learner.contains('/')) {
             return work(&self.client.remote(&self.learner, stop.clone())?, patience);
-        };
+        }
+        let status = || Run::open(root).ok()?.snapshot::<Status>();
         let mut lost = Instant::now();
         while !stop.load(Ordering::Relaxed) {
-            match run.snapshot::<Status>().map(|status| status.activity) {
+            match status().map(|status| status.activity) {
                 Some(Activity::Finished) => return Ok(Parting::Finished),
                 Some(Activity::Evaluating) if role == Role::Actor => return Ok(Parting::Finished),
                 _ => {}
             }
-            if let Ok(endpoints) = run.endpoints() {
-                let seen =
-                    || run.snapshot::<Status>().map(|status| (status.step, status.unevaluated));
-                let before = seen();
-                match work(
-                    &self.client.remote(&endpoints.grpc, stop.clone())?,
-                    LOOK_AGAIN.min(patience),
-                ) {
+            if let Ok(endpoints) = Run::open(root).and_then(|run| run.endpoints()) {
+                let progress = || status().map(|status| (status.step, status.unevaluated));
+                let (before, learner) =
+                    (progress(), self.client.remote(&endpoints.grpc, stop.clone())?);
+                match work(&learner, LOOK_AGAIN.min(patience)) {
                     Err(error)
                         if matches!(error.downcast_ref(), Some(LinkError::Unreachable { .. })) =>
                     {
                         // A learner that has made progress since was there, so the wait begins anew.
-                        lost = if seen() == before { lost } else { Instant::now() };
+                        lost = if progress() == before { lost } else { Instant::now() };
                         if lost.elapsed() > patience {
                             return Err(error);
                         }

@@ -184,9 +184,12 @@ fn a_run_under_faults_finishes_and_accounts_for_every_group() {
             _ => 0,
         };
     }
+    // Each worker then has its shortest back-off, and finds the last learner before that is done.
+    learner_logs.push(replace(&mut learner, || hosts.learner(1 << 40)));
+    eventually("every worker", || (learner.log().matches(" joined").count() >= 4).then_some(()));
     let last = number(&place.json("checkpoints show run@latest")["step"]) as u64 + 1000;
     learner_logs.push(replace(&mut learner, || hosts.learner(last)));
-    may_lose += 2 * (IN_LEARNER + 2 * IN_ACTOR);
+    may_lose += 3 * (IN_LEARNER + 2 * IN_ACTOR);
     let summary = learner.json();
     assert!(
         summary["steps"] == last

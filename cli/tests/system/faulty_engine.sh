@@ -10,7 +10,7 @@ while read -r line; do
             crash) kill -KILL 0 ;;
             hang) continue ;;
             illegal) echo "bestmove a1a1" >&3 && continue ;;
-            slow) sleep 2 ;;
+            slow) sleep 4 ;;
         esac
     fi
     echo "$line"

@@ -72,7 +72,7 @@ fn an_engine_that_misbehaves_loses_that_game_and_plays_the_next() {
         ("crash", "depth=3", "forfeits_a", "abandoned"),
         ("hang", "depth=3", "forfeits_a", "abandoned"),
         ("illegal", "depth=3", "illegal_a", "rules infraction"),
-        ("slow", "tc=1+0.02", "forfeits_a", "time forfeit"),
+        ("slow", "tc=3+0.05", "forfeits_a", "time forfeit"),
     ] {
         let place = Place::new();
         let engine = format!(

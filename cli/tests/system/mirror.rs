@@ -65,6 +65,7 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     start("checkpoints pull s3://bucket/b@30 --out damaged").fails(1, "does not match its SHA-256");
     assert!(!place.path("damaged").exists());
     start("checkpoints list s3://bucket/nothing").fails(2, "holds no run");
-    place.json("train --config small.toml --run other --steps 3");
+    let _unstarted = place.start("learner --config small.toml --run other");
+    place.endpoints("other");
     start("checkpoints push other s3://bucket/b").fails(1, "it holds another run");
 }

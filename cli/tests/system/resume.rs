@@ -105,7 +105,7 @@ fn a_run_from_init_takes_its_size_and_refuses_another_start() {
     let place = Place::trained();
     let line = "train --run next --init run@latest --set evaluation.final_games=2 --set evaluation.games=2 --set evaluation.promotion_games=2 --set model.width=64";
     place.json(&format!("{line} --steps 1"));
-    place.json(&format!("{line} --steps 2"));
+    place.json(&format!("{} --steps 2", line.replace("run@", "./run@")));
     let (origin, reference) =
         (place.json("checkpoints show run@latest"), place.json("checkpoints show next@reference"));
     assert_eq!(

@@ -25,7 +25,7 @@ fn workers_may_start_first_and_all_exit_when_the_run_ends() {
         (learner.log().matches(" joined").count() == 4).then_some(())
     });
     learner.signal_group(Signal::TERM);
-    let step = number(&learner.json()["steps"]) + 400.0;
+    let step = number(&learner.json()["steps"]) + 1500.0;
 
     let line = format!(
         "learner --run run --steps {step} --listen 127.0.0.1:{port} --set checkpoint.every_steps=1000 --set evaluation.final_games=1000"
@@ -53,10 +53,9 @@ fn a_worker_without_a_learner_gives_up_after_its_patience() {
 #[test]
 fn a_worker_given_the_run_directory_follows_a_learner_that_moves() {
     let place = Place::new();
-    let first = place.start("learner --config small.toml --run run --steps 1000000");
-    place.endpoints("run");
     let mut workers = ["actor --engines 1", "evaluator"]
-        .map(|role| place.start(&format!("{role} --learner run")));
+        .map(|role| place.start(&format!("{role} --learner ./run")));
+    let first = place.start("learner --config small.toml --run run --steps 1000000");
     place.await_step("run", 20);
     drop(first);
     let last = number(&place.json("checkpoints show run@latest")["step"]);

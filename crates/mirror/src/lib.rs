@@ -145,9 +145,7 @@ impl Mirror {
             entries => entries?,
         };
         let entries = run.list()?.entries;
-        if let Some((ours, theirs)) = reference(&entries).zip(reference(&catalog))
-            && ours != theirs
-        {
+        if reference(&catalog).is_some_and(|theirs| reference(&entries) != Some(theirs)) {
             return Err(self.failed("it holds another run; choose another folder"));
         }
         let mut uploaded = Vec::new();

@@ -8,6 +8,7 @@ mod tool;
 use std::fmt;
 use std::path::PathBuf;
 
+use outply_model::DeviceChoice;
 use serde::Serialize;
 
 use self::layout::Layout;
@@ -108,6 +109,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             let mut settings = training.resolve()?;
             let mut layout = Layout::read(std::mem::take(&mut settings.cluster))?;
             layout.actors = actors.unwrap_or(layout.actors);
+            if matches!(settings.config.device, DeviceChoice::Cuda(_)) {
+                layout.learner_gpus = layout.learner_gpus.max(1);
+            }
             match scheduler {
                 Scheduler::Slurm => slurm::up(settings, &layout, token.read()?, training.dry_run),
                 Scheduler::Kubernetes => {

@@ -115,15 +115,14 @@ fn sbatch(
 }
 
 pub fn up(
-    Settings { run, mut config, resumes, .. }: Settings,
+    Settings { run, config, resumes, .. }: Settings,
     layout: &Layout,
     token: Option<Token>,
     dry_run: bool,
 ) -> anyhow::Result<Report> {
     let run = place(&run)?;
-    if let Some(init) = config.init.as_mut().filter(|init| !resumes && !init.contains("://")) {
+    if let Some(init) = config.init.as_ref().filter(|init| !resumes && !init.contains("://")) {
         crate::checkpoint::load(init)?;
-        *init = std::path::absolute(&init)?.display().to_string();
     }
     let script =
         |role| anyhow::Ok(SCRIPT.replace("COMMAND", &command(&run, layout, role)?.to_string()));
@@ -176,7 +175,9 @@ pub fn up(
 /// Writes what the jobs read. Only the user can read the token.
 fn prepare(run: &Path, settings: &str, token: Option<Token>) -> anyhow::Result<()> {
     let (writer, folder) = (Writer::lock(run)?, run.join(FOLDER));
-    writer.write_config(settings)?;
+    if Run::open(run).is_err() {
+        writer.write_config(settings)?;
+    }
     // A run that had finished would otherwise send the new workers home.
     writer.show(&Status { format: FORMAT, ..Status::default() })?;
     std::fs::create_dir_all(&folder)?;

@@ -1,5 +1,7 @@
 //! `outply eval ladder`: a rating on Stockfish's scale.
 
+use std::sync::atomic::Ordering;
+
 use anyhow::Context;
 use outply_engine::find_stockfish;
 use outply_evaluator::Ladder;
@@ -33,9 +35,12 @@ pub fn run(
     let stockfish = &find_stockfish(common.engine.as_deref()).map_err(Blame::blame)?;
     let ladder =
         Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
-    let report =
-        ladder.rate(&player, &*crate::interrupt::flag()?, |a, b| tracing::info!("{a} against {b}"));
-    output.print(
-        &report.map_err(Blame::blame)?.context("stopped before a pair of games was finished")?,
-    )
+    let stop = crate::interrupt::flag()?;
+    let report = ladder
+        .rate(&player, &stop, |a, b| tracing::info!("{a} against {b}"))
+        .map_err(Blame::blame)?;
+    if stop.load(Ordering::Relaxed) {
+        tracing::warn!("stopped early; only the finished pairs count");
+    }
+    output.print(&report.context("no pair of games was finished")?)
 }
