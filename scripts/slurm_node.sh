@@ -42,8 +42,14 @@ CONF
 daemons=()
 stop() {
     scancel --user="$user" 2>/dev/null || true
-    kill "${daemons[@]}" 2>/dev/null || true
-    wait
+    # Jobs report their end through the daemons, and the daemons need munge to the last.
+    for _ in {1..80}; do
+        [[ -n $(squeue --noheader 2>/dev/null) ]] || break
+        sleep 0.5
+    done
+    for ((at = ${#daemons[@]} - 1; at >= 0; at--)); do
+        if kill "${daemons[at]}" 2>/dev/null; then wait "${daemons[at]}" || true; fi
+    done
 }
 trap stop EXIT
 trap exit INT TERM

@@ -80,6 +80,13 @@ fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothi
     slurm("scancel", &id("actor")).output();
     await_running(3);
     slurm("scontrol", &format!("requeue {}", id("learner"))).output();
+    eventually("the learner to stop", || {
+        let state =
+            slurm("squeue", &format!("--noheader --format=%T --jobs={}", id("learner"))).output();
+        (state.trim() == "PENDING").then_some(())
+    });
+    // Slurm would wait two minutes. It refuses a job that starts in the second in which it was stopped.
+    std::thread::sleep(std::time::Duration::from_secs(3));
     eventually("the requeue", || {
         slurm("scontrol", &format!("update JobId={} StartTime=now", id("learner"))).status();
         place.read("my run/cluster/learner.log").contains("resuming").then_some(())
