@@ -116,7 +116,6 @@ impl Evaluator<'_> {
         }
         self.load(learner, models, job.model)?;
         let player = &models[0].1;
-        let json = |report| report::Result::Json(report);
         Ok(match work {
             job::Work::Pairs(wire::Pairs { opponent, openings }) => {
                 let sha256 = opponent.unwrap_or_default().sha256;
@@ -139,13 +138,13 @@ impl Evaluator<'_> {
                     threads: 1,
                 };
                 let report = ladder.rate(player, self.stop, |_, _| ()).map_err(failed)?;
-                json(serde_json::to_string(&report).map_err(unusable)?)
+                report::Result::Json(serde_json::to_string(&report).map_err(unusable)?)
             }
             job::Work::Puzzles(wire::Puzzles { puzzles }) => {
                 let puzzles = puzzles.into_iter().map(puzzle).collect::<Result<Vec<_>, _>>()?;
                 let report = solve_puzzles(player, puzzles.into_iter(), 1, self.stop, |_| ())
                     .map_err(failed)?;
-                json(serde_json::to_string(&report).map_err(unusable)?)
+                report::Result::Json(serde_json::to_string(&report).map_err(unusable)?)
             }
         })
     }
@@ -167,7 +166,7 @@ impl Evaluator<'_> {
                         Code::DataLoss => failed(learner.explain(&status)),
                         _ => status.into(),
                     })?;
-                if hex::encode(<sha2::Sha256 as sha2::Digest>::digest(&file)) != sha256 {
+                if outply_store::sha256(&file) != sha256 {
                     return Err(
                         Status::aborted(format!("checkpoint {step} has been replaced")).into()
                     );
