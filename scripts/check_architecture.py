@@ -21,6 +21,7 @@ LIBRARIES: dict[str, set[str]] = {
     "store": {"rating"},
     "dashboard": {"store"},
     "mirror": {"store"},
+    "textenv": {"game", "engine", "formats", "rating"},
     "proto": {"game", "reward"},
 }
 ROLES = {"actor", "learner", "evaluator"}

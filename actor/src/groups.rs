@@ -3,7 +3,7 @@
 use outply_engine::Search;
 use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game, MoveIndex};
-use outply_model::{Distribution, Example};
+use outply_model::{Distribution, Example, RewardModel};
 use outply_proto::{Settings, wire};
 use outply_reward::Judged;
 use rand::seq::IndexedRandom;
@@ -54,11 +54,12 @@ pub fn group_search(game: &Game, drawn: impl Iterator<Item = Move>, depth: u32) 
 }
 
 impl Draw {
-    /// Draws a group with replacement, and adds the searches that it needs to `searches`.
+    /// Draws a group with replacement, and adds the searches that it needs to `searches`. With a reward
+    /// model, only an audit needs one.
     pub fn new(
         game: &Game,
         (choices, logits): (&Example, &[f32]),
-        settings: &Settings,
+        (settings, has_model): (&Settings, bool),
         rng: &mut impl Rng,
         searches: &mut Vec<Search>,
     ) -> Self {
@@ -74,7 +75,7 @@ impl Draw {
 
         let search = group_search(game, legal(), settings.group_depth);
         let searched = search.as_ref().map(|search| search.moves.clone());
-        searches.extend(search);
+        searches.extend(search.filter(|_| !has_model));
         let audited = legal().next().is_some() && rng.random_ratio(1, AUDIT_ONE_IN);
         if audited {
             let moves = game.legal_moves().to_vec();
@@ -91,15 +92,29 @@ impl Draw {
         }
     }
 
-    /// Rewards the group, taking the results of its searches from `results`.
+    /// The distinct moves that need a score.
+    pub fn compared(&self) -> &[Move] {
+        self.searched.as_deref().unwrap_or_default()
+    }
+
+    /// On an audited group, what the samples lose by the reward model's own scores.
+    pub fn lost_by(&self, model: &RewardModel, game: &Game) -> Option<f32> {
+        let all = || model.scores(game.legal_moves().iter().map(|&played| (game, played)));
+        self.audited.then(|| centipawns_lost(game, &self.samples, &all()))
+    }
+
+    /// Rewards the group, taking the results of its searches from `results`. `modelled` are the reward
+    /// model's scores of [`Self::compared`].
     pub fn score(
         self,
         game: &Game,
         settings: &Settings,
+        modelled: Option<Vec<Centipawns>>,
         results: &mut impl Iterator<Item = Vec<Centipawns>>,
     ) -> wire::Group {
-        let moves = self.searched.as_deref().unwrap_or_default();
-        let scores = self.searched.as_ref().and_then(|_| results.next()).unwrap_or_default();
+        let moves = self.compared();
+        let searched = || self.searched.as_ref().and_then(|_| results.next());
+        let scores = modelled.or_else(searched).unwrap_or_default();
         let judge = |sample: &Drawn| Judged {
             played: sample.played,
             cp: sample.played.map(|played| score_of(played, moves, &scores)),
@@ -126,7 +141,7 @@ impl Draw {
 }
 
 /// A move that was not searched is its group's only one, and any score gives it the same reward.
-fn score_of(played: Move, moves: &[Move], scores: &[Centipawns]) -> Centipawns {
+pub fn score_of(played: Move, moves: &[Move], scores: &[Centipawns]) -> Centipawns {
     moves.iter().position(|&each| each == played).map_or(Centipawns::DRAW, |at| scores[at])
 }
 

@@ -6,8 +6,10 @@
 mod games;
 mod groups;
 mod role;
+mod sampler;
 mod surveys;
 mod table;
 
 pub use groups::group_search;
 pub use role::{Actor, ActorError};
+pub use sampler::Sampler;

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use outply_engine::{EngineError, Pool};
 use outply_game::Game;
-use outply_model::{Compute, ComputeError, DeviceChoice, ModelInfo, Policy, Precision};
+use outply_model::{
+    Compute, ComputeError, DeviceChoice, ModelInfo, Policy, Precision, RewardModel,
+};
 use outply_proto::wire::{FromActor, from_actor, to_actor};
 use outply_proto::{Assembler, LinkError, Parting, Remote, Session, SessionError, Settings, wire};
 use tonic::Status;
@@ -44,6 +46,7 @@ pub struct Actor<'a> {
 enum Event {
     Welcome(wire::Welcome),
     Weights(Vec<u8>),
+    RewardModel(Vec<u8>),
     Order(wire::Order),
     Finished,
 }
@@ -86,6 +89,10 @@ impl Actor<'_> {
                     weights =
                         Some((Policy::from_safetensors(&file, compute).map_err(unusable)?, step));
                 }
+                Some(Event::RewardModel(file)) => {
+                    let model = RewardModel::from_safetensors(&file, compute).map_err(unusable)?;
+                    table.reward_model = Some(model);
+                }
                 Some(Event::Order(order)) => {
                     let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
                     table.begin(&order, games(&order.starts)?, policy, *step);
@@ -111,6 +118,9 @@ fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
         Ok(match sent.message {
             Some(to_actor::Message::Welcome(welcome)) => Some(Event::Welcome(welcome)),
             Some(to_actor::Message::Weights(chunk)) => weights.add(&chunk)?.map(Event::Weights),
+            Some(to_actor::Message::RewardModel(chunk)) => {
+                weights.add(&chunk)?.map(Event::RewardModel)
+            }
             Some(to_actor::Message::Order(order)) => Some(Event::Order(order)),
             Some(to_actor::Message::Finished(_)) => Some(Event::Finished),
             None => None,

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use outply_engine::{EngineError, Pending, Pool};
-use outply_game::Game;
 use outply_game::shakmaty::Move;
-use outply_model::Policy;
+use outply_game::{Centipawns, Game};
+use outply_model::{Policy, RewardModel};
 use outply_proto::{Settings, wire};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -31,6 +31,8 @@ struct Begun {
 
 /// The games and the open orders of one connection.
 pub struct Table<'a> {
+    /// Scores the groups in place of the engines, which then only audit.
+    pub reward_model: Option<RewardModel>,
     settings: Settings,
     pool: &'a Pool,
     rng: ChaCha8Rng,
@@ -42,7 +44,7 @@ impl<'a> Table<'a> {
     pub fn new(settings: Settings, seed: u64, starts: Vec<Game>, pool: &'a Pool) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let games = Games::new(starts, settings.max_plies, &mut rng);
-        Self { settings, pool, rng, games, begun: VecDeque::new() }
+        Self { reward_model: None, settings, pool, rng, games, begun: VecDeque::new() }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -65,7 +67,13 @@ impl<'a> Table<'a> {
             let logits = policy.logits_of(&examples);
             let draw = |at: usize| {
                 let options = (&examples[at], &logits[at][..]);
-                Draw::new(games[at], options, &self.settings, &mut self.rng, &mut searches)
+                Draw::new(
+                    games[at],
+                    options,
+                    (&self.settings, self.reward_model.is_some()),
+                    &mut self.rng,
+                    &mut searches,
+                )
             };
             Work::Groups((0..games.len()).map(draw).collect())
         };
@@ -73,6 +81,24 @@ impl<'a> Table<'a> {
         let batch =
             wire::Batch { order: order.id, version, inference_seconds, ..Default::default() };
         self.begun.push_back(Begun { batch, turns, work, scores: self.pool.submit(searches) });
+    }
+
+    /// The reward model's scores of every group's distinct moves, one after another.
+    fn model_scores(
+        &self,
+        batch: &mut wire::Batch,
+        turns: &[Turn],
+        draws: &[Draw],
+    ) -> Option<std::vec::IntoIter<Centipawns>> {
+        let (model, clock) = (self.reward_model.as_ref()?, Instant::now());
+        let groups = || turns.iter().map(|turn| &turn.game).zip(draws);
+        let moves =
+            groups().flat_map(|(game, draw)| draw.compared().iter().map(move |&each| (game, each)));
+        let scores = model.scores(moves);
+        batch.model_centipawns_lost =
+            groups().filter_map(|(game, draw)| draw.lost_by(model, game)).collect();
+        batch.inference_seconds += clock.elapsed().as_secs_f32();
+        Some(scores.into_iter())
     }
 
     /// Waits for the oldest order's scores, and plays a move in each of its games.
@@ -85,9 +111,11 @@ impl<'a> Table<'a> {
         batch.engine_seconds = clock.elapsed().as_secs_f32();
         match work {
             Work::Groups(draws) => {
+                let mut modelled = self.model_scores(&mut batch, &turns, &draws);
                 for (turn, draw) in turns.into_iter().zip(draws) {
-                    let next = draw.next;
-                    batch.groups.push(draw.score(&turn.game, &self.settings, &mut results));
+                    let (next, count) = (draw.next, draw.compared().len());
+                    let scores = modelled.as_mut().map(|all| all.take(count).collect());
+                    batch.groups.push(draw.score(&turn.game, &self.settings, scores, &mut results));
                     self.games.advance(turn, next);
                 }
             }

@@ -56,13 +56,18 @@ impl Display {
 fn figures(Report { status, row, latest_match, .. }: &Report) -> Vec<String> {
     let value = |name: &str| row.values.get(name).filter(|_| status.activity == Activity::Training);
     let is_actor = |worker: &outply_store::Worker| worker.role == Role::Actor && worker.streams > 0;
-    if status.activity == Activity::Training && !status.workers.iter().any(is_actor) {
+    if status.activity == Activity::Training
+        && status.phase.has_actors()
+        && !status.workers.iter().any(is_actor)
+    {
         return vec!["waiting for an actor".into()];
     }
     let all = [
         value("positions_per_second").map(|rate| format!("{rate:.0} positions/s")),
         value("engine_agreement")
             .map(|share| format!("plays the engine's move in {:.0}%", 100.0 * share)),
+        value("top1").map(|share| format!("top-1 {:.0}%", 100.0 * share)),
+        value("accuracy").map(|share| format!("orders {:.0}% of pairs", 100.0 * share)),
         value("groups_per_second").map(|rate| format!("{rate:.0} groups/s")),
         value("flat_share").map(|share| format!("{:.0}% flat", 100.0 * share)),
         value("kl").map(|kl| format!("KL {kl:.3}")),

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use outply_learner::Config;
+use outply_learner::{Config, Method};
 use outply_model::DeviceChoice;
 use outply_store::Run;
 use serde::Deserialize;
@@ -20,8 +20,14 @@ const MAX_FILE: u64 = 1 << 20;
 /// The table that only `outply cluster` reads.
 const CLUSTER: &str = "cluster";
 /// The settings that name a file.
-const PATHS: [(&str, &str); 3] =
-    [("play", "positions"), ("evaluation", "book"), ("evaluation", "puzzles")];
+const PATHS: [(&str, &str); 6] = [
+    ("play", "positions"),
+    ("scoring", "reward_model"),
+    ("data", "games"),
+    ("data", "pairs"),
+    ("evaluation", "book"),
+    ("evaluation", "puzzles"),
+];
 
 /// The flags that every training command takes.
 #[derive(clap::Args, Clone, Default)]
@@ -35,7 +41,7 @@ pub struct TrainingArgs {
     /// One setting, such as grpo.beta=0.05; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-    /// Skip the warm start, and take this checkpoint as the reference
+    /// Begin from this checkpoint, which is then the reference; `train` skips its warm start
     #[arg(long, value_name = "CHECKPOINT")]
     pub init: Option<String>,
     /// The run's total time, all phases included [default: 10]
@@ -61,6 +67,25 @@ pub struct TrainingArgs {
     pub dry_run: bool,
 }
 
+/// The flags of commands that read settings and train nothing.
+#[derive(clap::Args, Clone, Default)]
+pub struct ConfigArgs {
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// One setting, such as reward.mate=2; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl ConfigArgs {
+    pub fn resolve(self) -> anyhow::Result<Config> {
+        let training =
+            TrainingArgs { config: self.config, set: self.set, ..TrainingArgs::default() };
+        Ok(training.resolve()?.config)
+    }
+}
+
 pub struct Settings {
     pub run: PathBuf,
     pub config: Config,
@@ -76,7 +101,9 @@ impl TrainingArgs {
         if let Ok(existing) = Run::open(&run) {
             table = read_file(&existing.config_path(), true)?;
             resumes = !existing.list()?.entries.is_empty();
+            keep_first_release_defaults(&mut table);
         }
+        let began_as = method(&table);
         let began_from = table.get("init").cloned();
         if let Some(path) = &self.config {
             overlay(&mut table, read_file(path, false)?);
@@ -94,6 +121,14 @@ impl TrainingArgs {
                 run.display()
             )));
         }
+        if resumes && method(&table) != began_as {
+            return Err(bad_usage(format!(
+                "{run} was begun by `outply {}`, and only that can resume it; to go on \
+                 from its result, choose a new --run and give --init {run}@latest",
+                began_as.command(),
+                run = run.display()
+            )));
+        }
         let cluster = table
             .remove(CLUSTER)
             .map(Table::deserialize)
@@ -106,6 +141,13 @@ impl TrainingArgs {
         }
         config.check().map_err(Blame::blame)?;
         Ok(Settings { run, config, cluster: cluster.unwrap_or_default(), resumes })
+    }
+
+    /// Adds a setting that beats the user's own.
+    pub fn set(&mut self, key: &str, value: impl serde::Serialize) -> anyhow::Result<()> {
+        let value = Value::try_from(value).with_context(|| key.to_string()).map_err(bad_input)?;
+        self.set.push(format!("{key}={value}"));
+        Ok(())
     }
 
     fn flags(&self) -> anyhow::Result<Table> {
@@ -152,6 +194,17 @@ impl TrainingArgs {
 /// `--name=value`, which stays one flag whatever the value begins with.
 pub fn flag(name: &str, value: impl Into<OsString>) -> OsString {
     OsString::from_iter([format!("--{name}=").into(), value.into()])
+}
+
+fn method(table: &Table) -> Method {
+    table.get("method").and_then(|name| name.clone().try_into().ok()).unwrap_or(Method::Grpo)
+}
+
+/// A run stores every setting that its release had. Those it lacks get the values that it ran with.
+fn keep_first_release_defaults(stored: &mut Table) {
+    let mut table = Config::first_release_defaults();
+    merge(&mut table, std::mem::take(stored));
+    *stored = table;
 }
 
 fn new_run_directory() -> PathBuf {
@@ -215,10 +268,16 @@ fn nested(key: &str, value: Value) -> Table {
 /// Makes the paths absolute, so that a run resumes from any directory.
 fn anchor(table: &mut Table, base: &Path) -> anyhow::Result<()> {
     let fix = |value: Option<&mut Value>| {
-        if let Some(Value::String(path)) = value
-            && !path.contains("://")
-        {
-            *path = std::path::absolute(base.join(&path))?.to_string_lossy().into_owned();
+        let values = match value {
+            Some(Value::Array(several)) => &mut several[..],
+            one => one.map(std::slice::from_mut).unwrap_or_default(),
+        };
+        for value in values {
+            if let Value::String(path) = value
+                && !path.contains("://")
+            {
+                *path = std::path::absolute(base.join(&path))?.to_string_lossy().into_owned();
+            }
         }
         anyhow::Ok(())
     };

@@ -17,6 +17,6 @@ pub use games::{End, MAX_PLIES, Pair, Played};
 pub use ladder::{Ladder, LadderReport};
 pub use matches::{Match, MatchResult};
 pub use pace::Pace;
-pub use player::Player;
+pub use player::{Mover, Player};
 pub use puzzles::{PuzzleReport, solve_puzzles};
 pub use worker::{Evaluator, EvaluatorError};

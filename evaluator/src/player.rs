@@ -3,10 +3,14 @@
 use std::sync::Mutex;
 
 use outply_engine::{EngineCommand, EngineError};
+use outply_game::Game;
+use outply_game::shakmaty::Move;
 use outply_model::Policy;
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 
 use crate::Pace;
-use crate::seat::{EngineSeat, Seat};
+use crate::seat::{EngineSeat, Fault, Seat, Turn};
 
 enum Kind {
     /// Tensors cannot be shared between threads, so each takes a copy.
@@ -78,8 +82,13 @@ impl Player {
     }
 
     /// An engine plays one game at a time. The others play many at once.
-    pub(crate) fn is_engine(&self) -> bool {
+    pub fn is_engine(&self) -> bool {
         matches!(self.kind, Kind::Engine { .. })
+    }
+
+    /// The player, ready to move in one position after another on the calling thread.
+    pub fn mover(&self) -> Result<Mover, EngineError> {
+        self.seat().map(Mover)
     }
 
     pub(crate) fn seat(&self) -> Result<Seat, EngineError> {
@@ -92,6 +101,21 @@ impl Player {
             Kind::Engine { command, pace, random_share } => {
                 Seat::Engine(Box::new(EngineSeat::start(command.clone(), *pace, *random_share)?))
             }
+        })
+    }
+}
+
+/// A player that remembers nothing from one move to the next.
+pub struct Mover(Seat);
+
+impl Mover {
+    /// Its move, or why an engine gave none. `seed` decides whatever is left to chance.
+    pub fn choose(&mut self, game: &Game, seed: u64) -> Result<Move, String> {
+        self.0.new_game();
+        let turn = Turn { game, rng: &mut ChaCha8Rng::seed_from_u64(seed) };
+        self.0.choose(&mut [turn], None, &false.into()).remove(0).map_err(|fault| match fault {
+            Fault::Illegal(why) | Fault::Failed(why) => why,
+            Fault::Flag | Fault::Interrupted => "the engine ran out of time".into(),
         })
     }
 }

@@ -2,29 +2,37 @@
 
 use outply_store::Progress;
 
-use crate::Config;
+use crate::{Config, Method};
 
 /// Training ends this long before the minutes do, or a tenth of them if that is less, for the last matches.
 const CLOSING_SECONDS: f64 = 25.0;
+/// The same for a run that plays no match, and ends by measuring its held-out examples.
+const VALIDATION_SECONDS: f64 = 6.0;
 
 /// The run's totals. With both, whichever runs out first ends it.
 pub struct Budget {
     seconds: Option<f64>,
     steps: Option<u64>,
+    /// The share that passes before there is a reference.
     warm_fraction: f64,
+    closing_seconds: f64,
 }
 
 impl Budget {
-    pub fn new(config: &Config) -> Self {
+    /// `most_steps` ends a run that has no total of steps of its own.
+    pub fn new(config: &Config, most_steps: Option<u64>) -> Self {
+        let is_grpo = config.method == Method::Grpo;
+        let has_matches = is_grpo || config.method.begins_with_reference(config);
         Self {
             seconds: config.minutes.map(|minutes| 60.0 * minutes),
-            steps: config.steps,
-            warm_fraction: config.warm_start.fraction,
+            steps: config.steps.or(most_steps),
+            warm_fraction: if is_grpo { config.warm_start.fraction } else { 1.0 },
+            closing_seconds: if has_matches { CLOSING_SECONDS } else { VALIDATION_SECONDS },
         }
     }
 
     fn training_seconds(&self) -> Option<f64> {
-        self.seconds.map(|total| total - CLOSING_SECONDS.min(total / 10.0))
+        self.seconds.map(|total| total - self.closing_seconds.min(total / 10.0))
     }
 
     pub fn is_spent(&self, step: u64, seconds: f64) -> bool {
@@ -68,7 +76,8 @@ mod tests {
 
     #[test]
     fn the_warm_start_gets_its_share_of_the_time_left_when_the_first_actor_comes() {
-        let budget = Budget { seconds: Some(600.0), steps: None, warm_fraction: 0.4 };
+        let budget =
+            Budget { seconds: Some(600.0), steps: None, warm_fraction: 0.4, closing_seconds: 25.0 };
         assert_eq!(budget.phase_done(9, &at(240.0, 0.0, None)), 1.0);
         assert_eq!(budget.phase_done(9, &at(200.0, 100.0, None)), 0.5);
         assert_eq!(budget.phase_done(9, &at(425.0, 275.0, Some(5))), 0.5);
@@ -77,7 +86,8 @@ mod tests {
 
     #[test]
     fn steps_count_the_whole_run() {
-        let budget = Budget { seconds: None, steps: Some(100), warm_fraction: 0.4 };
+        let budget =
+            Budget { seconds: None, steps: Some(100), warm_fraction: 0.4, closing_seconds: 25.0 };
         assert_eq!(budget.phase_done(10, &at(1e6, 0.0, None)), 0.25);
         assert_eq!(budget.phase_done(70, &at(1e6, 0.0, Some(40))), 0.5);
         assert!(!budget.is_spent(99, 1e6) && budget.is_spent(100, 0.0));

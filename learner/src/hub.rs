@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crossbeam_channel::{Receiver, Sender};
 use outply_proto::{Rejection, Settings, wire};
-use outply_reward::Scale;
+use outply_reward::{Scale, Variant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::lesson::{GroupLesson, SurveyLesson};
@@ -28,6 +28,8 @@ pub struct Notice {
 pub struct Delivery {
     pub groups: Vec<GroupLesson>,
     pub surveys: Vec<SurveyLesson>,
+    /// The audited groups' losses, as the reward model sees them.
+    pub model_centipawns_lost: Vec<f32>,
     /// Dropping these lets another order out.
     pub _permits: (Option<OwnedSemaphorePermit>, OwnedSemaphorePermit),
 }
@@ -35,6 +37,9 @@ pub struct Delivery {
 pub struct Hub {
     pub settings: Settings,
     pub scale: Scale,
+    pub variant: Variant,
+    /// Empty unless a reward model scores the moves.
+    pub reward_model: Vec<wire::Chunk>,
     pub order_size: usize,
     pub games: usize,
     pub notice: watch::Sender<Notice>,
@@ -60,6 +65,7 @@ impl Hub {
         seed: u64,
         starts: Starts,
         engine: Option<String>,
+        reward_model: Option<&[u8]>,
     ) -> Result<(Arc<Self>, Receiver<Delivery>), LearnerError> {
         let (deliveries, queue) = crossbeam_channel::unbounded();
         // Ids start from the clock, so that those of a resumed run are new too.
@@ -67,6 +73,9 @@ impl Hub {
         let hub = Self {
             settings: config.actor_settings()?,
             scale: config.grpo.scale,
+            variant: config.grpo.reward,
+            reward_model: reward_model
+                .map_or_else(Vec::new, |file| outply_proto::split(file.to_vec())),
             order_size: config.order_size(),
             games: config.play.games,
             notice: watch::Sender::default(),

@@ -6,18 +6,19 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use outply_model::{Compute, Policy};
+use outply_model::{Compute, Head, RewardModel, Weights};
 use outply_rating::MatchSummary;
-use outply_store::{Activity, Endpoints, Phase, Role, Run, Writer};
+use outply_store::{Activity, Endpoints, Role, Run, Writer};
 use serde::{Deserialize, Serialize};
 
+use crate::course::Syllabus;
 use crate::hub::{Delivery, Hub};
 use crate::referee::{Material, Referee};
 use crate::reporter::{Report, Reporter};
 use crate::starts::Starts;
 use crate::state::State;
 use crate::trainer::Trainer;
-use crate::{Config, LearnerError, Listener, service};
+use crate::{Config, HeldOut, LearnerError, Listener, Method, service};
 
 /// How soon the stop flag and the clock are noticed.
 const GLANCE: Duration = Duration::from_millis(50);
@@ -49,6 +50,9 @@ pub struct Summary {
     pub final_match: Option<MatchSummary>,
     /// Whether the stop flag ended the run early.
     pub interrupted: bool,
+    /// How the last weights do on examples that were kept from training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HeldOut>,
 }
 
 /// A run, locked and ready to train.
@@ -60,65 +64,85 @@ pub struct Learner {
     trainer: Trainer,
 }
 
+/// The model files that a run's settings name.
+#[derive(Clone, Copy, Default)]
+pub struct Models<'a> {
+    /// `init`, unless the run resumes.
+    pub init: Option<&'a [u8]>,
+    /// `scoring.reward_model`.
+    pub reward_model: Option<&'a [u8]>,
+}
+
 impl Learner {
+    /// [`Self::open_with`] for a run that has no reward model.
+    pub fn open(root: &Path, config: Config, init: Option<&[u8]>) -> Result<Self, LearnerError> {
+        Self::open_with(root, config, Models { init, reward_model: None })
+    }
+
     /// Resumes the run at `root`, or begins it: from the model file `init`, or else from random weights.
     ///
     /// Every input is read before the directory is touched.
-    pub fn open(
+    pub fn open_with(
         root: &Path,
         mut config: Config,
-        init: Option<&[u8]>,
+        models: Models,
     ) -> Result<Self, LearnerError> {
         config.check()?;
         let compute = Compute::select(config.device, config.model.precision)?;
-        let unusable = |cause| LearnerError::Config(format!("--init: {cause}"));
-        let first = init
-            .map(|file| Policy::from_safetensors(file, compute).map_err(unusable))
-            .transpose()?;
-        if let Some(policy) = &first {
-            config.set_architecture(policy.architecture());
+        let first = models.init.map(|file| first_weights(&config, file)).transpose()?;
+        if let Some(weights) = &first {
+            config.set_layout(weights.layout());
         }
-        let (material, held_out) = Material::load(&config)?;
-        // A resumed run draws other starts and moves than it did before.
-        let listed = Run::open(root).and_then(|run| run.list()).ok();
-        let last_step = listed.and_then(|listed| Some(listed.entries.last()?.step)).unwrap_or(0);
-        let seed = config.seed.wrapping_add(last_step << 32);
-        let starts = Starts::new(config.play.positions.as_deref(), seed, held_out)?;
+        if let Some(Err(cause)) =
+            models.reward_model.map(|file| RewardModel::from_safetensors(file, compute))
+        {
+            return Err(LearnerError::Config(format!("scoring.reward_model: {cause}")));
+        }
+        let (material, openings) = Material::load(&config)?;
+        let syllabus = Syllabus::read(&config)?;
+        let mut starts = Starts::new(config.play.positions.as_deref(), config.seed, openings)?;
 
         let writer = Arc::new(Writer::lock(root)?);
         let manifests = writer.recover()?;
-        let state = match (manifests.last(), first) {
-            (Some(last), _) => State::resume(&config, compute, writer.run(), last)?,
-            (None, Some(policy)) => State::new(&config, &policy, init.map(outply_store::sha256)),
-            (None, None) => State::new(
-                &config,
-                &Policy::random(config.architecture(), config.seed, compute),
-                None,
-            ),
+        let state = match manifests.last() {
+            Some(last) => State::resume(&config, compute, writer.run(), last)?,
+            None => {
+                let weights =
+                    first.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
+                State::new(&config, &weights, compute, models.init.map(outply_store::sha256))
+            }
         };
-        // `--init` decides the size, also when the run resumes without reading it again.
+        // `--init` decides the network, also when the run resumes without reading it again.
         if config.init.is_some() {
-            config.set_architecture(state.architecture);
-        } else if state.architecture != config.architecture() {
+            config.set_layout(state.layout());
+        } else if state.layout() != config.layout() {
             return Err(LearnerError::Config(format!(
-                "the checkpoints in {} have another size than the model settings give; leave those as \
-                 they were, or choose a new --run",
+                "the checkpoints in {} have another size or design than the model settings give; leave \
+                 those as they were, or choose a new --run",
                 root.display()
             )));
         }
+        config.model.design = Some(state.layout().design);
         writer.write_config(
             &toml::to_string(&config).map_err(|error| LearnerError::Config(error.to_string()))?,
         )?;
-        let skips_warm_start =
-            manifests.is_empty() && (init.is_some() || config.warm_start.fraction == 0.0);
-        if !manifests.is_empty() {
+        let is_new = manifests.is_empty();
+        let is_given = config.method == Method::Grpo && models.init.is_some();
+        let freezes = is_new && (is_given || config.method.begins_with_reference(&config));
+        if !is_new {
             tracing::info!("resuming {} from checkpoint {}", root.display(), state.step);
         }
+        // A resumed run draws other starts and moves than it did before.
+        let seed = config.seed.wrapping_add(state.step << 32);
+        if seed != config.seed {
+            starts = starts.reseeded(config.play.positions.as_deref(), seed)?;
+        }
         let engine = manifests.last().and_then(|last| last.engine.clone());
-        let (hub, queue) = Hub::new(&config, seed, starts, engine)?;
+        let (hub, queue) = Hub::new(&config, seed, starts, engine, models.reward_model)?;
         let referee = Arc::new(Referee::new(writer.clone(), &config, material, manifests)?);
-        let mut trainer = Trainer::new(config, state, hub.clone(), referee.clone());
-        if skips_warm_start {
+        let course = syllabus.map(|syllabus| syllabus.begin(state.progress.examples));
+        let mut trainer = Trainer::new(config, state, course, hub.clone(), referee.clone());
+        if freezes {
             trainer.freeze()?;
         }
         Ok(Self { writer, hub, referee, queue, trainer })
@@ -189,26 +213,24 @@ impl Learner {
         let trainer = &mut self.trainer;
         let (began, before) = (Instant::now(), trainer.state.progress.seconds);
         while !trainer.is_done() && !stop.load(Ordering::Relaxed) {
-            let delivery = self.queue.recv_timeout(GLANCE);
+            let work = trainer.wait_for_work(&self.queue, GLANCE);
             trainer.state.progress.seconds = before + began.elapsed().as_secs_f64();
-            if let Ok(delivery) = delivery {
-                let clock = Instant::now();
-                trainer.take(delivery)?;
-                trainer.meter.busy(clock.elapsed());
-            }
-            if let Err(error) = self.hub.check() {
-                return trainer.save().and(Err(error));
+            match self.hub.check().and(work) {
+                Ok(Some(work)) => trainer.work(work)?,
+                Ok(None) => {}
+                Err(error) => return trainer.save().and(Err(error)),
             }
             reporter.report_if_due(trainer, Activity::Training)?;
         }
-        let is_warm_start = trainer.state.phase() == Phase::WarmStart;
+        let awaits_reference = trainer.awaits_reference();
+        trainer.validate(usize::MAX);
         reporter.report(trainer, Activity::Training)?;
         match (trainer.is_done(), trainer.state.step) {
-            (true, 0) if is_warm_start => Err(LearnerError::Stuck(
+            (true, 0) if trainer.state.progress.reference.is_none() => Err(LearnerError::Stuck(
                 "the time ran out before the first step; start an actor for this learner, or give more --minutes".into(),
             )),
             (false, 0) => Ok(()),
-            (true, _) if is_warm_start => trainer.freeze(),
+            (true, _) if awaits_reference => trainer.freeze(),
             _ => trainer.save(),
         }
     }
@@ -267,6 +289,16 @@ impl Learner {
             best,
             final_match: final_match.flatten(),
             interrupted,
+            held_out: self.trainer.held_out.clone(),
         }
     }
+}
+
+/// A reward model begins with a policy's encoder. Nothing begins with a reward model's but another.
+fn first_weights(config: &Config, file: &[u8]) -> Result<Weights, LearnerError> {
+    let weights = Weights::from_safetensors(file).and_then(|weights| match config.layout().head {
+        Head::Value => Ok(weights.with_head(Head::Value, config.seed)),
+        head => weights.expect(head),
+    });
+    weights.map_err(|cause| LearnerError::Config(format!("--init: {cause}")))
 }

@@ -1,11 +1,13 @@
 //! Checked groups and surveys, encoded for the network, and the tensors that a step makes of them.
 
-use outply_game::MoveIndex;
+use outply_game::shakmaty::Move;
+use outply_game::{Game, MoveIndex};
 use outply_model::{Compute, Example, PADDING_LOGIT};
 use outply_proto::{Group, Settings, Survey};
-use outply_reward::{Scale, advantages, engine_logits, is_flat};
+use outply_reward::{Scored, advantages, engine_logits, is_flat};
 use tch::Tensor;
 
+use crate::hub::Hub;
 use crate::objective::grpo::Samples;
 
 /// A group's order, and its place in that order's batch. No two groups of a run share one.
@@ -24,15 +26,26 @@ pub struct GroupLesson {
 }
 
 impl GroupLesson {
-    pub fn new(id: GroupId, version: u64, group: Group, settings: &Settings, scale: Scale) -> Self {
-        let example = match &group.kept {
-            Some(kept) => Example::with_moves(&group.game, kept.iter().copied()),
-            None if settings.legal_mask => Example::legal(&group.game),
-            None => Example::with_moves(&group.game, MoveIndex::all()),
+    /// The groups of one order, with the run's variant of the reward in place of the sound one.
+    pub fn of_batch(groups: Vec<(GroupId, Group)>, version: u64, hub: &Hub) -> Vec<Self> {
+        let scored = |(_, group): &(_, Group)| {
+            group.samples.iter().map(|each| Scored { cp: each.cp, terms: each.terms }).collect()
         };
-        let rewards: Vec<f32> = group.samples.iter().map(|each| each.terms.total as f32).collect();
-        let (flat, advantages) = (is_flat(&rewards), advantages(&rewards, scale));
-        Self { id, version, group, flat, example, advantages }
+        let batch: Vec<Vec<Scored>> = groups.iter().map(scored).collect();
+        let lesson = |((id, mut group), rewards): ((_, Group), Vec<f32>)| {
+            for (sample, &reward) in group.samples.iter_mut().zip(&rewards) {
+                sample.terms.total = reward.into();
+            }
+            let example = match &group.kept {
+                Some(kept) => Example::with_moves(&group.game, kept.iter().copied()),
+                None if hub.settings.legal_mask => Example::legal(&group.game),
+                None => Example::with_moves(&group.game, MoveIndex::all()),
+            };
+            let (flat, advantages) = (is_flat(&rewards), advantages(&rewards, hub.scale));
+            Self { id, version, group, flat, example, advantages }
+        };
+        let rewards = hub.variant.rewards(&hub.settings.reward, &batch);
+        groups.into_iter().zip(rewards).map(lesson).collect()
     }
 }
 
@@ -55,6 +68,7 @@ pub fn samples(lessons: &[GroupLesson], compute: Compute) -> Samples {
 }
 
 /// A survey, ready to train on.
+#[derive(Clone)]
 pub struct SurveyLesson {
     pub example: Example,
     /// The engine's logit for each of the example's moves.
@@ -85,4 +99,9 @@ pub fn targets(lessons: &[SurveyLesson], compute: Compute) -> Tensor {
         all.resize((row + 1) * width, PADDING_LOGIT as f32);
     }
     Tensor::from_slice(&all).view([lessons.len() as i64, -1]).to_device(compute.device())
+}
+
+/// Where a legal move stands among the logits of [`Example::legal`].
+pub fn column(game: &Game, played: Move) -> i64 {
+    game.legal_moves().iter().position(|&each| each == played).expect("the move is legal") as i64
 }

@@ -6,10 +6,13 @@
 
 mod budget;
 mod config;
+mod course;
 mod error;
+mod held_out;
 mod hub;
 mod learner;
 mod lesson;
+mod memory;
 mod meter;
 mod objective;
 mod optimizer;
@@ -22,9 +25,10 @@ mod starts;
 mod state;
 mod trainer;
 
-pub use config::Config;
+pub use config::{Config, Method};
 pub use error::LearnerError;
-pub use learner::{Learner, Summary};
+pub use held_out::{HeldOut, Scores};
+pub use learner::{Learner, Models, Summary};
 pub use reporter::Report;
 pub use service::Listener;
 pub use starts::report_skipped;

@@ -1,5 +1,6 @@
 //! Means over the last second of training, for `metrics.jsonl` and Prometheus.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,7 @@ use crate::lesson::GroupLesson;
 pub struct Meter {
     since: Instant,
     /// A sum and a count for each figure.
-    sums: BTreeMap<&'static str, (f64, f64)>,
+    sums: BTreeMap<Cow<'static, str>, (f64, f64)>,
     /// Totals, which become rates.
     totals: BTreeMap<&'static str, f64>,
     /// Each actor's seconds as of the last reading: connected, in inference, and waiting for engines.
@@ -27,10 +28,14 @@ impl Meter {
         }
     }
 
-    pub fn add(&mut self, name: &'static str, value: f64) {
-        let (sum, count) = self.sums.entry(name).or_default();
+    pub fn add(&mut self, name: impl Into<Cow<'static, str>>, value: f64) {
+        let (sum, count) = self.sums.entry(name.into()).or_default();
         *sum += value;
         *count += 1.0;
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.sums.contains_key(name)
     }
 
     /// Adds to a figure that is given per second.
@@ -70,7 +75,8 @@ impl Meter {
         let rates = std::mem::take(&mut self.totals)
             .into_iter()
             .map(|(name, total)| (name, total / seconds));
-        let all = means.chain(rates).chain(self.actor_shares(workers));
+        let all = rates.chain(self.actor_shares(workers)).map(|(name, value)| (name.into(), value));
+        let all = means.chain(all);
         all.filter(|(_, value)| value.is_finite())
             .map(|(name, value)| (name.into(), value))
             .collect()

@@ -1,8 +1,10 @@
-//! AdamW over one flat vector of parameters, and the schedule of its learning rate.
+//! AdamW and Muon over one flat vector of parameters, and the schedule of their learning rate.
 
-use outply_model::{Architecture, ModelError, read_tensors, write_tensors};
+use std::collections::BTreeMap;
+
+use outply_model::{Layout, Matrix, ModelError, read_tensors, write_tensors};
 use serde::{Deserialize, Serialize};
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use crate::config;
 
@@ -16,8 +18,23 @@ pub fn schedule(done: f64) -> f64 {
     (done / 0.03).clamp(0.02, 1.0).min((1.02 - done) / 0.5)
 }
 
+/// Brings the singular values of wide matrices, `[matrices, rows, columns]`, near 1, by five steps of
+/// Muon's Newton-Schulz iteration.
+fn orthogonalise(matrices: &Tensor) -> Tensor {
+    let mut x = matrices / (matrices.norm_scalaropt_dim(2, [1, 2], true) + 1e-12);
+    for _ in 0..5 {
+        let gram = x.bmm(&x.transpose(1, 2));
+        x = x.baddbmm(&gram.baddbmm(&gram, &gram, -4.775, 2.0315), &x, 3.4445, 1.0);
+    }
+    x
+}
+
 /// tch's own optimisers cannot save their state, and its clipping lets NaN through.
-pub struct AdamW {
+pub struct Optimizer {
+    layout: Layout,
+    /// Muon's matrices, by shape: the places of their numbers in the flat vector, `[matrices, rows, columns]`,
+    /// with the tall ones transposed.
+    matrices: Vec<Tensor>,
     settings: config::Optimizer,
     first: Tensor,
     second: Tensor,
@@ -29,17 +46,29 @@ struct Header {
     updates: u64,
 }
 
-impl AdamW {
-    pub fn new(settings: &config::Optimizer, parameters: &Tensor) -> Self {
+impl Optimizer {
+    pub fn new(settings: &config::Optimizer, layout: Layout, parameters: &Tensor) -> Self {
         let (first, second) = (parameters.zeros_like(), parameters.zeros_like());
-        Self { settings: settings.clone(), first, second, updates: 0 }
+        let mut by_shape = BTreeMap::<_, Vec<Tensor>>::new();
+        for Matrix { offset, rows, columns } in
+            layout.matrices().into_iter().filter(|_| settings.muon > 0.0)
+        {
+            let places =
+                Tensor::arange(rows * columns, (Kind::Int64, parameters.device())) + offset;
+            let places = places.view([rows, columns]);
+            let wide = if rows > columns { places.tr() } else { places };
+            by_shape.entry(wide.size()).or_default().push(wide);
+        }
+        let matrices = by_shape.values().map(|alike| Tensor::stack(alike, 0)).collect();
+        Self { layout, matrices, settings: settings.clone(), first, second, updates: 0 }
     }
 
     /// Clips the gradient and moves the parameters. Returns the gradient's norm, or `None`, having
     /// changed nothing, if that is not finite.
     pub fn step(&mut self, parameters: &mut Tensor, gradient: &Tensor, rate: f64) -> Option<f64> {
         let _untracked = tch::no_grad_guard();
-        let config::Optimizer { beta1, beta2, weight_decay, max_gradient_norm } = self.settings;
+        let config::Optimizer { muon, beta1, beta2, weight_decay, max_gradient_norm } =
+            self.settings;
         let norm = Some(gradient.norm().double_value(&[])).filter(|norm| norm.is_finite())?;
         let gradient = gradient * (max_gradient_norm / norm).min(1.0);
         self.updates += 1;
@@ -48,18 +77,26 @@ impl AdamW {
         let [first_bias, second_bias] =
             [beta1, beta2].map(|beta| 1.0 - beta.powf(self.updates as f64));
         let spread = (&self.second / second_bias).sqrt_() + EPSILON;
+        let mut update = &self.first / spread / first_bias;
+        let ahead = gradient.lerp(&self.first, beta1);
+        for places in &self.matrices {
+            // An orthogonal matrix scaled by this has the size of a typical AdamW update.
+            let scale = 0.2 * (places.size()[2] as f64).sqrt();
+            let _ =
+                update.put_(places, &(orthogonalise(&ahead.take(places)) * (muon * scale)), false);
+        }
         *parameters *= 1.0 - rate * weight_decay;
-        *parameters -= &self.first / spread * (rate / first_bias);
+        *parameters -= update * rate;
         Some(norm)
     }
 
-    pub fn to_safetensors(&self, architecture: Architecture) -> Vec<u8> {
+    pub fn to_safetensors(&self) -> Vec<u8> {
         let moments = [(MOMENTS[0], &self.first), (MOMENTS[1], &self.second)];
-        write_tensors(architecture, &Header { updates: self.updates }, &moments)
+        write_tensors(self.layout, &Header { updates: self.updates }, &moments)
     }
 
-    pub fn restore(&mut self, architecture: Architecture, file: &[u8]) -> Result<(), ModelError> {
-        let (Header { updates }, [first, second]) = read_tensors(file, architecture, MOMENTS)?;
+    pub fn restore(&mut self, file: &[u8]) -> Result<(), ModelError> {
+        let (Header { updates }, [first, second]) = read_tensors(file, self.layout, MOMENTS)?;
         self.first.copy_(&Tensor::from_slice(&first));
         self.second.copy_(&Tensor::from_slice(&second));
         self.updates = updates;
@@ -69,8 +106,9 @@ impl AdamW {
 
 #[cfg(test)]
 mod tests {
+    use outply_model::Architecture;
+    use tch::Device;
     use tch::nn::{OptimizerConfig, VarStore};
-    use tch::{Device, Kind};
 
     use super::*;
 
@@ -84,7 +122,11 @@ mod tests {
         let theirs = store.root().var_copy("w", &wave(9, 0));
         let mut libtorch = tch::nn::AdamW::default().wd(0.01).build(&store, 0.1).unwrap();
         let mut ours = wave(9, 0);
-        let mut optimizer = AdamW::new(&config::Optimizer::default(), &ours);
+        let mut optimizer = Optimizer::new(
+            &config::Optimizer { muon: 0.0, ..Default::default() },
+            Architecture::TINY.into(),
+            &ours,
+        );
         for step in 1..20 {
             let gradient = wave(9, step) * f64::from(step % 3) * 0.4;
             libtorch.backward_step_clip_norm(&(&theirs * &gradient).sum(None), 1.0);
@@ -97,16 +139,28 @@ mod tests {
     fn a_restored_optimiser_takes_the_same_next_step_and_a_bad_gradient_takes_none() {
         let length = Architecture::TINY.parameter_count() as i64;
         let mut weights = wave(length, 0);
-        let mut first = AdamW::new(&config::Optimizer::default(), &weights);
+        let mut first =
+            Optimizer::new(&config::Optimizer::default(), Architecture::TINY.into(), &weights);
         first.step(&mut weights, &wave(length, 1), 0.1).unwrap();
         let mut copy = weights.copy();
-        let mut second = AdamW::new(&config::Optimizer::default(), &copy);
-        second.restore(Architecture::TINY, &first.to_safetensors(Architecture::TINY)).unwrap();
+        let mut second =
+            Optimizer::new(&config::Optimizer::default(), Architecture::TINY.into(), &copy);
+        second.restore(&first.to_safetensors()).unwrap();
         for bad in [f64::NAN, f64::INFINITY] {
             assert_eq!(second.step(&mut copy, &(wave(length, 2) * bad), 0.1), None);
         }
         first.step(&mut weights, &wave(length, 3), 0.1).unwrap();
         second.step(&mut copy, &wave(length, 3), 0.1).unwrap();
         assert!(weights.equal(&copy));
+    }
+
+    #[test]
+    fn an_orthogonalised_matrix_is_near_the_polar_factor_of_its_svd() {
+        let matrix = wave(8 * 24, 0).pow_tensor_scalar(3).view([1, 8, 24])
+            + Tensor::eye_m(8, 24, (Kind::Float, Device::Cpu));
+        let (u, _, v) = matrix.svd(true, true);
+        let distance =
+            (orthogonalise(&matrix) - u.bmm(&v.transpose(1, 2))).svd(true, false).1.max();
+        assert!(distance.double_value(&[]) < 0.35, "{distance:?}");
     }
 }

@@ -83,7 +83,7 @@ impl<'a> Reporter<'a> {
         self.reported = Instant::now();
         trainer.state.progress.rejected_groups += self.hub.take_rejected();
         let status = self.status(trainer, activity);
-        if status.step > self.row.step {
+        if status.step > self.row.step || trainer.meter.has("held_out_loss") {
             let values = trainer.meter.read(&status.workers);
             self.row = Row {
                 format: FORMAT,

@@ -15,6 +15,15 @@ enum Source {
     File(Box<Positions>),
 }
 
+impl Source {
+    fn new(file: Option<&Path>, seed: u64) -> Result<Self, FormatError> {
+        Ok(match file {
+            Some(path) => Self::File(Box::new(Positions::open(path, seed)?)),
+            None => Self::Generated(Box::new(Openings::with_repeats(seed))),
+        })
+    }
+}
+
 /// An endless supply of starts, without the openings that evaluation plays.
 pub struct Starts {
     source: Source,
@@ -27,15 +36,16 @@ impl Starts {
         seed: u64,
         held_out: HashSet<u64>,
     ) -> Result<Self, FormatError> {
-        let source = match file {
-            Some(path) => {
-                let positions = Positions::open(path, seed)?;
-                report_skipped(path, positions.skipped(), positions.problems());
-                Source::File(Box::new(positions))
-            }
-            None => Source::Generated(Box::new(Openings::with_repeats(seed))),
-        };
+        let source = Source::new(file, seed)?;
+        if let (Some(path), Source::File(positions)) = (file, &source) {
+            report_skipped(path, positions.skipped(), positions.problems());
+        }
         Ok(Self { source, held_out })
+    }
+
+    /// The same supply, in another order.
+    pub fn reseeded(self, file: Option<&Path>, seed: u64) -> Result<Self, FormatError> {
+        Ok(Self { source: Source::new(file, seed)?, ..self })
     }
 
     pub fn take(&mut self, count: usize) -> Result<Vec<wire::Position>, FormatError> {

@@ -1,26 +1,40 @@
-//! Turns deliveries into steps, and steps into weights and checkpoints.
+//! Turns deliveries and batches into steps, and steps into weights and checkpoints.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use outply_model::Inputs;
+use crossbeam_channel::Receiver;
 use outply_store::{Phase, ShownGroups};
 
 use crate::budget::Budget;
+use crate::course::Course;
+use crate::held_out::{HeldOut, Slice};
 use crate::hub::{Delivery, Hub, Notice};
-use crate::lesson::{self, GroupId, GroupLesson, SurveyLesson};
+use crate::lesson::{GroupId, GroupLesson};
+use crate::memory::Memory;
 use crate::meter::Meter;
-use crate::objective::{grpo, warm_start};
+use crate::objective::grpo::Grpo;
+use crate::objective::warm_start::WarmStart;
+use crate::objective::{Batch, Figures};
 use crate::optimizer::schedule;
 use crate::referee::Referee;
 use crate::state::State;
-use crate::{Config, LearnerError, showing};
+use crate::{Config, LearnerError, Method, showing};
 
 /// A step goes ahead with the groups it has once this many steps' worth have been flat or stale.
 const PATIENCE_STEPS: usize = 16;
 /// This many flat groups in a row mean that the policy can learn nothing more.
 const MAX_FLAT_RUN: usize = 20_000;
 const MAX_SKIPPED_RUN: u32 = 100;
+/// While training, this many held-out examples are measured this often. The end measures them all.
+const GLIMPSE: (usize, Duration) = (1024, Duration::from_secs(15));
+
+pub enum Work {
+    Delivery(Delivery),
+    /// Nothing has arrived, but the warm start's memory holds enough for a step.
+    Replay,
+    Batch(Box<dyn Batch>),
+}
 
 pub struct Trainer {
     pub config: Config,
@@ -29,33 +43,46 @@ pub struct Trainer {
     pub meter: Meter,
     /// Some groups of a step, whenever the last have been taken.
     pub shown: Option<ShownGroups>,
+    pub held_out: Option<HeldOut>,
+    /// The data of a method that learns from files.
+    course: Option<Course>,
     hub: Arc<Hub>,
     referee: Arc<Referee>,
     groups: Vec<GroupLesson>,
-    surveys: Vec<SurveyLesson>,
+    surveys: Memory,
     /// The flat and the stale groups since the last step.
     dropped: Vec<GroupId>,
     flat_run: usize,
     skipped_run: u32,
     last_save: Instant,
+    last_validation: Instant,
 }
 
 impl Trainer {
-    pub fn new(config: Config, state: State, hub: Arc<Hub>, referee: Arc<Referee>) -> Self {
+    pub fn new(
+        config: Config,
+        state: State,
+        course: Option<Course>,
+        hub: Arc<Hub>,
+        referee: Arc<Referee>,
+    ) -> Self {
         Self {
-            budget: Budget::new(&config),
+            budget: Budget::new(&config, course.as_ref().and_then(|course| course.most_steps)),
+            surveys: Memory::new(&config),
             config,
             state,
             meter: Meter::new(),
             shown: None,
+            held_out: None,
+            course,
             hub,
             referee,
             groups: Vec::new(),
-            surveys: Vec::new(),
             dropped: Vec::new(),
             flat_run: 0,
             skipped_run: 0,
             last_save: Instant::now(),
+            last_validation: Instant::now(),
         }
     }
 
@@ -63,8 +90,16 @@ impl Trainer {
         self.budget.is_spent(self.state.step, self.state.progress.seconds)
     }
 
-    /// Offers the present weights to the actors.
+    /// Whether what is now being trained will be frozen as the reference.
+    pub fn awaits_reference(&self) -> bool {
+        self.state.progress.reference.is_none() && self.config.method != Method::RewardModel
+    }
+
+    /// Offers the present weights to the actors. A run that learns from files sends them home.
     pub fn publish(&self) {
+        if self.course.is_some() {
+            return self.hub.notice.send_modify(|notice| notice.finished = true);
+        }
         self.hub.notice.send_replace(Notice {
             version: self.state.step,
             weights: outply_proto::split(self.state.model_file()).into(),
@@ -83,26 +118,68 @@ impl Trainer {
         self.state.save(&self.config, self.hub.engine(), &self.referee)
     }
 
-    /// Ends the warm start.
+    /// Makes the present weights the reference.
     pub fn freeze(&mut self) -> Result<(), LearnerError> {
         // A checkpoint is never rewritten, so the reference of an already saved step takes the next.
         self.state.step += u64::from(self.state.is_saved());
         self.state.freeze(&self.config);
-        self.surveys.clear();
+        self.surveys.forget();
         tracing::info!("checkpoint {} is the reference", self.state.step);
         self.save()
     }
 
+    pub fn wait_for_work(
+        &self,
+        queue: &Receiver<Delivery>,
+        patience: Duration,
+    ) -> Result<Option<Work>, LearnerError> {
+        Ok(match &self.course {
+            Some(course) => course.next(patience)?.map(Work::Batch),
+            None if self.surveys.can_replay() => {
+                Some(queue.try_recv().map_or(Work::Replay, Work::Delivery))
+            }
+            None => queue.recv_timeout(patience).ok().map(Work::Delivery),
+        })
+    }
+
+    pub fn work(&mut self, work: Work) -> Result<(), LearnerError> {
+        let clock = Instant::now();
+        match work {
+            Work::Delivery(delivery) => self.take(delivery)?,
+            Work::Replay => self.warm_step()?,
+            Work::Batch(batch) => self.study(&*batch)?,
+        }
+        self.meter.busy(clock.elapsed());
+        Ok(())
+    }
+
+    /// Measures about `most` of the held-out examples, if the method has any.
+    pub fn validate(&mut self, most: usize) {
+        let surveys = self.surveys.held_out().map(|lessons| Slice::new("all", WarmStart, lessons));
+        let (slices, dropped) = match &self.course {
+            Some(course) => (&course.held_out[..], course.dropped()),
+            None if self.config.method == Method::Grpo => return,
+            None => (surveys.as_slice(), Default::default()),
+        };
+        let held_out = HeldOut::measure(&self.state, slices, most, dropped);
+        for (name, &value) in &held_out.all.figures {
+            self.meter.add(format!("held_out_{name}"), value);
+        }
+        (self.held_out, self.last_validation) = (Some(held_out), Instant::now());
+    }
+
     /// Trains on as much as has arrived. The delivery's permits are held until the new weights are out,
     /// so that the next order is played with them.
-    pub fn take(&mut self, mut delivery: Delivery) -> Result<(), LearnerError> {
+    fn take(&mut self, mut delivery: Delivery) -> Result<(), LearnerError> {
         if self.state.phase() == Phase::WarmStart {
-            self.surveys.append(&mut delivery.surveys);
-            let wanted = self.config.warm_start.positions_per_step;
-            while self.surveys.len() >= wanted && !self.is_done() {
-                self.warm_step(wanted)?;
+            self.surveys.add(std::mem::take(&mut delivery.surveys));
+            while self.surveys.has_fresh_batch() && !self.is_done() {
+                self.warm_step()?;
             }
             return Ok(());
+        }
+        for &lost in &delivery.model_centipawns_lost {
+            self.meter.add("model_centipawns_lost", lost.into());
         }
         for lesson in delivery.groups.drain(..) {
             self.admit(lesson)?;
@@ -142,46 +219,42 @@ impl Trainer {
         Ok(())
     }
 
-    /// The learning rate of the next step.
-    fn rate(&mut self, peak: f64) -> f64 {
+    /// Takes a step, at the share of the `peak` learning rate that the schedule gives.
+    fn descend(&mut self, batch: &dyn Batch, peak: f64) -> Option<Figures> {
         let progress = &mut self.state.progress;
         progress.phase_began.get_or_insert(progress.seconds);
-        peak * schedule(self.budget.phase_done(self.state.step, progress))
+        let rate = peak * schedule(self.budget.phase_done(self.state.step, progress));
+        self.state.descend(batch, rate)
     }
 
-    fn warm_step(&mut self, count: usize) -> Result<(), LearnerError> {
-        let lessons: Vec<SurveyLesson> = self.surveys.drain(..count).collect();
-        let (rate, compute) = (self.rate(self.config.warm_start.learning_rate), self.state.compute);
-        let figures = self.state.descend(count, rate, |network, _, examples| {
-            let lessons = &lessons[examples];
-            let inputs = Inputs::new(lessons.iter().map(|lesson| &lesson.example), compute);
-            warm_start::loss(&network.forward(&inputs), &lesson::targets(lessons, compute))
-        });
-        self.state.progress.warm_start_positions += count as u64;
-        self.meter.count("positions_per_second", count as f64);
+    fn study(&mut self, batch: &dyn Batch) -> Result<(), LearnerError> {
+        let peak = self.course.as_ref().expect("batches come from a course").learning_rate;
+        let figures = self.descend(batch, peak);
+        self.state.progress.examples += batch.len() as u64;
+        self.meter.count("positions_per_second", batch.len() as f64);
+        self.after_step(figures)
+    }
+
+    fn warm_step(&mut self) -> Result<(), LearnerError> {
+        let (lessons, fresh) = self.surveys.draw();
+        self.state.progress.warm_start_positions += fresh as u64;
+        self.meter.count("positions_per_second", lessons.len() as f64);
+        self.meter.add("fresh_share", fresh as f64 / lessons.len() as f64);
+        let figures = self.descend(&(WarmStart, lessons), self.config.warm_start.learning_rate);
         self.after_step(figures)
     }
 
     fn grpo_step(&mut self) -> Result<(), LearnerError> {
         let lessons = std::mem::take(&mut self.groups);
-        let (rate, compute) = (self.rate(self.config.grpo.learning_rate), self.state.compute);
-        let crate::config::Grpo { clip, beta, kl, .. } = self.config.grpo;
-        let objective = grpo::Grpo { temperature: self.config.play.temperature, clip, beta, kl };
+        let crate::config::Grpo { clip, beta, kl, learning_rate, .. } = self.config.grpo;
+        let objective = Grpo { temperature: self.config.play.temperature, clip, beta, kl };
         for lesson in &lessons {
             self.meter.add("policy_lag_steps", (self.state.step - lesson.version) as f64);
             self.state.progress.flat_groups += u64::from(lesson.flat);
         }
         self.state.progress.groups += lessons.len() as u64;
-        let figures = self.state.descend(lessons.len(), rate, |network, reference, examples| {
-            let lessons = &lessons[examples];
-            let inputs = Inputs::new(lessons.iter().map(|lesson| &lesson.example), compute);
-            let reference = reference.expect("GRPO follows the warm start").forward(&inputs);
-            objective.loss(
-                &network.forward(&inputs),
-                &reference,
-                &lesson::samples(lessons, compute),
-            )
-        });
+        let batch = (objective, lessons);
+        let (figures, (_, lessons)) = (self.descend(&batch, learning_rate), batch);
         tracing::debug!(
             target: "outply::ledger",
             "step={} trained={} dropped={}",
@@ -194,18 +267,18 @@ impl Trainer {
         self.after_step(figures)
     }
 
-    fn after_step(
-        &mut self,
-        figures: Option<Vec<(&'static str, f64)>>,
-    ) -> Result<(), LearnerError> {
+    fn after_step(&mut self, figures: Option<Figures>) -> Result<(), LearnerError> {
         let Some(figures) = figures else { return self.skip() };
         self.skipped_run = 0;
         for (name, value) in figures {
             self.meter.add(name, value);
         }
+        if self.last_validation.elapsed() >= GLIMPSE.1 {
+            self.validate(GLIMPSE.0);
+        }
         let (step, every) = (self.state.step, &self.config.checkpoint);
-        let is_frozen_now = self.state.phase() == Phase::WarmStart
-            && self.budget.phase_done(step, &self.state.progress) >= 1.0;
+        let is_frozen_now =
+            self.awaits_reference() && self.budget.phase_done(step, &self.state.progress) >= 1.0;
         let steps_in_phase = step - self.state.progress.reference.unwrap_or(0);
         if is_frozen_now {
             self.freeze()?;

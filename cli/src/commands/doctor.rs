@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use outply_engine::{EngineError, Pool, Search, find_stockfish};
 use outply_game::{Centipawns, Game};
-use outply_model::{Compute, ComputeError, DeviceChoice, Policy, Precision, Size};
+use outply_model::{Compute, ComputeError, DeviceChoice, Precision, Weights};
 use serde::Serialize;
 
 use crate::failure::bad_usage;
@@ -165,7 +165,11 @@ fn reference_probe() -> Result<Vec<f32>, String> {
 
 /// A seeded network's loss and gradient. tch reports libtorch's errors by panicking.
 fn probe(compute: Compute) -> Result<Vec<f32>, String> {
-    let pass = || Policy::random(Size::Tiny.into(), 0, compute).loss_and_gradient(&Game::new());
+    let pass = || {
+        Weights::random(outply_learner::Config::default().layout(), 0)
+            .on(compute)
+            .loss_and_gradient(&Game::new())
+    };
     match std::panic::catch_unwind(pass) {
         Ok(values) if values.iter().all(|value| value.is_finite()) => Ok(values),
         Ok(_) => Err("a backward pass gave numbers that are not finite".into()),

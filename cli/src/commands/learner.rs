@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use outply_learner::{Learner, Listener};
+use outply_learner::{Learner, Listener, Method, Models};
 use outply_mirror::Mirror;
 use outply_store::{Endpoints, FORMAT, Run};
 
@@ -31,7 +31,7 @@ pub struct Args {
     /// The certificate's private key
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// Threads for the network on a CPU [default: half the cores]
+    /// Threads for the network on a CPU [default: half the cores, or all if it has no actors]
     #[arg(long, value_name = "N", value_parser = machine::count())]
     threads: Option<usize>,
     #[command(flatten)]
@@ -76,7 +76,11 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     };
     let mirror =
         args.serving.mirror.as_deref().map(Mirror::new).transpose().map_err(Blame::blame)?;
-    outply_model::use_threads(args.threads.unwrap_or(machine::Shares::new(None).learner_threads));
+    let method = settings.config.method;
+    let shares = machine::Shares::new(None);
+    let threads =
+        if method.has_actors() { shares.learner_threads } else { machine::cores().min(8) };
+    outply_model::use_threads(args.threads.unwrap_or(threads));
     let learner = open(
         settings,
         &ClientArgs { token: args.serving.token, ..ClientArgs::from_environment() },
@@ -95,10 +99,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     drop(training);
     let mirrored = mirroring.map(|thread| thread.join().expect("mirroring does not panic"));
 
-    let outcome = Outcome(summary.map_err(Blame::blame)?);
+    let outcome = Outcome::new(summary.map_err(Blame::blame)?, method);
     output.print(&outcome)?;
     mirrored.transpose()?;
-    args.stopping.exit(outcome.0.interrupted)
+    args.stopping.exit(outcome.summary.interrupted)
 }
 
 pub fn open(
@@ -111,7 +115,12 @@ pub fn open(
         .filter(|_| !resumes)
         .map(|name| checkpoint::load_with(name, client))
         .transpose()?;
-    Learner::open(&run, config, init.as_ref().map(|loaded| &loaded.bytes[..])).map_err(Blame::blame)
+    let reward_model =
+        config.scoring.reward_model.as_ref().filter(|_| config.method == Method::Grpo);
+    let reward_model = reward_model.map(|name| checkpoint::load_with(name, client)).transpose()?;
+    let [init, reward_model] =
+        [&init, &reward_model].map(|loaded| loaded.as_ref().map(|loaded| &loaded.bytes[..]));
+    Learner::open_with(&run, config, Models { init, reward_model }).map_err(Blame::blame)
 }
 
 /// Pushes whenever the run has a new checkpoint or evaluation, and once more at its end. Storage that is

@@ -10,19 +10,34 @@ mod data;
 mod doctor;
 mod eval;
 mod evaluator;
+mod gallery;
 mod learner;
 mod outcome;
+mod pairs;
 mod reward;
+mod sampling;
 mod train;
 mod uci;
+mod validation;
 mod worker;
 
+use outply_learner::Method;
+
+use self::train::methods;
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Train on this machine: a learner, actors and an evaluator
     Train(train::Args),
+    /// Imitate real games, or else run the engine warm start alone
+    Pretrain(methods::PretrainArgs),
+    /// Make preference pairs from a checkpoint's moves, from evaluations or from the engine's lines
+    Pairs(pairs::Args),
+    /// Train on preference pairs by direct preference optimisation
+    Dpo(methods::PairsArgs),
+    /// Fit a reward model to preference pairs
+    RewardModel(methods::PairsArgs),
     /// Run the learner alone, for workers that are started elsewhere
     Learner(learner::Args),
     /// Play and score training games for a learner
@@ -41,6 +56,8 @@ pub enum Command {
     Uci(uci::Args),
     /// Show the reward of a move, term by term
     Reward(reward::Args),
+    /// Show what five broken rewards do to advantages, and audit your own weights
+    RewardGallery(gallery::Args),
     /// Look into PGN, EPD, puzzle, evaluation and opening files
     Data(data::Args),
     /// Make opening books
@@ -54,7 +71,12 @@ pub enum Command {
 impl Command {
     pub fn run(self, output: Output) -> anyhow::Result<()> {
         match self {
-            Self::Train(args) => train::run(args, output),
+            Self::Train(args) => train::run(args, Method::Grpo, output),
+            Self::Pretrain(args) => methods::pretrain(args, output),
+            Self::Pairs(args) => pairs::run(args, output),
+            Self::Dpo(args) => methods::on_pairs(args, Method::Dpo, output),
+            Self::RewardModel(args) => methods::on_pairs(args, Method::RewardModel, output),
+            Self::RewardGallery(args) => gallery::run(args, output),
             Self::Learner(args) => learner::run(args, output),
             Self::Actor(args) => actor::run(args, output),
             Self::Evaluator(args) => evaluator::run(args, output),

@@ -1,15 +1,29 @@
-//! What `train` and `learner` print: how the run ended, or with `--dry-run` how it would begin.
+//! What the training commands print: how the run ended, or with `--dry-run` how it would begin.
 
 use std::fmt;
 use std::path::PathBuf;
 
-use outply_learner::{Config, Summary};
+use outply_learner::{Config, Method, Summary};
 use serde::Serialize;
 
+use super::validation::Validation;
 use crate::settings::Settings;
 
 #[derive(Serialize)]
-pub struct Outcome(pub Summary);
+pub struct Outcome {
+    #[serde(flatten)]
+    pub summary: Summary,
+    #[serde(flatten)]
+    validation: Option<Validation>,
+    method: Method,
+}
+
+impl Outcome {
+    pub fn new(summary: Summary, method: Method) -> Self {
+        let validation = summary.held_out.clone().map(|held_out| Validation::new(held_out, method));
+        Self { summary, validation, method }
+    }
+}
 
 /// A word that a shell reads back as it is.
 pub fn quoted(word: &str) -> String {
@@ -18,15 +32,18 @@ pub fn quoted(word: &str) -> String {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Summary { run, steps, groups, flat_groups, stale_groups, .. } = &self.0;
+        let Summary { run, steps, groups, flat_groups, stale_groups, .. } = &self.summary;
         let run = run.display().to_string();
-        let verb = if self.0.interrupted { "Stopped" } else { "Finished" };
-        writeln!(
-            f,
-            "{verb} at step {steps}, after {groups} groups ({flat_groups} flat) and {stale_groups} stale ones."
-        )?;
-        match (self.0.best, &self.0.final_match) {
-            (Some(best), _) if Some(best) == self.0.reference => {
+        let verb = if self.summary.interrupted { "Stopped" } else { "Finished" };
+        match &self.validation {
+            Some(validation) => write!(f, "{verb} at step {steps}.\n\n{validation}")?,
+            None => writeln!(
+                f,
+                "{verb} at step {steps}, after {groups} groups ({flat_groups} flat) and {stale_groups} stale ones."
+            )?,
+        }
+        match (self.summary.best, &self.summary.final_match) {
+            (Some(best), _) if Some(best) == self.summary.reference => {
                 writeln!(
                     f,
                     "No checkpoint has been shown to beat the reference, checkpoint {best}."
@@ -46,19 +63,31 @@ impl fmt::Display for Outcome {
                 f,
                 "The best checkpoint so far is {best}; it has not played the final match."
             )?,
+            (None, _) if self.validation.is_some() => {}
             (None, _) => writeln!(f, "No checkpoint has been evaluated.")?,
         }
         writeln!(f)?;
-        if self.0.best.is_some() {
+        if self.summary.best.is_some() {
             writeln!(
                 f,
                 "Pull it:   outply checkpoints pull {} --out best.safetensors",
                 quoted(&format!("{run}@best"))
             )?;
         }
+        let latest = quoted(&format!("{run}@latest"));
+        match self.method {
+            Method::WarmStart | Method::Imitation => {
+                writeln!(f, "Go on:     outply train --init {latest}")?
+            }
+            Method::RewardModel => writeln!(
+                f,
+                "Use it:    outply train --init CHECKPOINT --set scoring.reward_model={latest}"
+            )?,
+            _ => {}
+        }
         writeln!(f, "Charts:    outply dashboard {}", quoted(&run))?;
-        if self.0.interrupted {
-            writeln!(f, "Resume:    outply train --run {}", quoted(&run))?;
+        if self.summary.interrupted {
+            writeln!(f, "Resume:    outply {} --run {}", self.method.command(), quoted(&run))?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::failure::{Blame, bad_input, bad_usage};
 use crate::output::Output;
-use crate::settings::TrainingArgs;
+use crate::settings::ConfigArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,12 +31,8 @@ pub struct Args {
     /// The score of the best move that it is compared with [default: the best legal move's]
     #[arg(long, value_name = "N", requires = "cp", allow_negative_numbers = true)]
     best_cp: Option<i64>,
-    /// A TOML file to take [reward] and [scoring] from
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// One setting, such as reward.mate=2; may be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    #[command(flatten)]
+    config: ConfigArgs,
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
     #[arg(long, value_name = "PATH")]
     engine: Option<PathBuf>,
@@ -51,8 +47,7 @@ struct Judgement {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let training = TrainingArgs { config: args.config, set: args.set, ..TrainingArgs::default() };
-    let settings = training.resolve()?.config.actor_settings().map_err(Blame::blame)?;
+    let settings = args.config.resolve()?.actor_settings().map_err(Blame::blame)?;
     let mut game = Game::from_fen(&args.fen).context("--fen").map_err(bad_input)?;
     for (number, text) in (1..).zip(args.history.split_whitespace()) {
         game.play_uci(text)

@@ -2,7 +2,7 @@
 
 import { html, interval, note, percent, show, signed, table, whole } from "./dom.js";
 
-const PHASES = { warm_start: "Warm start", reference: "Reference", grpo: "GRPO" };
+const PHASES = { warm_start: "Warm start", reference: "Reference", grpo: "GRPO", imitation: "Imitation", dpo: "DPO", reward_model: "Reward model" };
 const part = (id) => document.getElementById(id);
 
 const card = (question, answer, tone, ...details) =>
@@ -18,8 +18,12 @@ function duration(seconds) {
   return `${Math.round(seconds / length)} ${unit}`;
 }
 
-function stronger({ matches, status }) {
+function stronger({ matches, status, history }) {
   const [question, last] = ["Is it getting stronger?", matches.at(-1)];
+  const score = history.map((row) => row.held_out_top1 ?? row.held_out_accuracy ?? row.held_out_engine_agreement).findLast(Number.isFinite);
+  if (!last && score !== undefined) {
+    return card(question, `${percent(score)} right`, "", note("Of the held-out examples. No match has been played."));
+  }
   if (!last) {
     const why = status.phase === "warm_start" ? "Matches begin after the warm start." : "No checkpoint has played the reference.";
     return card(question, "Not known yet", "", note(why));
@@ -43,8 +47,13 @@ function waiting({ status, diagnoses, now }) {
     note(facts.filter(Boolean).join(" · ")), html("progress", { value: status.done, "aria-label": "Share of the budget spent" }));
 }
 
-function toPull({ name, checkpoints }, index) {
+function toPull({ name, checkpoints, status }, index) {
   const [question, best] = ["Which checkpoint should I pull?", checkpoints.find((each) => each.best)];
+  if (!best && status.activity === "finished" && status.phase !== "grpo" && checkpoints.length) {
+    const { step } = checkpoints.at(-1);
+    return card(question, [`Step ${whole(step)} `, download(index, step, "download")], "", note("The last one; it has played no match."),
+      html("code", { class: "faint" }, `outply checkpoints pull ${quoted(`${name}@latest`)} --out model.safetensors`));
+  }
   if (!best) return card(question, "None yet", "", note("No checkpoint has been evaluated."));
   return card(question, [`Step ${whole(best.step)} `, download(index, best.step, "download")], "",
     best.manifest.phase === "reference" && note("That is the reference: nothing has beaten it."),

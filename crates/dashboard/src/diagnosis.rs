@@ -19,6 +19,8 @@ pub fn all(run: &Overview) -> Vec<Diagnosis> {
         collapse,
         flat,
         reward_without_elo,
+        over_optimised,
+        overfitting,
         no_actor,
         actor_gone,
         stale,
@@ -82,12 +84,45 @@ fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
         .then(|| learning("reward_without_elo", finding, remedy))
 }
 
+/// A figure's mean over the first third of the rows that have it, and over the last.
+fn thirds(run: &Overview, name: &str) -> Option<[f64; 2]> {
+    let values: Vec<f64> =
+        run.history.iter().filter_map(|row| row.values.get(name).copied()).collect();
+    let third = Some(values.len() / 3).filter(|&third| third >= 3)?;
+    let mean = |part: &[f64]| part.iter().sum::<f64>() / third as f64;
+    Some([mean(&values[..third]), mean(&values[values.len() - third..])])
+}
+
+fn over_optimised(run: &Overview) -> Option<Diagnosis> {
+    let [model, engine] = [thirds(run, "model_centipawns_lost")?, thirds(run, "centipawns_lost")?];
+    let finding = format!(
+        "The reward model is over-optimised: by its scores the loss of a move fell from {:.0} to {:.0} cp, \
+         while by Stockfish's it went from {:.0} to {:.0}.",
+        model[0], model[1], engine[0], engine[1]
+    );
+    let remedy =
+        "Raise grpo.beta, stop earlier, or fit the reward model again on this policy's pairs.";
+    (model[1] < 0.9 * model[0] && engine[1] > engine[0])
+        .then(|| learning("over_optimised", finding, remedy))
+}
+
+fn overfitting(run: &Overview) -> Option<Diagnosis> {
+    let losses = || run.history.iter().filter_map(|row| row.values.get("held_out_loss").copied());
+    let (least, last) = (losses().reduce(f64::min)?, losses().next_back()?);
+    let finding = format!("The held-out loss has risen from {least:.2} to {last:.2}.");
+    (last > 1.1 * least)
+        .then(|| learning("overfitting", finding, "Give it more data, or fewer passes or minutes."))
+}
+
 fn no_actor(run: &Overview) -> Option<Diagnosis> {
     let remedy =
         "Start one with outply actor --learner URL; the URL is in the run's endpoints.json.";
-    (run.status.activity == Activity::Training && connected(run, Role::Actor) == 0).then(|| {
-        speed("no_actor", "No actor is connected, so nothing is being trained.".into(), remedy)
-    })
+    (run.status.activity == Activity::Training
+        && run.status.phase.has_actors()
+        && connected(run, Role::Actor) == 0)
+        .then(|| {
+            speed("no_actor", "No actor is connected, so nothing is being trained.".into(), remedy)
+        })
 }
 
 fn actor_gone(run: &Overview) -> Option<Diagnosis> {
@@ -124,7 +159,8 @@ fn behind(run: &Overview) -> Option<Diagnosis> {
 }
 
 fn actor_bound(run: &Overview) -> Option<Diagnosis> {
-    let busy = now(run, "learner_busy_share").filter(|&busy| busy < 0.6)?;
+    let busy = now(run, "learner_busy_share")
+        .filter(|&busy| busy < 0.6 && run.status.phase.has_actors())?;
     let finding =
         format!("Actor-bound: the learner waits for data {} of the time.", percent(1.0 - busy));
     Some(speed(

@@ -4,6 +4,7 @@
 //! engine outlives its owner. This crate must not judge a move or a game, and must not know of
 //! networks or rewards.
 
+mod analyst;
 mod command;
 mod engine;
 mod error;
@@ -20,6 +21,7 @@ mod scorer;
 mod search;
 mod spawn;
 
+pub use analyst::Analyst;
 pub use command::{EngineCommand, Timeouts};
 pub use engine::{Engine, Reply};
 pub use error::EngineError;

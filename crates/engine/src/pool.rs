@@ -47,7 +47,11 @@ impl Pool {
 
     /// Like [`Self::start`], with arguments, options or timeouts.
     pub fn start_with(command: &EngineCommand, engines: usize) -> Result<Self, EngineError> {
-        let shared = Arc::new(Shared::new(command));
+        Self::start_shared(Shared::new(command, false), engines)
+    }
+
+    pub(crate) fn start_shared(shared: Shared, engines: usize) -> Result<Self, EngineError> {
+        let shared = Arc::new(shared);
         let processes = thread::scope(|scope| {
             let starting: Vec<_> =
                 (0..engines.max(1)).map(|_| scope.spawn(|| shared.start_stockfish())).collect();
@@ -84,7 +88,11 @@ impl Pool {
         let (reply, answers) = bounded(jobs);
         let wanted = Arc::new(());
         for (index, chunk) in searches.chunks(size).enumerate() {
-            match chunk.iter().map(Query::new).collect::<Result<VecDeque<_>, _>>() {
+            match chunk
+                .iter()
+                .map(|search| Query::new(search, self.shared.best_only))
+                .collect::<Result<VecDeque<_>, _>>()
+            {
                 Ok(queries) => drop(self.queue.send(Job {
                     index,
                     queries,
@@ -122,6 +130,11 @@ pub struct Pending {
 impl Pending {
     /// Waits for the scores: for each search, one for each move, in the order given, for the mover.
     pub fn wait(self) -> Result<Vec<Vec<Centipawns>>, EngineError> {
+        let known = |scores: Vec<Option<_>>| scores.into_iter().flatten().collect();
+        Ok(self.wait_for_lines()?.into_iter().map(known).collect())
+    }
+
+    pub(crate) fn wait_for_lines(self) -> Result<Vec<Vec<Option<Centipawns>>>, EngineError> {
         let mut jobs = vec![Vec::new(); self.jobs];
         for _ in 0..self.jobs {
             let (index, scores) = self.answers.recv().map_err(|_| EngineError::Interrupted)??;

@@ -30,13 +30,13 @@ const NAP: Duration = Duration::from_millis(4);
 const MULTI_PV: u32 = 256;
 
 /// A job's place in its submission, and the scores of each of its searches.
-pub(crate) type Answer = Result<(usize, Vec<Vec<Centipawns>>), EngineError>;
+pub(crate) type Answer = Result<(usize, Vec<Vec<Option<Centipawns>>>), EngineError>;
 
 /// A few searches of one submission, which go to one engine in one write.
 pub(crate) struct Job {
     pub index: usize,
     pub queries: VecDeque<Query>,
-    pub scores: Vec<Vec<Centipawns>>,
+    pub scores: Vec<Vec<Option<Centipawns>>>,
     pub reply: Sender<Answer>,
     /// Dead once nobody waits for the answer.
     pub wanted: Weak<()>,
@@ -45,15 +45,18 @@ pub(crate) struct Job {
 /// What the threads of a pool share.
 pub(crate) struct Shared {
     pub command: EngineCommand,
+    /// Its engines search for the best move alone, which is far quicker than scoring each.
+    pub best_only: bool,
     pub closing: AtomicBool,
     pub restarts: AtomicU64,
 }
 
 impl Shared {
-    pub fn new(command: &EngineCommand) -> Self {
+    pub fn new(command: &EngineCommand, best_only: bool) -> Self {
+        let lines = if best_only { 1 } else { MULTI_PV };
         // Clearing the table before each search costs time in proportion to its size.
-        let command = command.clone().with_option("Hash", 1).with_option("MultiPV", MULTI_PV);
-        Self { command, closing: false.into(), restarts: 0.into() }
+        let command = command.clone().with_option("Hash", 1).with_option("MultiPV", lines);
+        Self { command, best_only, closing: false.into(), restarts: 0.into() }
     }
 
     pub fn start_stockfish(&self) -> Result<Process, EngineError> {

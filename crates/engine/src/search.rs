@@ -37,6 +37,8 @@ pub(crate) struct Query {
     pub expected: Duration,
     pub failures: u32,
     moves: Vec<Listed>,
+    /// The engine gives one line, and only the move of the last keeps its score.
+    best_only: bool,
 }
 
 struct Listed {
@@ -60,7 +62,10 @@ impl Listed {
 }
 
 impl Query {
-    pub fn new(Search { game, moves, depth }: &Search) -> Result<Self, EngineError> {
+    pub fn new(
+        Search { game, moves, depth }: &Search,
+        best_only: bool,
+    ) -> Result<Self, EngineError> {
         if !(1..=Search::MAX_DEPTH).contains(depth) {
             let reason = format!("the depth must be from 1 to {}, not {depth}", Search::MAX_DEPTH);
             return Err(EngineError::Request(reason));
@@ -86,12 +91,16 @@ impl Query {
             commands,
             expected: Duration::from_secs_f64(seconds),
             failures: 0,
+            best_only,
             moves: moves.iter().map(|&played| Listed::new(game, played)).collect(),
         })
     }
 
     /// Notes a line's score. Deeper lines come later and replace it.
     pub fn hear(&mut self, line: &Score) {
+        if self.best_only {
+            self.forget();
+        }
         let first = line.first.and_then(|text| UciMove::from_ascii(text.as_bytes()).ok());
         for listed in self.moves.iter_mut().filter(|listed| Some(listed.text) == first) {
             listed.heard = Some(line.value);
@@ -103,8 +112,12 @@ impl Query {
         self.moves.iter_mut().for_each(|listed| listed.heard = None);
     }
 
-    /// Every move's score, or the first move that has none.
-    pub fn scores(&self) -> Result<Vec<Centipawns>, UciMove> {
-        self.moves.iter().map(|listed| listed.score().ok_or(listed.text)).collect()
+    /// The score of each move that has one, or else the first move that should have had one.
+    pub fn scores(&self) -> Result<Vec<Option<Centipawns>>, UciMove> {
+        let is_answered = self.best_only && self.moves.iter().any(|listed| listed.heard.is_some());
+        match self.moves.iter().find(|listed| listed.heard.is_none() && !is_answered) {
+            Some(missing) => Err(missing.text),
+            None => Ok(self.moves.iter().map(Listed::score).collect()),
+        }
     }
 }

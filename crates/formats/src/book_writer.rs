@@ -1,25 +1,19 @@
 //! Writing an opening book that appears whole or not at all.
 
-use std::fs::Permissions;
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use flate2::write::GzEncoder;
 use outply_game::Game;
 use shakmaty::EnPassantMode;
 use shakmaty::Outcome;
 use shakmaty::fen::Epd;
-use tempfile::NamedTempFile;
 
 use crate::kind::plain_name;
-use crate::{FormatError, PgnWriter};
+use crate::{FormatError, PgnWriter, WholeFile};
 
 /// Writes openings in the format that a file's name asks for. Dropped unfinished, it leaves nothing.
 pub struct BookWriter {
-    path: PathBuf,
     notation: Notation,
-    out: BufWriter<Sink>,
+    out: WholeFile,
     count: u64,
 }
 
@@ -27,12 +21,6 @@ enum Notation {
     Pgn,
     Epd,
     Fen,
-}
-
-enum Sink {
-    Plain(NamedTempFile),
-    Gzip(GzEncoder<NamedTempFile>),
-    Zstd(zstd::Encoder<'static, NamedTempFile>),
 }
 
 impl BookWriter {
@@ -51,84 +39,26 @@ impl BookWriter {
                 );
             }
         };
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            return unsupported("this exists and is not a regular file; choose another name");
-        }
-        let sink = Sink::beside(path).map_err(|cause| unwritable(path, cause))?;
-        Ok(Self { path: path.into(), notation, out: BufWriter::new(sink), count: 0 })
+        Ok(Self { notation, out: WholeFile::create(path)?, count: 0 })
     }
 
     /// Adds an opening. PGN keeps its moves; the other formats keep only its last position.
     pub fn write(&mut self, opening: &Game) -> Result<(), FormatError> {
         self.count += 1;
-        let written = match self.notation {
+        self.out.write(|out| match self.notation {
             Notation::Pgn => {
                 let tags = [("Round", &*self.count.to_string())];
-                PgnWriter::new(&mut self.out).write(opening, &tags, Outcome::Unknown, None)
+                PgnWriter::new(out).write(opening, &tags, Outcome::Unknown, None)
             }
             Notation::Epd => {
-                let epd = Epd::from_position(opening.position(), EnPassantMode::Legal);
-                writeln!(self.out, "{epd}")
+                writeln!(out, "{}", Epd::from_position(opening.position(), EnPassantMode::Legal))
             }
-            Notation::Fen => writeln!(self.out, "{}", opening.fen()),
-        };
-        written.map_err(|cause| unwritable(&self.path, cause))
+            Notation::Fen => writeln!(out, "{}", opening.fen()),
+        })
     }
 
     /// Puts the book in place, replacing any file of that name.
     pub fn finish(self) -> Result<(), FormatError> {
-        let sink = self.out.into_inner().map_err(io::Error::from);
-        sink.and_then(|sink| sink.persist(&self.path))
-            .map_err(|cause| unwritable(&self.path, cause))
-    }
-}
-
-fn unwritable(path: &Path, cause: io::Error) -> FormatError {
-    FormatError::Write { path: path.into(), cause }
-}
-
-impl Sink {
-    fn beside(path: &Path) -> io::Result<Self> {
-        let directory = path.parent().filter(|it| !it.as_os_str().is_empty());
-        let directory = directory.unwrap_or(Path::new("."));
-        std::fs::create_dir_all(directory)?;
-        // A temporary file is private by default; a book should get what the umask allows.
-        let file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(directory)?;
-        Ok(match path.extension().map(|it| it.to_ascii_lowercase()) {
-            Some(it) if it == "gz" => Self::Gzip(GzEncoder::new(file, Default::default())),
-            Some(it) if it == "zst" => Self::Zstd(zstd::Encoder::new(file, 0)?),
-            _ => Self::Plain(file),
-        })
-    }
-
-    fn persist(self, path: &Path) -> io::Result<()> {
-        let file = match self {
-            Self::Plain(file) => file,
-            Self::Gzip(encoder) => encoder.finish()?,
-            Self::Zstd(encoder) => encoder.finish()?,
-        };
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        Ok(())
-    }
-
-    fn inner(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(file) => file,
-            Self::Gzip(encoder) => encoder,
-            Self::Zstd(encoder) => encoder,
-        }
-    }
-}
-
-impl Write for Sink {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner().flush()
+        self.out.finish()
     }
 }

@@ -43,6 +43,14 @@ pub enum FormatError {
         /// The header's line and its fault.
         problem: Problem,
     },
+    /// A line is bad, in a file that is of no use without it.
+    #[error("{}:{}: {}", path.display(), problem.line, problem.reason)]
+    Line {
+        /// The file.
+        path: PathBuf,
+        /// The line and its fault.
+        problem: Problem,
+    },
     /// The file is readable, but holds another kind of record.
     #[error("{} holds {found}, but {expected} are needed here", path.display())]
     WrongKind {

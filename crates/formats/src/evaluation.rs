@@ -7,6 +7,7 @@ use shakmaty::Move;
 use crate::Record;
 use crate::error::quoted;
 use crate::notation::play_uci_line;
+use crate::reader::json_line;
 
 /// A position with the deepest of its record's searches.
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Evaluation {
     pub depth: u32,
     /// Its lines in the file's order, which is best first. There is at least one.
     pub lines: Vec<ScoredLine>,
+    /// The lines of the deepest search that has several, if any has.
+    pub rivals: Vec<ScoredLine>,
 }
 
 /// One line of a search.
@@ -51,25 +54,19 @@ struct RawLine {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Record, String> {
-    let raw: Raw = serde_json::from_str(text).map_err(|error| {
-        // The parser saw one line, so its own line number would mislead.
-        let message = error.to_string();
-        let cause: String =
-            message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
-        format!("{cause} at column {}; each line must be one whole JSON record", error.column())
-    })?;
+    let raw: Raw = json_line(text)?;
     let game =
         Game::from_fen(&raw.fen).map_err(|error| format!("FEN {}: {error}", quoted(&raw.fen)))?;
-    let mut deepest: Option<(u32, Vec<ScoredLine>)> = None;
-    for search in &raw.evals {
-        let lines: Vec<_> =
-            search.pvs.iter().map(|line| scored(&game, line)).collect::<Result<_, _>>()?;
-        if !lines.is_empty() && deepest.as_ref().is_none_or(|(depth, _)| search.depth > *depth) {
-            deepest = Some((search.depth, lines));
-        }
-    }
-    let (depth, lines) = deepest.ok_or("`evals` holds no line")?;
-    Ok(Record::Evaluation(Evaluation { game, depth, lines }))
+    let read = |search: &RawSearch| {
+        let lines = search.pvs.iter().map(|line| scored(&game, line));
+        Ok((search.depth, lines.collect::<Result<Vec<_>, String>>()?))
+    };
+    let mut searches = raw.evals.iter().map(read).collect::<Result<Vec<_>, String>>()?;
+    searches.sort_by_key(|&(depth, _)| std::cmp::Reverse(depth));
+    let deepest = |least| searches.iter().find(|(_, lines)| lines.len() >= least).cloned();
+    let (depth, lines) = deepest(1).ok_or("`evals` holds no line")?;
+    let (_, rivals) = deepest(2).unwrap_or_default();
+    Ok(Record::Evaluation(Evaluation { game, depth, lines, rivals }))
 }
 
 fn scored(game: &Game, raw: &RawLine) -> Result<ScoredLine, String> {

@@ -23,6 +23,8 @@ pub enum Kind {
     Evaluations,
     /// A table of named openings.
     Openings,
+    /// Preference pairs, one JSON object on each line.
+    Pairs,
 }
 
 impl fmt::Display for Kind {
@@ -33,6 +35,7 @@ impl fmt::Display for Kind {
             Self::Puzzles => "Lichess puzzles",
             Self::Evaluations => "Lichess evaluations",
             Self::Openings => "named openings",
+            Self::Pairs => "preference pairs",
         })
     }
 }
@@ -47,7 +50,7 @@ impl Kind {
             let peeked = peeked.map_err(|cause| FormatError::Read { path: path.into(), cause })?;
             let Some(line) = peeked else { break };
             let kind = Self::of_line(line.text.trim());
-            if let Some(kind) = kind.filter(|&kind| Some(kind) == named) {
+            if let Some(kind) = kind.filter(|&kind| Some(kind) == named || kind == Self::Pairs) {
                 return Ok(kind);
             }
             first = first.or(kind);
@@ -60,7 +63,7 @@ impl Kind {
             reason: match fault {
                 Some(fault) => fault.into(),
                 None if empty => "the file is empty".into(),
-                None => "its first lines are not PGN, EPD or FEN, a puzzle CSV, evaluation JSONL \
+                None => "its first lines are not PGN, EPD or FEN, a puzzle CSV, JSONL of evaluations or pairs, \
                          or an opening TSV"
                     .into(),
             },
@@ -73,7 +76,8 @@ impl Kind {
         } else if pgn::begins_game(text) {
             Some(Self::Pgn)
         } else if text.starts_with('{') && text.to_ascii_lowercase().contains("\"fen\"") {
-            Some(Self::Evaluations)
+            let is_pair = text.to_ascii_lowercase().contains("\"chosen\"");
+            Some(if is_pair { Self::Pairs } else { Self::Evaluations })
         } else {
             table::kind_of(text).or(epd::begins_with_board(text).then_some(Self::Epd))
         }

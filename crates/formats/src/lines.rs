@@ -48,6 +48,8 @@ pub(crate) struct Lines {
     /// The rest of an overlong line is still to be dropped.
     overlong: bool,
     ended: bool,
+    /// The most bytes of a line.
+    pub limit: usize,
 }
 
 impl Lines {
@@ -74,6 +76,7 @@ impl Lines {
             after_cr: false,
             overlong: false,
             ended: false,
+            limit: MAX_BYTES,
         };
         let head = lines.input.fill_buf().map(|head| head[..head.len().min(6)].to_vec());
         let head = match head {
@@ -138,7 +141,7 @@ impl Lines {
                 bytes.extend_from_slice(&chunk[..length]);
             }
             self.input.consume(length + usize::from(end.is_some()));
-            let too_long = bytes.len() > MAX_BYTES;
+            let too_long = bytes.len() > self.limit;
             self.overlong = (dropping || too_long) && end.is_none();
             if too_long || (end.is_some() && !dropping) {
                 return Ok(Some(self.line(&bytes, true, too_long.then_some(TOO_LONG))));

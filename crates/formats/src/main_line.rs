@@ -1,6 +1,7 @@
 //! The moves of a game as a file gives them, which may include null moves.
 
 use outply_game::Game;
+use shakmaty::zobrist::Zobrist64;
 use shakmaty::{Chess, Move, Position};
 
 /// A start position and legal moves from it. It is far cheaper to read and to hold than a [`Game`].
@@ -22,6 +23,29 @@ impl MainLine {
     /// The rules have no null move, so the game's history begins after the last one.
     pub fn game_at(&self, plies: usize) -> Game {
         self.replay(plies, |played| played.is_none())
+    }
+
+    /// Whether the move after `ply` moves is a null move.
+    pub fn is_null(&self, ply: usize) -> bool {
+        self.moves.get(ply) == Some(&None)
+    }
+
+    /// The position after `ply` moves, and the move played in it. A null move gives `None`.
+    pub fn turn(&self, ply: usize) -> Option<(Game, Move)> {
+        let played = (*self.moves.get(ply)?)?;
+        Some((self.recent_at(ply), played))
+    }
+
+    /// The [`Game::key`] of the position before each move.
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        self.moves.iter().scan(self.start.clone(), |position, played| {
+            let key = position.zobrist_hash::<Zobrist64>(shakmaty::EnPassantMode::Legal).0;
+            match *played {
+                Some(played) => position.play_unchecked(played),
+                None => *position = pass(position)?,
+            }
+            Some(key)
+        })
     }
 
     /// Equals `game_at(plies).recent()`, without the cost of the earlier history.

@@ -9,6 +9,12 @@ use shakmaty::{Chess, EnPassantMode, Move, Position, Role};
 
 use crate::error::quoted;
 
+/// Reads one legal move in SAN, long algebraic or UCI notation. The error says why it is none.
+pub fn read_move(position: &Chess, text: &str) -> Result<Move, String> {
+    parse_move(position, text.trim().trim_end_matches(['+', '#', '!', '?']))?
+        .ok_or_else(|| "a null move cannot be played".into())
+}
+
 /// Reads SAN, long algebraic or UCI notation, without marks such as `+` or `!`. `None` is a null move.
 pub(crate) fn parse_move(position: &Chess, text: &str) -> Result<Option<Move>, String> {
     let plain = standard_spelling(text);

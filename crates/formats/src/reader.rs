@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::lines::Lines;
 use crate::pgn::Pgn;
 use crate::table::Table;
-use crate::{FormatError, Kind, Problem, Record, epd, evaluation, named_opening, puzzle};
+use crate::{
+    Dropped, FormatError, Kind, Problem, Record, epd, evaluation, named_opening, pair, puzzle,
+};
 
 /// A record with its first line, or why it is skipped.
 pub(crate) type Entry = Result<(u64, Record), Problem>;
@@ -45,6 +47,16 @@ pub(crate) fn read_line_record(
     Ok(None)
 }
 
+pub(crate) fn json_line<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| {
+        // The parser saw one line, so its own line number would mislead.
+        let message = error.to_string();
+        let cause: String =
+            message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
+        format!("{cause} at column {}; each line must be one whole JSON record", error.column())
+    })
+}
+
 /// The usable records of a file, in order, in memory that does not grow with the file.
 ///
 /// A bad record is skipped and counted. Only a failure to read the file is an `Err`, and the last item.
@@ -57,6 +69,8 @@ pub struct Reader {
     line: u64,
     skipped: u64,
     problems: Vec<Problem>,
+    /// The skipped pairs, by reason.
+    pub(crate) dropped: Dropped,
     failed: bool,
 }
 
@@ -70,11 +84,31 @@ impl Reader {
             Kind::Pgn => Box::new(Pgn::default()),
             Kind::Epd => Box::new(EachLine(epd::parse)),
             Kind::Evaluations => Box::new(EachLine(evaluation::parse)),
+            Kind::Pairs => Box::new(EachLine(pair::parse)),
             Kind::Puzzles => table(&puzzle::LAYOUT)?,
             Kind::Openings => table(&named_opening::LAYOUT)?,
         };
         let (path, problems) = (path.into(), Vec::new());
-        Ok(Self { path, kind, lines, format, line: 0, skipped: 0, problems, failed: false })
+        Ok(Self {
+            path,
+            kind,
+            lines,
+            format,
+            line: 0,
+            skipped: 0,
+            problems,
+            dropped: Dropped::default(),
+            failed: false,
+        })
+    }
+
+    /// Like [`Self::open`], for a file that must hold one kind of record.
+    pub fn open_as(path: &Path, expected: Kind) -> Result<Self, FormatError> {
+        let reader = Self::open(path)?;
+        match reader.kind {
+            found if found == expected => Ok(reader),
+            found => Err(FormatError::WrongKind { path: path.into(), expected, found }),
+        }
     }
 
     /// What the file holds.
@@ -104,6 +138,7 @@ impl Reader {
 
     fn skip(&mut self, problem: Problem) {
         self.skipped += 1;
+        self.dropped.add(pair::reason_of(&problem));
         if self.problems.len() < Problem::KEPT {
             self.problems.push(problem);
         }

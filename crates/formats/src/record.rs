@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use outply_game::Game;
 use shakmaty::Outcome;
 
-use crate::{Evaluation, MainLine, Puzzle};
+use crate::{Evaluation, MainLine, Pair, Puzzle};
 
 /// The longest line that can pass for an opening.
 const LONGEST_OPENING: usize = 40;
@@ -24,6 +24,8 @@ pub enum Record {
     Evaluation(Evaluation),
     /// From a table of openings. It has the tags `ECO` and `Opening`.
     Opening(GameRecord),
+    /// From JSONL of preference pairs.
+    Pair(Pair),
 }
 
 impl Record {
@@ -32,7 +34,7 @@ impl Record {
     pub fn plies(&self) -> usize {
         match self {
             Self::Game(game) | Self::Opening(game) => game.main_line.plies(),
-            Self::Position(_) => 0,
+            Self::Position(_) | Self::Pair(_) => 0,
             Self::Puzzle(puzzle) => 1 + puzzle.solution.len(),
             Self::Evaluation(evaluation) => evaluation.lines.first().map_or(0, |it| it.moves.len()),
         }
@@ -45,6 +47,7 @@ impl Record {
             Self::Position(game) => game,
             Self::Puzzle(puzzle) => puzzle.game,
             Self::Evaluation(evaluation) => evaluation.game,
+            Self::Pair(pair) => pair.game,
         }
     }
 }

@@ -72,6 +72,14 @@ impl MoveIndex {
         .to_string()
     }
 
+    /// The same move with the a-file and the h-file exchanged.
+    pub fn mirrored(self) -> Self {
+        Self(match self.0.checked_sub(FROM_TO) {
+            None => self.0 ^ (7 * 64 + 7),
+            Some(offset) => FROM_TO + 4 * (PROMOTION_PATHS - 1 - offset / 4) + offset % 4,
+        })
+    }
+
     /// The piece that a pawn becomes, if this is a promotion.
     pub fn promotion(self) -> Option<Role> {
         self.0.checked_sub(FROM_TO).map(|offset| PROMOTION_ROLES[usize::from(offset % 4)])

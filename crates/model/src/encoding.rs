@@ -1,24 +1,23 @@
 //! What the network sees of a position and its moves.
 
-use outply_game::shakmaty::{Bitboard, Board, Color, EnPassantMode, Position, Role, attacks};
+use outply_game::shakmaty::{
+    Bitboard, Board, Chess, Color, EnPassantMode, Move, Position, Role, Square, attacks,
+};
 use outply_game::{Game, MoveFacts, MoveIndex};
-use tch::{Kind, Tensor};
-
-use crate::Compute;
 
 /// For the mover and then the opponent: 6 kinds of piece, the squares each kind attacks, squares
 /// attacked once or more, twice or more, and pinned pieces. Then castling rooks and the en passant square.
 pub(crate) const PLANES: usize = 32;
 /// A move promotes to a knight, bishop, rook or queen; repeats a position; gives check.
 pub(crate) const FACTS: usize = 6;
-/// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.
-pub const PADDING_LOGIT: f64 = -1e9;
+const SIDE: usize = 15;
+const CASTLING: usize = 30;
 
 /// A position as the side to move sees it, and the moves that need a logit.
 #[derive(Clone, Debug)]
 pub struct Example {
-    planes: [u64; PLANES],
-    moves: Vec<(MoveIndex, MoveFacts)>,
+    pub(crate) planes: [u64; PLANES],
+    pub(crate) moves: Vec<(MoveIndex, MoveFacts)>,
 }
 
 impl Example {
@@ -44,13 +43,54 @@ impl Example {
     pub fn moves(&self) -> impl ExactSizeIterator<Item = MoveIndex> {
         self.moves.iter().map(|&(index, _)| index)
     }
+
+    /// The position after a legal move, with no moves of its own: what a reward model scores.
+    pub fn after(game: &Game, played: Move) -> Self {
+        let mut position = game.position().clone();
+        position.play_unchecked(played);
+        Self { planes: planes_of(&position), moves: Vec::new() }
+    }
+
+    /// Exchanges the kingside and the queenside, unless either player can still castle. The rules are
+    /// then symmetric, so each move keeps its place and its worth.
+    pub fn mirror(&mut self) {
+        if self.planes[CASTLING] == 0 {
+            self.planes = self.planes.map(|plane| Bitboard(plane).flip_horizontal().0);
+            self.moves.iter_mut().for_each(|(index, _)| *index = index.mirrored());
+        }
+    }
+
+    /// The pieces, with the mover's as White.
+    pub(crate) fn board(&self) -> Board {
+        let mut board = Board::empty();
+        for (side, colour) in self.planes.chunks_exact(SIDE).zip([Color::White, Color::Black]) {
+            for (&plane, role) in side.iter().zip(Role::ALL) {
+                Bitboard(plane)
+                    .into_iter()
+                    .for_each(|square| board.set_piece_at(square, role.of(colour)));
+            }
+        }
+        board
+    }
+}
+
+/// The squares that the moved piece would attack from where it lands.
+pub(crate) fn reach(board: &Board, index: MoveIndex) -> Bitboard {
+    let (from, to): (Square, Square) = index.squares();
+    let role = index.promotion().or(board.role_at(from));
+    role.map_or(Bitboard::EMPTY, |role| {
+        attacks::attacks(to, role.of(Color::White), board.occupied().without(from))
+    })
 }
 
 fn planes(game: &Game) -> [u64; PLANES] {
-    let (position, mover) = (game.position(), game.turn());
-    let board = position.board();
+    planes_of(game.position())
+}
+
+fn planes_of(position: &Chess) -> [u64; PLANES] {
+    let (board, mover) = (position.board(), position.turn());
     let mut planes = [Bitboard::EMPTY; PLANES];
-    for (side, colour) in planes.chunks_exact_mut(15).zip([mover, !mover]) {
+    for (side, colour) in planes.chunks_exact_mut(SIDE).zip([mover, !mover]) {
         for (kind, role) in Role::ALL.into_iter().enumerate() {
             side[kind] = board.by_piece(role.of(colour));
             for square in side[kind] {
@@ -62,8 +102,8 @@ fn planes(game: &Game) -> [u64; PLANES] {
         }
         side[14] = pinned(board, colour);
     }
-    planes[30] = position.castles().castling_rights();
-    planes[31] = position.ep_square(EnPassantMode::Legal).into_iter().collect();
+    planes[CASTLING] = position.castles().castling_rights();
+    planes[CASTLING + 1] = position.ep_square(EnPassantMode::Legal).into_iter().collect();
     planes.map(|plane| mover.fold_wb(plane, plane.flip_vertical()).0)
 }
 
@@ -79,62 +119,8 @@ fn pinned(board: &Board, colour: Color) -> Bitboard {
         & board.by_color(colour)
 }
 
-/// A batch of examples as tensors. Rows with fewer moves than the longest are padded.
-pub struct Inputs {
-    /// `[examples, 64, PLANES]`
-    pub(crate) squares: Tensor,
-    /// `[examples, moves]`: `from * 64 + to`
-    pub(crate) from_to: Tensor,
-    /// `[examples, moves, FACTS]`
-    pub(crate) facts: Tensor,
-    /// `[examples, moves]`: true past a row's last move
-    pub(crate) padding: Tensor,
-}
-
-impl Inputs {
-    /// Puts examples on a device.
-    pub fn new<'a>(examples: impl IntoIterator<Item = &'a Example>, compute: Compute) -> Self {
-        let examples: Vec<&Example> = examples.into_iter().collect();
-        let rows = examples.len();
-        let width = examples.iter().map(|example| example.moves.len()).max().unwrap_or(0).max(1);
-        let mut squares = vec![0u8; rows * 64 * PLANES];
-        let mut from_to = vec![0i64; rows * width];
-        let mut facts = vec![0u8; rows * width * FACTS];
-        let mut padding = vec![true; rows * width];
-        for (row, example) in examples.iter().enumerate() {
-            for (plane, &bits) in example.planes.iter().enumerate() {
-                for square in Bitboard(bits) {
-                    squares[(row * 64 + square as usize) * PLANES + plane] = 1;
-                }
-            }
-            for (slot, &(index, known)) in (row * width..).zip(&example.moves) {
-                let (from, to) = index.squares();
-                from_to[slot] = from as i64 * 64 + to as i64;
-                padding[slot] = false;
-                let flags = &mut facts[slot * FACTS..][..FACTS];
-                if let Some(role) = index.promotion() {
-                    flags[role as usize - Role::Knight as usize] = 1;
-                }
-                (flags[4], flags[5]) = (known.repeats.into(), known.checks.into());
-            }
-        }
-        let (rows, width) = (rows as i64, width as i64);
-        let place = |tensor: Tensor, shape: &[i64]| tensor.view(shape).to_device(compute.device());
-        Self {
-            squares: place(Tensor::from_slice(&squares), &[rows, 64, PLANES as i64])
-                .to_kind(compute.kind()),
-            from_to: place(Tensor::from_slice(&from_to), &[rows, width]),
-            facts: place(Tensor::from_slice(&facts), &[rows, width, FACTS as i64])
-                .to_kind(Kind::Float),
-            padding: place(Tensor::from_slice(&padding), &[rows, width]),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use outply_game::shakmaty::Square;
-
     use super::*;
 
     fn squares(plane: u64) -> Vec<Square> {
@@ -151,5 +137,20 @@ mod tests {
         assert_eq!(squares(seen[13]), [Square::F1], "king, rook and knight all reach f1");
         assert_eq!(squares(seen[30]), [Square::H1, Square::A8]);
         assert_eq!(squares(seen[31]), [Square::D6]);
+    }
+
+    #[test]
+    fn a_mirrored_example_is_the_example_of_the_mirrored_position() {
+        let sorted = |mut example: Example| {
+            example.moves.sort_unstable_by_key(|&(index, _)| index);
+            (example.planes, example.moves)
+        };
+        let of = |fen| Example::legal(&Game::from_fen(fen).unwrap());
+        let mut example = of("1n2k3/P7/8/3pP3/1b6/8/3N4/4K2R w - d6");
+        example.mirror();
+        assert_eq!(sorted(example), sorted(of("3k2n1/7P/8/3Pp3/6b1/8/4N3/R2K4 w - e6")));
+        let mut castles = Example::legal(&Game::new());
+        castles.mirror();
+        assert_eq!(castles.planes, planes(&Game::new()));
     }
 }

@@ -8,10 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tch::{Device, Tensor};
 
-use crate::Architecture;
+use crate::{Architecture, Design, Head, Layout};
 
-/// The version of the tensors' names, the encoding and the network together.
-const FORMAT: u32 = 1;
+/// The version of the tensors' names, the encoding and the network together. Format 1 has only policies
+/// of [`Design::Attention`], and those are still written in it.
+const FORMAT: u32 = 2;
 /// All metadata is JSON under one key: several keys would be written in a random order.
 const KEY: &str = "outply";
 
@@ -25,8 +26,14 @@ pub enum ModelError {
     #[error("a safetensors file that outply did not write; give a checkpoint's model.safetensors")]
     Foreign,
     /// A later release wrote them.
-    #[error("the file has format {0}, and this release reads format {FORMAT}; upgrade outply")]
+    #[error("the file has format {0}, and this release reads up to {FORMAT}; upgrade outply")]
     Newer(u32),
+    /// They hold the other kind of model.
+    #[error("{}", match .0 {
+        Head::Value => "this is a reward model, which cannot play; give a policy's checkpoint",
+        Head::Moves => "this is a policy, not a reward model; `outply reward-model` makes one",
+    })]
+    Head(Head),
     /// Their contents contradict their header.
     #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
     Invalid(String),
@@ -39,6 +46,12 @@ pub struct ModelInfo {
     pub architecture: Architecture,
     /// Optimiser steps that its run had taken.
     pub step: u64,
+    /// How its squares exchange information.
+    #[serde(default)]
+    pub design: Design,
+    /// What it gives.
+    #[serde(default)]
+    pub head: Head,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +62,11 @@ struct Versioned<T> {
 }
 
 impl ModelInfo {
+    /// All that decides its parameters.
+    pub fn layout(self) -> Layout {
+        Layout::new(self.architecture, self.design, self.head)
+    }
+
     /// Reads a model file's header alone.
     pub fn header(bytes: &[u8]) -> Result<Self, ModelError> {
         read_header(bytes)
@@ -60,24 +78,26 @@ impl ModelInfo {
     }
 }
 
-pub(crate) fn write_model(architecture: Architecture, step: u64, flat: &Tensor) -> Vec<u8> {
-    write_tensors(architecture, &ModelInfo { architecture, step }, &[("", flat)])
+pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor) -> Vec<u8> {
+    let Layout { architecture, design, head } = layout;
+    write_tensors(layout, &ModelInfo { architecture, step, design, head }, &[("", flat)])
 }
 
 pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelError> {
     let info: ModelInfo = read_header(bytes)?;
     info.architecture.check().map_err(ModelError::Invalid)?;
-    let (info, [values]) = read_tensors(bytes, info.architecture, [""])?;
+    let (info, [values]) = read_tensors(bytes, info.layout(), [""])?;
     Ok((info, values))
 }
 
 /// Writes vectors that are shaped like the parameters, each tensor named by a prefix and its parameter.
 pub fn write_tensors(
-    architecture: Architecture,
+    layout: impl Into<Layout>,
     header: &impl Serialize,
     vectors: &[(&str, &Tensor)],
 ) -> Vec<u8> {
-    let parameters = architecture.parameters();
+    let layout = layout.into();
+    let parameters = layout.parameters();
     let copies = vectors.iter().map(|(prefix, flat)| {
         let mut bytes = vec![0u8; flat.numel() * size_of::<f32>()];
         flat.detach().to_device(Device::Cpu).copy_data_u8(&mut bytes, flat.numel());
@@ -95,7 +115,8 @@ pub fn write_tensors(
             views.push((format!("{prefix}{}", parameter.name), view));
         }
     }
-    let header = serde_json::to_string(&Versioned { format: FORMAT, header });
+    let format = if layout == layout.architecture.into() { 1 } else { FORMAT };
+    let header = serde_json::to_string(&Versioned { format, header });
     let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")
 }
@@ -103,14 +124,14 @@ pub fn write_tensors(
 /// Reads what [`write_tensors`] wrote: the header, and a flat vector for each prefix.
 pub fn read_tensors<H: DeserializeOwned, const N: usize>(
     bytes: &[u8],
-    architecture: Architecture,
+    layout: impl Into<Layout>,
     prefixes: [&str; N],
 ) -> Result<(H, [Vec<f32>; N]), ModelError> {
-    let header = read_header(bytes)?;
+    let (header, layout) = (read_header(bytes)?, layout.into());
     let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
     let mut vectors = [const { Vec::new() }; N];
     for (prefix, values) in prefixes.into_iter().zip(&mut vectors) {
-        for parameter in architecture.parameters() {
+        for parameter in layout.parameters() {
             let name = format!("{prefix}{}", parameter.name);
             let invalid = |cause: &str| ModelError::Invalid(format!("tensor {name} {cause}"));
             let tensor = file.tensor(&name).map_err(|_| invalid("is missing"))?;

@@ -1,13 +1,9 @@
 //! Weights that are ready to play.
 
 use outply_game::Game;
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use tch::{Device, Tensor};
 
-use crate::architecture::Start;
-use crate::file::{read_model, write_model};
-use crate::{Architecture, Compute, Example, Inputs, ModelError, Network};
+use crate::{Architecture, Compute, Example, Head, Inputs, Layout, ModelError, Network, Weights};
 
 /// Positions in one forward pass on a CPU. More would push the activations out of its cache.
 const CPU_BATCH: usize = 32;
@@ -17,51 +13,47 @@ const BATCH_STEP: usize = 4;
 
 /// A network with fixed weights.
 pub struct Policy {
-    architecture: Architecture,
+    layout: Layout,
     compute: Compute,
     flat: Tensor,
     network: Network,
 }
 
 impl Policy {
-    /// A policy with a copy of the parameters in `flat`.
+    /// A policy of [`crate::Design::Attention`], with a copy of the parameters in `flat`.
+    /// [`Weights::on`] makes one of any layout.
     pub fn new(architecture: Architecture, flat: &Tensor, compute: Compute) -> Self {
-        let flat = flat.detach().to_device(compute.device()).copy();
-        Self { architecture, compute, network: Network::new(architecture, &flat, compute), flat }
+        Self::with_layout(architecture.into(), flat, compute)
     }
 
-    /// An untrained policy. A seed gives the same weights on any device.
+    pub(crate) fn with_layout(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
+        let flat = flat.detach().to_device(compute.device()).copy();
+        Self { layout, compute, network: Network::with_layout(layout, &flat, compute), flat }
+    }
+
+    /// An untrained policy of [`crate::Design::Attention`]. A seed gives the same weights on any device.
     pub fn random(architecture: Architecture, seed: u64, compute: Compute) -> Self {
-        let mut rng = ChaCha8Rng::seed_from_u64(seed);
-        let mut values = Vec::new();
-        for parameter in architecture.parameters() {
-            values.extend((0..parameter.len()).map(|_| match parameter.start {
-                Start::Constant(value) => value,
-                Start::Uniform(bound) => rng.random_range(-bound..bound),
-            }));
-        }
-        Self::new(architecture, &Tensor::from_slice(&values), compute)
+        Weights::random(architecture.into(), seed).on(compute)
     }
 
     /// Reads a model file.
     pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, ModelError> {
-        let (info, values) = read_model(bytes)?;
-        Ok(Self::new(info.architecture, &Tensor::from_slice(&values), compute))
+        Ok(Weights::from_safetensors(bytes)?.expect(Head::Moves)?.on(compute))
     }
 
     /// The model file of these weights, as of a training step.
     pub fn to_safetensors(&self, step: u64) -> Vec<u8> {
-        write_model(self.architecture, step, &self.flat)
+        Weights::new(self.layout, &self.flat).to_safetensors(step)
     }
 
     /// A copy for another thread.
     pub fn duplicate(&self) -> Self {
-        Self::new(self.architecture, &self.flat, self.compute)
+        Self::with_layout(self.layout, &self.flat, self.compute)
     }
 
     /// The dimensions of the network.
     pub fn architecture(&self) -> Architecture {
-        self.architecture
+        self.layout.architecture
     }
 
     /// Where the policy computes.
@@ -84,7 +76,7 @@ impl Policy {
     pub fn loss_and_gradient(&self, game: &Game) -> Vec<f32> {
         let tracked = self.flat.detach().set_requires_grad(true);
         let inputs = Inputs::new([&Example::legal(game)], self.compute);
-        let logits = Network::new(self.architecture, &tracked, self.compute).forward(&inputs);
+        let logits = Network::with_layout(self.layout, &tracked, self.compute).forward(&inputs);
         let loss = -logits.log_softmax(-1, None).get(0).narrow(0, 0, 1);
         loss.backward();
         Vec::try_from(Tensor::cat(&[loss.detach(), tracked.grad()], 0))
@@ -98,16 +90,24 @@ impl Policy {
 
     /// For each example, a logit for each of its moves.
     pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
+        self.outputs(examples, |example| example.moves().len())
+    }
+
+    /// The first `count` of each example's outputs.
+    pub(crate) fn outputs(
+        &self,
+        examples: &[Example],
+        count: fn(&Example) -> usize,
+    ) -> Vec<Vec<f32>> {
         let limit = if self.compute.is_cuda() { GPU_BATCH } else { CPU_BATCH };
         let mut all = Vec::with_capacity(examples.len());
         for batch in examples.chunks(limit) {
             let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
             let logits = self.forward(&Inputs::new(rows, self.compute)).to_device(Device::Cpu);
-            let count = logits.numel();
-            let mut values = vec![0f32; count];
-            logits.copy_data(&mut values, count);
+            let mut values = vec![0f32; logits.numel()];
+            logits.copy_data(&mut values, logits.numel());
             let rows = values.chunks(logits.size()[1] as usize);
-            all.extend(rows.zip(batch).map(|(row, example)| row[..example.moves().len()].to_vec()));
+            all.extend(rows.zip(batch).map(|(row, example)| row[..count(example)].to_vec()));
         }
         all
     }

@@ -11,6 +11,7 @@ mod budget;
 mod elo;
 pub mod ladder;
 mod likelihood;
+mod mean;
 mod pentanomial;
 mod sprt;
 mod summary;
@@ -18,6 +19,7 @@ mod tally;
 
 pub use budget::{Power, PowerError, games_needed, ladder_games_needed, resolvable_elo};
 pub use elo::{MAX_ELO, elo_from_score, score_from_elo};
+pub use mean::Mean;
 pub use pentanomial::{Method, PairStatistics, share_interval};
 pub use sprt::{Sprt, SprtError, SprtModel, Verdict};
 pub use summary::MatchSummary;

@@ -1,18 +1,21 @@
 //! The warm start's target: how much the engine likes each legal move.
 
+use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game};
 
 /// A move this much worse than another is e times less likely.
 const TEMPERATURE_CP: f32 = 40.0;
 
-/// Logits for a game's legal moves, from their scores in the same order.
+/// A move's score as a teacher should give it: one that repeats a position counts as a draw.
 ///
-/// A move that repeats a position counts as a draw. Stockfish only scores a third occurrence so, and a
-/// policy that shuffles while ahead never finishes a game.
+/// Stockfish only scores a third occurrence so, and a policy that shuffles while ahead never finishes
+/// a game.
+pub fn worth(game: &Game, played: Move, score: Centipawns) -> Centipawns {
+    if game.facts(played).repeats { Centipawns::DRAW } else { score }
+}
+
+/// Logits for a game's legal moves, from the [`worth`] of their scores in the same order.
 pub fn engine_logits(game: &Game, scores: &[Centipawns]) -> Vec<f32> {
     let scored = game.legal_moves().iter().zip(scores);
-    scored
-        .map(|(&played, cp)| if game.facts(played).repeats { 0 } else { cp.get() })
-        .map(|cp| cp as f32 / TEMPERATURE_CP)
-        .collect()
+    scored.map(|(&played, &cp)| worth(game, played, cp).get() as f32 / TEMPERATURE_CP).collect()
 }

@@ -108,8 +108,8 @@ impl Selector {
             let steps: Vec<String> = entries.iter().map(|entry| entry.step.to_string()).collect();
             StoreError::NoSuchCheckpoint(match self {
                 Self::Best => {
-                    "no checkpoint has been evaluated yet, so there is no best; wait for \
-                               an evaluator, or take @latest, which is not evaluated"
+                    "no checkpoint has been evaluated yet, so there is no best; take @latest, or wait for \
+                     an evaluator if the run has a reference to play"
                         .into()
                 }
                 Self::Reference if !entries.is_empty() => {

@@ -12,6 +12,7 @@ pub const FORMAT: u32 = 1;
 /// The part of training that made a checkpoint or a row of metrics.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Phase {
     /// Fitting the engine's scores of all legal moves.
     #[default]
@@ -20,6 +21,19 @@ pub enum Phase {
     Reference,
     /// Sampled GRPO.
     Grpo,
+    /// Predicting the moves of real games.
+    Imitation,
+    /// Direct preference optimisation.
+    Dpo,
+    /// Fitting a reward model to preference pairs.
+    RewardModel,
+}
+
+impl Phase {
+    /// Whether its data comes from actors, and not from files.
+    pub fn has_actors(self) -> bool {
+        matches!(self, Self::WarmStart | Self::Grpo)
+    }
 }
 
 impl std::fmt::Display for Phase {
@@ -28,6 +42,9 @@ impl std::fmt::Display for Phase {
             Self::WarmStart => "warm start",
             Self::Reference => "reference",
             Self::Grpo => "GRPO",
+            Self::Imitation => "imitation",
+            Self::Dpo => "DPO",
+            Self::RewardModel => "reward model",
         })
     }
 }
@@ -60,6 +77,8 @@ pub struct Progress {
     pub reference: Option<u64>,
     /// Positions that the warm start has trained on.
     pub warm_start_positions: u64,
+    /// Moves or pairs from files that have been trained on.
+    pub examples: u64,
     /// Groups trained on, plus flat ones.
     pub groups: u64,
     /// Groups whose rewards were all equal.
@@ -97,6 +116,13 @@ pub struct Manifest {
     pub progress: Progress,
     /// The run's configuration.
     pub settings: Value,
+}
+
+impl Manifest {
+    /// Whether it was trained from the run's reference, and so can challenge it.
+    pub fn follows_reference(&self) -> bool {
+        self.phase != Phase::Reference && self.progress.reference.is_some()
+    }
 }
 
 /// What an evaluation asks.
@@ -169,7 +195,7 @@ pub struct Row {
     pub step: u64,
     /// Seconds of the run's budget that had passed.
     pub seconds: f64,
-    /// The warm start or GRPO.
+    /// What those steps were.
     pub phase: Phase,
     /// Finite values, by name.
     #[serde(flatten)]

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
-use super::Loss;
+use super::{Loss, Networks, Objective};
+use crate::lesson::{self, GroupLesson};
 
 /// Beyond this a log-ratio is not exponentiated: e^10 is already far past any useful correction.
 const MAX_LOG_RATIO: f64 = 10.0;
@@ -35,6 +36,16 @@ pub struct Samples {
     /// Log-probabilities under the policy that drew them.
     pub behaviour: Tensor,
     pub advantages: Tensor,
+}
+
+impl Objective for Grpo {
+    type Lesson = GroupLesson;
+
+    fn apply(&self, networks: &Networks, lessons: &[GroupLesson]) -> Loss {
+        let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
+        let samples = lesson::samples(lessons, networks.compute);
+        self.loss(&networks.trained.forward(&inputs), &networks.reference(&inputs), &samples)
+    }
 }
 
 impl Grpo {

@@ -2,10 +2,23 @@
 
 use tch::Tensor;
 
-use super::Loss;
+use super::{Loss, Networks, Objective};
+use crate::lesson::{self, SurveyLesson};
+
+#[derive(Clone, Copy)]
+pub struct WarmStart;
+
+impl Objective for WarmStart {
+    type Lesson = SurveyLesson;
+
+    fn apply(&self, networks: &Networks, lessons: &[SurveyLesson]) -> Loss {
+        let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
+        loss(&networks.trained.forward(&inputs), &lesson::targets(lessons, networks.compute))
+    }
+}
 
 /// The cross-entropy from the engine's distribution. Both arguments are logits, `[positions, moves]`.
-pub fn loss(policy: &Tensor, engine: &Tensor) -> Loss {
+fn loss(policy: &Tensor, engine: &Tensor) -> Loss {
     let log_policy = policy.log_softmax(-1, None);
     let target = engine.softmax(-1, None);
     let positions = policy.size()[0] as f64;

@@ -21,6 +21,8 @@ pub struct Agenda {
     pub extras: Vec<Purpose>,
     /// No checkpoint will follow.
     pub is_closing: bool,
+    /// The reference can be the run's result, which then has nobody to play a final match with.
+    pub may_end_in_reference: bool,
 }
 
 impl Agenda {
@@ -40,9 +42,9 @@ impl Agenda {
         self.evaluations.iter().rfind(|each| each.purpose == purpose && each.concerns(manifest))
     }
 
-    /// GRPO checkpoints that have not played the reference, newest first.
+    /// Checkpoints that have not played the reference, newest first.
     pub fn unevaluated(&self) -> impl Iterator<Item = &Manifest> {
-        let trained = self.manifests.iter().rev().filter(|manifest| manifest.phase == Phase::Grpo);
+        let trained = self.manifests.iter().rev().filter(|manifest| manifest.follows_reference());
         trained.filter(|manifest| self.answer(Purpose::Reference, manifest).is_none())
     }
 
@@ -58,7 +60,7 @@ impl Agenda {
         };
 
         // Only the newest checkpoint challenges, and one at a time, so that each meets the true `best`.
-        let newest = self.manifests.last().filter(|last| last.phase == Phase::Grpo);
+        let newest = self.manifests.last().filter(|last| last.follows_reference());
         let challenger = newest.filter(|newest| is_open(Purpose::Promotion, newest));
         let running = begun.iter().copied().find(|each| each.purpose == Purpose::Promotion);
         let promotion =
@@ -66,14 +68,19 @@ impl Agenda {
 
         let mut questions = begun.to_vec();
         questions.extend(promotion);
-        for manifest in self.manifests.iter().rev().filter(|each| each.phase != Phase::WarmStart) {
-            if manifest.phase == Phase::Grpo && is_open(Purpose::Reference, manifest) {
+        for manifest in self.manifests.iter().rev().filter(|each| each.step >= reference.step) {
+            if manifest.follows_reference() && is_open(Purpose::Reference, manifest) {
                 questions.push(question(Purpose::Reference, manifest, Some(reference)));
             }
             let extras = self.extras.iter().filter(|&&purpose| is_open(purpose, manifest));
             questions.extend(extras.map(|&purpose| question(purpose, manifest, None)));
         }
-        if self.is_closing && promotion.is_none() && is_open(Purpose::Final, incumbent) {
+        let is_contest = newest.is_some() || !self.may_end_in_reference;
+        if self.is_closing
+            && is_contest
+            && promotion.is_none()
+            && is_open(Purpose::Final, incumbent)
+        {
             questions.push(question(Purpose::Final, incumbent, Some(reference)));
         }
         let later = questions.split_off(begun.len());
@@ -94,13 +101,17 @@ impl Agenda {
 
 #[cfg(test)]
 mod tests {
-    use outply_store::Finding;
+    use outply_store::{Finding, Progress};
 
     use super::*;
 
     /// A reference at step 10, and GRPO checkpoints at `steps`.
     fn agenda(steps: &[u64]) -> Agenda {
-        let manifest = |step, phase| Manifest { step, phase, ..Manifest::default() };
+        let manifest = |step, phase| {
+            let progress =
+                Progress { reference: (step >= 10).then_some(10), ..Progress::default() };
+            Manifest { step, phase, progress, ..Manifest::default() }
+        };
         let mut manifests = vec![manifest(5, Phase::WarmStart), manifest(10, Phase::Reference)];
         manifests.extend(steps.iter().map(|&step| manifest(step, Phase::Grpo)));
         Agenda { manifests, ..Agenda::default() }

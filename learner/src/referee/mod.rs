@@ -19,7 +19,7 @@ use self::contest::Contest;
 pub use self::lease::{Lease, ReportError};
 pub use self::material::Material;
 use crate::hub::locked;
-use crate::{Config, LearnerError};
+use crate::{Config, LearnerError, Method};
 
 /// How soon an idle evaluator notices that another's lease has run out.
 const LOOK_AGAIN: Duration = Duration::from_millis(500);
@@ -66,6 +66,7 @@ impl Referee {
             evaluations: writer.run().evaluations()?,
             extras,
             is_closing: false,
+            may_end_in_reference: config.method != Method::Grpo,
         };
         Ok(Self {
             writer,

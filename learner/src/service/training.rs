@@ -46,7 +46,8 @@ async fn converse(
     mut incoming: Streaming<FromActor>,
     outbox: &Outbox<ToActor>,
 ) -> Result<(), Status> {
-    let hello = greet(async {
+    let oldest = if hub.reward_model.is_empty() { 1 } else { 2 };
+    let hello = greet(oldest, async {
         Ok(match receive(&mut incoming).await?.message {
             Some(from_actor::Message::Hello(hello)) => Some(hello),
             _ => None,
@@ -128,6 +129,9 @@ impl Connection<'_> {
             starts: self.starts(hub.games)?,
         };
         self.send(to_actor::Message::Welcome(welcome)).await?;
+        for chunk in &hub.reward_model {
+            self.send(to_actor::Message::RewardModel(chunk.clone())).await?;
+        }
         let slots = Arc::new(Semaphore::new(ORDERS_PER_ACTOR));
         let mut held = None;
         loop {
@@ -206,13 +210,14 @@ impl Connection<'_> {
         let group = |(at, sent)| {
             let group =
                 Group::check(sent, &hub.settings).map_err(|why| self.reject(1, why)).ok()?;
-            Some(GroupLesson::new((order.id, at), order.version, group, &hub.settings, hub.scale))
+            Some(((order.id, at), group))
         };
         let survey = |sent| {
             let survey = Survey::check(sent).map_err(|why| self.reject(1, why)).ok()?;
             Some(SurveyLesson::new(&survey, &hub.settings))
         };
-        let groups: Vec<_> = batch.groups.iter().enumerate().filter_map(group).collect();
+        let groups = batch.groups.iter().enumerate().filter_map(group).collect();
+        let groups = GroupLesson::of_batch(groups, order.version, hub);
         let surveys: Vec<_> = batch.surveys.iter().filter_map(survey).collect();
         let took = order.sent.elapsed().as_secs_f64();
         // `max` comes first because it also drops NaN.
@@ -222,7 +227,10 @@ impl Connection<'_> {
             worker.inference_seconds += plausible(batch.inference_seconds);
             worker.engine_seconds += plausible(batch.engine_seconds);
         });
-        let _ = hub.deliveries.send(Delivery { groups, surveys, _permits: (order.window, room) });
+        let audits = batch.model_centipawns_lost.iter().take(size).copied();
+        let model_centipawns_lost = audits.filter(|cp| (0.0..=20_000.0).contains(cp)).collect();
+        let _permits = (order.window, room);
+        let _ = hub.deliveries.send(Delivery { groups, surveys, model_centipawns_lost, _permits });
     }
 
     fn close_order(&self, batch: &wire::Batch) -> Option<Open> {

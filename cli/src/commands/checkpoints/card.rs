@@ -3,7 +3,7 @@
 use std::fmt;
 
 use outply_learner::Config;
-use outply_model::Architecture;
+use outply_model::{Architecture, Design, Head};
 use outply_rating::MatchSummary;
 use outply_store::Manifest;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ pub struct Card {
     sha256: String,
     parameters: u64,
     architecture: Architecture,
+    design: Design,
+    head: Head,
     evaluation: Option<MatchSummary>,
     ladder: Option<Value>,
     puzzles: Option<Value>,
@@ -33,8 +35,10 @@ impl Card {
         Self {
             step: info.step,
             sha256: sha256.clone(),
-            parameters: info.architecture.parameter_count(),
+            parameters: info.layout().parameter_count(),
             architecture: info.architecture,
+            design: info.design,
+            head: info.head,
             evaluation: entry.and_then(|entry| entry.evaluation.clone()),
             ladder: entry.and_then(|entry| entry.ladder.clone()),
             puzzles: entry.and_then(|entry| entry.puzzles.clone()),
@@ -78,11 +82,12 @@ fn indented(text: &impl fmt::Display) -> String {
 fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
     let Manifest { phase, parent, engine, outply, progress, settings, .. } = manifest;
     let facts = format!(
-        "Phase       {phase}\nTrained     {:.1} minutes: {} warm-start positions, {} groups\nReference   {}\n\
+        "Phase       {phase}\nTrained     {:.1} minutes: {} warm-start positions, {} groups, {} examples from files\nReference   {}\n\
          Parent      {}\nScored by   {}\nWritten by  outply {outply}",
         progress.seconds / 60.0,
         progress.warm_start_positions,
         progress.groups,
+        progress.examples,
         progress.reference.map_or("none yet".into(), |step| format!("step {step}")),
         parent.as_deref().unwrap_or("random weights"),
         engine.as_deref().unwrap_or("no engine yet"),
@@ -95,6 +100,23 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { step, sha256, parameters, architecture, .. } = self;
+        if self.head == Head::Value {
+            writeln!(f, "# outply reward model, step {step}\n")?;
+            writeln!(
+                f,
+                "It scores the position after a move: {architecture}; {parameters} parameters.\n"
+            )?;
+            writeln!(f, "SHA-256 `{sha256}`\n\nIt cannot play. Train against it with:\n")?;
+            write!(
+                f,
+                "{}",
+                indented(&format!(
+                    "outply train --set scoring.reward_model={}",
+                    quoted(&self.name)
+                ))
+            )?;
+            return self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest));
+        }
         writeln!(f, "# outply chess policy, step {step}\n")?;
         writeln!(
             f,

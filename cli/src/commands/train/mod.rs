@@ -1,5 +1,6 @@
-//! `outply train`: every role on this machine, each in a process of its own.
+//! `outply train`, and the other training commands: every role on this machine, each in a process of its own.
 
+pub mod methods;
 mod roles;
 
 use std::ffi::OsString;
@@ -8,6 +9,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use outply_engine::find_stockfish;
+use outply_learner::Method;
 use outply_store::Run;
 
 use self::roles::Roles;
@@ -23,7 +25,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    training: TrainingArgs,
+    pub training: TrainingArgs,
     /// Actor processes [default: one for each four cores]
     #[arg(long, value_name = "N", value_parser = machine::count())]
     actors: Option<usize>,
@@ -34,12 +36,15 @@ pub struct Args {
     serving: Serving,
 }
 
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+pub fn run(mut args: Args, method: Method, output: Output) -> anyhow::Result<()> {
+    args.training.set("method", method)?;
     let settings = args.training.resolve()?;
     if args.training.dry_run {
         return output.print(&Plan::from(settings));
     }
-    let stockfish = find_stockfish(args.engine.as_deref()).map_err(Blame::blame)?;
+    let needs_engine = method.has_actors() || settings.config.evaluation.ladder_games > 0;
+    let stockfish = needs_engine.then(|| find_stockfish(args.engine.as_deref()));
+    let stockfish = stockfish.transpose().map_err(Blame::blame)?;
     let stop = crate::interrupt::flag()?;
     let shares = Shares::new(args.actors);
     let token: Option<OsString> =
@@ -48,7 +53,6 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let mut roles = Roles::default();
     let mut learner = args.training.to_arguments(&settings.run);
     learner.extend([flag("listen", args.serving.listen), flag("http", args.serving.http)]);
-    learner.push(flag("threads", shares.learner_threads.to_string()));
     learner.extend(
         args.serving.mirror.map(|url| flag("mirror", url)).into_iter().chain(token.clone()),
     );
@@ -60,23 +64,27 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         if !has_workers
             && let Some(endpoints) = endpoints().filter(|endpoints| endpoints.pid == learner)
         {
-            let mut common = vec![flag("learner", endpoints.grpc), flag("engine", &stockfish)];
+            let mut common = vec![flag("learner", endpoints.grpc)];
+            common.extend(stockfish.iter().map(|path| flag("engine", path)));
             common.extend(
                 [flag("device", settings.config.device.to_string())]
                     .into_iter()
                     .chain(token.clone()),
             );
-            for number in 1..=shares.actors {
+            for number in (1..=shares.actors).filter(|_| method.has_actors()) {
                 let own = [
                     flag("name", format!("local-{number}")),
                     flag("engines", shares.engines.to_string()),
                 ];
                 roles.start_worker("actor", &[&common[..], &own].concat())?;
             }
-            roles.start_worker("evaluator", &[&common[..], &[flag("name", "local")]].concat())?;
+            if method != Method::RewardModel {
+                roles
+                    .start_worker("evaluator", &[&common[..], &[flag("name", "local")]].concat())?;
+            }
             has_workers = true;
         }
         std::thread::sleep(GLANCE);
     }
-    output.print(&Outcome(roles.finish()?))
+    output.print(&Outcome::new(roles.finish()?, method))
 }

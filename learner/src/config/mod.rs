@@ -1,15 +1,17 @@
 //! The settings of a run. docs/configuration.md says what each one does.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
+mod check;
+mod method;
+
 use std::path::PathBuf;
 
-use outply_model::{Architecture, DeviceChoice, Precision, Size};
-use outply_proto::{MAX_GROUP, Settings};
+use outply_model::{Architecture, Design, DeviceChoice, Head, Layout, Precision, Size};
+use outply_proto::Settings;
 use outply_rating::{Sprt, SprtModel};
-use outply_reward::{Reward, RewardWeights, Scale};
+use outply_reward::{Reward, RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
+pub use self::method::Method;
 use crate::LearnerError;
 use crate::objective::grpo::Kl;
 
@@ -40,6 +42,7 @@ table! {
     /// Everything that decides what a run learns. It is the run's `config.toml`.
     Config {
         format: u32 = outply_store::FORMAT,
+        method: Method = Method::Grpo,
         seed: u64 = 0,
         minutes: Option<f64> = None,
         steps: Option<u64> = None,
@@ -51,6 +54,10 @@ table! {
         reward: RewardWeights = RewardWeights::default(),
         warm_start: WarmStart = WarmStart::default(),
         grpo: Grpo = Grpo::default(),
+        data: Data = Data::default(),
+        imitation: Imitation = Imitation::default(),
+        dpo: Dpo = Dpo::default(),
+        reward_model: RewardModel = RewardModel::default(),
         optimizer: Optimizer = Optimizer::default(),
         checkpoint: Checkpoint = Checkpoint::default(),
         evaluation: Evaluation = Evaluation::default(),
@@ -60,6 +67,7 @@ table! {
 table! {
     Model {
         size: Size = Size::Tiny,
+        design: Option<Design> = None,
         layers: Option<u32> = None,
         width: Option<u32> = None,
         heads: Option<u32> = None,
@@ -84,6 +92,7 @@ table! {
     Scoring {
         depth: u32 = 1,
         engine: Option<String> = None,
+        reward_model: Option<String> = None,
     }
 }
 
@@ -93,6 +102,8 @@ table! {
         depth: u32 = 1,
         positions_per_step: usize = 64,
         learning_rate: f64 = 3e-3,
+        reuse: f64 = 3.0,
+        memory: usize = 100_000,
     }
 }
 
@@ -105,6 +116,7 @@ table! {
         clip: f64 = 0.2,
         scale: Scale = Scale::None,
         kl: Kl = Kl::K3,
+        reward: Variant = Variant::Sound,
         keep_flat: bool = false,
         max_lag: u64 = 8,
         publish_every_steps: u64 = 1,
@@ -112,7 +124,42 @@ table! {
 }
 
 table! {
+    Data {
+        games: Vec<PathBuf> = Vec::new(),
+        min_rating: Option<u32> = None,
+        max_rating: Option<u32> = None,
+        pairs: Option<PathBuf> = None,
+    }
+}
+
+table! {
+    Imitation {
+        positions_per_step: usize = 128,
+        learning_rate: f64 = 3e-3,
+    }
+}
+
+table! {
+    Dpo {
+        beta: f64 = 0.1,
+        nll_weight: f64 = 0.1,
+        pairs_per_step: usize = 64,
+        learning_rate: f64 = 5e-4,
+        passes: f64 = 2.0,
+    }
+}
+
+table! {
+    RewardModel {
+        pairs_per_step: usize = 32,
+        learning_rate: f64 = 2e-3,
+        passes: f64 = 3.0,
+    }
+}
+
+table! {
     Optimizer {
+        muon: f64 = 2.0,
         beta1: f64 = 0.9,
         beta2: f64 = 0.999,
         weight_decay: f64 = 0.01,
@@ -143,96 +190,7 @@ table! {
     }
 }
 
-fn within<T: PartialOrd + Display>(
-    key: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), String> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(format!("{key} is {value}; it must be from {} to {}", range.start(), range.end()))
-}
-
-/// TOML's integers are signed.
-const MAX_INTEGER: u64 = i64::MAX as u64;
-
 impl Config {
-    /// Checks each value, and the ones that must agree. The error names the key.
-    pub fn check(&self) -> Result<(), LearnerError> {
-        self.check_values().and_then(|()| self.check_agreement()).map_err(LearnerError::Config)
-    }
-
-    fn check_values(&self) -> Result<(), String> {
-        let Self { play, warm_start, grpo, optimizer, checkpoint, evaluation, .. } = self;
-        if self.format > outply_store::FORMAT {
-            return Err(format!("the settings have format {}; upgrade outply", self.format));
-        }
-        within("seed", self.seed, 0..=MAX_INTEGER)?;
-        self.minutes.map_or(Ok(()), |minutes| within("minutes", minutes, 0.001..=1e7))?;
-        self.steps.map_or(Ok(()), |steps| within("steps", steps, 1..=MAX_INTEGER))?;
-        self.architecture().check().map_err(|cause| format!("model.{cause}"))?;
-        within("play.games", play.games, 4..=4096)?;
-        within("play.max_plies", play.max_plies, 1..=10_000)?;
-        within("play.order_size", play.order_size, 1..=256)?;
-        within("play.temperature", play.temperature, 0.01..=100.0)?;
-        within("play.top_k", play.top_k, 0..=MAX_GROUP)?;
-        within("scoring.depth", self.scoring.depth, 1..=30)?;
-        Reward::new(self.reward)?;
-        within("warm_start.fraction", warm_start.fraction, 0.0..=1.0)?;
-        within("warm_start.depth", warm_start.depth, 1..=30)?;
-        within("warm_start.positions_per_step", warm_start.positions_per_step, 1..=65_536)?;
-        within("warm_start.learning_rate", warm_start.learning_rate, 0.0..=1.0)?;
-        within("grpo.group_size", grpo.group_size, 2..=MAX_GROUP)?;
-        within("grpo.groups_per_step", grpo.groups_per_step, 1..=65_536)?;
-        within("grpo.learning_rate", grpo.learning_rate, 0.0..=1.0)?;
-        within("grpo.beta", grpo.beta, 0.0..=1000.0)?;
-        within("grpo.clip", grpo.clip, 0.001..=1.0)?;
-        within("grpo.max_lag", grpo.max_lag, 0..=1024)?;
-        within("grpo.publish_every_steps", grpo.publish_every_steps, 1..=grpo.max_lag + 1)?;
-        within("optimizer.beta1", optimizer.beta1, 0.0..=0.9999)?;
-        within("optimizer.beta2", optimizer.beta2, 0.0..=0.999_999)?;
-        within("optimizer.weight_decay", optimizer.weight_decay, 0.0..=1.0)?;
-        within("optimizer.max_gradient_norm", optimizer.max_gradient_norm, 0.000_001..=1e9)?;
-        within("checkpoint.every_steps", checkpoint.every_steps, 1..=MAX_INTEGER)?;
-        within("checkpoint.every_minutes", checkpoint.every_minutes, 0.001..=1e7)?;
-        within("checkpoint.keep", checkpoint.keep, 2..=1_000_000)?;
-        within("evaluation.ladder_games", evaluation.ladder_games, 0..=100_000)?;
-        within("evaluation.puzzle_count", evaluation.puzzle_count, 1..=10_000)?;
-        within("evaluation.lease_seconds", evaluation.lease_seconds, 0.1..=86_400.0)?;
-        within("evaluation.wait_seconds", evaluation.wait_seconds, 0.0..=86_400.0)?;
-        for (key, games, least) in [
-            ("evaluation.games", evaluation.games, 2),
-            ("evaluation.promotion_games", evaluation.promotion_games, 2),
-            ("evaluation.final_games", evaluation.final_games, 2),
-            ("evaluation.ladder_games", evaluation.ladder_games as usize, 0),
-        ] {
-            within(key, games, least..=200_000)?;
-            if games % 2 == 1 {
-                return Err(format!(
-                    "{key} is {games}; it must be even, for each colour to play each opening"
-                ));
-            }
-        }
-        self.promotion_test().map(drop)
-    }
-
-    fn check_agreement(&self) -> Result<(), String> {
-        if self.play.top_k == 1 {
-            return Err(
-                "play.top_k is 1, so every group would be flat; use 2 or more, or 0 for all".into(),
-            );
-        }
-        let least = (ORDERS_PER_ACTOR + 1) * self.order_size();
-        if self.play.games < least {
-            let games = self.play.games;
-            return Err(format!(
-                "play.games is {games}; it must be {least} or more, or play.order_size lower"
-            ));
-        }
-        Ok(())
-    }
-
     /// `model.size`, with any dimensions that are set one by one.
     pub fn architecture(&self) -> Architecture {
         let (model, named) = (&self.model, Architecture::from(self.model.size));
@@ -242,6 +200,31 @@ impl Config {
             heads: model.heads.unwrap_or(named.heads),
             mlp_ratio: model.mlp_ratio.unwrap_or(named.mlp_ratio),
         }
+    }
+
+    /// The settings whose default differs from what a run did before they existed.
+    pub fn first_release_defaults() -> toml::Table {
+        toml::toml! {
+            [model]
+            design = "attention"
+            [warm_start]
+            reuse = 1.0
+            [optimizer]
+            muon = 0.0
+        }
+    }
+
+    /// The network that the run trains.
+    pub fn layout(&self) -> Layout {
+        let head = if self.method == Method::RewardModel { Head::Value } else { Head::Moves };
+        // The graph design spends time on each move, and without the mask there are 4,184 of them.
+        let fitting = if self.play.legal_mask { Design::Graph } else { Design::Attention };
+        Layout::new(self.architecture(), self.model.design.unwrap_or(fitting), head)
+    }
+
+    pub(crate) fn set_layout(&mut self, wanted: Layout) {
+        self.set_architecture(wanted.architecture);
+        self.model.design = Some(wanted.design);
     }
 
     /// Sets the dimensions that differ from those of `model.size`.

@@ -1,0 +1,57 @@
+//! JSON Lines in which every record counts, so that a bad one is an error.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use crate::lines::Lines;
+use crate::reader::json_line;
+use crate::{FormatError, Problem};
+
+/// The records of a plain or compressed file, one on each line that is not blank or a `#` comment.
+pub struct JsonLines {
+    path: PathBuf,
+    lines: Lines,
+    line: u64,
+    torn_end_allowed: bool,
+}
+
+impl JsonLines {
+    /// Opens a file that a person may have written.
+    pub fn open(path: &Path) -> Result<Self, FormatError> {
+        Ok(Self { path: path.into(), lines: Lines::open(path)?, line: 0, torn_end_allowed: false })
+    }
+
+    /// Opens a file that a program appends to. Its lines may take `limit` bytes, and a last line that
+    /// the program has not finished is passed over.
+    pub fn open_journal(path: &Path, limit: usize) -> Result<Self, FormatError> {
+        let mut journal = Self { torn_end_allowed: true, ..Self::open(path)? };
+        journal.lines.limit = limit;
+        Ok(journal)
+    }
+
+    /// The next record, or `None` at the end.
+    pub fn read<T: DeserializeOwned>(&mut self) -> Result<Option<T>, FormatError> {
+        loop {
+            let next = self.lines.next();
+            let next =
+                next.map_err(|cause| FormatError::Read { path: self.path.clone(), cause })?;
+            let Some(line) = next else { return Ok(None) };
+            let text = line.text.trim();
+            self.line = line.number;
+            return match line.fault.map_or_else(|| json_line(text), |fault| Err(fault.into())) {
+                Ok(record) => Ok(Some(record)),
+                Err(_) if line.fault.is_none() && (text.is_empty() || text.starts_with('#')) => {
+                    continue;
+                }
+                Err(_) if self.torn_end_allowed && !line.terminated => Ok(None),
+                Err(reason) => Err(self.fault(reason)),
+            };
+        }
+    }
+
+    /// An error about the record last read.
+    pub fn fault(&self, reason: impl Into<String>) -> FormatError {
+        FormatError::Line { path: self.path.clone(), problem: Problem::new(self.line, reason) }
+    }
+}

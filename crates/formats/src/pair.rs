@@ -1,0 +1,199 @@
+//! Preference pairs, one JSON object on each line. docs/methods.md describes the format.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+
+use outply_game::{Centipawns, Game, uci};
+use serde::{Deserialize, Serialize};
+use shakmaty::Move;
+
+use crate::error::quoted;
+use crate::notation::{play_uci_line, read_move};
+use crate::reader::json_line;
+use crate::{FormatError, Kind, Problem, Reader, Record};
+
+const FORMAT: u32 = 1;
+
+/// Why a line is no pair. A problem's text begins with one of these.
+const REASONS: [&str; 6] = [FORMAT_NEWER, FEN, HISTORY, MOVE, SAME, SCORES];
+const FORMAT_NEWER: &str = "newer format";
+const FEN: &str = "bad position";
+const HISTORY: &str = "bad history";
+const MOVE: &str = "bad move";
+const SAME: &str = "same move";
+const SCORES: &str = "bad scores";
+
+/// Two different legal moves of one position, of which the first is preferred.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pair {
+    /// The position, with the history that decides repetitions.
+    pub game: Game,
+    /// The better move.
+    pub chosen: Move,
+    /// The worse move.
+    pub rejected: Move,
+    /// Their scores for the mover, where those are known.
+    pub scores: Option<(Centipawns, Centipawns)>,
+}
+
+impl Pair {
+    /// The best and the worst of some scored moves, if they are `min_gap` centipawns apart or more.
+    /// The error is a reason to count it under.
+    pub fn of_extremes(
+        game: &Game,
+        scored: &[(Move, Centipawns)],
+        min_gap: u32,
+    ) -> Result<Self, &'static str> {
+        let best = scored.iter().min_by_key(|(_, cp)| -*cp);
+        let worst = scored.iter().max_by_key(|(_, cp)| -*cp);
+        let (&(chosen, high), &(rejected, low)) =
+            best.zip(worst).filter(|(best, worst)| best.0 != worst.0).ok_or("one move")?;
+        if high.get().abs_diff(low.get()) < min_gap.max(1) {
+            return Err("gap too small");
+        }
+        Ok(Self { game: game.recent(), chosen, rejected, scores: Some((high, low)) })
+    }
+
+    /// How many centipawns the chosen move is better by.
+    pub fn gap(&self) -> Option<i32> {
+        self.scores.map(|(chosen, rejected)| chosen.get() - rejected.get())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "an object with `fen`, `chosen` and `rejected`")]
+struct Line {
+    format: Option<u32>,
+    fen: String,
+    chosen: String,
+    rejected: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chosen_cp: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejected_cp: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<History>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(expecting = "an object with `fen` and `moves`")]
+struct History {
+    fen: String,
+    moves: String,
+}
+
+impl Serialize for Pair {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let moves: Vec<String> = self.game.moves().iter().copied().map(uci).collect();
+        let history = || History { fen: self.game.start_fen(), moves: moves.join(" ") };
+        let line = Line {
+            format: Some(FORMAT),
+            fen: self.game.fen(),
+            chosen: uci(self.chosen),
+            rejected: uci(self.rejected),
+            chosen_cp: self.scores.map(|(cp, _)| cp.get().into()),
+            rejected_cp: self.scores.map(|(_, cp)| cp.get().into()),
+            history: (!moves.is_empty()).then(history),
+        };
+        line.serialize(serializer)
+    }
+}
+
+pub(crate) fn parse(text: &str) -> Result<Record, String> {
+    let line: Line = json_line(text)?;
+    if let Some(format) = line.format.filter(|&format| format > FORMAT) {
+        return Err(format!("{FORMAT_NEWER}: it is {format}; upgrade outply"));
+    }
+    let mut game = Game::from_fen(&line.fen)
+        .map_err(|error| format!("{FEN}: {}: {error}", quoted(&line.fen)))?;
+    if let Some(history) = &line.history {
+        game = replay(history, &game).map_err(|cause| format!("{HISTORY}: {cause}"))?;
+    }
+    let read = |text| read_move(game.position(), text).map_err(|cause| format!("{MOVE}: {cause}"));
+    let (chosen, rejected) = (read(&line.chosen)?, read(&line.rejected)?);
+    if chosen == rejected {
+        return Err(format!("{SAME}: {} is both chosen and rejected", uci(chosen)));
+    }
+    let score = |cp: f64| Centipawns::saturating(cp.round() as i64);
+    let scores = line.chosen_cp.map(score).zip(line.rejected_cp.map(score));
+    if scores.is_some_and(|(chosen, rejected)| chosen < rejected) {
+        return Err(format!("{SCORES}: the rejected move scores higher; give both for the mover"));
+    }
+    Ok(Record::Pair(Pair { game, chosen, rejected, scores }))
+}
+
+fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> {
+    let mut game = Game::from_fen(fen).map_err(|error| format!("{}: {error}", quoted(fen)))?;
+    play_uci_line(game.start(), moves)?.into_iter().for_each(|played| game.play(played));
+    (game.key() == end.key()).then(|| game.recent()).ok_or("it does not lead to `fen`".into())
+}
+
+pub(crate) fn reason_of(problem: &Problem) -> &'static str {
+    REASONS.into_iter().find(|reason| problem.reason.starts_with(reason)).unwrap_or("unreadable")
+}
+
+/// How many rows were left out, for each reason.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped(BTreeMap<String, u64>);
+
+impl Dropped {
+    /// Counts one.
+    pub fn add(&mut self, reason: &str) {
+        self.add_many(reason, 1);
+    }
+
+    /// Counts several.
+    pub fn add_many(&mut self, reason: &str, count: u64) {
+        if count > 0 {
+            *self.0.entry(reason.into()).or_default() += count;
+        }
+    }
+
+    /// For all reasons together.
+    pub fn total(&self) -> u64 {
+        self.0.values().sum()
+    }
+}
+
+impl fmt::Display for Dropped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reasons: Vec<_> = self.0.iter().map(|(why, count)| format!("{count} {why}")).collect();
+        match self.total() {
+            0 => f.write_str("none"),
+            total => write!(f, "{total} ({})", reasons.join(", ")),
+        }
+    }
+}
+
+/// The usable pairs of a file, in order.
+pub struct PairReader(Reader);
+
+impl PairReader {
+    /// Opens a plain or compressed file of pairs.
+    pub fn open(path: &Path) -> Result<Self, FormatError> {
+        Reader::open_as(path, Kind::Pairs).map(Self)
+    }
+
+    /// The lines left out so far.
+    pub fn dropped(&self) -> &Dropped {
+        &self.0.dropped
+    }
+
+    /// The first [`Problem::KEPT`] of them.
+    pub fn problems(&self) -> &[Problem] {
+        self.0.problems()
+    }
+}
+
+impl Iterator for PairReader {
+    type Item = Result<Pair, FormatError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(|read| match read? {
+            Record::Pair(pair) => Ok(pair),
+            _ => unreachable!("the file was opened as pairs"),
+        })
+    }
+}

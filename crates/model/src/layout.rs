@@ -1,0 +1,206 @@
+//! Which parameters a network has, and where they lie in its one flat vector.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Architecture;
+use crate::encoding::{FACTS, PLANES};
+
+/// How a network's squares exchange information, and how it scores a move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Design {
+    /// Every block attends, and a move's logit is the product of its two squares' vectors.
+    #[default]
+    Attention,
+    /// Two blocks in three pass messages along the lines of attack. A small network scores each move
+    /// from its two squares and those that it would attack.
+    Graph,
+}
+
+/// What a network gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Head {
+    /// A logit for each move: it is a policy.
+    #[default]
+    Moves,
+    /// One unbounded number for the position: it is a reward model.
+    Value,
+}
+
+/// All that decides a network's parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// Its size.
+    pub architecture: Architecture,
+    /// Its design.
+    pub design: Design,
+    /// Its head.
+    pub head: Head,
+}
+
+/// A hidden layer's weights within the flat vector.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Matrix {
+    pub offset: i64,
+    pub rows: i64,
+    pub columns: i64,
+}
+
+/// How a parameter starts out.
+#[derive(Clone, Copy)]
+pub(crate) enum Start {
+    Constant(f32),
+    /// Uniform within plus or minus this.
+    Uniform(f32),
+}
+
+/// One named tensor within the flat vector of parameters.
+pub(crate) struct Parameter {
+    pub name: String,
+    pub shape: Vec<i64>,
+    pub start: Start,
+}
+
+impl Parameter {
+    pub fn len(&self) -> i64 {
+        self.shape.iter().product()
+    }
+}
+
+impl From<Architecture> for Layout {
+    fn from(architecture: Architecture) -> Self {
+        Self::new(architecture, Design::Attention, Head::Moves)
+    }
+}
+
+impl Layout {
+    /// Puts the three together.
+    pub fn new(architecture: Architecture, design: Design, head: Head) -> Self {
+        Self { architecture, design, head }
+    }
+
+    /// How many numbers the network learns.
+    pub fn parameter_count(self) -> u64 {
+        self.parameters().iter().map(|parameter| parameter.len() as u64).sum()
+    }
+
+    /// The weights of the layers that map many features to many.
+    pub fn matrices(self) -> Vec<Matrix> {
+        let (mut offset, mut matrices) = (0, Vec::new());
+        for parameter in self.parameters() {
+            if let [rows, columns] = parameter.shape[..]
+                && parameter.name.ends_with(".weight")
+                && rows.min(columns) > FACTS as i64
+            {
+                matrices.push(Matrix { offset, rows, columns });
+            }
+            offset += parameter.len();
+        }
+        matrices
+    }
+
+    /// The multiplications and additions in the matrix products of a forward pass over one position.
+    pub fn flops(self, moves: f64) -> f64 {
+        let Architecture { layers, width, mlp_ratio, .. } = self.architecture;
+        let (width, ratio) = (f64::from(width), f64::from(mlp_ratio));
+        let block = |layer| {
+            let (maps, mixes) = if self.attends(layer) { (4.0, 2.0) } else { (2.0, 1.0) };
+            (maps + 2.0 * ratio) * width + mixes * 64.0
+        };
+        let each_square = PLANES as f64 + (0..layers).map(block).sum::<f64>();
+        let head = match (self.head, self.design) {
+            (Head::Value, _) => 64.0 * width,
+            (_, Design::Attention) => 64.0 * (2.0 * width + 64.0),
+            (_, Design::Graph) => moves * (3.0 * 64.0 + 4.0 * width),
+        };
+        2.0 * width * (64.0 * each_square + head)
+    }
+
+    pub(crate) fn attends(self, layer: u32) -> bool {
+        self.design == Design::Attention || layer % 3 == 2
+    }
+
+    /// Every parameter, in the order of the flat vector.
+    pub(crate) fn parameters(self) -> Vec<Parameter> {
+        self.encoder().into_iter().chain(self.neck()).chain(self.last_layer()).collect()
+    }
+
+    /// What turns the planes into a vector for each square. It is the same for both heads.
+    pub(crate) fn encoder(self) -> Vec<Parameter> {
+        let width = i64::from(self.architecture.width);
+        let hidden = width * i64::from(self.architecture.mlp_ratio);
+        let mut all = Vec::from(linear("embed", PLANES as i64, width));
+        all.push(Parameter {
+            name: "square".into(),
+            shape: vec![64, width],
+            start: Start::Uniform(0.35),
+        });
+        for layer in 0..self.architecture.layers {
+            let name = |part: &str| format!("blocks.{layer}.{part}");
+            let (before, mixer, outputs) = if self.attends(layer) {
+                ("attention_norm", "qkv", 3 * width)
+            } else {
+                ("message_norm", "message", width)
+            };
+            all.extend(norm(&name(before), width));
+            all.extend(linear(&name(mixer), width, outputs));
+            all.extend(linear(&name("out"), width, width));
+            all.extend(norm(&name("mlp_norm"), width));
+            all.extend(linear(&name("up"), width, hidden));
+            all.extend(linear(&name("down"), hidden, width));
+        }
+        all.extend(norm("norm", width));
+        all
+    }
+
+    /// The head's hidden layers.
+    fn neck(self) -> Vec<Parameter> {
+        let width = i64::from(self.architecture.width);
+        let layers: &[(&str, i64)] = match (self.head, self.design) {
+            (Head::Value, _) => &[("pool", width), ("hidden", width)],
+            (_, Design::Attention) => &[("origin", width), ("target", width)],
+            (_, Design::Graph) => &[
+                ("squares", 3 * width),
+                ("facts", FACTS as i64),
+                ("context", 3 * width),
+                ("hidden", width),
+            ],
+        };
+        layers.iter().flat_map(|&(name, inputs)| linear(name, inputs, width)).collect()
+    }
+
+    /// The one layer that is never computed in bf16, which would round a logit of 10 to the nearest 0.06.
+    pub(crate) fn last_layer(self) -> [Parameter; 2] {
+        let (name, outputs) = match (self.head, self.design) {
+            (Head::Moves, Design::Attention) => ("facts", FACTS as i64),
+            _ => ("score", 1),
+        };
+        linear(name, self.architecture.width.into(), outputs).map(|parameter| {
+            if outputs == 1 {
+                parameter
+            } else {
+                Parameter { start: Start::Constant(0.0), ..parameter }
+            }
+        })
+    }
+}
+
+fn linear(name: &str, inputs: i64, outputs: i64) -> [Parameter; 2] {
+    let start = Start::Uniform((inputs as f32).powf(-0.5));
+    [
+        Parameter { name: format!("{name}.weight"), shape: vec![outputs, inputs], start },
+        Parameter { name: format!("{name}.bias"), shape: vec![outputs], start },
+    ]
+}
+
+fn norm(name: &str, width: i64) -> [Parameter; 2] {
+    [("weight", 1.0), ("bias", 0.0)].map(|(part, value)| Parameter {
+        name: format!("{name}.{part}"),
+        shape: vec![width],
+        start: Start::Constant(value),
+    })
+}

@@ -1,0 +1,97 @@
+//! The network: blocks over the 64 squares, and a head.
+
+mod block;
+mod head;
+
+use tch::Tensor;
+
+use self::block::Block;
+use self::head::Output;
+use crate::layout::Parameter;
+use crate::{Architecture, Compute, Inputs, Layout};
+
+/// A weight and a bias: a linear layer or a layer norm.
+struct Affine {
+    weight: Tensor,
+    bias: Tensor,
+}
+
+impl Affine {
+    fn linear(&self, x: &Tensor) -> Tensor {
+        x.linear(&self.weight, Some(&self.bias))
+    }
+
+    fn norm(&self, x: &Tensor) -> Tensor {
+        x.layer_norm(self.weight.size(), Some(&self.weight), Some(&self.bias), 1e-5, false)
+    }
+}
+
+/// Hands out the tensors in the order of [`Layout::parameters`].
+struct Views(std::vec::IntoIter<Tensor>);
+
+impl Views {
+    /// All but the last layer are cast to the precision of `compute`.
+    fn new(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
+        let parameters = layout.parameters();
+        let (most, last) = parameters.split_at(parameters.len() - layout.last_layer().len());
+        let halves = flat
+            .split_with_sizes([most, last].map(|part| part.iter().map(Parameter::len).sum()), 0);
+        let mut views = Vec::new();
+        for (half, part) in [(&halves[0].to_kind(compute.kind()), most), (&halves[1], last)] {
+            let tensors =
+                half.split_with_sizes(part.iter().map(Parameter::len).collect::<Vec<_>>(), 0);
+            views.extend(
+                tensors.iter().zip(part).map(|(tensor, each)| tensor.view(&each.shape[..])),
+            );
+        }
+        Self(views.into_iter())
+    }
+
+    fn tensor(&mut self) -> Tensor {
+        self.0.next().expect("the layout lists every parameter")
+    }
+
+    fn affine(&mut self) -> Affine {
+        Affine { weight: self.tensor(), bias: self.tensor() }
+    }
+}
+
+/// The layers, as views of one flat vector of parameters. Gradients flow back to that vector.
+pub struct Network {
+    embed: Affine,
+    square: Tensor,
+    blocks: Vec<Block>,
+    norm: Affine,
+    output: Output,
+}
+
+impl Network {
+    /// [`Self::with_layout`] for a policy of [`crate::Design::Attention`].
+    pub fn new(architecture: Architecture, flat: &Tensor, compute: Compute) -> Self {
+        Self::with_layout(architecture.into(), flat, compute)
+    }
+
+    /// Lays the layers over `flat`, an fp32 vector on the device of `compute`.
+    pub fn with_layout(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
+        let views = &mut Views::new(layout, flat, compute);
+        Self {
+            embed: views.affine(),
+            square: views.tensor(),
+            blocks: (0..layout.architecture.layers)
+                .map(|layer| Block::new(layout, layer, views))
+                .collect(),
+            norm: views.affine(),
+            output: Output::new(layout, views),
+        }
+    }
+
+    /// A policy's fp32 logit of each move, `[examples, moves]`, with [`crate::PADDING_LOGIT`] past a
+    /// row's end. A reward model gives its score, `[examples, 1]`.
+    pub fn forward(&self, inputs: &Inputs) -> Tensor {
+        let mut x = self.embed.linear(&inputs.squares) + &self.square; // [examples, 64, width]
+        for block in &self.blocks {
+            x = block.forward(&x, inputs);
+        }
+        self.output.forward(&self.norm.norm(&x), inputs)
+    }
+}

@@ -1,0 +1,26 @@
+//! A network that scores moves in the engine's place.
+
+use outply_game::shakmaty::Move;
+use outply_game::{Centipawns, Game};
+
+use crate::{Compute, Example, Head, ModelError, Policy, Weights};
+
+/// A Bradley-Terry score has no unit. A lead of 1, which is odds of e to 1, is taken as a pawn.
+const CP_PER_UNIT: f32 = 100.0;
+
+/// A policy's encoder with a scalar head, on the position after a move.
+pub struct RewardModel(Policy);
+
+impl RewardModel {
+    /// Reads a model file.
+    pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, ModelError> {
+        Ok(Self(Weights::from_safetensors(bytes)?.expect(Head::Value)?.on(compute)))
+    }
+
+    /// A score for the mover of each legal move. Only differences within a position mean anything.
+    pub fn scores<'a>(&self, moves: impl Iterator<Item = (&'a Game, Move)>) -> Vec<Centipawns> {
+        let examples: Vec<_> = moves.map(|(game, played)| Example::after(game, played)).collect();
+        let scores = self.0.outputs(&examples, |_| 1).into_iter().flatten();
+        scores.map(|score| Centipawns::saturating((score * CP_PER_UNIT).round() as i64)).collect()
+    }
+}

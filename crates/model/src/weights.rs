@@ -1,0 +1,77 @@
+//! A network's numbers, apart from any device or use.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use tch::Tensor;
+
+use crate::file::{read_model, write_model};
+use crate::layout::{Parameter, Start};
+use crate::{Compute, Head, Layout, ModelError, Policy};
+
+/// A layout, and the fp32 vector of its parameters.
+pub struct Weights {
+    layout: Layout,
+    flat: Tensor,
+}
+
+impl Weights {
+    /// Shares `flat`, and does not copy it.
+    pub fn new(layout: Layout, flat: &Tensor) -> Self {
+        Self { layout, flat: flat.detach() }
+    }
+
+    /// Untrained weights.
+    pub fn random(layout: Layout, seed: u64) -> Self {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let mut values = Vec::new();
+        for parameter in layout.parameters() {
+            values.extend((0..parameter.len()).map(|_| match parameter.start {
+                Start::Constant(value) => value,
+                Start::Uniform(bound) => rng.random_range(-bound..bound),
+            }));
+        }
+        Self { layout, flat: Tensor::from_slice(&values) }
+    }
+
+    /// Reads a model file of either head.
+    pub fn from_safetensors(bytes: &[u8]) -> Result<Self, ModelError> {
+        let (info, values) = read_model(bytes)?;
+        Ok(Self { layout: info.layout(), flat: Tensor::from_slice(&values) })
+    }
+
+    /// The model file of these weights, as of a training step.
+    pub fn to_safetensors(&self, step: u64) -> Vec<u8> {
+        write_model(self.layout, step, &self.flat)
+    }
+
+    /// Refuses weights with another head.
+    pub fn expect(self, head: Head) -> Result<Self, ModelError> {
+        if self.layout.head == head { Ok(self) } else { Err(ModelError::Head(self.layout.head)) }
+    }
+
+    /// The same encoder under `head`, which is untrained unless it is the present one.
+    pub fn with_head(self, head: Head, seed: u64) -> Self {
+        if self.layout.head == head {
+            return self;
+        }
+        let other = Self::random(Layout { head, ..self.layout }, seed);
+        let shared = self.layout.encoder().iter().map(Parameter::len).sum();
+        other.flat.narrow(0, 0, shared).copy_(&self.flat.narrow(0, 0, shared));
+        other
+    }
+
+    /// What decides the parameters.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Every parameter.
+    pub fn parameters(&self) -> &Tensor {
+        &self.flat
+    }
+
+    /// A copy that is ready to compute.
+    pub fn on(&self, compute: Compute) -> Policy {
+        Policy::with_layout(self.layout, &self.flat, compute)
+    }
+}

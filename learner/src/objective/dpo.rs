@@ -1,0 +1,73 @@
+//! Direct preference optimisation against the frozen reference.
+
+use outply_formats::Pair;
+use outply_model::Example;
+use tch::Tensor;
+
+use super::{Loss, Networks, Objective};
+use crate::lesson::column;
+
+#[derive(Clone, Copy)]
+pub struct Dpo {
+    pub beta: f64,
+    /// Without this the margin can grow while both moves lose probability to a third.
+    pub nll_weight: f64,
+}
+
+pub struct Preference {
+    example: Example,
+    /// Chosen, then rejected.
+    columns: [i64; 2],
+}
+
+impl From<&Pair> for Preference {
+    fn from(pair: &Pair) -> Self {
+        let columns = [pair.chosen, pair.rejected].map(|played| column(&pair.game, played));
+        Self { example: Example::legal(&pair.game), columns }
+    }
+}
+
+impl Objective for Dpo {
+    type Lesson = Preference;
+
+    fn apply(&self, networks: &Networks, lessons: &[Preference]) -> Loss {
+        let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
+        let columns = networks.columns(lessons.iter().map(|lesson| lesson.columns));
+        let pick = |logits: Tensor| logits.log_softmax(-1, None).gather(1, &columns, false);
+        self.loss(&pick(networks.trained.forward(&inputs)), &pick(networks.reference(&inputs)))
+    }
+}
+
+impl Dpo {
+    /// Both arguments are log-probabilities, `[pairs, 2]`: the chosen move's, then the rejected one's.
+    fn loss(self, policy: &Tensor, reference: &Tensor) -> Loss {
+        let lead = |both: &Tensor| both.select(1, 0) - both.select(1, 1);
+        let margin = lead(policy) - lead(reference);
+        let nll = -policy.select(1, 0).mean(None);
+        let value = -(self.beta * &margin).log_sigmoid().mean(None) + self.nll_weight * &nll;
+
+        let figures = vec![
+            ("margin", margin.detach().mean(None)),
+            ("accuracy", lead(policy).gt(0.0).mean(value.kind())),
+            ("reference_accuracy", lead(reference).gt(0.0).mean(value.kind())),
+            ("chosen_nll", nll.detach()),
+        ];
+        Loss { value, figures }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_margin_can_be_positive_while_the_policy_still_prefers_the_rejected_move() {
+        // The odds go from 1:9 to 1:3, so the margin is ln 3, and at β = 1 the loss is −ln(3/4).
+        let [policy, reference] =
+            [[0.2, 0.6], [0.1, 0.9]].map(|row| Tensor::from_slice2(&[row]).log());
+        let Loss { value, figures } = Dpo { beta: 1.0, nll_weight: 0.5 }.loss(&policy, &reference);
+        assert!((value.double_value(&[]) + 0.75f64.ln() + 0.5 * 0.2f64.ln()).abs() < 1e-12);
+        assert!((figures[0].1.double_value(&[]) - 3f64.ln()).abs() < 1e-12);
+        assert_eq!(figures[1].1.double_value(&[]), 0.0);
+    }
+}
