@@ -53,6 +53,12 @@ impl Blame for EngineError {
     }
 }
 
+impl Blame for outply_textenv::EnvError {
+    fn is_users(&self) -> bool {
+        self.is_bad_input()
+    }
+}
+
 impl Blame for LearnerError {
     fn is_users(&self) -> bool {
         self.is_bad_input()

@@ -23,6 +23,7 @@ mod service;
 mod showing;
 mod starts;
 mod state;
+mod stopwatch;
 mod trainer;
 
 pub use config::{Config, Method};
@@ -32,3 +33,5 @@ pub use learner::{Learner, Models, Summary};
 pub use reporter::Report;
 pub use service::Listener;
 pub use starts::report_skipped;
+#[doc(hidden)]
+pub use stopwatch::time_steps;

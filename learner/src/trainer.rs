@@ -246,15 +246,13 @@ impl Trainer {
 
     fn grpo_step(&mut self) -> Result<(), LearnerError> {
         let lessons = std::mem::take(&mut self.groups);
-        let crate::config::Grpo { clip, beta, kl, learning_rate, .. } = self.config.grpo;
-        let objective = Grpo { temperature: self.config.play.temperature, clip, beta, kl };
         for lesson in &lessons {
             self.meter.add("policy_lag_steps", (self.state.step - lesson.version) as f64);
             self.state.progress.flat_groups += u64::from(lesson.flat);
         }
         self.state.progress.groups += lessons.len() as u64;
-        let batch = (objective, lessons);
-        let (figures, (_, lessons)) = (self.descend(&batch, learning_rate), batch);
+        let batch = (Grpo::of(&self.config), lessons);
+        let (figures, (_, lessons)) = (self.descend(&batch, self.config.grpo.learning_rate), batch);
         tracing::debug!(
             target: "outply::ledger",
             "step={} trained={} dropped={}",

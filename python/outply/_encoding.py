@@ -51,3 +51,22 @@ def moves(board: chess.Board, legal: list[chess.Move]) -> tuple[torch.Tensor, to
         facts.append([*promotes, board.is_repetition(2), board.is_check()])
         board.pop()
     return torch.tensor(from_to), torch.tensor(facts, dtype=torch.float32)
+
+
+def _spread(board: chess.Board, masks: list[int]) -> torch.Tensor:
+    rows = [[mask >> _view(board, square) & 1 for square in chess.SQUARES] for mask in masks]
+    return torch.tensor(rows, dtype=torch.float32)
+
+
+def lines(board: chess.Board, legal: list[chess.Move]) -> tuple[torch.Tensor, torch.Tensor]:
+    """The squares that each square's piece attacks, `[64, 64]`, and each move's would, `[moves, 64]`."""
+    attacks = [board.attacks_mask(_view(board, square)) for square in chess.SQUARES]
+    reach = []
+    for move in legal:
+        after = board.copy(stack=False)
+        piece = after.remove_piece_at(move.from_square)
+        assert piece
+        moved = chess.Piece(move.promotion or piece.piece_type, piece.color)
+        after.set_piece_at(move.to_square, moved)
+        reach.append(after.attacks_mask(move.to_square))
+    return _spread(board, attacks), _spread(board, reach)

@@ -8,6 +8,7 @@ mod cluster;
 mod dashboard;
 mod data;
 mod doctor;
+mod env;
 mod eval;
 mod evaluator;
 mod gallery;
@@ -52,6 +53,8 @@ pub enum Command {
     Dashboard(dashboard::Args),
     /// Play matches, rate players and solve puzzles
     Eval(eval::Args),
+    /// Grade and train language models at chess
+    Env(env::Args),
     /// Play a checkpoint as a UCI engine
     Uci(uci::Args),
     /// Show the reward of a move, term by term
@@ -84,6 +87,7 @@ impl Command {
             Self::Checkpoints(args) => checkpoints::run(args, output),
             Self::Dashboard(args) => dashboard::run(args, output),
             Self::Eval(args) => eval::run(args, output),
+            Self::Env(args) => env::run(args, output),
             Self::Uci(args) => uci::run(args, output),
             Self::Reward(args) => reward::run(args, output),
             Self::Data(args) => data::run(args, output),

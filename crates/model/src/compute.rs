@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::sync::{Once, OnceLock};
 
 use serde::{Deserialize, Serialize};
-use tch::{Cuda, Device, Kind};
+use tch::{Cuda, Device, Kind, Tensor};
 
 /// The device that a user asks for: `auto`, `cpu`, `cuda` or `cuda:N`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +84,20 @@ impl Compute {
     /// Whether the device is a GPU.
     pub fn is_cuda(self) -> bool {
         self.device.is_cuda()
+    }
+
+    /// Measures the operations a second of a large matrix product, which no network can exceed. On a CPU
+    /// it uses the calling thread's count of threads.
+    pub fn matrix_flops(self) -> f64 {
+        let size = if self.is_cuda() { 8192 } else { 768 };
+        let matrix = Tensor::rand([size, size], (self.kind, self.device));
+        let once = |_| {
+            let began = std::time::Instant::now();
+            // Reading a number waits for the device.
+            matrix.mm(&matrix).double_value(&[0, 0]);
+            2.0 * (size as f64).powi(3) / began.elapsed().as_secs_f64()
+        };
+        (0..12).map(once).fold(0.0, f64::max)
     }
 
     pub(crate) fn kind(self) -> Kind {

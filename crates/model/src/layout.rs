@@ -94,7 +94,7 @@ impl Layout {
         for parameter in self.parameters() {
             if let [rows, columns] = parameter.shape[..]
                 && parameter.name.ends_with(".weight")
-                && rows.min(columns) > FACTS as i64
+                && rows.min(columns) > 1 + FACTS as i64
             {
                 matrices.push(Matrix { offset, rows, columns });
             }
@@ -175,17 +175,13 @@ impl Layout {
 
     /// The one layer that is never computed in bf16, which would round a logit of 10 to the nearest 0.06.
     pub(crate) fn last_layer(self) -> [Parameter; 2] {
-        let (name, outputs) = match (self.head, self.design) {
-            (Head::Moves, Design::Attention) => ("facts", FACTS as i64),
-            _ => ("score", 1),
-        };
-        linear(name, self.architecture.width.into(), outputs).map(|parameter| {
-            if outputs == 1 {
-                parameter
-            } else {
-                Parameter { start: Start::Constant(0.0), ..parameter }
-            }
-        })
+        let width = self.architecture.width.into();
+        let zero = |parameter| Parameter { start: Start::Constant(0.0), ..parameter };
+        match (self.head, self.design) {
+            (Head::Value, _) => linear("score", width, 1),
+            (_, Design::Attention) => linear("facts", width, FACTS as i64).map(zero),
+            (_, Design::Graph) => linear("score", width, 1 + FACTS as i64),
+        }
     }
 }
 

@@ -43,9 +43,14 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// The file of traces that a path means: itself, or the one in an evaluation's directory.
+    pub fn file(path: &Path) -> std::path::PathBuf {
+        if path.is_dir() { path.join(FILE) } else { path.into() }
+    }
+
     /// Reads a file of traces, or an evaluation's directory. Conversations are left out, to save memory.
     pub fn read_all(path: &Path) -> Result<Vec<Self>, EnvError> {
-        let path = if path.is_dir() { path.join(FILE) } else { path.into() };
+        let path = Self::file(path);
         let (mut lines, mut traces) = (JsonLines::open_journal(&path, MAX_LINE)?, Vec::new());
         while let Some(line) = lines.read::<serde_json::Value>()? {
             if let Some(format) = line["format"].as_u64().filter(|&format| format > FORMAT.into()) {

@@ -100,7 +100,7 @@ table! {
     WarmStart {
         fraction: f64 = 0.42,
         depth: u32 = 1,
-        positions_per_step: usize = 64,
+        positions_per_step: usize = 128,
         learning_rate: f64 = 3e-3,
         reuse: f64 = 3.0,
         memory: usize = 100_000,
@@ -111,7 +111,7 @@ table! {
     Grpo {
         group_size: usize = 8,
         groups_per_step: usize = 64,
-        learning_rate: f64 = 5e-4,
+        learning_rate: f64 = 7e-4,
         beta: f64 = 0.02,
         clip: f64 = 0.2,
         scale: Scale = Scale::None,

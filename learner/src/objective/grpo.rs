@@ -49,6 +49,11 @@ impl Objective for Grpo {
 }
 
 impl Grpo {
+    pub fn of(config: &crate::Config) -> Self {
+        let crate::config::Grpo { clip, beta, kl, .. } = config.grpo;
+        Self { temperature: config.play.temperature, clip, beta, kl }
+    }
+
     /// `policy` and `reference` are logits, `[groups, moves]`, over the moves that the sampler kept.
     pub fn loss(self, policy: &Tensor, reference: &Tensor, samples: &Samples) -> Loss {
         let [policy, reference] =

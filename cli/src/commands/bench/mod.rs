@@ -1,18 +1,21 @@
 //! `outply bench`: the real pipeline without evaluators, timed.
 
+mod learner_only;
 mod pipeline;
 mod replay;
+mod stages;
 
 use std::fmt;
 use std::path::PathBuf;
 
 use outply_engine::find_stockfish;
-use outply_model::DeviceChoice;
+use outply_model::{DeviceChoice, Head, Weights};
 use serde::Serialize;
 
-use self::pipeline::{engine_limit, train};
+use self::pipeline::{Trained, engine_limit, train};
 use crate::access::ClientArgs;
-use crate::failure::{Blame, bad_usage};
+use crate::checkpoint;
+use crate::failure::{Blame, bad_input, bad_usage};
 use crate::machine::{self, Shares};
 use crate::output::Output;
 use crate::settings::TrainingArgs;
@@ -46,6 +49,9 @@ pub struct Args {
     /// Afterwards, replay the groups over this many connections to a learner that takes no steps
     #[arg(long, value_name = "CONNECTIONS", value_parser = machine::count())]
     replay: Option<usize>,
+    /// Time only the learner's steps, on made-up groups, as when judging a GPU
+    #[arg(long, conflicts_with_all = ["replay", "actors", "depth"])]
+    learner_only: bool,
 }
 
 #[derive(Serialize)]
@@ -55,6 +61,7 @@ struct Measured {
     groups_per_second: f64,
     flat_fraction: f64,
     engine_limit: f64,
+    stages: Vec<stages::Stage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<replay::Intake>,
 }
@@ -83,13 +90,23 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     };
     let settings = training.resolve()?;
     let config = settings.config.clone();
+    let weights = match &config.init {
+        Some(name) => Weights::from_safetensors(&checkpoint::load(name)?.bytes).and_then(|weights| weights.expect(Head::Moves)).map_err(bad_input)?,
+        None => Weights::random(config.layout(), config.seed),
+    };
+    if args.learner_only {
+        return output.print(&learner_only::measure(&config, &weights, args.seconds)?);
+    }
     let stockfish = find_stockfish(args.engine.as_deref()).map_err(Blame::blame)?;
 
-    let ([first, last], groups) =
+    let Trained { progress: [first, last], groups, engine_seconds } =
         train(settings, &stockfish, &Shares::new(args.actors), args.seconds)?;
     let (seconds, counted) = (last.seconds - first.seconds, (last.groups - first.groups) as f64);
-    let reference = outply_store::Run::open(scratch.path())?.checkpoint(0).manifest()?;
+    let flat_fraction = (last.flat_groups - first.flat_groups) as f64 / counted.max(1.0);
     let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 4.0).min(5.0))?;
+    let engine_alone_seconds = machine::cores() as f64 / engine_limit;
+    let observed = stages::Observed { engine_seconds, engine_alone_seconds, flat_fraction };
+    let stages = stages::measure(&config, &weights, &groups, &observed, (args.seconds / 20.0).min(2.0))?;
     let replay = |connections| {
         let settings =
             TrainingArgs { run: Some(scratch.path().join("replay")), ..training }.resolve()?;
@@ -101,11 +118,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         )
     };
     output.print(&Measured {
-        parameters: reference.parameters,
+        parameters: weights.layout().parameter_count(),
         seconds,
         groups_per_second: counted / seconds,
-        flat_fraction: (last.flat_groups - first.flat_groups) as f64 / counted.max(1.0),
+        flat_fraction,
         engine_limit,
+        stages,
         replay: args.replay.map(replay).transpose()?,
     })
 }
@@ -118,6 +136,7 @@ impl fmt::Display for Measured {
             groups_per_second: rate,
             flat_fraction: flat,
             engine_limit,
+            stages,
             replay,
         } = self;
         writeln!(f, "Model         {parameters} parameters")?;
@@ -138,6 +157,7 @@ impl fmt::Display for Measured {
                 "Intake        {rate:.0} a second from {connections} connections, each of which sent {fewest} to {most}"
             )?;
         }
-        Ok(())
+        writeln!(f, "\nMicroseconds of one core for a group\nStage             Cost   Limit")?;
+        stages.iter().try_for_each(|stage| writeln!(f, "{stage}"))
     }
 }

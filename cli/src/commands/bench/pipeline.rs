@@ -23,13 +23,28 @@ const WARM_UP_SECONDS: f64 = 2.0;
 /// How many groups each actor keeps for the engines to score again.
 const GROUPS_KEPT: usize = 4096;
 
-/// The run's counters at both ends of the timed stretch, and some of its groups.
+pub struct Trained {
+    /// The run's counters at both ends of the timed stretch.
+    pub progress: [Progress; 2],
+    /// Some of its groups.
+    pub groups: Vec<wire::Group>,
+    /// Stockfish's CPU time for a group, its start included.
+    pub engine_seconds: f64,
+}
+
+/// The CPU time of the child processes that have ended.
+fn children_seconds() -> Option<f64> {
+    let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
+    let ticks = stat.rsplit_once(") ")?.1.split(' ').skip(13).take(2).map(|field| field.parse::<f64>().ok());
+    Some(ticks.sum::<Option<f64>>()? / 100.0)
+}
+
 pub fn train(
     settings: Settings,
     stockfish: &Path,
     shares: &Shares,
     seconds: f64,
-) -> anyhow::Result<([Progress; 2], Vec<wire::Group>)> {
+) -> anyhow::Result<Trained> {
     let (stop, device) = (crate::interrupt::flag()?, settings.config.device);
     outply_model::use_threads(shares.learner_threads);
     let learner = crate::commands::learner::open(settings, &ClientArgs::from_environment())?;
@@ -73,7 +88,8 @@ pub fn train(
     let (first, last) = first.zip(last).ok_or_else(|| {
         anyhow::anyhow!("stopped before the time was up, so nothing was measured")
     })?;
-    Ok(([first, last], groups.concat()))
+    let engine_seconds = children_seconds().unwrap_or(0.0) / last.groups as f64;
+    Ok(Trained { progress: [first, last], groups: groups.concat(), engine_seconds })
 }
 
 fn act(

@@ -4,7 +4,7 @@ mod games_needed;
 mod ladder;
 mod matches;
 mod pgn;
-mod players;
+pub mod players;
 mod puzzles;
 mod stats;
 

@@ -83,7 +83,11 @@ impl Output {
                 let mut first =
                     squares.linear(&moves) + facts.linear(&inputs.facts) + context.linear(&whole);
                 let second = hidden.linear(&first.relu_()).relu_();
-                score.linear(&second.to_kind(Kind::Float)).squeeze_dim(-1) * LOGIT_GAIN
+                // Repetitions are rare, and are learnt far sooner with an output of their own.
+                let scores = score.linear(&second.to_kind(Kind::Float)); // [examples, moves, 1 + FACTS]
+                let applies = inputs.facts.constant_pad_nd([1, 0]).to_kind(Kind::Float);
+                let _ = applies.select(2, 0).fill_(1.0);
+                (scores * applies).sum_dim_intlist(-1, false, None) * LOGIT_GAIN
             }
         };
         logits.narrow(1, 0, inputs.padding.size()[1]).masked_fill(&inputs.padding, PADDING_LOGIT)

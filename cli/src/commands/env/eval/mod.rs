@@ -1,0 +1,109 @@
+//! `outply env eval`: a model or a yardstick plays the tasks.
+
+mod model;
+mod yardstick;
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use outply_textenv::eval::{Evaluation, Played, Sampling};
+use outply_textenv::{Score, Summary, Task, Trace};
+
+use self::model::ModelArgs;
+use self::yardstick::Yardstick;
+use super::rules::{Engines, Rules};
+use super::tasks::DEFAULT_COUNT;
+use crate::failure::Blame;
+use crate::machine;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The directory for traces.jsonl. Episodes that it already holds are not played again
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Play a yardstick instead of a model: a checkpoint, random, stockfish:depth=N, stockfish:elo=N,
+    /// uci:COMMAND, script:repeater or script:quitter
+    #[arg(long, conflicts_with_all = ["base_url", "model"])]
+    player: Option<String>,
+    /// Tasks from `env tasks`, or a file of positions [default: the 50 of seed 0]
+    #[arg(long, value_name = "FILE")]
+    tasks: Option<PathBuf>,
+    /// Episodes in all, which go round the tasks in turn [default: the tasks times --rollouts]
+    #[arg(long, value_name = "N", conflicts_with = "rollouts", value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    episodes: Option<u32>,
+    /// Episodes for each task
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
+    rollouts: u32,
+    /// Episodes at once
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = machine::count())]
+    concurrency: usize,
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    rules: Rules,
+    #[command(flatten)]
+    engines: Engines,
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    let (stop, settings) = (crate::interrupt::flag()?, args.rules.settings()?);
+    let model = args.player.is_none().then(|| args.model.connect(&stop)).transpose()?;
+    let given = args.tasks.as_deref().map(Task::read_file).transpose().map_err(Blame::blame)?;
+    let analyst = &args.engines.start()?;
+    let count = args.episodes.map_or(DEFAULT_COUNT, |episodes| DEFAULT_COUNT.min(episodes as usize));
+    let tasks = &given.map_or_else(|| Task::generate(count, 0, analyst, &stop), Ok).map_err(Blame::blame)?;
+    anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted before the first episode");
+    let episodes = args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
+    let mut plan = Evaluation {
+        model: args.player.as_deref().unwrap_or_default(),
+        tasks,
+        episodes,
+        settings: &settings,
+        sampling: &Sampling::default(),
+        concurrency: args.concurrency,
+        max_cost: args.model.max_cost,
+        analyst,
+    };
+    let log = |trace: &Trace, left| log(trace, episodes - left, episodes);
+    let played = match &model {
+        Some((name, sampling, endpoint)) => {
+            let plan = Evaluation { model: name, sampling, ..plan };
+            plan.play(&args.out, &|| Ok(Box::new(endpoint)), &stop, log)
+        }
+        None => {
+            let yardstick = Yardstick::new(plan.model, args.engines.engine, analyst)?;
+            plan.concurrency = plan.concurrency.min(yardstick.most_at_once());
+            plan.play(&args.out, &|| yardstick.hire(), &stop, log)
+        }
+    };
+    finish(played.map_err(Blame::blame)?, stop.load(Ordering::Relaxed), output)
+}
+
+fn log(Trace { task, rollout, score, .. }: &Trace, done: usize, episodes: usize) {
+    let Score { reward, outcome, move_quality, agent_moves, illegal_moves, end, .. } = score;
+    tracing::info!(
+        "[{done}/{episodes}] task {} rollout {rollout}: reward {reward:+.3} (outcome {outcome:+.3}, quality \
+         {move_quality:.3}, {illegal_moves} illegal, {agent_moves} moves, {})",
+        task.id.escape_debug(),
+        serde_json::json!(end).as_str().unwrap_or_default().replace('_', " "),
+    );
+}
+
+fn finish(played: Played, was_interrupted: bool, output: Output) -> anyhow::Result<()> {
+    let Played { traces, unfinished, is_capped, failure, .. } = played;
+    if !traces.is_empty() || is_capped {
+        output.print(&Summary::of(&traces))?;
+    }
+    let left = format!("{unfinished} episodes are unfinished, and no part of any figure");
+    match failure {
+        _ if unfinished == 0 => Ok(()),
+        _ if was_interrupted => anyhow::bail!("interrupted: {left}; repeat the command to resume"),
+        Some(error) if error.is_bad_input() => Err(error.blame()),
+        Some(error) => anyhow::bail!("{error}. {left}; repeat the command to resume"),
+        None => {
+            tracing::warn!("the spending cap is reached: {left}; raise --max-cost and repeat the command");
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! `outply env`: the chess environment for language models.
+
+mod check;
+mod eval;
+mod rules;
+mod serve;
+mod tasks;
+
+use std::path::PathBuf;
+
+use outply_textenv::{Summary, Trace};
+
+use crate::failure::{Blame, bad_usage};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Write distinct, balanced middlegames; the same seed gives the same tasks
+    Tasks(tasks::Args),
+    /// Check the environment with no model: reading replies, grading, and that farming does not pay
+    Check(check::Args),
+    /// Serve reset, step and close over HTTP
+    Serve(serve::Args),
+    /// Have a model or a yardstick play the tasks; repeat the command to resume
+    Eval(Box<eval::Args>),
+    /// Give each model's rewards with intervals, and the differences between models
+    Summarize {
+        /// Directories that `env eval` wrote, or their traces.jsonl
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+    },
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    match args.command {
+        Command::Tasks(args) => tasks::run(args, output),
+        Command::Check(args) => check::run(args, output),
+        Command::Serve(args) => serve::run(args, output),
+        Command::Eval(args) => eval::run(*args, output),
+        Command::Summarize { paths } => summarize(&paths, output),
+    }
+}
+
+fn summarize(paths: &[PathBuf], output: Output) -> anyhow::Result<()> {
+    let (mut traces, mut files) = (Vec::new(), Vec::new());
+    for path in paths {
+        let file = Trace::file(path);
+        let place = file.canonicalize().ok();
+        if place.is_none() || !files.contains(&place) {
+            traces.extend(Trace::read_all(&file).map_err(Blame::blame)?);
+            files.push(place);
+        }
+    }
+    if traces.is_empty() {
+        return Err(bad_usage(format!("{} holds no finished episode", paths[0].display())));
+    }
+    output.print(&Summary::of(&traces))
+}

@@ -1,0 +1,65 @@
+//! `outply env serve`: episodes over HTTP.
+
+use std::fmt;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use outply_textenv::Serving;
+use serde::Serialize;
+
+use super::rules::{Engines, Rules};
+use crate::access::{self, TokenArgs};
+use crate::interrupt::Stopping;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to serve; port 0 picks a free one. Any address but loopback needs a token
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    listen: String,
+    /// Forget an episode that has been idle this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 1800, value_parser = clap::value_parser!(u32).range(1..))]
+    idle_seconds: u32,
+    /// The most episodes that may be open at once
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..))]
+    max_episodes: u32,
+    #[command(flatten)]
+    token: TokenArgs,
+    #[command(flatten)]
+    rules: Rules,
+    #[command(flatten)]
+    engines: Engines,
+    #[command(flatten)]
+    stopping: Stopping,
+}
+
+#[derive(Serialize)]
+struct Address {
+    url: String,
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Episodes are served at {} until Ctrl-C. POST JSON to /reset, /step and /close.", self.url)
+    }
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    let (token, stop, settings) = (args.token.read()?, args.stopping.flag()?, args.rules.settings()?);
+    let listener = access::bind("--listen", &args.listen, token.as_ref())?;
+    let url = access::url("http", &listener)?;
+    let serving = Serving {
+        analyst: args.engines.start()?,
+        settings,
+        idle: Duration::from_secs(args.idle_seconds.into()),
+        max_episodes: args.max_episodes as usize,
+        token: token.map(|token| token.expose().into()),
+    };
+    let server = outply_textenv::serve(listener, serving)?;
+    output.print(&Address { url })?;
+    while !stop.load(Ordering::Relaxed) {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    server.shutdown_background();
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! `outply env tasks`: a file of tasks.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use outply_formats::WholeFile;
+use outply_textenv::Task;
+use serde::Serialize;
+
+use super::rules::Engines;
+use crate::failure::{Blame, bad_input};
+use crate::output::Output;
+
+pub const DEFAULT_COUNT: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many; they are White's and Black's in turn
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_COUNT)]
+    count: usize,
+    /// Chooses the tasks
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// The JSONL file to write or replace
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    engines: Engines,
+}
+
+#[derive(Serialize)]
+struct Written {
+    tasks: usize,
+    seed: u64,
+    path: String,
+}
+
+pub fn run(Args { count, seed, out, engines }: Args, output: Output) -> anyhow::Result<()> {
+    let (stop, mut file) = (crate::interrupt::flag()?, WholeFile::create(&out).map_err(bad_input)?);
+    let tasks = Task::generate(count, seed, &engines.start()?, &stop).map_err(Blame::blame)?;
+    anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted; no task was written");
+    tasks.iter().try_for_each(|task| file.write_json(task))?;
+    file.finish()?;
+    output.print(&Written { tasks: tasks.len(), seed, path: out.display().to_string() })
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "wrote {} tasks to {} (seed {})", self.tasks, self.path, self.seed)
+    }
+}

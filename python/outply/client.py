@@ -1,0 +1,55 @@
+"""A client of `outply env serve`, which holds all the rules and does all the grading."""
+
+import json
+import os
+import shutil
+import subprocess
+import urllib.error
+import urllib.request
+from typing import Any
+
+Json = dict[str, Any]
+
+
+class Client:
+    """Talks to the server at `url`, or else starts one that ends when this is closed or Python exits.
+
+    The program is `$OUTPLY`, or `outply` on the PATH. A server's token is read from `$OUTPLY_TOKEN`.
+    """
+
+    def __init__(self, url: str | None = None) -> None:
+        self._server: subprocess.Popen[bytes] | None = None
+        self.url = url.rstrip("/") if url else self._start()
+        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def _start(self) -> str:
+        program = shutil.which(os.environ.get("OUTPLY", "outply"))
+        if not program:
+            raise FileNotFoundError("outply is not on the PATH; add it, set $OUTPLY, or give a url")
+        command = [program, "env", "serve", "--json", "--supervised"]
+        self._server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self._server.stdout
+        first = json.loads(self._server.stdout.readline() or "{}")
+        if "url" not in first:
+            self.close()
+            raise RuntimeError(f"outply env serve did not start: {first.get('error', 'see stderr')}")
+        return str(first["url"])
+
+    def post(self, route: str, **fields: object) -> Json:
+        """Calls `tasks`, `reset`, `step` or `close`. A refusal is a ValueError."""
+        headers = {"Content-Type": "application/json"}
+        if token := os.environ.get("OUTPLY_TOKEN"):
+            headers["Authorization"] = f"Bearer {token}"
+        body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
+        try:
+            with self._opener.open(urllib.request.Request(f"{self.url}/{route}", body, headers)) as got:
+                answer: Json = json.load(got)
+        except urllib.error.HTTPError as refusal:
+            raise ValueError(f"{route}: {refusal.read().decode(errors='replace')}") from None
+        return answer
+
+    def close(self) -> None:
+        """Stops the server, if this client started it."""
+        if self._server:
+            self._server.communicate()
+            self._server = None
