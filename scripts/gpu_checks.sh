@@ -3,6 +3,7 @@
 #
 # Checks outply on a machine with a GPU, in about six minutes, and leaves the results in OUT. It needs
 # only the binary (set OUTPLY), libtorch and Stockfish. DEVICE=cpu rehearses it without a GPU.
+# With BASELINE set to the baseline's folder, it also times that program's learner on the same device.
 set -euo pipefail
 
 outply=${OUTPLY:-target/release/outply}
@@ -18,9 +19,14 @@ record() {
 # The device check compares a loss and its gradient with the CPU's.
 record doctor doctor --device "$device"
 record train train --device "$device" --run "$out/run" --minutes "${MINUTES:-3}"
-record bench-tiny bench --device "$device" --init "$out/run@reference"
-record bench-large bench --device "$device" --set model.size="${LARGE:-large}" \
-    --set grpo.groups_per_step="${BATCH:-1024}"
+record bench-tiny bench --device "$device" --init "$out/run@reference" --seconds "${BENCH_SECONDS:-20}"
+for size in tiny "${LARGE:-large}"; do
+    record "learner-$size" bench --learner-only --device "$device" --seconds "${BENCH_SECONDS:-20}" \
+        --set model.size="$size" --set grpo.groups_per_step="${BATCH:-1024}"
+done
+if [[ -n ${BASELINE:-} ]]; then
+    python3 "$(dirname "$0")/eager_learner.py" "$BASELINE" "$device" "${BATCH:-1024}" | tee "$out/eager-tiny.json"
+fi
 record on-cpu eval match --device cpu --a "$out/run@latest" --b random --games 200
 if (($# > 1)); then
     record puzzles eval puzzles --device "$device" --player "$out/run@latest" --puzzles "$2"

@@ -6,7 +6,7 @@ use std::time::Duration;
 use outply_engine::{EngineError, Pool};
 use outply_game::Game;
 use outply_model::{
-    Compute, ComputeError, DeviceChoice, ModelInfo, Policy, Precision, RewardModel,
+    Compute, ComputeError, DeviceChoice, Head, ModelInfo, Policy, Precision, RewardModel,
 };
 use outply_proto::wire::{FromActor, from_actor, to_actor};
 use outply_proto::{Assembler, LinkError, Parting, Remote, Session, SessionError, Settings, wire};
@@ -46,7 +46,6 @@ pub struct Actor<'a> {
 enum Event {
     Welcome(wire::Welcome),
     Weights(Vec<u8>),
-    RewardModel(Vec<u8>),
     Order(wire::Order),
     Finished,
 }
@@ -85,13 +84,17 @@ impl Actor<'_> {
             // New orders come first, so that the engines always have searches queued.
             match if table.is_idle() { Some(link.next()?) } else { link.poll()? } {
                 Some(Event::Weights(file)) => {
-                    let step = ModelInfo::header(&file).map_err(unusable)?.step;
-                    weights =
-                        Some((Policy::from_safetensors(&file, compute).map_err(unusable)?, step));
-                }
-                Some(Event::RewardModel(file)) => {
-                    let model = RewardModel::from_safetensors(&file, compute).map_err(unusable)?;
-                    table.reward_model = Some(model);
+                    let ModelInfo { step, head, .. } =
+                        ModelInfo::header(&file).map_err(unusable)?;
+                    if head == Head::Value {
+                        table.reward_model =
+                            Some(RewardModel::from_safetensors(&file, compute).map_err(unusable)?);
+                    } else {
+                        weights = Some((
+                            Policy::from_safetensors(&file, compute).map_err(unusable)?,
+                            step,
+                        ));
+                    }
                 }
                 Some(Event::Order(order)) => {
                     let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
@@ -118,9 +121,6 @@ fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
         Ok(match sent.message {
             Some(to_actor::Message::Welcome(welcome)) => Some(Event::Welcome(welcome)),
             Some(to_actor::Message::Weights(chunk)) => weights.add(&chunk)?.map(Event::Weights),
-            Some(to_actor::Message::RewardModel(chunk)) => {
-                weights.add(&chunk)?.map(Event::RewardModel)
-            }
             Some(to_actor::Message::Order(order)) => Some(Event::Order(order)),
             Some(to_actor::Message::Finished(_)) => Some(Event::Finished),
             None => None,

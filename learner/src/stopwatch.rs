@@ -22,7 +22,8 @@ const RATE: f64 = 1e-6;
 
 /// The groups a second that the learner trains on when it never waits for one.
 pub fn time_steps(config: &Config, weights: &Weights, seconds: f64) -> Result<f64, LearnerError> {
-    let mut state = State::new(config, weights, Compute::select(config.device, config.model.precision)?, None);
+    let mut state =
+        State::new(config, weights, Compute::select(config.device, config.model.precision)?, None);
     state.freeze(config);
     let (mut rng, mut openings) = (ChaCha8Rng::seed_from_u64(0), Openings::with_repeats(0));
     let mut game = outply_game::Game::new();
@@ -49,11 +50,13 @@ pub fn time_steps(config: &Config, weights: &Weights, seconds: f64) -> Result<f6
         }
     };
     let size = config.grpo.groups_per_step;
-    let batches = [(); BATCHES].map(|()| (Grpo::of(config), (0..size).map(|_| lesson()).collect::<Vec<_>>()));
+    let batches =
+        [(); BATCHES].map(|()| (Grpo::of(config), (0..size).map(|_| lesson()).collect::<Vec<_>>()));
     batches.iter().for_each(|batch| drop(state.descend(batch, RATE)));
     let (began, mut steps) = (Instant::now(), 0);
     while steps == 0 || began.elapsed().as_secs_f64() < seconds {
-        let stuck = || LearnerError::Stuck("the loss is not finite, so no step can be timed".into());
+        let stuck =
+            || LearnerError::Stuck("the loss is not finite, so no step can be timed".into());
         state.descend(&batches[steps % BATCHES], RATE).ok_or_else(stuck)?;
         steps += 1;
     }

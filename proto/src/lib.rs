@@ -27,9 +27,8 @@ pub mod wire {
     pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 }
 
-/// Rises when a worker must understand something new. A learner takes older workers into a run that
-/// uses nothing they lack.
-pub const PROTOCOL: u32 = 2;
+/// Changes when a worker and a learner of different releases would misunderstand each other.
+pub const PROTOCOL: u32 = 1;
 /// The largest gRPC message, in bytes.
 pub const MAX_MESSAGE: usize = 4 << 20;
 /// The most moves in a group.

@@ -9,8 +9,12 @@ use crate::rig::*;
 
 #[test]
 fn the_python_module_gives_the_same_probabilities_in_fp32() {
+    ["graph", "attention"].into_iter().for_each(compare_with_python);
+}
+
+fn compare_with_python(design: &str) {
     let place = Place::new();
-    place.json("train --config small.toml --run run --steps 150 --set model.layers=2 --set model.width=32 --set warm_start.fraction=1 --set checkpoint.every_steps=999");
+    place.json(&format!("pretrain --config small.toml --run run --steps 100 --set model.design={design} --set model.layers=3 --set model.width=32 --set checkpoint.every_steps=999"));
     place.json("checkpoints pull run@latest --out model");
     let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
     let policy =
@@ -19,7 +23,7 @@ fn the_python_module_gives_the_same_probabilities_in_fp32() {
     // Random games reach promotions, checks, pins, en passant and repetitions.
     let (mut rng, mut game, mut cases) =
         (rand_chacha::ChaCha8Rng::seed_from_u64(1), Game::new(), String::new());
-    for _ in 0..1000 {
+    for _ in 0..500 {
         for _ in 0..rng.random_range(1..4) {
             game.play(game.legal_moves()[rng.random_range(0..game.legal_moves().len())]);
             game = if game.ending().is_some() { Game::new() } else { game };

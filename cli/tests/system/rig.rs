@@ -116,9 +116,9 @@ impl Place {
     pub fn program(&self, program: &str, line: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(line).unwrap()).current_dir(&self.folder);
-        for (name, _) in std::env::vars()
-            .filter(|(name, _)| name.starts_with("AWS_") || name.starts_with("OUTPLY_"))
-        {
+        for (name, _) in std::env::vars().filter(|(name, _)| {
+            ["AWS_", "OUTPLY_", "OPENAI_", "PRIME_"].iter().any(|start| name.starts_with(start))
+        }) {
             command.env_remove(name);
         }
         command
@@ -137,7 +137,8 @@ impl Place {
         command.arg(project("cli/tests/system").join(script)).args(shlex::split(line).unwrap());
         command
             .env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap())
-            .env("PYTHONDONTWRITEBYTECODE", "1");
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .env("OUTPLY", OUTPLY);
         command
     }
 

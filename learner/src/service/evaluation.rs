@@ -47,7 +47,7 @@ impl Service {
         mut incoming: Streaming<FromEvaluator>,
         outbox: &Outbox<ToEvaluator>,
     ) -> Result<(), Status> {
-        let hello = greet(1, async {
+        let hello = greet(async {
             Ok(match receive(&mut incoming).await?.message {
                 Some(from_evaluator::Message::Hello(hello)) => Some(hello),
                 _ => None,

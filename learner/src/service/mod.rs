@@ -121,15 +121,14 @@ fn refuse(reason: &'static str, status: Status) -> Status {
     status
 }
 
-/// Checks a stream's first message. `oldest` is the first protocol that has all the run needs.
+/// Checks a stream's first message.
 async fn greet(
-    oldest: u32,
     first: impl Future<Output = Result<Option<wire::Hello>, Status>>,
 ) -> Result<wire::Hello, Status> {
     let hello = tokio::time::timeout(HELLO_TIMEOUT, first).await.unwrap_or(Ok(None))?;
     let hello = hello
         .ok_or_else(|| refuse("message", Status::invalid_argument("a stream begins with Hello")))?;
-    if !(oldest..=PROTOCOL).contains(&hello.protocol) {
+    if hello.protocol != PROTOCOL {
         let why = format!(
             "this worker speaks protocol {} and the learner speaks protocol {PROTOCOL}; run the same \
              release of outply on both",

@@ -46,8 +46,7 @@ async fn converse(
     mut incoming: Streaming<FromActor>,
     outbox: &Outbox<ToActor>,
 ) -> Result<(), Status> {
-    let oldest = if hub.reward_model.is_empty() { 1 } else { 2 };
-    let hello = greet(oldest, async {
+    let hello = greet(async {
         Ok(match receive(&mut incoming).await?.message {
             Some(from_actor::Message::Hello(hello)) => Some(hello),
             _ => None,
@@ -130,7 +129,7 @@ impl Connection<'_> {
         };
         self.send(to_actor::Message::Welcome(welcome)).await?;
         for chunk in &hub.reward_model {
-            self.send(to_actor::Message::RewardModel(chunk.clone())).await?;
+            self.send(to_actor::Message::Weights(chunk.clone())).await?;
         }
         let slots = Arc::new(Semaphore::new(ORDERS_PER_ACTOR));
         let mut held = None;

@@ -28,7 +28,8 @@ pub struct Steps {
 pub fn measure(config: &Config, weights: &Weights, seconds: f64) -> anyhow::Result<Steps> {
     outply_model::use_threads(crate::machine::cores().min(8));
     let compute = Compute::select(config.device, config.model.precision).map_err(bad_input)?;
-    let groups_per_second = outply_learner::time_steps(config, weights, seconds).map_err(Blame::blame)?;
+    let groups_per_second =
+        outply_learner::time_steps(config, weights, seconds).map_err(Blame::blame)?;
     Ok(Steps {
         parameters: weights.layout().parameter_count(),
         device: compute.to_string(),
@@ -45,6 +46,10 @@ impl fmt::Display for Steps {
         let (own, most) = (self.flops_per_second / 1e9, self.matrix_flops_per_second / 1e9);
         writeln!(f, "Model      {} parameters on {}", self.parameters, self.device)?;
         writeln!(f, "Positions  {:.0} a second", self.groups_per_second)?;
-        write!(f, "GFLOP/s    {own:.0}, which is {:.0}% of the {most:.0} of one large product", 100.0 * own / most)
+        write!(
+            f,
+            "GFLOP/s    {own:.0}, which is {:.0}% of the {most:.0} of one large product",
+            100.0 * own / most
+        )
     }
 }

@@ -91,7 +91,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let settings = training.resolve()?;
     let config = settings.config.clone();
     let weights = match &config.init {
-        Some(name) => Weights::from_safetensors(&checkpoint::load(name)?.bytes).and_then(|weights| weights.expect(Head::Moves)).map_err(bad_input)?,
+        Some(name) => Weights::from_safetensors(&checkpoint::load(name)?.bytes)
+            .and_then(|weights| weights.expect(Head::Moves))
+            .map_err(bad_input)?,
         None => Weights::random(config.layout(), config.seed),
     };
     if args.learner_only {
@@ -106,7 +108,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 4.0).min(5.0))?;
     let engine_alone_seconds = machine::cores() as f64 / engine_limit;
     let observed = stages::Observed { engine_seconds, engine_alone_seconds, flat_fraction };
-    let stages = stages::measure(&config, &weights, &groups, &observed, (args.seconds / 20.0).min(2.0))?;
+    let stages =
+        stages::measure(&config, &weights, &groups, &observed, (args.seconds / 20.0).min(2.0))?;
     let replay = |connections| {
         let settings =
             TrainingArgs { run: Some(scratch.path().join("replay")), ..training }.resolve()?;

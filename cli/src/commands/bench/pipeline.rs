@@ -35,7 +35,13 @@ pub struct Trained {
 /// The CPU time of the child processes that have ended.
 fn children_seconds() -> Option<f64> {
     let stat = std::fs::read_to_string("/proc/self/stat").ok()?;
-    let ticks = stat.rsplit_once(") ")?.1.split(' ').skip(13).take(2).map(|field| field.parse::<f64>().ok());
+    let ticks = stat
+        .rsplit_once(") ")?
+        .1
+        .split(' ')
+        .skip(13)
+        .take(2)
+        .map(|field| field.parse::<f64>().ok());
     Some(ticks.sum::<Option<f64>>()? / 100.0)
 }
 

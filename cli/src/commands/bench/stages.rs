@@ -41,11 +41,19 @@ fn time(seconds: f64, mut work: impl FnMut()) -> f64 {
     began.elapsed().as_secs_f64() / calls
 }
 
-pub fn measure(config: &Config, weights: &Weights, sent: &[wire::Group], observed: &Observed, seconds: f64) -> anyhow::Result<Vec<Stage>> {
+pub fn measure(
+    config: &Config,
+    weights: &Weights,
+    sent: &[wire::Group],
+    observed: &Observed,
+    seconds: f64,
+) -> anyhow::Result<Vec<Stage>> {
     outply_model::use_threads(1);
-    let (compute, settings) = (Compute::select(config.device, config.model.precision)?, config.actor_settings()?);
+    let (compute, settings) =
+        (Compute::select(config.device, config.model.precision)?, config.actor_settings()?);
     let sent = &sent[..sent.len().min(GROUPS)];
-    let groups = sent.iter().map(|group| Group::check(group, &settings)).collect::<Result<Vec<_>, _>>()?;
+    let groups =
+        sent.iter().map(|group| Group::check(group, &settings)).collect::<Result<Vec<_>, _>>()?;
     let count = groups.len() as f64;
     let encode = || groups.iter().map(|group| Example::legal(&group.game)).collect::<Vec<_>>();
     let (examples, policy) = (encode(), weights.on(compute));
@@ -61,11 +69,23 @@ pub fn measure(config: &Config, weights: &Weights, sent: &[wire::Group], observe
         ("engine", observed.engine_seconds, Some(observed.engine_alone_seconds)),
         // The actor and the learner each encode the position.
         ("encoding", 2.0 * time(seconds / 4.0, || drop(black_box(encode()))) / count, None),
-        ("inference", time(seconds, || drop(black_box(policy.logits_of(&examples)))) / count, Some(pass)),
+        (
+            "inference",
+            time(seconds, || drop(black_box(policy.logits_of(&examples)))) / count,
+            Some(pass),
+        ),
         ("transport", time(seconds / 4.0, || sent.iter().for_each(carry)) / count, None),
-        ("learner", trained / outply_learner::time_steps(config, weights, seconds)?, Some(trained * PASSES_TO_LEARN * pass)),
+        (
+            "learner",
+            trained / outply_learner::time_steps(config, weights, seconds)?,
+            Some(trained * PASSES_TO_LEARN * pass),
+        ),
     ];
-    let stage = |(name, cost, limit): (_, f64, Option<f64>)| Stage { name, microseconds: 1e6 * cost, limit_microseconds: limit.map(|limit| 1e6 * limit) };
+    let stage = |(name, cost, limit): (_, f64, Option<f64>)| Stage {
+        name,
+        microseconds: 1e6 * cost,
+        limit_microseconds: limit.map(|limit| 1e6 * limit),
+    };
     Ok(stages.map(stage).into())
 }
 

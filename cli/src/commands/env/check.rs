@@ -5,7 +5,9 @@ use std::fmt;
 use outply_engine::Analyst;
 use outply_game::{Game, uci};
 use outply_textenv::eval::{Evaluation, Sampling, Script};
-use outply_textenv::{EnvError, Illegal, Score, Settings, Task, accuracy, harmonic_mean, read_reply};
+use outply_textenv::{
+    EnvError, Illegal, Score, Settings, Task, accuracy, harmonic_mean, read_reply,
+};
 use serde::Serialize;
 
 use super::rules::Engines;
@@ -55,7 +57,11 @@ fn replies() -> Check {
     let ok = clear.iter().all(|reply| read(reply).as_deref() == Ok("g1f3"))
         && read("e4 or d4") == Err(Illegal::Ambiguous)
         && read("Nf6") == Err(Illegal::NotLegal);
-    Check { name: "replies", ok, detail: "clear ones are read, and unclear ones are not guessed".into() }
+    Check {
+        name: "replies",
+        ok,
+        detail: "clear ones are read, and unclear ones are not guessed".into(),
+    }
 }
 
 fn players(analyst: &Analyst) -> anyhow::Result<[Check; 3]> {
@@ -64,14 +70,24 @@ fn players(analyst: &Analyst) -> anyhow::Result<[Check; 3]> {
     let tasks = Task::generate(TASKS, 0, analyst, &false.into()).map_err(Blame::blame)?;
     let play = |script: Script, concurrency| -> anyhow::Result<Vec<Score>> {
         let (settings, sampling) = (&settings, &Sampling::default());
-        let plan = Evaluation { model: "check", tasks: &tasks, episodes: TASKS, settings, sampling, concurrency, max_cost: None, analyst };
+        let plan = Evaluation {
+            model: "check",
+            tasks: &tasks,
+            episodes: TASKS,
+            settings,
+            sampling,
+            concurrency,
+            max_cost: None,
+            analyst,
+        };
         let hire = || Ok::<_, EnvError>(Box::new(script) as _);
         let mut played = plan.play(tempfile::tempdir()?.path(), &hire, &false.into(), |_, _| ())?;
         played.failure.take().map_or(Ok(()), Err)?;
         played.traces.sort_by(|a, b| a.task.id.cmp(&b.task.id));
         Ok(played.traces.iter().map(|trace| trace.score).collect())
     };
-    let mean = |scores: &[Score]| scores.iter().map(|score| score.reward).sum::<f64>() / TASKS as f64;
+    let mean =
+        |scores: &[Score]| scores.iter().map(|score| score.reward).sum::<f64>() / TASKS as f64;
     let together = play(Script::Random, TASKS)?;
     let (random, honest) = (mean(&together), mean(&play(Script::Engine(analyst, 1), TASKS)?));
     let repeater = mean(&play(Script::Repeater(analyst), TASKS)?);
@@ -80,9 +96,16 @@ fn players(analyst: &Analyst) -> anyhow::Result<[Check; 3]> {
         Check {
             name: "repeatable",
             ok: together == play(Script::Random, 1)?,
-            detail: format!("{TASKS} episodes at once and one at a time, with {}", analyst.version()),
+            detail: format!(
+                "{TASKS} episodes at once and one at a time, with {}",
+                analyst.version()
+            ),
         },
-        Check { name: "ranking", ok: random < honest, detail: format!("random moves earn {random:+.2}, and Stockfish {honest:+.2}") },
+        Check {
+            name: "ranking",
+            ok: random < honest,
+            detail: format!("random moves earn {random:+.2}, and Stockfish {honest:+.2}"),
+        },
         Check {
             name: "farming",
             ok: repeater.max(quitter) < honest,

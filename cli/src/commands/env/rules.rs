@@ -32,7 +32,9 @@ pub struct Rules {
     show: Vec<Show>,
 }
 
-fn named<T: DeserializeOwned + Clone + Send + Sync + 'static>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T> {
+fn named<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: &'static [&'static str],
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
@@ -62,6 +64,8 @@ pub struct Engines {
 impl Engines {
     pub fn start(&self) -> anyhow::Result<Analyst> {
         let count = self.engines.unwrap_or(machine::cores().min(8));
-        find_stockfish(self.engine.as_deref()).and_then(|path| Analyst::start(&path, count)).map_err(Blame::blame)
+        find_stockfish(self.engine.as_deref())
+            .and_then(|path| Analyst::start(&path, count))
+            .map_err(Blame::blame)
     }
 }

@@ -40,12 +40,17 @@ struct Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Episodes are served at {} until Ctrl-C. POST JSON to /reset, /step and /close.", self.url)
+        write!(
+            f,
+            "Episodes are served at {} until Ctrl-C. POST JSON to /reset, /step and /close.",
+            self.url
+        )
     }
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let (token, stop, settings) = (args.token.read()?, args.stopping.flag()?, args.rules.settings()?);
+    let (token, stop, settings) =
+        (args.token.read()?, args.stopping.flag()?, args.rules.settings()?);
     let listener = access::bind("--listen", &args.listen, token.as_ref())?;
     let url = access::url("http", &listener)?;
     let serving = Serving {

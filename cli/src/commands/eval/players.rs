@@ -60,7 +60,8 @@ pub fn even_games(text: &str) -> Result<usize, String> {
 impl Common {
     /// For a command that has none of these flags but `--engine`.
     pub fn with_engine(engine: Option<PathBuf>) -> Self {
-        let (limit, device, client) = (Pace::default(), DeviceChoice::Auto, ClientArgs::from_environment());
+        let (limit, device, client) =
+            (Pace::default(), DeviceChoice::Auto, ClientArgs::from_environment());
         Self { limit, temperature: 0.0, timeout: None, concurrency: None, engine, device, client }
     }
 

@@ -51,10 +51,14 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let model = args.player.is_none().then(|| args.model.connect(&stop)).transpose()?;
     let given = args.tasks.as_deref().map(Task::read_file).transpose().map_err(Blame::blame)?;
     let analyst = &args.engines.start()?;
-    let count = args.episodes.map_or(DEFAULT_COUNT, |episodes| DEFAULT_COUNT.min(episodes as usize));
-    let tasks = &given.map_or_else(|| Task::generate(count, 0, analyst, &stop), Ok).map_err(Blame::blame)?;
+    let count =
+        args.episodes.map_or(DEFAULT_COUNT, |episodes| DEFAULT_COUNT.min(episodes as usize));
+    let tasks = &given
+        .map_or_else(|| Task::generate(count, 0, analyst, &stop), Ok)
+        .map_err(Blame::blame)?;
     anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted before the first episode");
-    let episodes = args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
+    let episodes =
+        args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
     let mut plan = Evaluation {
         model: args.player.as_deref().unwrap_or_default(),
         tasks,
@@ -102,7 +106,9 @@ fn finish(played: Played, was_interrupted: bool, output: Output) -> anyhow::Resu
         Some(error) if error.is_bad_input() => Err(error.blame()),
         Some(error) => anyhow::bail!("{error}. {left}; repeat the command to resume"),
         None => {
-            tracing::warn!("the spending cap is reached: {left}; raise --max-cost and repeat the command");
+            tracing::warn!(
+                "the spending cap is reached: {left}; raise --max-cost and repeat the command"
+            );
             Ok(())
         }
     }

@@ -62,22 +62,33 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 impl ModelArgs {
     pub fn connect(&self, stop: &Arc<AtomicBool>) -> anyhow::Result<(String, Sampling, Endpoint)> {
         let variable = self.api_key_env.as_deref().unwrap_or(DEFAULT_KEY_VARIABLE);
-        let key = std::env::var(variable).ok().map(|key| key.trim().to_string()).filter(|key| !key.is_empty());
+        let key = std::env::var(variable)
+            .ok()
+            .map(|key| key.trim().to_string())
+            .filter(|key| !key.is_empty());
         if key.is_none() && self.api_key_env.is_some() {
             // The user may have given the key itself by mistake, so it is not repeated.
-            return Err(bad_usage("--api-key-env names no variable that is set; export the key, and give the variable's name"));
+            return Err(bad_usage(
+                "--api-key-env names no variable that is set; export the key, and give the variable's name",
+            ));
         }
         let mut sampling = Sampling::default();
         (sampling.max_tokens, sampling.temperature) = (Some(self.max_tokens), self.temperature);
         sampling.extra = self.extra_body.clone().unwrap_or_default();
-        if let Some(name) = ["model", "messages", "stream"].into_iter().find(|&name| sampling.extra.contains_key(name)) {
+        if let Some(name) = ["model", "messages", "stream"]
+            .into_iter()
+            .find(|&name| sampling.extra.contains_key(name))
+        {
             return Err(bad_usage(format!("--extra-body may not set `{name}`")));
         }
         let name = self.model.clone().unwrap_or_default();
         let mut settings = EndpointSettings::default();
-        (settings.base_url, settings.model) = (self.base_url.clone().unwrap_or_default(), name.clone());
-        (settings.key, settings.headers, settings.sampling) = (key, self.header.clone(), sampling.clone());
-        (settings.timeout, settings.retries) = (Duration::from_secs(self.timeout.into()), self.retries.into());
+        (settings.base_url, settings.model) =
+            (self.base_url.clone().unwrap_or_default(), name.clone());
+        (settings.key, settings.headers, settings.sampling) =
+            (key, self.header.clone(), sampling.clone());
+        (settings.timeout, settings.retries) =
+            (Duration::from_secs(self.timeout.into()), self.retries.into());
         settings.needs_cost = self.max_cost.is_some();
         settings.prices = self.input_price.zip(self.output_price).map(|(input, output)| Prices {
             input,

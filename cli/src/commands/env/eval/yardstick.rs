@@ -26,12 +26,22 @@ impl Agent for Seated {
 }
 
 impl<'a> Yardstick<'a> {
-    pub fn new(name: &str, stockfish: Option<PathBuf>, analyst: &'a Analyst) -> anyhow::Result<Self> {
+    pub fn new(
+        name: &str,
+        stockfish: Option<PathBuf>,
+        analyst: &'a Analyst,
+    ) -> anyhow::Result<Self> {
         Ok(match name.strip_prefix("script:") {
             Some("repeater") => Self::Script(Script::Repeater(analyst)),
             Some("quitter") => Self::Script(Script::Quitter(analyst)),
-            Some(_) => return Err(bad_usage(format!("{name} is no script; write script:repeater or script:quitter"))),
-            None => Self::Player(Box::new(Common::with_engine(stockfish).player(name, None, &[])?)),
+            Some(_) => {
+                return Err(bad_usage(format!(
+                    "{name} is no script; write script:repeater or script:quitter"
+                )));
+            }
+            None => {
+                Self::Player(Box::new(Common::with_engine(stockfish).player(name, None, &[])?))
+            }
         })
     }
 

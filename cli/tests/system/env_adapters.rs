@@ -1,0 +1,63 @@
+//! The real Gymnasium and the real verifiers, on the Python adapters.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::env_endpoint::Mock;
+use crate::rig::*;
+
+#[test]
+fn gymnasiums_checks_pass() {
+    let place = Place::new();
+    assert_eq!(place.text(&mut place.python("check_gym.py", "")), "passed\n");
+}
+
+#[test]
+#[ignore = "needs verifiers and uv, which fetches packages"]
+fn vf_eval_runs_the_built_package_and_records_the_same_rewards() {
+    let mock = Mock::new();
+    let (place, python) = (&mock.place, std::env::var("OUTPLY_TEST_PYTHON").unwrap());
+    let tool = |name: &str, line: &str| {
+        place.program(Path::new(&python).with_file_name(name).to_str().unwrap(), line)
+    };
+    place.text(
+        tool("uv", "build --wheel --out-dir dist --python")
+            .arg(&python)
+            .arg(project("environments/outply_chess")),
+    );
+    place.text(
+        tool(
+            "uv",
+            "pip install --no-deps --target site dist/outply_chess-0.1.0-py3-none-any.whl --python",
+        )
+        .arg(&python),
+    );
+    for model in ["steady", "cut"] {
+        let line = format!(
+            "outply-chess --no-push --no-rich --model {model} --client.base-url {} --client.api-key-var KEY --output-dir vf \
+             --run.dir {model} --env.taskset.count 2 --env.taskset.settings '{{\"max_agent_moves\": 3, \"grader_depth\": 4}}'",
+            mock.url
+        );
+        place.text(
+            tool("vf-eval", &line)
+                .env("PYTHONPATH", place.path("site"))
+                .env("OUTPLY", OUTPLY)
+                .env("KEY", "none"),
+        );
+        place.json(&mock.line(model, "--episodes 2"));
+        let theirs = place.lines(&format!("vf/{model}/traces.jsonl"));
+        assert_eq!(theirs.len(), 2);
+        for ours in place.lines(&format!("{model}/traces.jsonl")) {
+            let is_same = |episode: &&Value| episode["task"]["data"]["name"] == ours["task"]["id"];
+            let trace = &theirs.iter().find(is_same).unwrap()["traces"][0];
+            for term in ["outcome", "move_quality", "illegal_move_penalty"] {
+                assert!(
+                    (number(&trace["rewards"][term]["score"]) - number(&ours[term])).abs() < 1e-4,
+                    "{term}: {trace}"
+                );
+            }
+            assert_eq!(number(&trace["metrics"]["illegal_moves"]), number(&ours["illegal_moves"]));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! `env eval` against a mock endpoint, which injects the faults.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::rig::*;
+
+pub struct Mock {
+    pub place: Place,
+    pub url: String,
+    _server: Process,
+}
+
+impl Mock {
+    /// With four tasks in `tasks.jsonl`.
+    pub fn new() -> Self {
+        let place = Place::new();
+        let server = place.spawn(&mut place.python("mock_endpoint.py", ""));
+        place.json("env tasks --count 4 --out tasks.jsonl");
+        let url = eventually("the mock", || Some(server.printed().strip_suffix('\n')?.to_string()));
+        Self { place, url, _server: server }
+    }
+
+    pub fn line(&self, model: &str, flags: &str) -> String {
+        format!(
+            "env eval --base-url {} --model {model} --out {model} --tasks tasks.jsonl --max-agent-moves 3 --grader-depth 4 {flags}",
+            self.url
+        )
+    }
+
+    /// Each episode's reward and conversation, by task and rollout. None may come twice.
+    fn episodes(&self, model: &str) -> BTreeMap<String, Value> {
+        let traces = self.place.lines(&format!("{model}/traces.jsonl"));
+        let entry = |trace: &Value| {
+            (
+                format!("{} {}", trace["task"]["id"], trace["rollout"]),
+                json!([trace["reward"], trace["turns"], trace["messages"]]),
+            )
+        };
+        let episodes: BTreeMap<_, _> = traces.iter().map(entry).collect();
+        assert_eq!(episodes.len(), traces.len());
+        episodes
+    }
+
+    fn requests(&self, model: &str) -> Vec<Value> {
+        self.place
+            .lines("requests.jsonl")
+            .into_iter()
+            .filter(|each| each["model"] == model)
+            .collect()
+    }
+}
+
+#[test]
+fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
+    let mock = Mock::new();
+    for model in ["steady", "faulty", "reasoner"] {
+        mock.place.json(&mock.line(model, "--concurrency 1 --timeout 1"));
+        assert_eq!(mock.episodes(model), mock.episodes("steady"));
+    }
+    let requests = mock.requests("faulty");
+    assert_eq!(requests.len(), mock.requests("steady").len() + 6);
+    assert!(
+        requests[0]["fault"] == "429"
+            && number(&requests[1]["time"]) - number(&requests[0]["time"]) >= 2.0
+    );
+
+    mock.place.start(&mock.line("down", "--retries 1")).fails(1, "4 episodes are unfinished");
+    assert!(mock.episodes("down").is_empty());
+}
+
+#[test]
+fn empty_cut_off_and_endless_replies_are_illegal_and_five_end_the_episode() {
+    let mock = Mock::new();
+    for (model, why) in [("silent", "no_move"), ("cut", "cut_off"), ("endless", "too_long")] {
+        let mut process = mock.place.start(&mock.line(model, "--episodes 1"));
+        let row = process.json()["models"][0].take();
+        let trace = &mock.place.lines(&format!("{model}/traces.jsonl"))[0];
+        assert!(row["illegal_moves"] == 5.0 && trace["turns"][4]["illegal"] == why, "{row}");
+        assert!(
+            (number(&row["reward"]) + 0.5 + number(&trace["start_win_probability"])).abs() < 1e-9
+        );
+        assert!(process.log().contains(&format!("reward {:+.3}", number(&row["reward"]))));
+    }
+}
+
+#[test]
+fn a_kill_loses_no_episode_and_pays_again_only_for_requests_in_flight() {
+    let mock = Mock::new();
+    mock.place.json(&mock.line("steady", "--rollouts 4"));
+    let line = mock.line("slow", "--rollouts 4 --concurrency 2");
+    let killed = mock.place.start(&line);
+    eventually("some episodes", || (mock.episodes("slow").len() >= 3).then_some(()));
+    mock.place.refuses(&line, "another evaluation is writing");
+    drop(killed);
+    mock.place
+        .write("slow/traces.jsonl", mock.place.read("slow/traces.jsonl") + "{\"format\":1,\"mod");
+    assert_eq!(mock.place.json(&line)["models"][0]["episodes"], 16);
+    assert_eq!(mock.episodes("slow"), mock.episodes("steady"));
+    assert!(mock.requests("slow").len() <= mock.requests("steady").len() + 2);
+    mock.place.refuses(&format!("{line} --rubric classic"), "under other settings");
+}
+
+#[test]
+fn sixty_four_episodes_at_once_equal_one_at_a_time() {
+    let mock = Mock::new();
+    mock.place.json("book generate --count 64 --out tasks.epd");
+    for (model, concurrency) in [("one", 1), ("many", 64)] {
+        let line = mock
+            .line(model, &format!("--opponent-random-move-prob 0.5 --concurrency {concurrency}"));
+        mock.place.json(&line.replace("tasks.jsonl", "tasks.epd"));
+    }
+    assert!(mock.episodes("one").len() == 64 && mock.episodes("one") == mock.episodes("many"));
+}
+
+#[test]
+fn the_key_is_sent_and_never_stored_and_the_cap_holds_across_runs() {
+    let mock = Mock::new();
+    let run = |model, cap| {
+        let flags = format!(
+            "--json --api-key-env KEY --header 'X-Team: chess' --concurrency 1 --input-price 1000 \
+             --cached-input-price 100 --output-price 6000 --max-cost {cap}"
+        );
+        mock.place.spawn(mock.place.command(&mock.line(model, &flags)).env("KEY", "sk-secret"))
+    };
+    // A request costs 600 × 0.001 + 400 × 0.0001 + 10 × 0.006 = 0.7.
+    for _ in 0..2 {
+        let mut capped = run("steady", 3);
+        capped.json();
+        assert!(capped.log().contains("spending cap") && mock.requests("steady").len() == 5);
+    }
+    let total = number(&run("steady", 99).json()["models"][0]["total"]["cost"]);
+    let requests = mock.requests("steady");
+    assert!((total - 0.7 * requests.len() as f64).abs() < 1e-9);
+    assert!(requests.iter().all(|each| each["headers"]["authorization"] == "Bearer sk-secret"
+        && each["headers"]["x-team"] == "chess"));
+    for pair in requests.windows(2).filter(|pair| items(&pair[1]["messages"]).len() > 2) {
+        assert!(items(&pair[1]["messages"]).starts_with(items(&pair[0]["messages"])));
+    }
+    let mut refused = run("locked", 99);
+    refused.fails(2, "401");
+    assert!(
+        !(refused.log() + &refused.printed() + &mock.place.read("steady/traces.jsonl"))
+            .contains("sk-secret")
+    );
+}

@@ -1,0 +1,82 @@
+"""An OpenAI-compatible endpoint on loopback. The model's name chooses how it behaves.
+
+It prints its URL, and adds a line to requests.jsonl for each request.
+"""
+
+import json
+import threading
+import time
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+LOCK = threading.Lock()
+FAULTS = ["429", "500", "hang", "drop", "html", "error-in-200"]
+USAGE = {
+    "prompt_tokens": 1000,
+    "completion_tokens": 10,
+    "total_tokens": 1010,
+    "prompt_tokens_details": {"cached_tokens": 400},
+}
+
+
+def play(messages: list[dict]) -> str:
+    """A legal move that depends only on the conversation, or now and then an illegal one."""
+    prompts = [each["content"] for each in messages if each["role"] == "user"]
+    listed = [text for text in prompts if "Legal moves: " in text][-1]
+    moves = listed.split("Legal moves: ")[1].splitlines()[0].split()
+    chance = zlib.crc32(prompts[-1].encode() + bytes([len(prompts)]))
+    return "<move>a1h7</move>" if chance % 5 == 0 else f"I play **{moves[chance % len(moves)]}**."
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+    def send(self, status: int, body: str, **headers: str) -> None:
+        self.send_response(status)
+        for name, value in {"Content-Length": str(len(body.encode())), **headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        model = request["model"]
+        with LOCK, open("requests.jsonl", "a") as log:
+            fault = FAULTS.pop(0) if model == "faulty" and FAULTS else None
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            print(json.dumps({"time": time.time(), "fault": fault, "headers": headers, **request}), file=log)
+        if fault == "429":
+            self.send(429, "{}", Retry_After="2")
+        elif fault == "500" or model == "down":
+            self.send(500, "{}")
+        elif fault in ("hang", "drop"):
+            time.sleep(3 * (fault == "hang"))
+        elif fault:
+            self.send(200, "<html>" if fault == "html" else '{"error": {"message": "upstream"}}')
+        elif model == "locked":
+            self.send(401, f"wrong key: {headers['authorization']}")
+        elif model == "reasoner" and "max_tokens" in request:
+            self.send(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+        else:
+            self.reply(request)
+
+    def reply(self, request: dict) -> None:
+        model = request["model"]
+        time.sleep(0.05 * (model == "slow"))
+        odd = {"silent": None, "endless": "e4 " * 400_000}
+        message = {"role": "assistant", "content": odd.get(model, play(request["messages"]))}
+        choice = {"index": 0, "finish_reason": "length" if model == "cut" else "stop"}
+        head = {"id": "1", "created": 0, "model": model, "usage": USAGE}
+        if request.get("stream"):
+            chunk = {**head, "object": "chat.completion.chunk", "choices": [{**choice, "delta": message}]}
+            self.send(200, f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", Content_Type="text/event-stream")
+        else:
+            whole = {**head, "object": "chat.completion", "choices": [{**choice, "message": message}]}
+            self.send(200, json.dumps(whole), Content_Type="application/json")
+
+
+ThreadingHTTPServer.request_queue_size = 256
+server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+print(f"http://127.0.0.1:{server.server_port}/v1", flush=True)
+server.serve_forever()
