@@ -2,7 +2,7 @@
 CARGO ?= cargo
 OUTPLY := $(or $(CARGO_TARGET_DIR),target)/release/outply
 
-.PHONY: build train test lint
+.PHONY: build train test lint wheel
 
 build:
 	@scripts/setup.sh build $(CARGO) build --release --package outply
@@ -18,3 +18,6 @@ test:
 
 lint:
 	@CARGO="$(CARGO)" scripts/setup.sh ci scripts/lint.sh
+
+wheel: build
+	@python3 -m pip wheel --no-deps --wheel-dir dist ./packaging

@@ -58,7 +58,9 @@ def with_random_move(example: Json) -> Json:
 
 
 @torch.no_grad()
-def evaluate(client: Client, model: Any, tokenizer: Any, held_out: list[Json]) -> dict[str, list[float]]:
+def evaluate(
+    client: Client, model: Any, tokenizer: Any, held_out: list[Json]
+) -> dict[str, list[float]]:
     """One reply for each task, sampled at temperature 1 as in training."""
     model.eval()
     replies: list[str] = []
@@ -68,7 +70,9 @@ def evaluate(client: Client, model: Any, tokenizer: Any, held_out: list[Json]) -
             prompts, add_generation_prompt=True, padding=True, return_tensors="pt", return_dict=True
         ).to(model.device)
         output = model.generate(**batch, max_new_tokens=MAX_TOKENS, do_sample=True, top_k=0)
-        replies += tokenizer.batch_decode(output[:, batch["input_ids"].shape[1] :], skip_special_tokens=True)
+        replies += tokenizer.batch_decode(
+            output[:, batch["input_ids"].shape[1] :], skip_special_tokens=True
+        )
     scores = grade(client, [each["task"] for each in held_out], replies)
     return {
         "reward": [score["reward"] for score in scores],
@@ -90,13 +94,21 @@ def reward_function(client: Client) -> Callable[..., list[float]]:
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--out", type=Path, required=True, help="for the model and results.json")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a name or a folder")
+    parser.add_argument(
+        "--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a name or a folder"
+    )
     parser.add_argument("--warm-up-steps", type=int, default=8)
-    parser.add_argument("--steps", type=int, default=30, help=f"each is one group of {GROUP} replies")
+    parser.add_argument(
+        "--steps", type=int, default=30, help=f"each is one group of {GROUP} replies"
+    )
     parser.add_argument("--learning-rate", type=float, default=1e-4)
-    parser.add_argument("--trained-layers", type=int, default=12, help="the last ones; the rest are frozen")
+    parser.add_argument(
+        "--trained-layers", type=int, default=12, help="the last ones; the rest are frozen"
+    )
     parser.add_argument("--held-out", type=int, default=96, help="tasks to measure on")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
@@ -126,7 +138,12 @@ def main() -> None:
     }
     SFTTrainer(
         model,
-        SFTConfig(**common, max_steps=args.warm_up_steps, per_device_train_batch_size=4, learning_rate=3e-4),
+        SFTConfig(
+            **common,
+            max_steps=args.warm_up_steps,
+            per_device_train_batch_size=4,
+            learning_rate=3e-4,
+        ),
         train_dataset=Dataset.from_list([with_random_move(each) for each in warm_up]),
         processing_class=tokenizer,
     ).train()
@@ -154,7 +171,9 @@ def main() -> None:
         name: {
             "before": interval(before[name]),
             "after": interval(after[name]),
-            "gain": interval([new - old for old, new in zip(before[name], after[name], strict=True)]),
+            "gain": interval(
+                [new - old for old, new in zip(before[name], after[name], strict=True)]
+            ),
         }
         for name in before
     }

@@ -63,7 +63,16 @@ class Arm:
 
     def make_pairs(self, *flags: object, share: float = 1) -> Path:
         out = self.folder / "pairs.jsonl"
-        outply("pairs", "--out", out, "--count", max(2, int(share * self.pairs)), "--seed", self.seed, *flags)
+        outply(
+            "pairs",
+            "--out",
+            out,
+            "--count",
+            max(2, int(share * self.pairs)),
+            "--seed",
+            self.seed,
+            *flags,
+        )
         return out
 
     def grpo(self, setting: str) -> str:
@@ -93,7 +102,9 @@ METHODS: dict[str, Callable[[Arm], str]] = {
 
 def affordable_pairs(out: Path, seconds: float) -> int:
     began, sample = time.monotonic(), out / "sample.jsonl"
-    count = outply("pairs", "--out", sample, "--count", max(10, min(5000, int(25 * seconds))))["pairs"]
+    count = outply("pairs", "--out", sample, "--count", max(10, min(5000, int(25 * seconds))))[
+        "pairs"
+    ]
     sample.unlink()
     return int(count / (time.monotonic() - began) * seconds * PAIRS_SHARE)
 
@@ -104,7 +115,9 @@ def table(results: Json) -> str:
         match = arm["match"]
         interval = f"{match['elo_low']:+.0f} to {match['elo_high']:+.0f}"
         drawn = match["draws"] / match["games"]
-        rows.append(f"| {name} | {arm['seconds']:.0f} | {match['elo']:+.0f} | {interval} | {drawn:.0%} |")
+        rows.append(
+            f"| {name} | {arm['seconds']:.0f} | {match['elo']:+.0f} | {interval} | {drawn:.0%} |"
+        )
     return "\n".join(rows) + "\n"
 
 
@@ -121,12 +134,16 @@ def plot(results: Json, path: Path) -> None:
         axes.plot([match["elo"]], [name], "o", color="tab:blue")
     axes.axvline(0, color="grey", linewidth=1)
     plan = results["plan"]
-    axes.set_xlabel(f"Elo over the base after {plan['seconds']:g} s; 95% intervals of {plan['games']} games")
+    axes.set_xlabel(
+        f"Elo over the base after {plan['seconds']:g} s; 95% intervals of {plan['games']} games"
+    )
     figure.savefig(path)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--base", required=True, metavar="CHECKPOINT")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument("--seconds", type=float, default=120, help="for each method (default: 120)")
@@ -160,7 +177,9 @@ def main() -> None:
         print(f"{name}: {match['elo']:+.0f} Elo", flush=True)
     (out / "table.md").write_text(table(results))
     plot(results, out / "plot.svg")
-    print(f"\n{table(results)}\nEach set has {results['pairs']} pairs. The plot is {out / 'plot.svg'}.")
+    print(
+        f"\n{table(results)}\nEach set has {results['pairs']} pairs. The plot is {out / 'plot.svg'}."
+    )
 
 
 if __name__ == "__main__":

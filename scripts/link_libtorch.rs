@@ -6,7 +6,9 @@
 fn main() {
     println!("cargo::rerun-if-env-changed=LIBTORCH");
     let Ok(root) = std::env::var("LIBTORCH") else {
-        println!("cargo::error=LIBTORCH is not set. Run `make build`, which installs libtorch.");
+        println!(
+            "cargo::error=LIBTORCH is not set. Run `make build`, or `pip install --target DIR torch==2.11.0` and set LIBTORCH=DIR/torch."
+        );
         return;
     };
     println!("cargo::rustc-link-arg=-Wl,-rpath,{root}/lib");

@@ -17,7 +17,9 @@ from pathlib import Path
 
 def run(*command: object) -> dict[str, float]:
     environment = {"OUTPLY_LOG": "warn", "PYTHONDONTWRITEBYTECODE": "1", **os.environ}
-    result: dict[str, float] = json.loads(subprocess.check_output([*map(str, command)], env=environment))
+    result: dict[str, float] = json.loads(
+        subprocess.check_output([*map(str, command)], env=environment)
+    )
     return result
 
 
@@ -26,7 +28,9 @@ def useful(result: dict[str, float]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--baseline", required=True, type=Path, metavar="DIR")
     parser.add_argument("--weights", required=True, help="the baseline's warm start")
     parser.add_argument("--init", required=True, metavar="CHECKPOINT", help="outply's warm start")
@@ -38,9 +42,13 @@ def main() -> None:
     ours, theirs = [], []
     print("Groups a second that are not flat\nRound    outply  Baseline  Of the engine's limit")
     for number in range(1, args.rounds + 1):
-        bench = run(os.environ.get("OUTPLY", "outply"), "bench", "--json", "--init", args.init, *common)
+        bench = run(
+            os.environ.get("OUTPLY", "outply"), "bench", "--json", "--init", args.init, *common
+        )
         ours.append(useful(bench))
-        theirs.append(useful(run(sys.executable, args.baseline / "run.py", "--load", args.weights, *common)))
+        theirs.append(
+            useful(run(sys.executable, args.baseline / "run.py", "--load", args.weights, *common))
+        )
         share = bench["groups_per_second"] / bench["engine_limit"]
         print(f"{number:<7}{ours[-1]:>8.0f}{theirs[-1]:>10.0f}{share:>23.0%}", flush=True)
     a, b = statistics.median(ours), statistics.median(theirs)

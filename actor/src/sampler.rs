@@ -14,10 +14,11 @@ use crate::games::{Games, Turn};
 use crate::groups::{group_search, score_of};
 use crate::surveys;
 
-const BATCH: usize = 64;
+const BATCH: usize = 32;
 /// Batches with the engines while the next is drawn.
 const AHEAD: usize = 3;
-const GAMES: usize = 8 * BATCH;
+/// No more than it takes to fill those, so that even a small sample reaches endgames.
+const GAMES: usize = AHEAD * BATCH;
 
 /// Plays games as an actor would, and shows each position's scored moves to its caller.
 pub struct Sampler<'a> {

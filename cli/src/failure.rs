@@ -29,9 +29,9 @@ pub fn is_bad_input(error: &anyhow::Error) -> bool {
 }
 
 /// Prints an error, and chooses the exit status.
-pub fn report(error: &anyhow::Error, output: Output) -> ExitCode {
+pub fn report(error: &anyhow::Error, output: Output, is_supervised: bool) -> ExitCode {
     // `train` prints the errors of its roles.
-    if !std::env::args_os().any(|argument| argument == "--supervised") {
+    if !is_supervised {
         eprintln!("error: {error:#}");
     }
     output.print_failure(&format!("{error:#}"));

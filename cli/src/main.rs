@@ -6,6 +6,7 @@ mod access;
 mod checkpoint;
 mod commands;
 mod failure;
+mod help;
 mod interrupt;
 mod machine;
 mod output;
@@ -15,7 +16,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::output::Output;
 
@@ -31,11 +32,15 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::with_examples(Cli::command(), "").get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let is_supervised = matches
+        .subcommand()
+        .is_some_and(|(_, role)| matches!(role.try_get_one("supervised"), Ok(Some(true))));
     let output = Output::new(cli.json);
     terminal::start_logging();
     match cli.command.run(output) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) => failure::report(&error, output),
+        Err(error) => failure::report(&error, output, is_supervised),
     }
 }

@@ -19,6 +19,13 @@ const DEFAULT_MINUTES: f64 = 10.0;
 const MAX_FILE: u64 = 1 << 20;
 /// The table that only `outply cluster` reads.
 const CLUSTER: &str = "cluster";
+/// What `--config` takes in place of a file.
+const RECIPES: [(&str, &str); 4] = [
+    ("laptop", include_str!("../../configs/laptop.toml")),
+    ("hour", include_str!("../../configs/hour.toml")),
+    ("gpu", include_str!("../../configs/gpu.toml")),
+    ("cluster", include_str!("../../configs/cluster.toml")),
+];
 /// The settings that name a file.
 const PATHS: [(&str, &str); 6] = [
     ("play", "positions"),
@@ -35,7 +42,7 @@ pub struct TrainingArgs {
     /// The run directory. If it holds a run, that run resumes [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     pub run: Option<PathBuf>,
-    /// A TOML file of settings
+    /// A TOML file of settings, or a recipe: laptop, hour, gpu or cluster
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// One setting, such as grpo.beta=0.05; may be repeated
@@ -217,6 +224,11 @@ fn new_run_directory() -> PathBuf {
 }
 
 fn read_file(path: &Path, is_stored: bool) -> anyhow::Result<Table> {
+    if let Some((_, recipe)) =
+        RECIPES.iter().find(|(name, _)| path == Path::new(name) && !path.is_file())
+    {
+        return Ok(recipe.parse()?);
+    }
     let read = || {
         anyhow::ensure!(
             path.metadata()?.len() <= MAX_FILE,

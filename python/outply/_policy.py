@@ -66,7 +66,9 @@ class Policy(nn.Module):
         self.blocks = nn.Sequential()
         for layer in range(layers):
             passes = self.is_graph and layer % 3 != 2
-            self.blocks.append(_GraphBlock(width, mlp_ratio) if passes else _Block(width, heads, mlp_ratio))
+            self.blocks.append(
+                _GraphBlock(width, mlp_ratio) if passes else _Block(width, heads, mlp_ratio)
+            )
         self.norm = nn.LayerNorm(width)
         if self.is_graph:
             self.squares = nn.Linear(3 * width, width)
@@ -80,7 +82,11 @@ class Policy(nn.Module):
             self.facts = nn.Linear(width, _encoding.FACTS)
 
     def forward(
-        self, squares: torch.Tensor, from_to: torch.Tensor, facts: torch.Tensor, *lines: torch.Tensor
+        self,
+        squares: torch.Tensor,
+        from_to: torch.Tensor,
+        facts: torch.Tensor,
+        *lines: torch.Tensor,
     ) -> torch.Tensor:
         """Logits, `[positions, moves]`, of inputs such as `encode` makes."""
         if self.is_graph:

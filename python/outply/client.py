@@ -32,7 +32,9 @@ class Client:
         first = json.loads(self._server.stdout.readline() or "{}")
         if "url" not in first:
             self.close()
-            raise RuntimeError(f"outply env serve did not start: {first.get('error', 'see stderr')}")
+            raise RuntimeError(
+                f"outply env serve did not start: {first.get('error', 'see stderr')}"
+            )
         return str(first["url"])
 
     def post(self, route: str, **fields: object) -> Json:
@@ -42,7 +44,9 @@ class Client:
             headers["Authorization"] = f"Bearer {token}"
         body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
         try:
-            with self._opener.open(urllib.request.Request(f"{self.url}/{route}", body, headers)) as got:
+            with self._opener.open(
+                urllib.request.Request(f"{self.url}/{route}", body, headers)
+            ) as got:
                 answer: Json = json.load(got)
         except urllib.error.HTTPError as refusal:
             raise ValueError(f"{route}: {refusal.read().decode(errors='replace')}") from None

@@ -5,6 +5,7 @@ mod bench;
 mod book;
 mod checkpoints;
 mod cluster;
+mod completions;
 mod dashboard;
 mod data;
 mod doctor;
@@ -69,6 +70,11 @@ pub enum Command {
     Bench(bench::Args),
     /// Check Stockfish, libtorch, the device and the disk
     Doctor(doctor::Args),
+    /// Print a shell's script for completing commands and flags
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -94,6 +100,7 @@ impl Command {
             Self::Book(args) => book::run(args, output),
             Self::Bench(args) => bench::run(args, output),
             Self::Doctor(args) => doctor::run(args, output),
+            Self::Completions { shell } => completions::run(shell, output),
         }
     }
 }

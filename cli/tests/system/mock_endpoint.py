@@ -45,7 +45,10 @@ class Handler(BaseHTTPRequestHandler):
         with LOCK, open("requests.jsonl", "a") as log:
             fault = FAULTS.pop(0) if model == "faulty" and FAULTS else None
             headers = {name.lower(): value for name, value in self.headers.items()}
-            print(json.dumps({"time": time.time(), "fault": fault, "headers": headers, **request}), file=log)
+            print(
+                json.dumps({"time": time.time(), "fault": fault, "headers": headers, **request}),
+                file=log,
+            )
         if fault == "429":
             self.send(429, "{}", Retry_After="2")
         elif fault == "500" or model == "down":
@@ -57,7 +60,9 @@ class Handler(BaseHTTPRequestHandler):
         elif model == "locked":
             self.send(401, f"wrong key: {headers['authorization']}")
         elif model == "reasoner" and "max_tokens" in request:
-            self.send(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+            self.send(
+                400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+            )
         else:
             self.reply(request)
 
@@ -69,10 +74,22 @@ class Handler(BaseHTTPRequestHandler):
         choice = {"index": 0, "finish_reason": "length" if model == "cut" else "stop"}
         head = {"id": "1", "created": 0, "model": model, "usage": USAGE}
         if request.get("stream"):
-            chunk = {**head, "object": "chat.completion.chunk", "choices": [{**choice, "delta": message}]}
-            self.send(200, f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", Content_Type="text/event-stream")
+            chunk = {
+                **head,
+                "object": "chat.completion.chunk",
+                "choices": [{**choice, "delta": message}],
+            }
+            self.send(
+                200,
+                f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n",
+                Content_Type="text/event-stream",
+            )
         else:
-            whole = {**head, "object": "chat.completion", "choices": [{**choice, "message": message}]}
+            whole = {
+                **head,
+                "object": "chat.completion",
+                "choices": [{**choice, "message": message}],
+            }
             self.send(200, json.dumps(whole), Content_Type="application/json")
 
 

@@ -70,6 +70,10 @@ fn the_manual_gives_every_setting_with_its_default() {
 
 #[test]
 fn the_shipped_configurations_are_valid() {
+    let config =
+        |flags: &str| Place::new().json(&format!("train --dry-run {flags}"))["config"].take();
+    assert_eq!(config("--config laptop"), config(""));
+    assert_eq!(config("--config hour")["minutes"], 60.0);
     for file in std::fs::read_dir(project("configs")).unwrap() {
         let line = format!(
             "cluster up --scheduler slurm --dry-run --config {}",

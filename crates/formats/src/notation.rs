@@ -18,7 +18,7 @@ pub fn read_move(position: &Chess, text: &str) -> Result<Move, String> {
 /// Reads SAN, long algebraic or UCI notation, without marks such as `+` or `!`. `None` is a null move.
 pub(crate) fn parse_move(position: &Chess, text: &str) -> Result<Option<Move>, String> {
     let plain = standard_spelling(text);
-    let san = San::from_ascii(plain.as_bytes()).ok();
+    let san = San::from_ascii(plain.as_bytes()).ok().or_else(|| bare_promotion(&plain));
     let uci = || UciMove::from_ascii(plain.to_ascii_lowercase().as_bytes()).ok();
     if san == Some(San::Null) || (san.is_none() && plain == "0000") {
         return Ok(None);
@@ -85,6 +85,12 @@ fn standard_spelling(text: &str) -> Cow<'_, str> {
         "--" | "@@@@" => "--".into(),
         other => other.chars().filter_map(plain_letter).collect(),
     }
+}
+
+/// A promotion written without its `=`, as FIDE does.
+fn bare_promotion(text: &str) -> Option<San> {
+    let pawn_move = text.strip_suffix(['Q', 'R', 'B', 'N'])?;
+    San::from_ascii(format!("{pawn_move}={}", &text[pawn_move.len()..]).as_bytes()).ok()
 }
 
 fn plain_letter(letter: char) -> Option<char> {

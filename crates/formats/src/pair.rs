@@ -6,6 +6,7 @@ use std::path::Path;
 
 use outply_game::{Centipawns, Game, uci};
 use serde::{Deserialize, Serialize};
+use serde_json::Number;
 use shakmaty::Move;
 
 use crate::error::quoted;
@@ -70,9 +71,9 @@ struct Line {
     chosen: String,
     rejected: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    chosen_cp: Option<f64>,
+    chosen_cp: Option<Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    rejected_cp: Option<f64>,
+    rejected_cp: Option<Number>,
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<History>,
 }
@@ -116,7 +117,7 @@ pub(crate) fn parse(text: &str) -> Result<Record, String> {
     if chosen == rejected {
         return Err(format!("{SAME}: {} is both chosen and rejected", uci(chosen)));
     }
-    let score = |cp: f64| Centipawns::saturating(cp.round() as i64);
+    let score = |cp: Number| Centipawns::saturating(cp.as_f64().unwrap_or_default().round() as i64);
     let scores = line.chosen_cp.map(score).zip(line.rejected_cp.map(score));
     if scores.is_some_and(|(chosen, rejected)| chosen < rejected) {
         return Err(format!("{SCORES}: the rejected move scores higher; give both for the mover"));

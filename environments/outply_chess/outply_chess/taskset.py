@@ -40,7 +40,10 @@ class ChessTaskset(vf.Taskset[ChessTask, ChessConfig]):
             first = post(server, "reset", task=task, settings=config.settings)
             post(server, "close", episode=first["episode"])
             data = ChessData(
-                name=task["id"], prompt=first["observation"], system_prompt=first["system"], task=task
+                name=task["id"],
+                prompt=first["observation"],
+                system_prompt=first["system"],
+                task=task,
             )
             yield ChessTask(data, config.task)
 
@@ -66,7 +69,9 @@ class ChessEnv(vf.Env[ChessEnvConfig]):
                 segment = await interaction.turn()
                 while not segment.terminated:
                     cut_off = interaction.trace.is_truncated
-                    state = await call("step", episode=episode, reply=segment.last_reply, cut_off=cut_off)
+                    state = await call(
+                        "step", episode=episode, reply=segment.last_reply, cut_off=cut_off
+                    )
                     if state["score"]:
                         break
                     segment = await interaction.turn(state["observation"])

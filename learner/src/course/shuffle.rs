@@ -76,8 +76,9 @@ mod tests {
     use super::*;
 
     fn draws(skip: u64, count: usize) -> Vec<u32> {
-        let open =
-            || Ok(Box::new((0..50).map(|tens| Ok((10 * tens, (0..10).collect())))) as Pass<u32>);
+        let open = || {
+            Ok(Box::new((0..50u32).map(|tens| Ok((10 * tens, (0..10u32).collect())))) as Pass<u32>)
+        };
         let mut shuffle = Shuffle::new(open, 8, 1, skip);
         (0..count).map(|_| shuffle.next(|tens, units| tens + units).unwrap()).collect()
     }
