@@ -1,10 +1,10 @@
 """GRPO on a small language model with outply's reward, by TRL. Each episode is one move.
 
-    pip install ./python trl
+    pip install ./python trl peft
     python examples/llm_grpo.py --out runs/llm
 
-A short supervised warm-up teaches only the reply's format: its moves are random legal ones. The model
-is measured on held-out tasks before and after GRPO. The defaults suit a laptop's CPU.
+A short supervised warm-up teaches only the reply's format: its moves are random legal ones.
+The model is measured on held-out tasks before and after GRPO. The defaults suit a laptop's CPU.
 """
 
 import argparse
@@ -14,15 +14,22 @@ import statistics
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import torch
 from datasets import Dataset
 from outply.client import Client, Json
-from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+from peft import LoraConfig, get_peft_model
+from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    set_seed,
+)
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
-SETTINGS = {"max_agent_moves": 1, "show": ["fen", "legal-moves"]}
+# A model this small cannot read a FEN, and a shorter prompt trains faster.
+SETTINGS = {"max_agent_moves": 1, "show": ["legal-moves"]}
 MAX_TOKENS = 14
 GROUP = 8
 
@@ -59,7 +66,7 @@ def with_random_move(example: Json) -> Json:
 
 @torch.no_grad()
 def evaluate(
-    client: Client, model: Any, tokenizer: Any, held_out: list[Json]
+    client: Client, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, held_out: list[Json]
 ) -> dict[str, list[float]]:
     """One reply for each task, sampled at temperature 1 as in training."""
     model.eval()
@@ -105,9 +112,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument(
         "--steps", type=int, default=30, help=f"each is one group of {GROUP} replies"
     )
-    parser.add_argument("--learning-rate", type=float, default=1e-4)
+    parser.add_argument("--learning-rate", type=float, default=5e-4)
     parser.add_argument(
-        "--trained-layers", type=int, default=12, help="the last ones; the rest are frozen"
+        "--trained-layers", type=int, default=12, help="how many of the last get LoRA"
     )
     parser.add_argument("--held-out", type=int, default=96, help="tasks to measure on")
     parser.add_argument("--seed", type=int, default=0)
@@ -124,9 +131,11 @@ def main() -> None:
     held_out, warm_up, training = ([next(tasks) for _ in range(count)] for count in counts)
 
     tokenizer = AutoTokenizer.from_pretrained(args.model, padding_side="left")
-    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
-    model.requires_grad_(False)
-    model.model.layers[-args.trained_layers :].requires_grad_(True)
+    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.bfloat16)
+    last = list(range(model.config.num_hidden_layers))[-args.trained_layers :]
+    projections = ["q_proj", "k_proj", "v_proj", "o_proj"]
+    adapter = LoraConfig(r=16, lora_alpha=32, target_modules=projections, layers_to_transform=last)
+    model = get_peft_model(model, adapter)
     common: Json = {
         "output_dir": str(args.out),
         "seed": args.seed,
@@ -142,7 +151,7 @@ def main() -> None:
             **common,
             max_steps=args.warm_up_steps,
             per_device_train_batch_size=4,
-            learning_rate=3e-4,
+            learning_rate=2e-3,
         ),
         train_dataset=Dataset.from_list([with_random_move(each) for each in warm_up]),
         processing_class=tokenizer,
@@ -165,7 +174,7 @@ def main() -> None:
     ).train()
     after = evaluate(client, model, tokenizer, held_out)
 
-    model.save_pretrained(args.out)
+    model.merge_and_unload().save_pretrained(args.out)
     tokenizer.save_pretrained(args.out)
     results = {
         name: {

@@ -2,8 +2,8 @@
 
     python scripts/compare_methods.py --base runs/a@reference --out runs/comparison
 
-It writes results.json, table.md and plot.svg. Run it again to go on after an interruption. The time of
-an arm includes making its data and its reward model. It needs matplotlib.
+It writes results.json, table.md and plot.svg. Run it again to go on after an interruption.
+The time of an arm includes making its data and its reward model. It needs matplotlib.
 """
 
 import argparse
@@ -23,7 +23,7 @@ Json = dict[str, Any]
 
 # A run's own matches would come out of its time, so they are as short as they can be.
 NO_MATCHES = [f"--set=evaluation.{key}=2" for key in ("games", "promotion_games", "final_games")]
-# The off-policy pairs take longer to make. Both sets have as many as they yield in this share of the time.
+# Both sets have as many pairs as the slower, off-policy source yields in this share of the time.
 PAIRS_SHARE = 0.5
 
 
@@ -54,7 +54,7 @@ class Arm:
     def train(self, command: str, *flags: object, share: float = 1) -> str:
         """Trains for a share of the time that is left."""
         left = share * (self.seconds - self.spent())
-        # A run stops training a tenth early, or 25 s if that is less, for matches that it will not need.
+        # A run stops training a tenth early, or 25 s if that is less, to leave time for matches.
         minutes = max(min(left / 0.9, left + 25), 2) / 60
         run = self.folder / command
         common = ["--run", run, "--init", self.base, "--minutes", minutes, "--seed", self.seed]
@@ -177,9 +177,7 @@ def main() -> None:
         print(f"{name}: {match['elo']:+.0f} Elo", flush=True)
     (out / "table.md").write_text(table(results))
     plot(results, out / "plot.svg")
-    print(
-        f"\n{table(results)}\nEach set has {results['pairs']} pairs. The plot is {out / 'plot.svg'}."
-    )
+    print(f"\n{table(results)}\nEach set has {results['pairs']} pairs. The plot is in {out}.")
 
 
 if __name__ == "__main__":

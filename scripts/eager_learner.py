@@ -1,4 +1,4 @@
-"""Times the baseline's GRPO step alone, in eager PyTorch, to set beside `outply bench --learner-only`.
+"""Times the baseline's GRPO step in eager PyTorch, to set beside `outply bench --learner-only`.
 
 Usage: python scripts/eager_learner.py BASELINE_DIR DEVICE BATCH
 

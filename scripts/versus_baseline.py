@@ -2,8 +2,8 @@
 
     python scripts/versus_baseline.py --baseline DIR --weights warm.pt --init runs/a@reference
 
-DIR holds the baseline's run.py, and this Python must be able to run it. Give both programs weights from
-equally long warm starts: a sharper policy makes more flat groups, which are cheap and teach nothing.
+DIR holds the baseline's run.py, and this Python must be able to run it. Give both programs weights
+from equally long warm starts: a sharper policy makes more flat groups, which are cheap.
 """
 
 import argparse

@@ -43,6 +43,7 @@ impl From<&Settings> for wire::Settings {
             repetition_weight: weights.repetition,
             scale_cp: weights.scale_cp,
             fp32: settings.fp32,
+            reward_json: serde_json::to_string(&weights).expect("weights are plain data"),
         }
     }
 }
@@ -64,13 +65,18 @@ impl TryFrom<wire::Settings> for Settings {
             max_plies: sent.max_plies as usize,
             group_depth: sent.group_depth,
             survey_depth: sent.survey_depth,
-            reward: Reward::new(RewardWeights {
-                quality: sent.quality_weight,
-                mate: sent.mate_weight,
-                repetition: sent.repetition_weight,
-                scale_cp: sent.scale_cp,
-            })?,
+            reward: Reward::new(weights(&sent)?)?,
             fp32: sent.fp32,
         })
+    }
+}
+
+fn weights(sent: &wire::Settings) -> Result<RewardWeights, String> {
+    let mut weights = RewardWeights::default();
+    (weights.quality, weights.mate) = (sent.quality_weight, sent.mate_weight);
+    (weights.repetition, weights.scale_cp) = (sent.repetition_weight, sent.scale_cp);
+    match &*sent.reward_json {
+        "" => Ok(weights),
+        json => serde_json::from_str(json).map_err(|error| format!("the reward: {error}")),
     }
 }

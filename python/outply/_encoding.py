@@ -59,7 +59,7 @@ def _spread(board: chess.Board, masks: list[int]) -> torch.Tensor:
 
 
 def lines(board: chess.Board, legal: list[chess.Move]) -> tuple[torch.Tensor, torch.Tensor]:
-    """The squares that each square's piece attacks, `[64, 64]`, and each move's would, `[moves, 64]`."""
+    """What each square's piece attacks, `[64, 64]`, and what each move's would, `[moves, 64]`."""
     attacks = [board.attacks_mask(_view(board, square)) for square in chess.SQUARES]
     reach = []
     for move in legal:

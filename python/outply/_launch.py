@@ -1,4 +1,4 @@
-"""The wheel's `outply` command. It runs the binary on the libtorch of the PyTorch installed beside it."""
+"""The wheel's `outply` command. It runs the binary on the installed PyTorch's libtorch."""
 
 import os
 import sys

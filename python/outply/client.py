@@ -12,9 +12,9 @@ Json = dict[str, Any]
 
 
 class Client:
-    """Talks to the server at `url`, or else starts one that ends when this is closed or Python exits.
+    """Talks to the server at `url`, or else starts one, which ends with this client or Python.
 
-    The program is `$OUTPLY`, or `outply` on the PATH. A server's token is read from `$OUTPLY_TOKEN`.
+    The program is `$OUTPLY`, or `outply` on the PATH. A token is read from `$OUTPLY_TOKEN`.
     """
 
     def __init__(self, url: str | None = None) -> None:

@@ -27,7 +27,7 @@ class ChessEnv(gymnasium.Env[str, str]):
         self._episode: str | None = None
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[str, Json]:
-        """`options` may give a `task` of `outply env tasks`. `info["system"]` is the system prompt."""
+        """`options` may give a `task`. `info["system"]` is the system prompt."""
         super().reset(seed=seed)
         self._leave()
         task, drawn = (options or {}).get("task"), int(self.np_random.integers(2**32))
@@ -36,7 +36,7 @@ class ChessEnv(gymnasium.Env[str, str]):
         return info.pop("observation"), info
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
-        """Reaching `max_agent_moves` truncates. The reward then already includes the position's worth."""
+        """Reaching `max_agent_moves` truncates. That reward already values the final position."""
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
         info = self._client.post("step", episode=self._episode, reply=action)

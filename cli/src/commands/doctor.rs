@@ -82,7 +82,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
 
 /// Scores two moves as an actor would. One of them mates.
 fn engine(given: Option<&Path>) -> Finding {
-    const REMEDY: &str = "run `make build`, which installs Stockfish, or name one with --engine";
+    const REMEDY: &str =
+        "install Stockfish (`make build` or `apt install stockfish`), or name one with --engine";
     let fault = |error: EngineError| Fault {
         bad_input: given.is_some() && error.is_bad_input(),
         ..Fault::new(error, REMEDY)

@@ -25,5 +25,6 @@ mod reward;
 mod rig;
 mod settings;
 mod slurm;
+mod surface;
 mod train;
 mod workers;

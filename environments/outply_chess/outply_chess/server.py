@@ -1,4 +1,4 @@
-"""Reaching `outply env serve`. This package installs alone, so it does not use outply's own client."""
+"""Reaching `outply env serve`. This package installs alone, so it has a client of its own."""
 
 import functools
 import json

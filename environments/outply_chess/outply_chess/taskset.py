@@ -39,7 +39,7 @@ class ChessTaskset(vf.Taskset[ChessTask, ChessConfig]):
         for task in post(server, "tasks", count=config.count, seed=config.seed)["tasks"]:
             first = post(server, "reset", task=task, settings=config.settings)
             post(server, "close", episode=first["episode"])
-            data = ChessData(
+            data = ChessData(  # type: ignore[call-arg]  # mypy misses a pydantic default
                 name=task["id"],
                 prompt=first["observation"],
                 system_prompt=first["system"],

@@ -92,7 +92,9 @@ impl Evaluation<'_> {
                         let result = run
                             .episode(&mut *agent, task, rollout)
                             .inspect_err(|error| run.note_failure(task, error));
-                        drop(result.transpose().map(|result| sender.send(result)));
+                        if let Some(result) = result.transpose() {
+ drop(sender.send(result));
+ }
                     }
                 });
             }
