@@ -24,7 +24,7 @@ Json = dict[str, Any]
 # A run's own matches would come out of its time, so they are as short as they can be.
 NO_MATCHES = [f"--set=evaluation.{key}=2" for key in ("games", "promotion_games", "final_games")]
 # Both sets have as many pairs as the slower, off-policy source yields in this share of the time.
-PAIRS_SHARE = 0.5
+PAIRS_SHARE = 0.7
 
 
 def outply(*arguments: object) -> Json:
@@ -61,14 +61,14 @@ class Arm:
         outply(command, *common, *NO_MATCHES, *flags)
         return f"{run}@latest"
 
-    def make_pairs(self, *flags: object, share: float = 1) -> Path:
+    def make_pairs(self, *flags: object) -> Path:
         out = self.folder / "pairs.jsonl"
         outply(
             "pairs",
             "--out",
             out,
             "--count",
-            max(2, int(share * self.pairs)),
+            max(2, self.pairs),
             "--seed",
             self.seed,
             *flags,
@@ -79,8 +79,8 @@ class Arm:
         return self.train("train", "--set", setting)
 
     def dpo(self, *flags: object) -> str:
-        # The clock ends the run, and not a count of passes.
-        return self.train("dpo", "--pairs", self.make_pairs(*flags), "--set", "dpo.passes=1000")
+        # It stops early if dpo.passes comes first. Filling the time with more passes would overfit.
+        return self.train("dpo", "--pairs", self.make_pairs(*flags))
 
     def against_reward_model(self) -> str:
         pairs = self.make_pairs("--policy", self.base)

@@ -63,7 +63,8 @@ mod tests {
 
     fn check(arguments: &str) {
         let words = shlex::split(&format!("outply {arguments}")).unwrap();
-        let words = words.into_iter().take_while(|word| !["|", ">", "&", "&&", "…"].contains(&&**word));
+        let words =
+            words.into_iter().take_while(|word| !["|", ">", "&", "&&", "…"].contains(&&**word));
         if let Err(error) = Cli::try_parse_from(words) {
             panic!("outply {arguments}\n{error}");
         }

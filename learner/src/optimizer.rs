@@ -22,11 +22,14 @@ pub fn schedule(done: f64) -> f64 {
 /// Muon's Newton-Schulz iteration.
 fn orthogonalise(matrices: &Tensor) -> Tensor {
     let mut x = matrices / (matrices.norm_scalaropt_dim(2, [1, 2], true) + 1e-12);
+    if x.device().is_cuda() {
+        x = x.to_kind(Kind::BFloat16);
+    }
     for _ in 0..5 {
         let gram = x.bmm(&x.transpose(1, 2));
         x = x.baddbmm(&gram.baddbmm(&gram, &gram, -4.775, 2.0315), &x, 3.4445, 1.0);
     }
-    x
+    x.to_kind(Kind::Float)
 }
 
 /// tch's own optimisers cannot save their state, and its clipping lets NaN through.

@@ -58,13 +58,9 @@ impl Bits {
     }
 }
 
-/// A copy to a GPU goes through pinned memory, so that the caller need not wait for earlier work.
+/// The driver stages a copy to a GPU, so the caller does not wait for the GPU's earlier work.
 fn place(tensor: Tensor, device: Device) -> Tensor {
-    if device.is_cuda() {
-        tensor.pin_memory(device).to_device_(device, tensor.kind(), true, false)
-    } else {
-        tensor
-    }
+    tensor.to_device_(device, tensor.kind(), true, false)
 }
 
 impl Inputs {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use outply_formats::read_move;
 use outply_game::Game;
-use outply_game::shakmaty::Move;
+use outply_game::shakmaty::{Move, Role, Square};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
@@ -41,14 +41,14 @@ patterns! {
     MOVE = r"(?x)
         (?-u:\b) (?: [O0o]-[O0o](?:-[O0o])?
            | (?i:[a-h][1-8][-x]?[a-h][1-8](?:=?[qrbn])?)
-           | [KQRBNkqrn][a-h]?[1-8]?[-x]?[a-h][1-8]
+           | [KQRBNPkqrn][a-h]?[1-8]?[-x]?[a-h][1-8]
            | b[a-h][1-8]
            | (?:[a-h]x)?[a-h][1-8](?:=?[QRBN]|=[qrbn])?
         ) (?-u:\b)";
     THOUGHT_END = r"(?i)</(?:think|thinking|reasoning)>";
     THOUGHT_START = r"(?i)<(?:think|thinking|reasoning)>";
     SQUARE_TO_SQUARE = r"(?i)(?:\b(?:pawn|knight|bishop|rook|queen|king) (?:from |on )?)?\b([a-h][1-8]) ?(?:to|->|→) ?([a-h][1-8])\b";
-    PIECE_TO_SQUARE = r"(?i)\b(pawn|knight|bishop|rook|queen|king) (?:to|takes(?: on)?|captures(?: on)?) ([a-h][1-8])\b";
+    PIECE_TO_SQUARE = r"(?i-u)\b(pawn|knight|bishop|rook|queen|king) (?:to|takes(?: on)?|captures(?: on)?) ([a-h][1-8])\b";
     CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
     MOVE_TAG = r"(?is)<move>([^<]*)</move>";
     OTHER_TAG = r"(?is)<(?:answer|final_answer|uci_move|best_move)>([^<]*)</|\\boxed\{([^}]*)\}";
@@ -86,6 +86,14 @@ pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
 }
 
 fn resolve(game: &Game, word: &str) -> Result<Move, Illegal> {
+    if let Some(square) = word.strip_prefix('P').and_then(|rest| rest.parse::<Square>().ok()) {
+        let fits = |each: &&Move| each.role() == Role::Pawn && each.to() == square;
+        return match game.legal_moves().iter().filter(fits).collect::<Vec<_>>()[..] {
+            [&only] => Ok(only),
+            [] => Err(Illegal::NotLegal),
+            _ => Err(Illegal::Ambiguous),
+        };
+    }
     let capitalised = word[..1].to_ascii_uppercase() + &word[1..];
     // `bxc3` is the pawn's if a pawn can, as the standard says.
     read_move(game.position(), word).or_else(|_| read_move(game.position(), &capitalised)).map_err(
@@ -113,7 +121,6 @@ fn in_notation(text: &str) -> String {
     let text = PIECE_TO_SQUARE.replace_all(&text, |found: &Captures| {
         let piece = found[1].to_ascii_lowercase();
         let letter = match &*piece {
-            "pawn" => "",
             "knight" => "N",
             other => &other[..1],
         };

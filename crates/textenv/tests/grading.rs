@@ -67,7 +67,7 @@ fn a_clear_reply_is_read_in_any_style() {
         ("e1c1", &["O-O-O", "I play 0-0-0."]),
         ("b7a8q", &["bxa8=Q+", "bxa8Q", "b7a8q", "b7xa8=Q"]),
         ("b7b8n", &["b8=N", "b7b8n"]),
-        ("b3c4", &["bxc4"]),
+        ("b3c4", &["bxc4", "pawn takes c4"]),
         ("e2c4", &["Bxc4", "bishop takes c4"]),
         ("f5d4", &["N5d4"]),
         ("h2h4", &["h4", "I think h4 is best.", "Pawn to h4"]),
@@ -98,7 +98,16 @@ fn an_unclear_reply_is_not_guessed() {
         (Illegal::NotLegal, &["Qh5", "<move>e2e4</move>", "b8", "Ne5 is good. <move>Ke3</move>"]),
         (
             Illegal::NoMove,
-            &["", "I resign.", "<think>Ne5", "0000", "--", "The pawn on c4 is weak.", "日本語"],
+            &[
+                "",
+                "I resign.",
+                "<think>Ne5",
+                "0000",
+                "--",
+                "The pawn on c4 is weak.",
+                "日本語",
+                "\u{212a}ing to d2",
+            ],
         ),
         (Illegal::TooLong, &[&*format!("Ne5{}", " ".repeat(MAX_REPLY))]),
     ] {

@@ -120,7 +120,7 @@ impl fmt::Display for Card {
         writeln!(f, "# outply chess policy, step {step}\n")?;
         writeln!(
             f,
-            "A transformer that picks a move without search: {architecture}; {parameters} parameters.\n"
+            "A network that picks a move without search: {architecture}; {parameters} parameters.\n"
         )?;
         writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
         self.results(f)?;

@@ -93,8 +93,8 @@ impl Evaluation<'_> {
                             .episode(&mut *agent, task, rollout)
                             .inspect_err(|error| run.note_failure(task, error));
                         if let Some(result) = result.transpose() {
- drop(sender.send(result));
- }
+                            drop(sender.send(result));
+                        }
                     }
                 });
             }
