@@ -75,7 +75,9 @@ impl Hub {
             scale: config.grpo.scale,
             variant: config.grpo.reward,
             reward_model: reward_model
-                .map_or_else(Vec::new, |file| outply_proto::split(file.to_vec())),
+                .map(<[u8]>::to_vec)
+                .map(outply_proto::split)
+                .unwrap_or_default(),
             order_size: config.order_size(),
             games: config.play.games,
             notice: watch::Sender::default(),

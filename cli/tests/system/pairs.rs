@@ -75,7 +75,7 @@ fn pairs_of_format_1_train_and_bad_rows_are_counted_by_reason() {
     let place = Place::new();
     let start = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
     let rows = [
-        json!({ "fen": start, "chosen": "e4", "rejected": "Nh3" }),
+        json!({ "format": 1.0, "fen": start, "chosen": "e4", "rejected": "Nh3" }),
         json!({ "fen": start, "chosen": "e2e5", "rejected": "a2a3" }),
         json!({ "fen": start, "chosen": "e4", "rejected": "e2e4" }),
         json!({ "fen": "8/8 w", "chosen": "e2e4", "rejected": "a2a3" }),

@@ -102,7 +102,7 @@ fn over_optimised(run: &Overview) -> Option<Diagnosis> {
     );
     let remedy =
         "Raise grpo.beta, stop earlier, or fit the reward model again on this policy's pairs.";
-    (model[1] < 0.9 * model[0] && engine[1] > engine[0])
+    (model[1] < 0.9 * model[0] && engine[1] > 0.97 * engine[0])
         .then(|| learning("over_optimised", finding, remedy))
 }
 

@@ -66,7 +66,7 @@ impl Pair {
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "an object with `fen`, `chosen` and `rejected`")]
 struct Line {
-    format: Option<u32>,
+    format: Option<Number>,
     fen: String,
     chosen: String,
     rejected: String,
@@ -90,7 +90,7 @@ impl Serialize for Pair {
         let moves: Vec<String> = self.game.moves().iter().copied().map(uci).collect();
         let history = || History { fen: self.game.start_fen(), moves: moves.join(" ") };
         let line = Line {
-            format: Some(FORMAT),
+            format: Some(FORMAT.into()),
             fen: self.game.fen(),
             chosen: uci(self.chosen),
             rejected: uci(self.rejected),
@@ -104,7 +104,7 @@ impl Serialize for Pair {
 
 pub(crate) fn parse(text: &str) -> Result<Record, String> {
     let line: Line = json_line(text)?;
-    if let Some(format) = line.format.filter(|&format| format > FORMAT) {
+    if let Some(format) = line.format.filter(|format| format.as_f64() > Some(FORMAT.into())) {
         return Err(format!("{FORMAT_NEWER}: it is {format}; upgrade outply"));
     }
     let mut game = Game::from_fen(&line.fen)
