@@ -12,6 +12,7 @@ use outply_learner::{Config, Listener, Report};
 use outply_model::DeviceChoice;
 use outply_proto::{Group, Remote, wire};
 use outply_store::{Endpoints, FORMAT, Progress};
+use rand::seq::SliceRandom;
 
 use crate::access::{self, ClientArgs};
 use crate::failure::Blame;
@@ -131,7 +132,9 @@ pub fn engine_limit(
             settings.group_depth,
         ))
     };
-    let searches = groups.iter().map(search).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut searches = groups.iter().map(search).collect::<anyhow::Result<Vec<_>>>()?;
+    // Deep searches leave time for only a few groups, and the first are all openings, which cost more.
+    searches.shuffle(&mut rand::rng());
     let pool = Pool::start(stockfish, machine::cores())?;
     // One batch is always queued behind the one being waited for, so no engine idles.
     let batches = searches.chunks(32 * machine::cores()).cycle();
