@@ -55,19 +55,32 @@ impl Mock {
 #[test]
 fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
     let mock = Mock::new();
-    for model in ["steady", "faulty", "reasoner"] {
-        mock.place.json(&mock.line(model, "--concurrency 1 --timeout 1"));
+    for (model, retries) in [("steady", 7), ("faulty", 7), ("reasoner", 0)] {
+        mock.place
+            .json(&mock.line(model, &format!("--concurrency 1 --timeout 1 --retries {retries}")));
         assert_eq!(mock.episodes(model), mock.episodes("steady"));
     }
     let requests = mock.requests("faulty");
-    assert_eq!(requests.len(), mock.requests("steady").len() + 6);
-    assert!(
-        requests[0]["fault"] == "429"
-            && number(&requests[1]["time"]) - number(&requests[0]["time"]) >= 2.0
-    );
+    assert_eq!(requests.len(), mock.requests("steady").len() + 7);
+    for (at, (fault, wait)) in [("429", 2.0), ("429-ms", 1.5)].into_iter().enumerate() {
+        let waited = number(&requests[at + 1]["time"]) - number(&requests[at]["time"]);
+        assert!(requests[at]["fault"] == fault && waited >= wait);
+    }
 
-    mock.place.start(&mock.line("down", "--retries 1")).fails(1, "4 episodes are unfinished");
-    assert!(mock.episodes("down").is_empty());
+    for model in ["down", "filtered"] {
+        mock.place.start(&mock.line(model, "--retries 1")).fails(1, "4 episodes are unfinished");
+        assert!(mock.episodes(model).is_empty());
+    }
+}
+
+#[test]
+fn reasoning_that_only_the_total_counts_is_paid_for_and_one_token_limit_is_sent() {
+    let mock = Mock::new();
+    let flags = r#"--episodes 1 --extra-body '{"max_completion_tokens": 77}'"#;
+    let total = mock.place.json(&mock.line("thinker", flags))["models"][0]["total"].take();
+    let requests = mock.requests("thinker");
+    assert_eq!(total["completion_tokens"], 110 * requests.len());
+    assert!(requests[0]["max_completion_tokens"] == 77 && requests[0]["max_tokens"].is_null());
 }
 
 #[test]

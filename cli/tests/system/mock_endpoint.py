@@ -10,7 +10,7 @@ import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 LOCK = threading.Lock()
-FAULTS = ["429", "500", "hang", "drop", "html", "error-in-200"]
+FAULTS = ["429", "429-ms", "500", "hang", "drop", "html", "error-in-200"]
 USAGE = {
     "prompt_tokens": 1000,
     "completion_tokens": 10,
@@ -51,6 +51,8 @@ class Handler(BaseHTTPRequestHandler):
             )
         if fault == "429":
             self.send(429, "{}", Retry_After="2")
+        elif fault == "429-ms":
+            self.send(429, "{}", Retry_After_Ms="1500")
         elif fault == "500" or model == "down":
             self.send(500, "{}")
         elif fault in ("hang", "drop"):
@@ -71,8 +73,10 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(0.05 * (model == "slow"))
         odd = {"silent": None, "endless": "e4 " * 400_000}
         message = {"role": "assistant", "content": odd.get(model, play(request["messages"]))}
-        choice = {"index": 0, "finish_reason": "length" if model == "cut" else "stop"}
-        head = {"id": "1", "created": 0, "model": model, "usage": USAGE}
+        reasons = {"cut": "length", "filtered": "content_filter"}
+        choice = {"index": 0, "finish_reason": reasons.get(model, "stop")}
+        usage = {**USAGE, "total_tokens": 1110} if model == "thinker" else USAGE
+        head = {"id": "1", "created": 0, "model": model, "usage": usage}
         if request.get("stream"):
             chunk = {
                 **head,

@@ -1,0 +1,65 @@
+//! The bodies of a chat request and of its response.
+
+use serde_json::{Value, json};
+
+use super::{EndpointSettings, Fault};
+use crate::eval::{Answer, Message, Sampling, Usage};
+
+/// The successor of `max_tokens`. OpenAI refuses a request that has both.
+pub const NEW_LIMIT: &str = "max_completion_tokens";
+
+pub fn request(settings: &EndpointSettings, messages: &[Message], new_limit: bool) -> Value {
+    let Sampling { max_tokens, temperature, extra } = &settings.sampling;
+    let mut body = json!({ "model": settings.model, "messages": messages });
+    let limit = if new_limit { NEW_LIMIT } else { "max_tokens" };
+    let own = [(limit, json!(max_tokens)), ("temperature", json!(temperature))];
+    let given = extra.iter().map(|(name, value)| (name.as_str(), value.clone()));
+    for (name, value) in own.into_iter().chain(given).filter(|(_, value)| !value.is_null()) {
+        body[name] = value;
+    }
+    body
+}
+
+pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<Answer, Fault> {
+    let response: Value = serde_json::from_slice(body).unwrap_or_default();
+    let choice = &response["choices"][0];
+    // Gateways report a provider's failure inside a 200.
+    if !choice["message"].is_object() || choice["finish_reason"] == "error" {
+        let why = format!("the response holds no reply: {}", settings.quote(body));
+        return Err(Fault::Passing(why, None));
+    }
+    if choice["finish_reason"] == "content_filter" {
+        return Err(Fault::Episode("its content filter withheld the reply".into()));
+    }
+    let text = match &choice["message"]["content"] {
+        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+        other => other.as_str().unwrap_or_default().into(),
+    };
+    let usage = usage(settings, &response["usage"])?;
+    Ok(Answer { text, cut_off: choice["finish_reason"] == "length", usage, is_models: true })
+}
+
+fn usage(settings: &EndpointSettings, usage: &Value) -> Result<Usage, Fault> {
+    let count = |name: &str| usage[name].as_u64();
+    let prompt = count("prompt_tokens");
+    // Some providers count the tokens of reasoning only in the total, and bill them as output.
+    let generated =
+        count("total_tokens").zip(prompt).and_then(|(all, prompt)| all.checked_sub(prompt));
+    let completion = count("completion_tokens").max(generated);
+    let cached_tokens =
+        usage["prompt_tokens_details"]["cached_tokens"].as_u64().min(prompt).unwrap_or(0);
+    let priced =
+        settings.prices.zip(prompt.zip(completion)).map(|(prices, (prompt, completion))| {
+            let input = (prompt - cached_tokens) as f64 * prices.input
+                + cached_tokens as f64 * prices.cached_input;
+            (input + completion as f64 * prices.output) / 1e6
+        });
+    let cost = priced.or(usage["cost"].as_f64().filter(|&cost| cost >= 0.0));
+    if cost.is_none() && settings.needs_cost {
+        let why = "a reply's cost is unknown, so --max-cost cannot be kept; it needs the endpoint's \
+                   token counts, with --input-price and --output-price";
+        return Err(Fault::Setup(why.into()));
+    }
+    let (prompt_tokens, completion_tokens) = (prompt.unwrap_or(0), completion.unwrap_or(0));
+    Ok(Usage { prompt_tokens, cached_tokens, completion_tokens, cost: cost.unwrap_or(0.0) })
+}

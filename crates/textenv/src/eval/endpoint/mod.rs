@@ -1,0 +1,176 @@
+//! A language model behind an OpenAI-compatible chat endpoint.
+
+mod chat;
+mod settings;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use backon::{ExponentialBuilder, Retryable};
+use outply_game::Game;
+use reqwest::header::HeaderMap;
+use reqwest::{Client, StatusCode, Url};
+use tokio::runtime::Runtime;
+
+use self::chat::NEW_LIMIT;
+pub use self::settings::{EndpointSettings, Prices};
+use super::{Agent, Answer, Message};
+use crate::{EnvError, MAX_REPLY};
+
+const MAX_BODY: usize = 16 * MAX_REPLY;
+/// A server that asks for a longer wait than this is taken to be down.
+const MAX_WAIT: Duration = Duration::from_secs(600);
+
+/// A client that any number of threads can share.
+pub struct Endpoint {
+    settings: EndpointSettings,
+    url: Url,
+    client: Client,
+    runtime: Runtime,
+    /// OpenAI's reasoning models refuse `max_tokens`, and many other servers ignore its successor.
+    wants_new_limit: AtomicBool,
+    stop: Arc<AtomicBool>,
+}
+
+enum Fault {
+    /// Worth another attempt, after as long as the server asked for if it did.
+    Passing(String, Option<Duration>),
+    /// This conversation will never be answered.
+    Episode(String),
+    /// No conversation will.
+    Setup(String),
+}
+
+/// `retry-after-ms` is OpenAI's own, and comes first in its clients.
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let text = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let wait = |name: &str, per_second: f64| {
+        Duration::try_from_secs_f64(text(name)?.parse::<f64>().ok()? / per_second).ok()
+    };
+    let until = || {
+        httpdate::parse_http_date(text("retry-after")?).ok()?.duration_since(SystemTime::now()).ok()
+    };
+    wait("retry-after-ms", 1000.0).or_else(|| wait("retry-after", 1.0)).or_else(until)
+}
+
+impl Endpoint {
+    /// Checks the settings. Raising `stop` abandons the requests under way.
+    pub fn new(settings: EndpointSettings, stop: Arc<AtomicBool>) -> Result<Self, EnvError> {
+        let url = Url::parse(&settings.base_url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let mut url = url.ok_or(EnvError::Invalid(
+            "--base-url is no URL; write it as http://127.0.0.1:8080/v1".into(),
+        ))?;
+        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        url.set_path(&format!("{base}/chat/completions"));
+        #[allow(deprecated, reason = "ring is the provider that gRPC already links")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        // A redirect would take the extra headers to a host that the user did not name.
+        let mut client = Client::builder()
+            .default_headers(settings.header_map()?)
+            .timeout(settings.timeout)
+            .redirect(reqwest::redirect::Policy::none());
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            client = client.no_proxy();
+        }
+        let cannot = |error: &dyn std::fmt::Display| {
+            EnvError::NoReply(format!("cannot make an HTTP client: {error}"))
+        };
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+        Ok(Self {
+            client: client.build().map_err(|error| cannot(&error))?,
+            runtime: runtime.map_err(|error| cannot(&error))?,
+            wants_new_limit: settings.sampling.extra.contains_key(NEW_LIMIT).into(),
+            settings,
+            url,
+            stop,
+        })
+    }
+
+    async fn attempt(&self, messages: &[Message]) -> Result<Answer, Fault> {
+        let lost = |error: reqwest::Error| {
+            let error = error.without_url();
+            let root =
+                std::iter::successors(Some(&error as &dyn std::error::Error), |each| each.source())
+                    .last();
+            Fault::Passing(root.map(ToString::to_string).unwrap_or_default(), None)
+        };
+        let new_limit = self.wants_new_limit.load(Ordering::Relaxed);
+        let request = chat::request(&self.settings, messages, new_limit).to_string();
+        let mut response =
+            self.client.post(self.url.clone()).body(request).send().await.map_err(lost)?;
+        let (status, wait, mut body) =
+            (response.status(), retry_after(response.headers()), Vec::new());
+        while let Some(chunk) = response.chunk().await.map_err(lost)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_BODY {
+                return Err(Fault::Episode(
+                    "the response is far over a reply's limit of 1 MiB".into(),
+                ));
+            }
+        }
+        let said = || format!("HTTP {status}: {}", self.settings.quote(&body));
+        let mentions = |word| String::from_utf8_lossy(&body).contains(word);
+        match status {
+            StatusCode::OK => chat::answer(&self.settings, &body),
+            StatusCode::BAD_REQUEST
+                if !new_limit && mentions(NEW_LIMIT) && mentions("nsupported") =>
+            {
+                self.wants_new_limit.store(true, Ordering::Relaxed);
+                Box::pin(self.attempt(messages)).await
+            }
+            _ if mentions("insufficient_quota") => Err(Fault::Setup(said())),
+            _ if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => {
+                Err(Fault::Passing(said(), wait))
+            }
+            _ if matches!(status.as_u16(), 400 | 413 | 422) => Err(Fault::Episode(said())),
+            _ => Err(Fault::Setup(said())),
+        }
+    }
+
+    async fn ask(&self, messages: &[Message]) -> Result<Answer, Fault> {
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(250))
+            .with_max_delay(Duration::from_secs(30))
+            .with_jitter()
+            .with_max_times(self.settings.retries);
+        let asking = (|| self.attempt(messages))
+            .retry(backoff)
+            .when(|fault| matches!(fault, Fault::Passing(_, wait) if wait.is_none_or(|wait| wait <= MAX_WAIT)))
+            .adjust(|fault, own| match fault {
+                Fault::Passing(_, Some(asked)) => own.map(|own| own.max(*asked)),
+                _ => own,
+            })
+            .notify(|fault, wait| {
+                if let Fault::Passing(why, _) = fault {
+                    tracing::info!("trying again in {:.1} s: {why}", wait.as_secs_f64());
+                }
+            });
+        let stopped = async {
+            while !self.stop.load(Ordering::Relaxed) {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        tokio::select! {
+            answer = asking => answer,
+            () = stopped => Err(Fault::Episode("interrupted".into())),
+        }
+    }
+}
+
+impl Agent for &Endpoint {
+    fn answer(&mut self, _: &Game, messages: &[Message], _: u64) -> Result<Answer, EnvError> {
+        let host = self.url.host_str().unwrap_or_default();
+        self.runtime.block_on(self.ask(messages)).map_err(|fault| match fault {
+            Fault::Passing(why, _) | Fault::Episode(why) => {
+                EnvError::NoReply(format!("{host} gave no reply: {why}"))
+            }
+            Fault::Setup(why) => {
+                EnvError::Invalid(format!("{host}: {why}; check --base-url, --model and the key"))
+            }
+        })
+    }
+}
