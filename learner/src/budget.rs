@@ -22,7 +22,7 @@ impl Budget {
     /// `most_steps` ends a run that has no total of steps of its own.
     pub fn new(config: &Config, most_steps: Option<u64>) -> Self {
         let is_grpo = config.method == Method::Grpo;
-        let has_matches = is_grpo || config.method.begins_with_reference(config);
+        let has_matches = is_grpo || config.begins_with_reference();
         Self {
             seconds: config.minutes.map(|minutes| 60.0 * minutes),
             steps: config.steps.or(most_steps),

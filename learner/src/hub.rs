@@ -9,7 +9,8 @@ use outply_proto::{Rejection, Settings, wire};
 use outply_reward::{Scale, Variant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
-use crate::lesson::{GroupLesson, SurveyLesson};
+use crate::lesson::GroupLesson;
+use crate::objective::warm_start::SurveyLesson;
 use crate::roster::Roster;
 use crate::starts::Starts;
 use crate::{Config, LearnerError};

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::lesson::SurveyLesson;
+use crate::objective::warm_start::SurveyLesson;
 use crate::{Config, Method};
 
 /// When the warm start is the whole run, one position in this many is kept from training, and the

@@ -1,7 +1,6 @@
 //! Groups and games in the form that the dashboard draws.
 
-use outply_game::shakmaty::san::SanPlus;
-use outply_game::shakmaty::{Color, Move};
+use outply_game::shakmaty::Color;
 use outply_game::{Game, uci};
 use outply_proto::wire;
 use outply_store::{FORMAT, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove};
@@ -10,10 +9,6 @@ use crate::lesson::GroupLesson;
 
 const GROUPS: usize = 12;
 const GAMES: usize = 8;
-
-fn san(game: &Game, played: Move) -> String {
-    SanPlus::from_move(game.position().clone(), played).to_string()
-}
 
 pub fn groups(step: u64, lessons: &[GroupLesson]) -> ShownGroups {
     ShownGroups { format: FORMAT, step, groups: lessons.iter().take(GROUPS).map(group).collect() }
@@ -31,7 +26,7 @@ fn group(lesson: &GroupLesson) -> ShownGroup {
         }
         moves.push(ShownMove {
             uci,
-            san: played.map(|played| san(game, played)),
+            san: played.map(|played| game.san(played)),
             count: 1,
             probability: f64::from(sample.log_probability).exp(),
             cp: sample.cp.map(|cp| cp.get()),
@@ -75,7 +70,7 @@ fn game(whole: &Game, as_white: bool, opening_plies: usize) -> ShownGame {
         fens: vec![replay.fen()],
     };
     for &played in whole.moves() {
-        shown.san.push(san(&replay, played));
+        shown.san.push(replay.san(played));
         replay.play(played);
         shown.fens.push(replay.fen());
     }

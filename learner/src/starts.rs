@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use outply_formats::{FormatError, Positions, Problem};
+use outply_formats::{FormatError, Positions};
 use outply_game::{Game, Openings};
 use outply_proto::wire;
+
+use crate::report_skipped;
 
 /// After this many evaluation openings in a row, the source is taken to hold nothing else.
 const MAX_SKIPS: usize = 1000;
@@ -71,17 +73,5 @@ impl Starts {
                 self.held_out.clear();
             }
         }
-    }
-}
-
-/// Names the first few bad records of a file.
-pub fn report_skipped(path: &Path, skipped: u64, problems: &[Problem]) {
-    const SHOWN: usize = 3;
-    for Problem { line, reason } in problems.iter().take(SHOWN) {
-        tracing::warn!("{}:{line}: skipped: {reason}", path.display());
-    }
-    if skipped > SHOWN as u64 {
-        let more = skipped - SHOWN as u64;
-        tracing::warn!("{}: {more} more skipped; `outply data inspect` lists them", path.display());
     }
 }

@@ -8,9 +8,9 @@ use outply_store::{Phase, ShownGroups};
 
 use crate::budget::Budget;
 use crate::course::Course;
+use crate::gathering::Gathering;
 use crate::held_out::{HeldOut, Slice};
 use crate::hub::{Delivery, Hub, Notice};
-use crate::lesson::{GroupId, GroupLesson};
 use crate::memory::Memory;
 use crate::meter::Meter;
 use crate::objective::grpo::Grpo;
@@ -21,10 +21,6 @@ use crate::referee::Referee;
 use crate::state::State;
 use crate::{Config, LearnerError, Method, showing};
 
-/// A step goes ahead with the groups it has once this many steps' worth have been flat or stale.
-const PATIENCE_STEPS: usize = 16;
-/// This many flat groups in a row mean that the policy can learn nothing more.
-const MAX_FLAT_RUN: usize = 20_000;
 const MAX_SKIPPED_RUN: u32 = 100;
 /// While training, this many held-out examples are measured this often. The end measures them all.
 const GLIMPSE: (usize, Duration) = (1024, Duration::from_secs(15));
@@ -48,11 +44,8 @@ pub struct Trainer {
     course: Option<Course>,
     hub: Arc<Hub>,
     referee: Arc<Referee>,
-    groups: Vec<GroupLesson>,
+    groups: Gathering,
     surveys: Memory,
-    /// The flat and the stale groups since the last step.
-    dropped: Vec<GroupId>,
-    flat_run: usize,
     skipped_run: u32,
     last_save: Instant,
     last_validation: Instant,
@@ -68,6 +61,7 @@ impl Trainer {
     ) -> Self {
         Self {
             budget: Budget::new(&config, course.as_ref().and_then(|course| course.most_steps)),
+            groups: Gathering::new(&config),
             surveys: Memory::new(&config),
             config,
             state,
@@ -77,9 +71,6 @@ impl Trainer {
             course,
             hub,
             referee,
-            groups: Vec::new(),
-            dropped: Vec::new(),
-            flat_run: 0,
             skipped_run: 0,
             last_save: Instant::now(),
             last_validation: Instant::now(),
@@ -155,10 +146,12 @@ impl Trainer {
 
     /// Measures about `most` of the held-out examples, if the method has any.
     pub fn validate(&mut self, most: usize) {
+        if self.config.method == Method::Grpo {
+            return;
+        }
         let surveys = self.surveys.held_out().map(|lessons| Slice::new("all", WarmStart, lessons));
         let (slices, dropped) = match &self.course {
             Some(course) => (&course.held_out[..], course.dropped()),
-            None if self.config.method == Method::Grpo => return,
             None => (surveys.as_slice(), Default::default()),
         };
         let held_out = HeldOut::measure(&self.state, slices, most, dropped);
@@ -182,39 +175,10 @@ impl Trainer {
             self.meter.add("model_centipawns_lost", lost.into());
         }
         for lesson in delivery.groups.drain(..) {
-            self.admit(lesson)?;
-            let wanted = self.config.grpo.groups_per_step;
-            let is_tired = self.dropped.len() >= PATIENCE_STEPS * wanted && !self.groups.is_empty();
-            if (self.groups.len() >= wanted || is_tired) && !self.is_done() {
+            self.groups.admit(lesson, &mut self.state, &mut self.meter)?;
+            if self.groups.is_ready() && !self.is_done() {
                 self.grpo_step()?;
             }
-        }
-        Ok(())
-    }
-
-    fn admit(&mut self, lesson: GroupLesson) -> Result<(), LearnerError> {
-        let progress = &mut self.state.progress;
-        let is_stale = self.state.step - lesson.version > self.config.grpo.max_lag;
-        self.meter.add("stale_share", f64::from(is_stale));
-        if is_stale {
-            progress.stale_groups += 1;
-            self.dropped.push(lesson.id);
-            return Ok(());
-        }
-        self.meter.see(&lesson);
-        self.flat_run = if lesson.flat { self.flat_run + 1 } else { 0 };
-        if lesson.flat && !self.config.grpo.keep_flat {
-            progress.groups += 1;
-            progress.flat_groups += 1;
-            self.dropped.push(lesson.id);
-        } else {
-            self.groups.push(lesson);
-        }
-        if self.flat_run >= MAX_FLAT_RUN && !self.config.grpo.keep_flat {
-            return Err(LearnerError::Stuck(format!(
-                "the last {MAX_FLAT_RUN} groups were all flat, so nothing is left to learn from; raise \
-                 play.temperature or grpo.beta, lower grpo.learning_rate, or check the reward's weights"
-            )));
         }
         Ok(())
     }
@@ -245,22 +209,10 @@ impl Trainer {
     }
 
     fn grpo_step(&mut self) -> Result<(), LearnerError> {
-        let lessons = std::mem::take(&mut self.groups);
-        for lesson in &lessons {
-            self.meter.add("policy_lag_steps", (self.state.step - lesson.version) as f64);
-            self.state.progress.flat_groups += u64::from(lesson.flat);
-        }
-        self.state.progress.groups += lessons.len() as u64;
-        let batch = (Grpo::of(&self.config), lessons);
-        let (figures, (_, lessons)) = (self.descend(&batch, self.config.grpo.learning_rate), batch);
-        tracing::debug!(
-            target: "outply::ledger",
-            "step={} trained={} dropped={}",
-            self.state.step,
-            ids(lessons.iter().map(|lesson| lesson.id)),
-            ids(self.dropped.iter().copied()),
-        );
-        self.dropped.clear();
+        let batch = (Grpo::of(&self.config), self.groups.take(&mut self.state, &mut self.meter));
+        let figures = self.descend(&batch, self.config.grpo.learning_rate);
+        let (_, lessons) = batch;
+        self.groups.account_for(self.state.step, &lessons);
         self.shown.get_or_insert_with(|| showing::groups(self.state.step, &lessons));
         self.after_step(figures)
     }
@@ -302,8 +254,4 @@ impl Trainer {
              repeat the command to go on from the last checkpoint"
         )))
     }
-}
-
-fn ids(ids: impl Iterator<Item = GroupId>) -> String {
-    ids.map(|(order, at)| format!("{order}:{at}")).collect::<Vec<_>>().join(",")
 }

@@ -6,6 +6,7 @@
 mod access;
 mod chunks;
 mod group;
+mod link_error;
 mod position;
 mod remote;
 mod session;
@@ -14,7 +15,8 @@ mod settings;
 pub use access::{Token, TokenError};
 pub use chunks::{Assembler, split};
 pub use group::{Group, Rejection, Sample, Survey};
-pub use remote::{LinkError, Parting, Remote, SessionError};
+pub use link_error::{LinkError, SessionError};
+pub use remote::{Parting, Remote};
 pub use session::Session;
 pub use settings::Settings;
 

@@ -1,7 +1,6 @@
 //! The client's end: reaching a learner, and reaching it again when it comes back.
 
 use std::cell::Cell;
-use std::error::Error;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -13,57 +12,14 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Response, Status, Streaming};
 
+use crate::link_error::{cause, innermost, is_refusal};
 use crate::session::{GLANCE, QUEUE, stopped};
 use crate::wire::checkpoints_client::CheckpointsClient;
 use crate::wire::evaluation_client::EvaluationClient;
 use crate::wire::training_client::TrainingClient;
-use crate::{Assembler, PING_EVERY, PING_TIMEOUT, PROTOCOL, Session, Token, wire};
-
-/// Why a learner cannot be worked with.
-#[derive(Debug, thiserror::Error)]
-pub enum LinkError {
-    /// The URL or the certificate is malformed.
-    #[error("{url:?} cannot be used as a learner's URL ({cause}); write it as http://HOST:PORT")]
-    Address {
-        /// As given.
-        url: String,
-        /// What is wrong with it.
-        cause: String,
-    },
-    /// The learner answered, and said no. Trying again would not help.
-    #[error("the learner at {url} refused: {cause}")]
-    Refused {
-        /// The learner.
-        url: String,
-        /// Its reason.
-        cause: String,
-    },
-    /// The learner did not answer.
-    #[error(
-        "no learner at {url}: {cause}; check that it is running, and take its URL from \"grpc\" in \
-         the run's endpoints.json"
-    )]
-    Unreachable {
-        /// The learner.
-        url: String,
-        /// The last failure.
-        cause: String,
-    },
-}
-
-/// Why one conversation with the learner ended early.
-pub enum SessionError<E> {
-    /// The connection failed, or the learner refused.
-    Link(Status),
-    /// The worker itself cannot go on.
-    Worker(E),
-}
-
-impl<E> From<Status> for SessionError<E> {
-    fn from(status: Status) -> Self {
-        Self::Link(status)
-    }
-}
+use crate::{
+    Assembler, LinkError, PING_EVERY, PING_TIMEOUT, PROTOCOL, Session, SessionError, Token, wire,
+};
 
 /// How a worker's service ended, if not in an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +49,7 @@ impl Remote {
     ) -> Result<Self, LinkError> {
         let bad = |cause: String| LinkError::Address { url: url.into(), cause };
         let full = if url.contains("://") { url.to_string() } else { format!("http://{url}") };
-        let mut endpoint = Endpoint::from_shared(full).map_err(|error| bad(chain(&error)))?;
+        let mut endpoint = Endpoint::from_shared(full).map_err(|error| bad(innermost(&error)))?;
         match (endpoint.uri().scheme_str(), ca) {
             (Some("http"), None) => {}
             (Some("http"), Some(_)) => return Err(bad("a certificate needs https://".into())),
@@ -102,7 +58,7 @@ impl Remote {
                     Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
                     None => ClientTlsConfig::new().with_native_roots(),
                 };
-                endpoint = endpoint.tls_config(tls).map_err(|error| bad(chain(&error)))?;
+                endpoint = endpoint.tls_config(tls).map_err(|error| bad(innermost(&error)))?;
             }
             _ => return Err(bad("the scheme is not http or https".into())),
         }
@@ -239,7 +195,7 @@ impl Remote {
         let connected = async {
             let channel = tokio::time::timeout(PING_TIMEOUT, self.endpoint.connect()).await;
             let channel = channel.map_err(|_| Status::unavailable("the connection timed out"))?;
-            work(channel.map_err(|error| Status::unavailable(chain(&error)))?).await
+            work(channel.map_err(|error| Status::unavailable(innermost(&error)))?).await
         };
         let interrupted = async {
             while !self.stopping() {
@@ -269,21 +225,4 @@ impl Remote {
 
 fn hello(name: &str, engine: &str) -> wire::Hello {
     wire::Hello { protocol: PROTOCOL, name: name.into(), engine: engine.into() }
-}
-
-fn is_refusal(status: &Status) -> bool {
-    use Code::{FailedPrecondition, InvalidArgument, OutOfRange, Unauthenticated, Unimplemented};
-    matches!(
-        status.code(),
-        Unauthenticated | FailedPrecondition | InvalidArgument | OutOfRange | Unimplemented
-    )
-}
-
-fn cause(status: &Status) -> String {
-    status.source().map_or_else(|| status.message().to_string(), chain)
-}
-
-/// The innermost error: transport errors say nothing of use until then.
-fn chain(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -9,6 +9,7 @@
 
 mod book;
 mod book_writer;
+mod dropped;
 mod epd;
 mod error;
 mod evaluation;
@@ -30,13 +31,14 @@ mod whole_file;
 
 pub use book::Book;
 pub use book_writer::BookWriter;
+pub use dropped::Dropped;
 pub use error::{FormatError, Problem};
 pub use evaluation::{Evaluation, ScoredLine};
 pub use json_lines::JsonLines;
 pub use kind::Kind;
 pub use main_line::MainLine;
 pub use notation::read_move;
-pub use pair::{Dropped, Pair, PairReader};
+pub use pair::{Pair, PairReader};
 pub use pgn_writer::PgnWriter;
 pub use positions::Positions;
 pub use puzzle::{Puzzle, PuzzleReader};

@@ -1,7 +1,5 @@
 //! Preference pairs, one JSON object on each line. docs/methods.md describes the format.
 
-use std::collections::BTreeMap;
-use std::fmt;
 use std::path::Path;
 
 use outply_game::{Centipawns, Game, uci};
@@ -12,7 +10,7 @@ use shakmaty::Move;
 use crate::error::quoted;
 use crate::notation::{play_uci_line, read_move};
 use crate::reader::json_line;
-use crate::{FormatError, Kind, Problem, Reader, Record};
+use crate::{Dropped, FormatError, Kind, Problem, Reader, Record};
 
 const FORMAT: u32 = 1;
 
@@ -131,60 +129,30 @@ fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> 
     (game.key() == end.key()).then(|| game.recent()).ok_or("it does not lead to `fen`".into())
 }
 
-pub(crate) fn reason_of(problem: &Problem) -> &'static str {
+fn reason_of(problem: &Problem) -> &'static str {
     REASONS.into_iter().find(|reason| problem.reason.starts_with(reason)).unwrap_or("unreadable")
 }
 
-/// How many rows were left out, for each reason.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Dropped(BTreeMap<String, u64>);
-
-impl Dropped {
-    /// Counts one.
-    pub fn add(&mut self, reason: &str) {
-        self.add_many(reason, 1);
-    }
-
-    /// Counts several.
-    pub fn add_many(&mut self, reason: &str, count: u64) {
-        if count > 0 {
-            *self.0.entry(reason.into()).or_default() += count;
-        }
-    }
-
-    /// For all reasons together.
-    pub fn total(&self) -> u64 {
-        self.0.values().sum()
-    }
-}
-
-impl fmt::Display for Dropped {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let reasons: Vec<_> = self.0.iter().map(|(why, count)| format!("{count} {why}")).collect();
-        match self.total() {
-            0 => f.write_str("none"),
-            total => write!(f, "{total} ({})", reasons.join(", ")),
-        }
-    }
-}
-
 /// The usable pairs of a file, in order.
-pub struct PairReader(Reader);
+pub struct PairReader {
+    reader: Reader,
+    dropped: Dropped,
+}
 
 impl PairReader {
     /// Opens a plain or compressed file of pairs.
     pub fn open(path: &Path) -> Result<Self, FormatError> {
-        Reader::open_as(path, Kind::Pairs).map(Self)
+        Ok(Self { reader: Reader::open_as(path, Kind::Pairs)?, dropped: Dropped::default() })
     }
 
     /// The lines left out so far.
     pub fn dropped(&self) -> &Dropped {
-        &self.0.dropped
+        &self.dropped
     }
 
     /// The first [`Problem::KEPT`] of them.
     pub fn problems(&self) -> &[Problem] {
-        self.0.problems()
+        self.reader.problems()
     }
 }
 
@@ -192,7 +160,8 @@ impl Iterator for PairReader {
     type Item = Result<Pair, FormatError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.0.next().map(|read| match read? {
+        let next = self.reader.next_noting(|problem| self.dropped.add(reason_of(problem)));
+        next.map(|read| match read? {
             Record::Pair(pair) => Ok(pair),
             _ => unreachable!("the file was opened as pairs"),
         })

@@ -44,13 +44,7 @@ pub struct PuzzleReader(Reader);
 impl PuzzleReader {
     /// Opens a puzzle CSV. A file of another kind is an error.
     pub fn open(path: &Path) -> Result<Self, FormatError> {
-        let reader = Reader::open(path)?;
-        match reader.kind() {
-            Kind::Puzzles => Ok(Self(reader)),
-            found => {
-                Err(FormatError::WrongKind { path: path.into(), expected: Kind::Puzzles, found })
-            }
-        }
+        Reader::open_as(path, Kind::Puzzles).map(Self)
     }
 
     /// How many rows have been skipped so far.

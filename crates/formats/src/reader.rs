@@ -6,9 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::lines::Lines;
 use crate::pgn::Pgn;
 use crate::table::Table;
-use crate::{
-    Dropped, FormatError, Kind, Problem, Record, epd, evaluation, named_opening, pair, puzzle,
-};
+use crate::{FormatError, Kind, Problem, Record, epd, evaluation, named_opening, pair, puzzle};
 
 /// A record with its first line, or why it is skipped.
 pub(crate) type Entry = Result<(u64, Record), Problem>;
@@ -69,8 +67,6 @@ pub struct Reader {
     line: u64,
     skipped: u64,
     problems: Vec<Problem>,
-    /// The skipped pairs, by reason.
-    pub(crate) dropped: Dropped,
     failed: bool,
 }
 
@@ -89,17 +85,7 @@ impl Reader {
             Kind::Openings => table(&named_opening::LAYOUT)?,
         };
         let (path, problems) = (path.into(), Vec::new());
-        Ok(Self {
-            path,
-            kind,
-            lines,
-            format,
-            line: 0,
-            skipped: 0,
-            problems,
-            dropped: Dropped::default(),
-            failed: false,
-        })
+        Ok(Self { path, kind, lines, format, line: 0, skipped: 0, problems, failed: false })
     }
 
     /// Like [`Self::open`], for a file that must hold one kind of record.
@@ -126,6 +112,30 @@ impl Reader {
         &self.problems
     }
 
+    /// The next record. `note` sees why each bad one before it is skipped.
+    pub(crate) fn next_noting(
+        &mut self,
+        mut note: impl FnMut(&Problem),
+    ) -> Option<Result<Record, FormatError>> {
+        while !self.failed {
+            match self.format.read(&mut self.lines).transpose()? {
+                Ok(Ok((line, record))) => {
+                    self.line = line;
+                    return Some(Ok(record));
+                }
+                Ok(Err(problem)) => {
+                    note(&problem);
+                    self.skip(problem);
+                }
+                Err(cause) => {
+                    self.failed = true;
+                    return Some(Err(FormatError::Read { path: self.path.clone(), cause }));
+                }
+            }
+        }
+        None
+    }
+
     /// Counts the latest record as skipped after all: it is sound, but of no use to the caller.
     pub(crate) fn skip_last(&mut self, reason: String) {
         self.skip(Problem::new(self.line, reason));
@@ -138,7 +148,6 @@ impl Reader {
 
     fn skip(&mut self, problem: Problem) {
         self.skipped += 1;
-        self.dropped.add(pair::reason_of(&problem));
         if self.problems.len() < Problem::KEPT {
             self.problems.push(problem);
         }
@@ -149,19 +158,6 @@ impl Iterator for Reader {
     type Item = Result<Record, FormatError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.failed {
-            match self.format.read(&mut self.lines).transpose()? {
-                Ok(Ok((line, record))) => {
-                    self.line = line;
-                    return Some(Ok(record));
-                }
-                Ok(Err(problem)) => self.skip(problem),
-                Err(cause) => {
-                    self.failed = true;
-                    return Some(Err(FormatError::Read { path: self.path.clone(), cause }));
-                }
-            }
-        }
-        None
+        self.next_noting(|_| ())
     }
 }

@@ -1,6 +1,7 @@
 //! A position together with the moves that led to it.
 
 use shakmaty::fen::Fen;
+use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::zobrist::Zobrist64;
 use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position};
@@ -147,6 +148,11 @@ impl Game {
         parsed
             .to_move(&self.position)
             .map_err(|_| MoveError::Illegal { uci: text.into(), fen: self.fen() })
+    }
+
+    /// A legal move in standard notation, with its mark of check or mate.
+    pub fn san(&self, played: Move) -> String {
+        SanPlus::from_move(self.position.clone(), played).to_string()
     }
 
     /// Plays a move given in UCI notation.

@@ -137,7 +137,7 @@ impl Episode {
             self.turns.len() - self.illegal() + 1 == self.settings.max_agent_moves as usize;
         if self.game.ending().is_none() && !is_last {
             let answer = self.opponent(analyst)?;
-            let san = prompt::san(&self.game, answer);
+            let san = self.game.san(answer);
             self.game.play(answer);
             self.cp = self.grade(analyst)?;
             self.observation =

@@ -3,8 +3,7 @@
 use std::fmt::Write;
 
 use outply_game::Game;
-use outply_game::shakmaty::san::SanPlus;
-use outply_game::shakmaty::{File, Move, Position, Rank, Square};
+use outply_game::shakmaty::{File, Position, Rank, Square};
 
 use crate::rubric::MAX_ILLEGAL;
 use crate::{Illegal, Show};
@@ -12,10 +11,6 @@ use crate::{Illegal, Show};
 /// The same for every task, so that all episodes share it as a prefix.
 pub const SYSTEM: &str = "You are playing chess. End each reply with one move in standard or UCI notation, \
     between <move> and </move>. An illegal or unclear reply is penalised.";
-
-pub fn san(game: &Game, played: Move) -> String {
-    SanPlus::from_move(game.position().clone(), played).to_string()
-}
 
 pub fn position(game: &Game, show: &[Show]) -> String {
     let mut text = String::new();
@@ -27,7 +22,7 @@ pub fn position(game: &Game, show: &[Show]) -> String {
             }
             Show::LegalMoves => {
                 // Marks of check and mate would give answers away.
-                let plain = |&played| san(game, played).trim_end_matches(['+', '#']).to_string();
+                let plain = |&played| game.san(played).trim_end_matches(['+', '#']).to_string();
                 let mut moves: Vec<String> = game.legal_moves().iter().map(plain).collect();
                 moves.sort_unstable();
                 writeln!(text, "Legal moves: {}", moves.join(" "))

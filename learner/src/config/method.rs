@@ -38,16 +38,6 @@ impl Method {
         matches!(self, Self::Grpo | Self::WarmStart)
     }
 
-    /// Whether the first weights are the reference. Otherwise a policy's first phase makes it.
-    pub(crate) fn begins_with_reference(self, config: &Config) -> bool {
-        match self {
-            Self::Grpo => config.init.is_some() || config.warm_start.fraction == 0.0,
-            Self::WarmStart | Self::Imitation => config.init.is_some(),
-            Self::Dpo => true,
-            Self::RewardModel => false,
-        }
-    }
-
     pub(crate) fn phase(self, has_reference: bool) -> Phase {
         match self {
             Self::Grpo if has_reference => Phase::Grpo,
@@ -55,6 +45,18 @@ impl Method {
             Self::Imitation => Phase::Imitation,
             Self::Dpo => Phase::Dpo,
             Self::RewardModel => Phase::RewardModel,
+        }
+    }
+}
+
+impl Config {
+    /// Whether the first weights are the reference. Otherwise a policy's first phase makes it.
+    pub(crate) fn begins_with_reference(&self) -> bool {
+        match self.method {
+            Method::Grpo => self.init.is_some() || self.warm_start.fraction == 0.0,
+            Method::WarmStart | Method::Imitation => self.init.is_some(),
+            Method::Dpo => true,
+            Method::RewardModel => false,
         }
     }
 }

@@ -14,8 +14,7 @@ use crate::config::Data;
 use crate::held_out::Slice;
 use crate::hub::locked;
 use crate::objective::imitation::{Imitation, Played};
-use crate::starts::report_skipped;
-use crate::{Config, LearnerError};
+use crate::{Config, LearnerError, report_skipped};
 
 /// The held-out games are a twentieth of the first games, up to a limit.
 const SCANNED: usize = 5000;

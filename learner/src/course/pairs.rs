@@ -10,8 +10,7 @@ use super::shuffle::{Pass, Shuffle};
 use super::{Syllabus, in_batches, lowest};
 use crate::held_out::Slice;
 use crate::objective::Objective;
-use crate::starts::report_skipped;
-use crate::{Config, LearnerError};
+use crate::{Config, LearnerError, report_skipped};
 
 /// The held-out positions are a tenth of those of the first pairs, up to a limit.
 const SCANNED: usize = 1 << 20;

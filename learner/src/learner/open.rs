@@ -79,7 +79,7 @@ impl Learner {
         )?;
         let is_new = manifests.is_empty();
         let is_given = config.method == Method::Grpo && models.init.is_some();
-        let freezes = is_new && (is_given || config.method.begins_with_reference(&config));
+        let freezes = is_new && (is_given || config.begins_with_reference());
         if !is_new {
             tracing::info!("resuming {} from checkpoint {}", root.display(), state.step);
         }

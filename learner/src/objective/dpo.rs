@@ -4,8 +4,7 @@ use outply_formats::Pair;
 use outply_model::Example;
 use tch::Tensor;
 
-use super::{Loss, Networks, Objective};
-use crate::lesson::column;
+use super::{Loss, Networks, Objective, column};
 
 #[derive(Clone, Copy)]
 pub struct Dpo {

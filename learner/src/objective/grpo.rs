@@ -1,10 +1,11 @@
 //! Group relative policy optimisation, with a KL penalty against the frozen reference.
 
+use outply_model::Compute;
 use serde::{Deserialize, Serialize};
 use tch::Tensor;
 
 use super::{Loss, Networks, Objective};
-use crate::lesson::{self, GroupLesson};
+use crate::lesson::GroupLesson;
 
 /// Beyond this a log-ratio is not exponentiated: e^10 is already far past any useful correction.
 const MAX_LOG_RATIO: f64 = 10.0;
@@ -38,12 +39,33 @@ pub struct Samples {
     pub advantages: Tensor,
 }
 
+impl Samples {
+    fn of(lessons: &[GroupLesson], compute: Compute) -> Self {
+        let (mut columns, mut behaviour, mut advantages) =
+            (Vec::new(), Vec::new(), Vec::<f32>::new());
+        for lesson in lessons {
+            for sample in &lesson.group.samples {
+                let column = lesson.example.moves().position(|index| index == sample.index);
+                columns.push(column.expect("a checked sample is among its group's moves") as i64);
+                behaviour.push(sample.log_probability);
+            }
+            advantages.extend(&lesson.advantages);
+        }
+        let rows = |flat: Tensor| flat.view([lessons.len() as i64, -1]).to_device(compute.device());
+        Self {
+            columns: rows(Tensor::from_slice(&columns)),
+            behaviour: rows(Tensor::from_slice(&behaviour)),
+            advantages: rows(Tensor::from_slice(&advantages)),
+        }
+    }
+}
+
 impl Objective for Grpo {
     type Lesson = GroupLesson;
 
     fn apply(&self, networks: &Networks, lessons: &[GroupLesson]) -> Loss {
         let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
-        let samples = lesson::samples(lessons, networks.compute);
+        let samples = Samples::of(lessons, networks.compute);
         self.loss(&networks.trained.forward(&inputs), &networks.reference(&inputs), &samples)
     }
 }

@@ -4,8 +4,7 @@ use outply_game::Game;
 use outply_game::shakmaty::Move;
 use outply_model::Example;
 
-use super::{Loss, Networks, Objective};
-use crate::lesson::column;
+use super::{Loss, Networks, Objective, column};
 
 #[derive(Clone, Copy)]
 pub struct Imitation;

@@ -8,6 +8,8 @@ pub mod warm_start;
 
 use std::ops::Range;
 
+use outply_game::Game;
+use outply_game::shakmaty::Move;
 use outply_model::{Compute, Example, Inputs, Network, Policy};
 use tch::Tensor;
 
@@ -43,6 +45,11 @@ impl Networks<'_> {
         let flat: Vec<i64> = rows.flatten().collect();
         Tensor::from_slice(&flat).view([-1, N as i64]).to_device(self.compute.device())
     }
+}
+
+/// Where a legal move stands among the logits of [`Example::legal`].
+fn column(game: &Game, played: Move) -> i64 {
+    game.legal_moves().iter().position(|&each| each == played).expect("the move is legal") as i64
 }
 
 /// A way of learning from one kind of example.

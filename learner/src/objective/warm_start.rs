@@ -1,19 +1,56 @@
 //! Fitting the policy to the engine's softmax over all legal moves.
 
+use outply_game::MoveIndex;
+use outply_model::{Compute, Example, PADDING_LOGIT};
+use outply_proto::{Settings, Survey};
+use outply_reward::engine_logits;
 use tch::Tensor;
 
 use super::{Loss, Networks, Objective};
-use crate::lesson::{self, SurveyLesson};
 
 #[derive(Clone, Copy)]
 pub struct WarmStart;
+
+/// A survey, ready to train on.
+#[derive(Clone)]
+pub struct SurveyLesson {
+    pub example: Example,
+    /// The engine's logit for each of the example's moves.
+    target: Vec<f32>,
+}
+
+impl SurveyLesson {
+    /// A policy that will sample without the legal mask must also learn to leave illegal moves alone.
+    pub fn new(Survey { game, scores }: &Survey, settings: &Settings) -> Self {
+        let logits = engine_logits(game, scores);
+        if settings.legal_mask {
+            return Self { example: Example::legal(game), target: logits };
+        }
+        let mut target = vec![PADDING_LOGIT as f32; MoveIndex::COUNT];
+        for (&played, logit) in game.legal_moves().iter().zip(logits) {
+            target[game.index(played).get() as usize] = logit;
+        }
+        Self { example: Example::with_moves(game, MoveIndex::all()), target }
+    }
+}
+
+/// The engine's logits, `[positions, moves]`, padded as the network's are.
+fn targets(lessons: &[SurveyLesson], compute: Compute) -> Tensor {
+    let width = lessons.iter().map(|lesson| lesson.target.len()).max().unwrap_or(0);
+    let mut all = Vec::with_capacity(lessons.len() * width);
+    for (row, lesson) in lessons.iter().enumerate() {
+        all.extend(&lesson.target);
+        all.resize((row + 1) * width, PADDING_LOGIT as f32);
+    }
+    Tensor::from_slice(&all).view([lessons.len() as i64, -1]).to_device(compute.device())
+}
 
 impl Objective for WarmStart {
     type Lesson = SurveyLesson;
 
     fn apply(&self, networks: &Networks, lessons: &[SurveyLesson]) -> Loss {
         let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
-        loss(&networks.trained.forward(&inputs), &lesson::targets(lessons, networks.compute))
+        loss(&networks.trained.forward(&inputs), &targets(lessons, networks.compute))
     }
 }
 

@@ -7,8 +7,7 @@ use outply_formats::{Book, Puzzle, PuzzleReader};
 use outply_game::{Game, Openings, uci};
 use outply_proto::wire;
 
-use crate::starts::report_skipped;
-use crate::{Config, LearnerError};
+use crate::{Config, LearnerError, report_skipped};
 
 /// Sets the evaluation's generated openings apart from the training's.
 const SEED_OFFSET: u64 = 0x6576_616c;

@@ -26,7 +26,7 @@ use crate::referee::Referee;
 
 /// Checking groups takes little; more threads than this would only take cores from the trainer.
 const MAX_THREADS: usize = 8;
-/// How long a new stream may stay silent.
+/// How long a new stream, or a TLS handshake, may stay silent.
 const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Where and to whom the learner listens.
@@ -62,7 +62,9 @@ pub fn start(
         .http2_keepalive_interval(Some(PING_EVERY))
         .http2_keepalive_timeout(Some(PING_TIMEOUT));
     if let Some((certificate, key)) = tls {
-        let tls = ServerTlsConfig::new().identity(Identity::from_pem(certificate, key));
+        let tls = ServerTlsConfig::new()
+            .identity(Identity::from_pem(certificate, key))
+            .timeout(HELLO_TIMEOUT);
         server = server.tls_config(tls).map_err(|error| {
             let cause =
                 std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);

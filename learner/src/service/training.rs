@@ -14,7 +14,8 @@ use tonic::{Request, Response, Status, Streaming};
 use super::{Outbox, Stream, greet, receive, refuse};
 use crate::config::ORDERS_PER_ACTOR;
 use crate::hub::{Delivery, Hub, locked};
-use crate::lesson::{GroupLesson, SurveyLesson};
+use crate::lesson::GroupLesson;
+use crate::objective::warm_start::SurveyLesson;
 use crate::roster::{Seat, printable};
 
 /// An order leaves the window once it has taken this long, and four times as long as the actor's last.

@@ -1,0 +1,39 @@
+//! A count of the records that were left out.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// How many rows were left out, for each reason.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped(BTreeMap<String, u64>);
+
+impl Dropped {
+    /// Counts one.
+    pub fn add(&mut self, reason: &str) {
+        self.add_many(reason, 1);
+    }
+
+    /// Counts several.
+    pub fn add_many(&mut self, reason: &str, count: u64) {
+        if count > 0 {
+            *self.0.entry(reason.into()).or_default() += count;
+        }
+    }
+
+    /// For all reasons together.
+    pub fn total(&self) -> u64 {
+        self.0.values().sum()
+    }
+}
+
+impl fmt::Display for Dropped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reasons: Vec<_> = self.0.iter().map(|(why, count)| format!("{count} {why}")).collect();
+        match self.total() {
+            0 => f.write_str("none"),
+            total => write!(f, "{total} ({})", reasons.join(", ")),
+        }
+    }
+}
