@@ -9,9 +9,10 @@ use outply_reward::Judged;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-/// One group in this many also has all its legal moves scored. Rewards only compare a group with
-/// itself, so without this a collapsed policy would look perfect.
-const AUDIT_ONE_IN: u32 = 64;
+/// One group in this many, times the search's depth, also has all its legal moves scored. Rewards only
+/// compare a group with itself, so without this a collapsed policy would look perfect. The deeper the
+/// search, the more groups an audit costs.
+const AUDIT_ONE_IN: u32 = 32;
 /// A missed mate would otherwise swamp the mean.
 const MAX_CENTIPAWNS_LOST: i32 = 1000;
 
@@ -76,7 +77,8 @@ impl Draw {
         let search = group_search(game, legal(), settings.group_depth);
         let searched = search.as_ref().map(|search| search.moves.clone());
         searches.extend(search.filter(|_| !has_model));
-        let audited = legal().next().is_some() && rng.random_ratio(1, AUDIT_ONE_IN);
+        let audited = legal().next().is_some()
+            && rng.random_ratio(1, AUDIT_ONE_IN.saturating_mul(settings.group_depth));
         if audited {
             let moves = game.legal_moves().to_vec();
             searches.push(Search { game: game.recent(), moves, depth: settings.group_depth });

@@ -105,7 +105,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         train(settings, &stockfish, &Shares::new(args.actors), args.seconds)?;
     let (seconds, counted) = (last.seconds - first.seconds, (last.groups - first.groups) as f64);
     let flat_fraction = (last.flat_groups - first.flat_groups) as f64 / counted.max(1.0);
-    let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 4.0).min(5.0))?;
+    let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 2.0).min(60.0))?;
     let engine_alone_seconds = machine::cores() as f64 / engine_limit;
     let observed = stages::Observed { engine_seconds, engine_alone_seconds, flat_fraction };
     let stages =
