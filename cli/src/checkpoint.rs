@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use outply_mirror::Mirror;
-use outply_model::ModelInfo;
+use outply_model::{Compute, DeviceChoice, ModelInfo, Policy, Precision};
 use outply_proto::Remote;
 use outply_store::{CheckpointDir, Entry, Run, Selector};
 
@@ -19,6 +19,15 @@ pub struct Loaded {
     pub sha256: String,
     /// What its run knows of it. A lone file has none.
     pub entry: Option<Entry>,
+}
+
+impl Loaded {
+    /// The model, ready to play. `name` is what the user called it.
+    pub fn policy(&self, name: &str, device: DeviceChoice) -> anyhow::Result<Policy> {
+        let compute = Compute::select(device, Precision::Auto).map_err(bad_input)?;
+        outply_model::use_threads(1);
+        Policy::from_safetensors(&self.bytes, compute).context(name.to_string()).map_err(bad_input)
+    }
 }
 
 /// Where a run's checkpoints are.

@@ -38,6 +38,25 @@ pub fn report(error: &anyhow::Error, output: Output, is_supervised: bool) -> Exi
     ExitCode::from(if is_bad_input(error) { 2 } else { 1 })
 }
 
+/// tch panics on libtorch's errors, with pages of C++ frames. A full device is no bug, so it ends the
+/// process as an error does. That is as safe for a run as a kill is.
+pub fn report_exhausted_memory(output: Output, is_supervised: bool) {
+    const SIGNS: [&str; 2] = ["out of memory", "can't allocate memory"];
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let text = panic.payload_as_str().unwrap_or_default().replace('\\', "");
+        if !SIGNS.iter().any(|sign| text.contains(sign)) {
+            return usual(panic);
+        }
+        let error = anyhow::anyhow!(
+            "the network does not fit in the device's memory; choose a smaller model.size, or lower \
+             grpo.groups_per_step, warm_start.positions_per_step and play.order_size"
+        );
+        report(&error, output, is_supervised);
+        std::process::exit(1);
+    }));
+}
+
 /// An error that says for itself whether the user is to mend it.
 pub trait Blame: Into<anyhow::Error> {
     fn is_users(&self) -> bool;

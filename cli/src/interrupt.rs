@@ -15,6 +15,13 @@ pub fn flag() -> anyhow::Result<Arc<AtomicBool>> {
     Ok(raised)
 }
 
+/// Returns once the flag is raised.
+pub fn wait(flag: &AtomicBool) {
+    while !flag.load(Ordering::Relaxed) {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+
 /// How a role is told to stop, and what that means to whoever started it.
 #[derive(clap::Args, Default)]
 pub struct Stopping {

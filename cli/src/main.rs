@@ -9,6 +9,7 @@ mod failure;
 mod help;
 mod interrupt;
 mod machine;
+mod mirroring;
 mod output;
 mod progress;
 mod settings;
@@ -39,6 +40,8 @@ fn main() -> ExitCode {
         .is_some_and(|(_, role)| matches!(role.try_get_one("supervised"), Ok(Some(true))));
     let output = Output::new(cli.json);
     terminal::start_logging();
+    failure::report_exhausted_memory(output, is_supervised);
+    machine::allow_many_files();
     match cli.command.run(output) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => failure::report(&error, output, is_supervised),

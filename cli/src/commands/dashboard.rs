@@ -2,8 +2,6 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use outply_dashboard::Site;
 use outply_store::Run;
@@ -49,8 +47,6 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let _server = Site { runs, metrics: None, token: token.map(|token| token.expose().into()) }
         .serve(listener)?;
     output.print(&Serving { url })?;
-    while !stop.load(Ordering::Relaxed) {
-        std::thread::sleep(Duration::from_millis(100));
-    }
+    crate::interrupt::wait(&stop);
     Ok(())
 }

@@ -102,7 +102,7 @@ fn engine(given: Option<&Path>) -> Finding {
 
 /// Looks at the library that the loader really chose, which `LD_LIBRARY_PATH` can change.
 fn libtorch() -> Finding {
-    const REMEDY: &str = "take any other torch off LD_LIBRARY_PATH, then run `make build`";
+    const REMEDY: &str = "take any other torch off LD_LIBRARY_PATH, or install outply again";
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
     let loaded =
         maps.lines().find_map(|line| line[line.find('/')?..].strip_suffix("/libtorch_cpu.so"));
@@ -134,10 +134,10 @@ fn header_version(lib: &Path) -> Option<String> {
 /// Runs the network on the device, at the precision that training would use there.
 fn device(choice: DeviceChoice) -> Finding {
     const REMEDY: &str = "check that nvidia-smi shows the GPU and a driver for libtorch's CUDA \
-                          (13.0 as installed by `make build`), or pass --device cpu";
+                          (13.0 in PyPI's torch), or pass --device cpu";
     let compute = Compute::select(choice, Precision::Auto)
         .map_err(|error| Fault { bad_input: true, ..Fault::new(error, REMEDY) })?;
-    let remedy = if compute.is_cuda() { REMEDY } else { "run `make build` on this machine" };
+    let remedy = if compute.is_cuda() { REMEDY } else { "install outply again on this machine" };
     let fault = |cause: String| Fault::new(format!("{compute}: {cause}"), remedy);
     let (actual, expected) = (probe(compute).map_err(fault)?, reference_probe().map_err(fault)?);
     let distance = actual.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();

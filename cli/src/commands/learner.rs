@@ -1,23 +1,19 @@
 //! `outply learner`: the learner role.
 
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use outply_learner::{Learner, Listener, Method, Models};
 use outply_mirror::Mirror;
-use outply_store::{Endpoints, FORMAT, Run};
+use outply_store::{Endpoints, FORMAT};
 
 use super::outcome::{Outcome, Plan};
 use crate::access::{self, ClientArgs, TokenArgs};
 use crate::failure::Blame;
 use crate::interrupt::Stopping;
+use crate::mirroring::Mirroring;
 use crate::output::Output;
 use crate::settings::{Settings, TrainingArgs};
 use crate::{checkpoint, machine, progress};
-
-/// How often the mirror is compared with the run.
-const MIRROR_EVERY: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -89,15 +85,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let run = learner.directory().clone();
     let _server = super::worker::serve_http(http, token.as_ref(), vec![run.clone()])?;
     tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
-    let (training, ended) = mpsc::channel();
-    let mirroring =
-        mirror.map(|mirror| std::thread::spawn(move || keep_mirrored(&mirror, &run, &ended)));
+    let mirroring = mirror.map(|mirror| Mirroring::start(mirror, run));
     let mut display = progress::Display::new();
     let summary = learner.run(Listener { socket, token, tls }, &endpoints, &stop, &mut |report| {
         display.show(report)
     });
-    drop(training);
-    let mirrored = mirroring.map(|thread| thread.join().expect("mirroring does not panic"));
+    let mirrored = mirroring.map(Mirroring::finish);
 
     let outcome = Outcome::new(summary.map_err(Blame::blame)?, method);
     output.print(&outcome)?;
@@ -121,27 +114,4 @@ pub fn open(
     let [init, reward_model] =
         [&init, &reward_model].map(|loaded| loaded.as_ref().map(|loaded| &loaded.bytes[..]));
     Learner::open_with(&run, config, Models { init, reward_model }).map_err(Blame::blame)
-}
-
-/// Pushes whenever the run has a new checkpoint or evaluation, and once more at its end. Storage that is
-/// down never stops training; only the last push's failure is an error.
-fn keep_mirrored(mirror: &Mirror, run: &Run, ended: &mpsc::Receiver<()>) -> anyhow::Result<()> {
-    let (mut pushed, mut wait) = (None, Duration::ZERO);
-    while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-        let contents =
-            run.list().ok().and_then(|listing| serde_json::to_string(&listing.entries).ok());
-        wait = MIRROR_EVERY;
-        if contents != pushed {
-            match mirror.push(run) {
-                Ok(_) => pushed = contents,
-                Err(error) => {
-                    tracing::warn!("the mirror is behind, and will be tried again: {error}");
-                    wait *= 12;
-                }
-            }
-        }
-    }
-    mirror.push(run).map(drop).map_err(|error| {
-        anyhow::anyhow!("the run is whole on disk, but its mirror is behind: {error}; `outply checkpoints push` tries again")
-    })
 }

@@ -7,6 +7,7 @@ use outply_learner::{Config, Method, Summary};
 use serde::Serialize;
 
 use super::validation::Validation;
+use crate::output::quoted;
 use crate::settings::Settings;
 
 #[derive(Serialize)]
@@ -23,11 +24,6 @@ impl Outcome {
         let validation = summary.held_out.clone().map(|held_out| Validation::new(held_out, method));
         Self { summary, validation, method }
     }
-}
-
-/// A word that a shell reads back as it is.
-pub fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
 }
 
 impl fmt::Display for Outcome {

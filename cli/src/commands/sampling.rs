@@ -5,14 +5,13 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use anyhow::Context;
 use outply_actor::Sampler;
 use outply_engine::{Pool, find_stockfish};
 use outply_formats::Positions;
 use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game, Openings};
 use outply_learner::{Config, report_skipped};
-use outply_model::{Compute, DeviceChoice, Policy, Precision};
+use outply_model::DeviceChoice;
 
 use crate::failure::{Blame, bad_input};
 use crate::{checkpoint, interrupt, machine};
@@ -51,7 +50,8 @@ impl SamplingArgs {
         (samples, plays_on): (usize, bool),
         mut visit: impl FnMut(&Game, &[(Move, Centipawns)]) -> anyhow::Result<ControlFlow<()>>,
     ) -> anyhow::Result<()> {
-        let (stop, policy) = (interrupt::flag()?, self.load_policy()?);
+        let load = |name: &str| checkpoint::load(name)?.policy(name, self.device);
+        let (stop, policy) = (interrupt::flag()?, self.policy.as_deref().map(load).transpose()?);
         let file = self.positions.as_ref().or(config.play.positions.as_ref());
         let mut positions =
             file.map(|path| Positions::open(path, self.seed)).transpose().map_err(bad_input)?;
@@ -85,13 +85,5 @@ impl SamplingArgs {
             report_skipped(path, positions.skipped(), positions.problems());
         }
         Ok(())
-    }
-
-    fn load_policy(&self) -> anyhow::Result<Option<Policy>> {
-        let Some(name) = &self.policy else { return Ok(None) };
-        outply_model::use_threads(1);
-        let compute = Compute::select(self.device, Precision::Auto).map_err(bad_input)?;
-        let policy = Policy::from_safetensors(&checkpoint::load(name)?.bytes, compute);
-        policy.map(Some).context(name.clone()).map_err(bad_input)
     }
 }

@@ -65,6 +65,10 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     start("checkpoints pull s3://bucket/b@30 --out damaged").fails(1, "does not match its SHA-256");
     assert!(!place.path("damaged").exists());
     start("checkpoints list s3://bucket/nothing").fails(2, "holds no run");
+    let keys = [("AWS_ACCESS_KEY_ID", "key"), ("AWS_SECRET_ACCESS_KEY", "wrong")];
+    let mut denied = place.command("checkpoints push run s3://bucket/c");
+    denied.envs(keys).env("AWS_ENDPOINT", format!("http://127.0.0.1:{s3}"));
+    place.spawn(&mut denied).fails(1, "s3:ListBucket");
     let _unstarted = place.start("learner --config small.toml --run other");
     place.endpoints("other");
     start("checkpoints push other s3://bucket/b").fails(1, "it holds another run");

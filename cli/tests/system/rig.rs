@@ -121,6 +121,8 @@ impl Place {
         }) {
             command.env_remove(name);
         }
+        // Tests share the cores, and libtorch's idle threads would otherwise spin on them.
+        command.env("OMP_WAIT_POLICY", "passive");
         command
     }
 

@@ -54,7 +54,10 @@ fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothi
         place.spawn(place.program(program, line).env("SLURM_CONF", place.path("slurm/slurm.conf")))
     };
     let cluster = |line: &str| {
-        slurm(OUTPLY, &format!("cluster {line} --scheduler slurm --run 'my run' --json"))
+        let mut command =
+            place.command(&format!("cluster {line} --scheduler slurm --run 'my run' --json"));
+        let filters = [("SQUEUE_STATES", "FAILED"), ("SCANCEL_STATE", "SUSPENDED")];
+        place.spawn(command.env("SLURM_CONF", place.path("slurm/slurm.conf")).envs(filters))
     };
     let await_running = |count: usize| {
         eventually("the jobs", || {

@@ -174,3 +174,26 @@ fn real_games_and_a_real_book_train_and_evaluate() {
     );
     assert_eq!(Place::new().json(&line)["match"]["games"], 8);
 }
+
+/// Starts `outply` under a limit of the shell's `ulimit`.
+fn limited(place: &Place, limit: &str, line: &str) -> Process {
+    let script = format!("ulimit {limit} && exec \"$0\" {line} --json");
+    place.spawn(place.program("sh", "-c").args([script.as_str(), OUTPLY]))
+}
+
+#[test]
+fn a_learner_takes_more_connections_than_the_soft_limit_of_open_files() {
+    let place = Place::new();
+    let measured =
+        limited(&place, "-Sn 64", "bench --seconds 0.5 --config small.toml --replay 64").json();
+    assert!(number(&measured["replay"]["fewest"]) > 0.0, "{measured}");
+}
+
+#[test]
+fn a_network_too_large_for_the_memory_is_an_error_with_a_remedy() {
+    let place = Place::new();
+    let mut process =
+        limited(&place, "-d 1200000", "bench --learner-only --device cpu --set model.size=large");
+    process.fails(1, "choose a smaller model.size");
+    assert!(!process.log().contains("panicked"), "{}", process.log());
+}

@@ -9,7 +9,7 @@ pub enum EngineError {
     /// Stockfish is in none of the usual places.
     #[error(
         "Stockfish is not on PATH, in /usr/games or in the set-up's cache; \
-         run `make build`, install the `stockfish` package, or pass --engine PATH"
+         install it (`apt install stockfish`, or `make build` in a checkout), or pass --engine PATH"
     )]
     NotFound,
     /// The command cannot be parsed or run.

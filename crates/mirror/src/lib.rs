@@ -119,6 +119,10 @@ impl Mirror {
     pub fn entries(&self) -> Result<Vec<Entry>, MirrorError> {
         let file = self.get(CATALOG, |_, _| ()).map_err(|error| match error {
             object_store::Error::NotFound { .. } => MirrorError::NoRun(self.url.clone()),
+            object_store::Error::PermissionDenied { .. } => self.failed(format!(
+                "{error}; check the keys. They also need s3:ListBucket, without which S3 calls a \
+                 missing file forbidden"
+            )),
             error => self.failed(error),
         })?;
         let catalog: Catalog = serde_json::from_slice(&file)

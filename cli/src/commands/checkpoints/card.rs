@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::checkpoint::Loaded;
-use crate::commands::outcome::quoted;
+use crate::output::quoted;
 
 #[derive(Serialize)]
 pub struct Card {

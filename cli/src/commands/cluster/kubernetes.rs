@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::layout::{Kubernetes, Layout};
 use super::tool::Tool;
 use super::{Job, Report};
-use crate::commands::outcome::quoted;
 use crate::failure::bad_usage;
+use crate::output::quoted;
 use crate::settings::Settings;
 
 macro_rules! chart {

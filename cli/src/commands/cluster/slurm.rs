@@ -10,8 +10,8 @@ use outply_store::{FORMAT, Run, Status, Writer, replace_file};
 use super::layout::Layout;
 use super::tool::Tool;
 use super::{Job, Report};
-use crate::commands::outcome::quoted;
 use crate::failure::bad_usage;
+use crate::output::quoted;
 use crate::settings::Settings;
 
 const ROLES: [&str; 3] = ["learner", "actor", "evaluator"];
@@ -91,8 +91,10 @@ fn sbatch(
         "evaluator" => (layout.evaluators, layout.evaluator_cpus),
         _ => (1, layout.learner_cpus),
     };
+    // Some sites export nothing by default, and a job needs the mirror's keys and the wheel's libtorch.
     let sbatch =
         Tool::new(["sbatch", "--parsable", "--requeue", "--open-mode=append", "--ntasks=1"])
+            .with(["--export=ALL"])
             .with([
                 format!("--job-name={}", job_name(run, role)),
                 format!("--cpus-per-task={cpus}"),
@@ -197,6 +199,7 @@ fn jobs(run: &Path) -> anyhow::Result<Vec<Job>> {
     let printed = Tool::new([
         "squeue",
         "--me",
+        "--all",
         "--noheader",
         "--array",
         "--sort=i",

@@ -3,8 +3,8 @@
 use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
-use crate::commands::outcome::quoted;
 use crate::failure::bad_usage;
+use crate::output::quoted;
 
 /// A program and its arguments.
 pub struct Tool(pub Vec<String>);
@@ -25,6 +25,13 @@ impl Tool {
         let mut command = Command::new(program);
         // A scheduler copies the environment into its records.
         command.args(&self.0[1..]).env_remove(crate::access::TOKEN_VARIABLE);
+        // Slurm takes these as filters, which would hide a run's jobs or spare them.
+        for (name, _) in std::env::vars_os() {
+            if ["SQUEUE_", "SCANCEL_"].iter().any(|start| name.to_string_lossy().starts_with(start))
+            {
+                command.env_remove(name);
+            }
+        }
         let mut child = match command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -1,7 +1,6 @@
 //! `outply env serve`: episodes over HTTP.
 
 use std::fmt;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use outply_textenv::Serving;
@@ -62,9 +61,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     };
     let server = outply_textenv::serve(listener, serving)?;
     output.print(&Address { url })?;
-    while !stop.load(Ordering::Relaxed) {
-        std::thread::sleep(Duration::from_millis(50));
-    }
+    crate::interrupt::wait(&stop);
     server.shutdown_background();
     Ok(())
 }

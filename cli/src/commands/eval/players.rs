@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
 use outply_engine::{EngineCommand, Timeouts, find_stockfish};
 use outply_evaluator::{Pace, Player};
-use outply_model::{Compute, DeviceChoice, Policy, Precision};
+use outply_model::DeviceChoice;
 
 use crate::access::ClientArgs;
-use crate::failure::{Blame, bad_input, bad_usage};
+use crate::failure::{Blame, bad_usage};
 use crate::{checkpoint, machine};
 
 pub const HELP: &str = "A checkpoint, random, stockfish:depth=N, stockfish:elo=N or uci:COMMAND";
@@ -132,12 +131,7 @@ impl Common {
     }
 
     fn checkpoint(&self, name: &str) -> anyhow::Result<Player> {
-        let loaded = checkpoint::load_with(name, &self.client)?;
-        outply_model::use_threads(1);
-        let compute = Compute::select(self.device, Precision::Auto).map_err(bad_input)?;
-        let policy = Policy::from_safetensors(&loaded.bytes, compute)
-            .context(name.to_string())
-            .map_err(bad_input)?;
+        let policy = checkpoint::load_with(name, &self.client)?.policy(name, self.device)?;
         Ok(Player::sampling(name, policy, self.temperature))
     }
 }

@@ -7,12 +7,10 @@ mod session;
 
 use std::io::{self, ErrorKind};
 
-use anyhow::Context;
-use outply_model::{Compute, DeviceChoice, Policy, Precision};
+use outply_model::DeviceChoice;
 
 use self::options::{Options, SEEDS, TEMPERATURES, THREADS, TOP_KS, number};
 use self::session::Session;
-use crate::failure::bad_input;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -39,10 +37,8 @@ pub struct Args {
 
 pub fn run(args: Args, _: Output) -> anyhow::Result<()> {
     let Args { checkpoint, temperature, top_k, seed, threads, device } = args;
-    let compute = Compute::select(device, Precision::Auto).map_err(bad_input)?;
     let loaded = crate::checkpoint::load(&checkpoint)?;
-    let policy =
-        Policy::from_safetensors(&loaded.bytes, compute).context(checkpoint).map_err(bad_input)?;
+    let policy = loaded.policy(&checkpoint, device)?;
     let name = format!("outply {} step {}", env!("CARGO_PKG_VERSION"), loaded.info.step);
     drop(loaded);
 

@@ -1,0 +1,59 @@
+//! Keeping a mirror up to date while its run trains. Storage that is down never stops training.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use outply_mirror::{Mirror, MirrorError};
+use outply_store::Run;
+
+/// How often the mirror is compared with the run.
+const LOOK_EVERY: Duration = Duration::from_secs(5);
+const AFTER_FAILURE: Duration = Duration::from_secs(60);
+
+pub struct Mirroring {
+    /// Dropped when training ends.
+    training: Sender<()>,
+    thread: JoinHandle<Result<Vec<u64>, MirrorError>>,
+}
+
+impl Mirroring {
+    /// Pushes whenever the run has a new checkpoint or evaluation.
+    pub fn start(mirror: Mirror, run: Run) -> Self {
+        let (training, ended) = mpsc::channel();
+        let thread = std::thread::spawn(move || {
+            follow(&mirror, &run, &ended);
+            mirror.push(&run)
+        });
+        Self { training, thread }
+    }
+
+    /// Pushes once more. Only this push's failure is an error.
+    pub fn finish(self) -> anyhow::Result<()> {
+        drop(self.training);
+        self.thread.join().expect("mirroring does not panic").map(drop).map_err(|error| {
+            anyhow::anyhow!(
+                "the run is whole on disk, but its mirror is behind: {error}; \
+                 `outply checkpoints push` tries again"
+            )
+        })
+    }
+}
+
+fn follow(mirror: &Mirror, run: &Run, ended: &Receiver<()>) {
+    let (mut pushed, mut wait) = (None, Duration::ZERO);
+    while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+        let contents =
+            run.list().ok().and_then(|listing| serde_json::to_string(&listing.entries).ok());
+        wait = LOOK_EVERY;
+        if contents != pushed {
+            match mirror.push(run) {
+                Ok(_) => pushed = contents,
+                Err(error) => {
+                    tracing::warn!("the mirror is behind, and will be tried again: {error}");
+                    wait = AFTER_FAILURE;
+                }
+            }
+        }
+    }
+}
