@@ -65,7 +65,10 @@ proptest! {
         scale_cp in 1.0..20_000.0,
         (cp, best) in (prop::option::of(-10_000..=10_000), prop::option::of(-10_000..=10_000)),
     ) {
-        let reward = Reward::new(RewardWeights { quality, mate, repetition, scale_cp }).unwrap();
+        let mut weights = RewardWeights::default();
+        (weights.quality, weights.mate) = (quality, mate);
+        (weights.repetition, weights.scale_cp) = (repetition, scale_cp);
+        let reward = Reward::new(weights).unwrap();
         let mut game = Game::new();
         for choice in choices {
             let moves = game.legal_moves();
