@@ -81,6 +81,9 @@ set_up_libtorch
 if ((${#requirements[@]})) && [[ -z ${OUTPLY_TEST_PYTHON:-} ]]; then
     ensure pypi "${requirements[@]}"
     export OUTPLY_TEST_PYTHON=$venv/bin/python
+    # pip was told to compile nothing. What the tests import is compiled once, and kept here.
+    export PYTHONPYCACHEPREFIX=$venv/bytecode
+    unset PYTHONDONTWRITEBYTECODE
 fi
 # Python tests and mypy import the PyTorch that libtorch is part of.
 export OUTPLY_TEST_TORCH=${libtorch%/*}

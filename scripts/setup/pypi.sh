@@ -22,7 +22,7 @@ install_pypi() {
     have_pypi || python3 -m venv --clear "${options[@]}" "$venv"
     rm -f "$venv/installed.txt"
     say "installing $* into $venv (pip prints each download's size)"
-    "${pip[@]}" install --disable-pip-version-check --progress-bar off "$@" ||
+    "${pip[@]}" install --disable-pip-version-check --no-compile --progress-bar off "$@" ||
         die "pip could not install $*; mend the cause above and run this again"
     printf '%s\n' "$@" >"$venv/installed.txt"
 }

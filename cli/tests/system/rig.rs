@@ -139,7 +139,6 @@ impl Place {
         command.arg(project("cli/tests/system").join(script)).args(shlex::split(line).unwrap());
         command
             .env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap())
-            .env("PYTHONDONTWRITEBYTECODE", "1")
             .env("OUTPLY", OUTPLY);
         command
     }
