@@ -66,7 +66,7 @@ impl Memory {
     /// A batch of the fresh positions, filled up with used ones, and how many were fresh.
     pub fn draw(&mut self) -> (Vec<SurveyLesson>, usize) {
         let fresh = self.fresh.len().min(self.batch);
-        let mut lessons: Vec<_> = self.fresh.drain(..fresh).collect();
+        let mut lessons: Vec<_> = self.fresh.range(..fresh).cloned().collect();
         for _ in fresh..self.batch {
             let mut again = self.used[self.rng.random_range(0..self.used.len())].clone();
             if self.rng.random() {
@@ -74,7 +74,9 @@ impl Memory {
             }
             lessons.push(again);
         }
-        self.used.extend(lessons[..fresh].iter().cloned());
+        // The originals stay and the copies go. A copy made on this thread lies among freed activations,
+        // and keeping it splits their space: the heap would grow by ten times what is kept, or more.
+        self.used.extend(self.fresh.drain(..fresh));
         self.used.drain(..self.used.len().saturating_sub(self.capacity));
         // Unspent credit is capped, so that a pause of the actors is not spent overfitting.
         let credit = self.credit + self.reuse * fresh as f64 - self.batch as f64;
