@@ -8,7 +8,11 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 /// A flag that the first Ctrl-C or SIGTERM raises. A second Ctrl-C ends the process at once.
 pub fn flag() -> anyhow::Result<Arc<AtomicBool>> {
     let raised = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_shutdown(SIGINT, 130, Arc::clone(&raised))?;
+    // Counted apart from `raised`: `train` may pass a Ctrl-C on by closing a role's stdin before the
+    // same Ctrl-C reaches that role, which must still save.
+    let pressed = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register_conditional_shutdown(SIGINT, 130, Arc::clone(&pressed))?;
+    signal_hook::flag::register(SIGINT, pressed)?;
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&raised))?;
     }
@@ -56,5 +60,31 @@ impl Stopping {
             "stopped before the run was over"
         );
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use signal_hook::low_level::raise;
+
+    use super::*;
+
+    const CHILD: &str = "OUTPLY_TEST_CTRL_CS";
+
+    #[test]
+    fn only_a_second_ctrl_c_ends_a_process_that_is_already_stopping() {
+        if let Ok(count) = std::env::var(CHILD) {
+            flag().unwrap().store(true, Ordering::Relaxed);
+            raise(SIGTERM).unwrap();
+            (0..count.parse().unwrap()).for_each(|_: u8| raise(SIGINT).unwrap());
+            return;
+        }
+        let status = |count| {
+            let mut again = Command::new(std::env::current_exe().unwrap());
+            again.arg("only_a_second_ctrl_c").env(CHILD, count).output().unwrap().status.code()
+        };
+        assert_eq!([status("1"), status("2")], [Some(0), Some(130)]);
     }
 }
