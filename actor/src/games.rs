@@ -3,8 +3,21 @@
 use std::collections::VecDeque;
 
 use outply_game::Game;
-use outply_game::shakmaty::Move;
+use outply_game::shakmaty::{Move, Position};
 use rand::{Rng, RngExt};
+
+/// The chance, at each ply of a decided game, that it is given up. The rest are played on, so that
+/// finishing is learnt too.
+const RESIGN_CHANCE: f64 = 0.1;
+/// An ending with this many pieces or fewer is always played out.
+const ENDING_PIECES: usize = 12;
+
+/// Whether to give up a game whose best move scores `cp`: a decided middlegame teaches little.
+pub fn resigns(game: &Game, cp: i32, resign_cp: u32, rng: &mut impl Rng) -> bool {
+    let is_decided = resign_cp > 0 && cp.unsigned_abs() >= resign_cp;
+    let pieces = game.position().board().occupied().count();
+    is_decided && pieces > ENDING_PIECES && rng.random_bool(RESIGN_CHANCE)
+}
 
 /// A game, and how much longer it may last.
 pub struct Turn {
@@ -45,6 +58,11 @@ impl Games {
         } else {
             self.waiting.push_back(turn);
         }
+    }
+
+    /// Ends a game where it stands.
+    pub fn abandon(&mut self, _turn: Turn) {
+        self.ended += 1;
     }
 
     /// How many games have ended since this was last asked.

@@ -4,15 +4,15 @@ use outply_engine::Search;
 use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game, MoveIndex};
 use outply_model::{Distribution, Example, RewardModel};
-use outply_proto::{Settings, wire};
-use outply_reward::Judged;
+use outply_proto::{MIN_LOG_PROBABILITY, Settings, wire};
+use outply_reward::{Judged, importance_weights};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
 /// One group in this many, times the search's depth, also has all its legal moves scored. Rewards only
 /// compare a group with itself, so without this a collapsed policy would look perfect. The deeper the
 /// search, the more groups an audit costs.
-const AUDIT_ONE_IN: u32 = 32;
+const AUDIT_ONE_IN: u32 = 64;
 /// A missed mate would otherwise swamp the mean.
 const MAX_CENTIPAWNS_LOST: i32 = 1000;
 
@@ -22,10 +22,20 @@ struct Drawn {
     log_probability: f32,
 }
 
+/// How the groups of an order are drawn and scored.
+#[derive(Clone, Copy)]
+pub struct Drawing<'a> {
+    pub settings: &'a Settings,
+    pub distinct: bool,
+    pub has_model: bool,
+}
+
 /// A group that has been drawn and not yet scored.
 pub struct Draw {
     samples: Vec<Drawn>,
     kept: Vec<u32>,
+    /// Set if the samples were drawn without replacement.
+    threshold: Option<f32>,
     /// The moves of the group's search, if it needs one.
     searched: Option<Vec<Move>>,
     audited: bool,
@@ -55,23 +65,28 @@ pub fn group_search(game: &Game, drawn: impl Iterator<Item = Move>, depth: u32) 
 }
 
 impl Draw {
-    /// Draws a group with replacement, and adds the searches that it needs to `searches`. With a reward
+    /// Draws a group, with replacement unless it is to be `distinct`, and adds the searches that it needs to `searches`. With a reward
     /// model, only an audit needs one.
     pub fn new(
         game: &Game,
         (choices, logits): (&Example, &[f32]),
-        (settings, has_model): (&Settings, bool),
+        Drawing { settings, distinct, has_model }: Drawing,
         rng: &mut impl Rng,
         searches: &mut Vec<Search>,
     ) -> Self {
         let moves: Vec<MoveIndex> = choices.moves().collect();
         let distribution = Distribution::new(logits, settings.temperature as f32, settings.top_k);
-        let draw = |_| {
-            let at = distribution.sample(rng);
-            let log_probability = distribution.log_probability(at);
+        let (drawn, threshold) = if distinct {
+            let (drawn, threshold) = distribution.sample_distinct(settings.group_size, rng);
+            (drawn, Some(threshold))
+        } else {
+            ((0..settings.group_size).map(|_| distribution.sample(rng)).collect(), None)
+        };
+        let describe = |at| {
+            let log_probability = distribution.log_probability(at).max(MIN_LOG_PROBABILITY);
             Drawn { index: moves[at], played: game.legal_move(moves[at]), log_probability }
         };
-        let samples: Vec<Drawn> = (0..settings.group_size).map(draw).collect();
+        let samples: Vec<Drawn> = drawn.into_iter().map(describe).collect();
         let legal = || samples.iter().filter_map(|sample| sample.played);
 
         let search = group_search(game, legal(), settings.group_depth);
@@ -88,6 +103,7 @@ impl Draw {
         Self {
             next: next.expect("a game in play has a legal move"),
             kept: kept.unwrap_or_default(),
+            threshold,
             samples,
             searched,
             audited,
@@ -102,7 +118,7 @@ impl Draw {
     /// On an audited group, what the samples lose by the reward model's own scores.
     pub fn lost_by(&self, model: &RewardModel, game: &Game) -> Option<f32> {
         let all = || model.scores(game.legal_moves().iter().map(|&played| (game, played)));
-        self.audited.then(|| centipawns_lost(game, &self.samples, &all()))
+        self.audited.then(|| self.centipawns_lost(game, &all()))
     }
 
     /// Rewards the group, taking the results of its searches from `results`. `modelled` are the reward
@@ -136,21 +152,26 @@ impl Draw {
                     reward: terms.total as f32,
                 })
                 .collect(),
-            centipawns_lost: audit.map(|all| centipawns_lost(game, &self.samples, &all)),
+            centipawns_lost: audit.map(|all| self.centipawns_lost(game, &all)),
+            threshold: self.threshold,
             kept: self.kept,
         }
+    }
+
+    /// What the policy's legal moves lose on average against the best, given the scores of all.
+    fn centipawns_lost(&self, game: &Game, all: &[Centipawns]) -> f32 {
+        let best = all.iter().max().map_or(0, |best| best.get());
+        let lost = |played| {
+            (best - score_of(played, game.legal_moves(), all).get()).min(MAX_CENTIPAWNS_LOST) as f32
+        };
+        let legal = || self.samples.iter().filter(|sample| sample.played.is_some());
+        let logs: Vec<f32> = legal().map(|sample| sample.log_probability).collect();
+        let weights = importance_weights(&logs, self.threshold);
+        legal().filter_map(|sample| sample.played).zip(weights).map(|(m, w)| w * lost(m)).sum()
     }
 }
 
 /// A move that was not searched is its group's only one, and any score gives it the same reward.
 pub fn score_of(played: Move, moves: &[Move], scores: &[Centipawns]) -> Centipawns {
     moves.iter().position(|&each| each == played).map_or(Centipawns::DRAW, |at| scores[at])
-}
-
-fn centipawns_lost(game: &Game, samples: &[Drawn], all: &[Centipawns]) -> f32 {
-    let best = all.iter().max().map_or(0, |best| best.get());
-    let lost =
-        |played| (best - score_of(played, game.legal_moves(), all).get()).min(MAX_CENTIPAWNS_LOST);
-    let losses: Vec<i32> = samples.iter().filter_map(|sample| sample.played).map(lost).collect();
-    losses.iter().sum::<i32>() as f32 / losses.len() as f32
 }

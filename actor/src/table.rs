@@ -11,8 +11,8 @@ use outply_proto::{Settings, wire};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::games::{Games, Turn};
-use crate::groups::{Draw, choices};
+use crate::games::{Games, Turn, resigns};
+use crate::groups::{Draw, Drawing, choices};
 use crate::surveys;
 
 enum Work {
@@ -26,6 +26,7 @@ struct Begun {
     batch: wire::Batch,
     turns: Vec<Turn>,
     work: Work,
+    resign_cp: u32,
     scores: Pending,
 }
 
@@ -65,22 +66,19 @@ impl<'a> Table<'a> {
         } else {
             let examples: Vec<_> = games.iter().map(|game| choices(game, &self.settings)).collect();
             let logits = policy.logits_of(&examples);
+            let has_model = self.reward_model.is_some();
+            let drawing = Drawing { settings: &self.settings, distinct: order.distinct, has_model };
             let draw = |at: usize| {
                 let options = (&examples[at], &logits[at][..]);
-                Draw::new(
-                    games[at],
-                    options,
-                    (&self.settings, self.reward_model.is_some()),
-                    &mut self.rng,
-                    &mut searches,
-                )
+                Draw::new(games[at], options, drawing, &mut self.rng, &mut searches)
             };
             Work::Groups((0..games.len()).map(draw).collect())
         };
         let inference_seconds = clock.elapsed().as_secs_f32();
         let batch =
             wire::Batch { order: order.id, version, inference_seconds, ..Default::default() };
-        self.begun.push_back(Begun { batch, turns, work, scores: self.pool.submit(searches) });
+        let (resign_cp, scores) = (order.resign_cp, self.pool.submit_request(searches));
+        self.begun.push_back(Begun { batch, turns, work, resign_cp, scores });
     }
 
     /// The reward model's scores of every group's distinct moves, one after another.
@@ -103,7 +101,8 @@ impl<'a> Table<'a> {
 
     /// Waits for the oldest order's scores, and plays a move in each of its games.
     pub fn finish(&mut self) -> Result<Option<wire::Batch>, EngineError> {
-        let Some(Begun { mut batch, turns, work, scores }) = self.begun.pop_front() else {
+        let Some(Begun { mut batch, turns, work, resign_cp, scores }) = self.begun.pop_front()
+        else {
             return Ok(None);
         };
         let clock = Instant::now();
@@ -115,8 +114,14 @@ impl<'a> Table<'a> {
                 for (turn, draw) in turns.into_iter().zip(draws) {
                     let (next, count) = (draw.next, draw.compared().len());
                     let scores = modelled.as_mut().map(|all| all.take(count).collect());
-                    batch.groups.push(draw.score(&turn.game, &self.settings, scores, &mut results));
-                    self.games.advance(turn, next);
+                    let group = draw.score(&turn.game, &self.settings, scores, &mut results);
+                    let best = group.samples.iter().map(|sample| sample.cp).max().unwrap_or(0);
+                    batch.groups.push(group);
+                    if resigns(&turn.game, best, resign_cp, &mut self.rng) {
+                        self.games.abandon(turn);
+                    } else {
+                        self.games.advance(turn, next);
+                    }
                 }
             }
             Work::Surveys(moves) => {

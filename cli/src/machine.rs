@@ -1,5 +1,8 @@
 //! What the machine offers, as defaults for flags.
 
+use outply_learner::Config;
+use outply_model::Design;
+
 /// The cores that this process may use.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -31,11 +34,22 @@ pub struct Shares {
 }
 
 impl Shares {
-    /// In GRPO the learner and the actors each need about half the cores. In the warm start the engines
-    /// are the limit, so there are enough of them to also use what the learner leaves idle.
-    pub fn new(actors: Option<usize>) -> Self {
-        let learner_threads = (cores() / 2).clamp(1, 8);
-        let spare = cores() - learner_threads;
+    /// The learner gets the share of the cores that `outply bench` shows it to need, and the actors' engines
+    /// run at a lower priority, so that they also use whatever it leaves idle.
+    pub fn new(actors: Option<usize>, config: &Config) -> Self {
+        Self::of(cores(), actors, config.layout().design)
+    }
+
+    fn of(cores: usize, actors: Option<usize>, design: Design) -> Self {
+        if design == Design::Sparse {
+            // The engines are two thirds of the work, the learner a fifth and the actors' networks the rest.
+            let actors = actors.unwrap_or(cores.div_ceil(4));
+            let learner_threads = cores.div_ceil(4).min(16);
+            return Self { actors, engines: cores.div_ceil(actors), learner_threads };
+        }
+        // A transformer's learner needs about half the cores in GRPO, and less in the warm start.
+        let learner_threads = (cores / 2).clamp(1, 8);
+        let spare = cores - learner_threads;
         let actors = actors.unwrap_or(spare.div_ceil(2).max(1));
         let engines = ((spare + learner_threads.div_ceil(2)) / actors).max(1);
         Self { actors, engines, learner_threads }

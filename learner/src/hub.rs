@@ -6,14 +6,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crossbeam_channel::{Receiver, Sender};
 use outply_proto::{Rejection, Settings, wire};
-use outply_reward::{Scale, Variant};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::lesson::GroupLesson;
 use crate::objective::warm_start::SurveyLesson;
 use crate::roster::Roster;
 use crate::starts::Starts;
-use crate::{Config, LearnerError};
+use crate::{Config, LearnerError, config};
 
 /// What actors are to play with, and to do.
 #[derive(Clone, Default)]
@@ -37,8 +36,8 @@ pub struct Delivery {
 
 pub struct Hub {
     pub settings: Settings,
-    pub scale: Scale,
-    pub variant: Variant,
+    pub grpo: config::Grpo,
+    pub resign_cp: u32,
     /// Empty unless a reward model scores the moves.
     pub reward_model: Vec<wire::Chunk>,
     pub order_size: usize,
@@ -73,8 +72,8 @@ impl Hub {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let hub = Self {
             settings: config.actor_settings()?,
-            scale: config.grpo.scale,
-            variant: config.grpo.reward,
+            grpo: config.grpo.clone(),
+            resign_cp: config.play.resign_cp,
             reward_model: reward_model
                 .map(<[u8]>::to_vec)
                 .map(outply_proto::split)

@@ -18,6 +18,7 @@ mod meter;
 mod objective;
 mod optimizer;
 mod referee;
+mod replay;
 mod reporter;
 mod roster;
 mod service;

@@ -51,7 +51,8 @@ impl Meter {
     pub fn see(&mut self, lesson: &GroupLesson) {
         let samples = &lesson.group.samples;
         let mean = |of: fn(&outply_proto::Sample) -> f64| {
-            samples.iter().map(of).sum::<f64>() / samples.len() as f64
+            let weights = lesson.example.samples.iter().map(|sample| f64::from(sample.weight));
+            samples.iter().zip(weights).map(|(sample, weight)| of(sample) * weight).sum::<f64>()
         };
         self.add("reward_mean", mean(|sample| sample.terms.total));
         self.add("legal_share", mean(|sample| sample.terms.legal.into()));

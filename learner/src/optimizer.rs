@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use outply_model::{Layout, Matrix, ModelError, read_tensors, write_tensors};
+use outply_model::fused::{self, AdamW};
+use outply_model::{Compute, Layout, Matrix, ModelError, read_tensors, write_tensors};
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
 use crate::config;
 
-const EPSILON: f64 = 1e-8;
 const MOMENTS: [&str; 2] = ["first_moment.", "second_moment."];
 
 /// The share of the peak learning rate when `done` of a phase has passed: up over the first 3%, level
@@ -39,8 +39,10 @@ pub struct Optimizer {
     /// with the tall ones transposed.
     matrices: Vec<Tensor>,
     settings: config::Optimizer,
-    first: Tensor,
-    second: Tensor,
+    /// The running means of the gradient and of its square.
+    moments: [Tensor; 2],
+    /// Whether a vector kernel takes the steps, and not libtorch.
+    is_fused: bool,
     updates: u64,
 }
 
@@ -50,38 +52,67 @@ struct Header {
 }
 
 impl Optimizer {
-    pub fn new(settings: &config::Optimizer, layout: Layout, parameters: &Tensor) -> Self {
-        let (first, second) = (parameters.zeros_like(), parameters.zeros_like());
+    pub fn new(settings: &config::Optimizer, layout: Layout, compute: Compute) -> Self {
+        let zeros =
+            || Tensor::zeros(layout.parameter_count() as i64, (Kind::Float, compute.device()));
         let mut by_shape = BTreeMap::<_, Vec<Tensor>>::new();
         for Matrix { offset, rows, columns } in
             layout.matrices().into_iter().filter(|_| settings.muon > 0.0)
         {
-            let places =
-                Tensor::arange(rows * columns, (Kind::Int64, parameters.device())) + offset;
+            let places = Tensor::arange(rows * columns, (Kind::Int64, compute.device())) + offset;
             let places = places.view([rows, columns]);
             let wide = if rows > columns { places.tr() } else { places };
             by_shape.entry(wide.size()).or_default().push(wide);
         }
         let matrices = by_shape.values().map(|alike| Tensor::stack(alike, 0)).collect();
-        Self { layout, matrices, settings: settings.clone(), first, second, updates: 0 }
+        let (moments, is_fused) = ([zeros(), zeros()], compute.uses_kernels(layout));
+        Self { layout, matrices, settings: settings.clone(), moments, is_fused, updates: 0 }
     }
 
     /// Clips the gradient and moves the parameters. Returns the gradient's norm, or `None`, having
     /// changed nothing, if that is not finite.
     pub fn step(&mut self, parameters: &mut Tensor, gradient: &Tensor, rate: f64) -> Option<f64> {
-        let _untracked = tch::no_grad_guard();
-        let config::Optimizer { muon, beta1, beta2, weight_decay, max_gradient_norm } =
-            self.settings;
-        let norm = Some(gradient.norm().double_value(&[])).filter(|norm| norm.is_finite())?;
-        let gradient = gradient * (max_gradient_norm / norm).min(1.0);
+        let norm =
+            if self.is_fused { fused::norm(gradient) } else { gradient.norm().double_value(&[]) };
+        if !norm.is_finite() {
+            return None;
+        }
         self.updates += 1;
-        let _ = self.first.lerp_(&gradient, 1.0 - beta1);
-        let _ = self.second.lerp_(&gradient.square(), 1.0 - beta2);
-        let [first_bias, second_bias] =
-            [beta1, beta2].map(|beta| 1.0 - beta.powf(self.updates as f64));
-        let spread = (&self.second / second_bias).sqrt_() + EPSILON;
-        let mut update = &self.first / spread / first_bias;
-        let ahead = gradient.lerp(&self.first, beta1);
+        let config::Optimizer { beta1, beta2, epsilon, weight_decay, max_gradient_norm, .. } =
+            self.settings;
+        let scale = (max_gradient_norm / norm).min(1.0);
+        let corrections = [beta1, beta2].map(|beta| 1.0 - beta.powf(self.updates as f64));
+        if self.is_fused {
+            let step = AdamW {
+                rate: rate as f32,
+                betas: [beta1 as f32, beta2 as f32],
+                corrections: corrections.map(|each| each as f32),
+                epsilon: epsilon as f32,
+                weight_decay: weight_decay as f32,
+                gradient_scale: scale as f32,
+            };
+            fused::adamw(&step, parameters, &mut self.moments, gradient);
+        } else {
+            self.step_on_libtorch(parameters, &(gradient * scale), rate, corrections);
+        }
+        Some(norm)
+    }
+
+    fn step_on_libtorch(
+        &mut self,
+        parameters: &mut Tensor,
+        gradient: &Tensor,
+        rate: f64,
+        [first_bias, second_bias]: [f64; 2],
+    ) {
+        let _untracked = tch::no_grad_guard();
+        let config::Optimizer { muon, beta1, beta2, epsilon, weight_decay, .. } = self.settings;
+        let [first, second] = &mut self.moments;
+        let _ = first.lerp_(gradient, 1.0 - beta1);
+        let _ = second.lerp_(&gradient.square(), 1.0 - beta2);
+        let spread = (&*second / second_bias).sqrt_() + epsilon;
+        let mut update = &*first / spread / first_bias;
+        let ahead = gradient.lerp(first, beta1);
         for places in &self.matrices {
             // An orthogonal matrix scaled by this has the size of a typical AdamW update.
             let scale = 0.2 * (places.size()[2] as f64).sqrt();
@@ -90,18 +121,17 @@ impl Optimizer {
         }
         *parameters *= 1.0 - rate * weight_decay;
         *parameters -= update * rate;
-        Some(norm)
     }
 
     pub fn to_safetensors(&self) -> Vec<u8> {
-        let moments = [(MOMENTS[0], &self.first), (MOMENTS[1], &self.second)];
+        let moments = [(MOMENTS[0], &self.moments[0]), (MOMENTS[1], &self.moments[1])];
         write_tensors(self.layout, &Header { updates: self.updates }, &moments)
     }
 
     pub fn restore(&mut self, file: &[u8]) -> Result<(), ModelError> {
         let (Header { updates }, [first, second]) = read_tensors(file, self.layout, MOMENTS)?;
-        self.first.copy_(&Tensor::from_slice(&first));
-        self.second.copy_(&Tensor::from_slice(&second));
+        self.moments[0].copy_(&Tensor::from_slice(&first));
+        self.moments[1].copy_(&Tensor::from_slice(&second));
         self.updates = updates;
         Ok(())
     }
@@ -109,7 +139,7 @@ impl Optimizer {
 
 #[cfg(test)]
 mod tests {
-    use outply_model::Architecture;
+    use outply_model::{Architecture, Design, Head};
     use tch::Device;
     use tch::nn::{OptimizerConfig, VarStore};
 
@@ -119,42 +149,52 @@ mod tests {
         (Tensor::arange(length, (Kind::Float, Device::Cpu)) * 0.7 + f64::from(phase)).sin()
     }
 
+    fn layouts() -> [Layout; 2] {
+        [
+            Architecture::TINY.into(),
+            Layout::new(Architecture::sparse(64), Design::Sparse, Head::Moves),
+        ]
+    }
+
+    /// The first layout's steps are taken on libtorch, and the second's by the kernel.
     #[test]
     fn steps_equal_those_of_libtorchs_adamw_with_clipping() {
-        let store = VarStore::new(Device::Cpu);
-        let theirs = store.root().var_copy("w", &wave(9, 0));
-        let mut libtorch = tch::nn::AdamW::default().wd(0.01).build(&store, 0.1).unwrap();
-        let mut ours = wave(9, 0);
-        let mut optimizer = Optimizer::new(
-            &config::Optimizer { muon: 0.0, ..Default::default() },
-            Architecture::TINY.into(),
-            &ours,
-        );
-        for step in 1..20 {
-            let gradient = wave(9, step) * f64::from(step % 3) * 0.4;
-            libtorch.backward_step_clip_norm(&(&theirs * &gradient).sum(None), 1.0);
-            optimizer.step(&mut ours, &gradient, 0.1).unwrap();
+        for layout in layouts() {
+            let length = layout.parameter_count() as i64;
+            let store = VarStore::new(Device::Cpu);
+            let theirs = store.root().var_copy("w", &wave(length, 0));
+            let adamw = tch::nn::AdamW::default().wd(0.01).eps(1e-5);
+            let mut libtorch = adamw.build(&store, 0.1).unwrap();
+            let mut ours = wave(length, 0);
+            let settings = config::Optimizer { muon: 0.0, epsilon: 1e-5, ..Default::default() };
+            let mut optimizer = Optimizer::new(&settings, layout, Compute::cpu());
+            for step in 1..20 {
+                // Its norm is 0, 0.85 or 1.7, so that only some steps are clipped.
+                let size = f64::from(step % 3) * 1.2 / (length as f64).sqrt();
+                let gradient = wave(length, step) * size;
+                libtorch.backward_step_clip_norm(&(&theirs * &gradient).sum(None), 1.0);
+                optimizer.step(&mut ours, &gradient, 0.1).unwrap();
+            }
+            assert!(ours.allclose(&theirs, 0.0, 1e-4, false), "{layout}");
         }
-        assert!(ours.allclose(&theirs, 0.0, 1e-5, false), "{ours:?} {theirs:?}");
     }
 
     #[test]
     fn a_restored_optimiser_takes_the_same_next_step_and_a_bad_gradient_takes_none() {
-        let length = Architecture::TINY.parameter_count() as i64;
-        let mut weights = wave(length, 0);
-        let mut first =
-            Optimizer::new(&config::Optimizer::default(), Architecture::TINY.into(), &weights);
-        first.step(&mut weights, &wave(length, 1), 0.1).unwrap();
-        let mut copy = weights.copy();
-        let mut second =
-            Optimizer::new(&config::Optimizer::default(), Architecture::TINY.into(), &copy);
-        second.restore(&first.to_safetensors()).unwrap();
-        for bad in [f64::NAN, f64::INFINITY] {
-            assert_eq!(second.step(&mut copy, &(wave(length, 2) * bad), 0.1), None);
+        for layout in layouts() {
+            let length = layout.parameter_count() as i64;
+            let new = || Optimizer::new(&config::Optimizer::default(), layout, Compute::cpu());
+            let (mut weights, mut first, mut second) = (wave(length, 0), new(), new());
+            first.step(&mut weights, &wave(length, 1), 0.1).unwrap();
+            let mut copy = weights.copy();
+            second.restore(&first.to_safetensors()).unwrap();
+            for bad in [f64::NAN, f64::INFINITY] {
+                assert_eq!(second.step(&mut copy, &(wave(length, 2) * bad), 0.1), None);
+            }
+            first.step(&mut weights, &wave(length, 3), 0.1).unwrap();
+            second.step(&mut copy, &wave(length, 3), 0.1).unwrap();
+            assert!(weights.equal(&copy));
         }
-        first.step(&mut weights, &wave(length, 3), 0.1).unwrap();
-        second.step(&mut copy, &wave(length, 3), 0.1).unwrap();
-        assert!(weights.equal(&copy));
     }
 
     #[test]

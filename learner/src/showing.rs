@@ -17,7 +17,7 @@ pub fn groups(step: u64, lessons: &[GroupLesson]) -> ShownGroups {
 fn group(lesson: &GroupLesson) -> ShownGroup {
     let game = &lesson.group.game;
     let mut moves: Vec<ShownMove> = Vec::new();
-    for (sample, &advantage) in lesson.group.samples.iter().zip(&lesson.advantages) {
+    for (sample, trained) in lesson.group.samples.iter().zip(&lesson.example.samples) {
         let played = game.legal_move(sample.index);
         let uci = played.map_or_else(|| sample.index.to_uci(game.turn()), uci);
         if let Some(again) = moves.iter_mut().find(|each| each.uci == uci) {
@@ -34,7 +34,7 @@ fn group(lesson: &GroupLesson) -> ShownGroup {
             quality: sample.terms.quality,
             mate: sample.terms.mate,
             repetition: sample.terms.repetition,
-            advantage: advantage.into(),
+            advantage: trained.advantage.into(),
         });
     }
     moves.sort_by(|a, b| b.reward.total_cmp(&a.reward));

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use outply_formats::{FormatError, Positions};
-use outply_game::{Game, Openings};
+use outply_game::{Game, Openings, WonEndings};
 use outply_proto::wire;
 
+use crate::config::Play;
 use crate::report_skipped;
 
 /// After this many evaluation openings in a row, the source is taken to hold nothing else.
@@ -29,25 +30,28 @@ impl Source {
 /// An endless supply of starts, without the openings that evaluation plays.
 pub struct Starts {
     source: Source,
+    endings: WonEndings,
+    /// The share of starts that are won endings, and how much of one is owed.
+    ending_share: f64,
+    endings_due: f64,
     held_out: HashSet<u64>,
 }
 
 impl Starts {
-    pub fn new(
-        file: Option<&Path>,
-        seed: u64,
-        held_out: HashSet<u64>,
-    ) -> Result<Self, FormatError> {
+    pub fn new(play: &Play, seed: u64, held_out: HashSet<u64>) -> Result<Self, FormatError> {
+        let file = play.positions.as_deref();
         let source = Source::new(file, seed)?;
         if let (Some(path), Source::File(positions)) = (file, &source) {
             report_skipped(path, positions.skipped(), positions.problems());
         }
-        Ok(Self { source, held_out })
+        let endings = WonEndings::new(seed);
+        Ok(Self { source, endings, ending_share: play.endings, endings_due: 0.0, held_out })
     }
 
     /// The same supply, in another order.
-    pub fn reseeded(self, file: Option<&Path>, seed: u64) -> Result<Self, FormatError> {
-        Ok(Self { source: Source::new(file, seed)?, ..self })
+    pub fn reseeded(self, play: &Play, seed: u64) -> Result<Self, FormatError> {
+        let source = Source::new(play.positions.as_deref(), seed)?;
+        Ok(Self { source, endings: WonEndings::new(seed), ..self })
     }
 
     pub fn take(&mut self, count: usize) -> Result<Vec<wire::Position>, FormatError> {
@@ -55,6 +59,11 @@ impl Starts {
     }
 
     fn next(&mut self) -> Result<Game, FormatError> {
+        self.endings_due += self.ending_share;
+        if self.endings_due >= 1.0 {
+            self.endings_due -= 1.0;
+            return Ok(self.endings.next().expect("endings never run out"));
+        }
         let mut skips = 0;
         loop {
             let game = match &mut self.source {

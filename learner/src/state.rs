@@ -1,10 +1,12 @@
 //! Everything that a checkpoint holds, live on the device.
 
-use outply_model::{Compute, Layout, ModelError, Network, Policy, Weights};
+use std::ops::Range;
+
+use outply_model::{Compute, Inputs, Layout, ModelError, Policy, Trainable, Weights};
 use outply_store::{FORMAT, Fingerprint, Manifest, Phase, Progress, Run};
 use tch::Tensor;
 
-use crate::objective::{Batch, Figures, Loss, Networks};
+use crate::objective::{Batch, Figures, Loss, Outputs};
 use crate::optimizer::Optimizer;
 use crate::referee::Referee;
 use crate::{Config, LearnerError, Method};
@@ -12,6 +14,7 @@ use crate::{Config, LearnerError, Method};
 /// Examples in one backward pass. A larger step sums the gradients of several, so its memory is the same.
 const CPU_PASS: usize = 64;
 const GPU_PASS: usize = 1024;
+const KERNEL_PASS: usize = 4096;
 
 pub struct State {
     pub compute: Compute,
@@ -21,7 +24,7 @@ pub struct State {
     pub saved: Option<(u64, String)>,
     method: Method,
     layout: Layout,
-    parameters: Tensor,
+    network: Trainable,
     optimizer: Optimizer,
     /// Frozen once the warm start ends.
     reference: Option<Policy>,
@@ -37,7 +40,6 @@ impl State {
         compute: Compute,
         origin: Option<String>,
     ) -> Self {
-        let parameters = weights.parameters().to_device(compute.device()).copy();
         Self {
             compute,
             step: 0,
@@ -45,8 +47,8 @@ impl State {
             saved: None,
             method: config.method,
             layout: weights.layout(),
-            optimizer: Optimizer::new(&config.optimizer, weights.layout(), &parameters),
-            parameters,
+            optimizer: Optimizer::new(&config.optimizer, weights.layout(), compute),
+            network: Trainable::new(weights, compute),
             reference: None,
             origin,
         }
@@ -89,14 +91,14 @@ impl State {
     }
 
     pub fn model_file(&self) -> Vec<u8> {
-        Weights::new(self.layout, &self.parameters).to_safetensors(self.step)
+        self.network.weights().to_safetensors(self.step)
     }
 
     /// Makes the present weights the reference. GRPO starts with a fresh optimiser, since the warm
     /// start's moments describe another loss.
     pub fn freeze(&mut self, config: &Config) {
-        self.reference = Some(Weights::new(self.layout, &self.parameters).on(self.compute));
-        self.optimizer = Optimizer::new(&config.optimizer, self.layout, &self.parameters);
+        self.reference = Some(self.network.weights().on(self.compute));
+        self.optimizer = Optimizer::new(&config.optimizer, self.layout, self.compute);
         (self.progress.reference, self.progress.phase_began) = (Some(self.step), None);
     }
 
@@ -115,7 +117,7 @@ impl State {
             model: Fingerprint::of(&model),
             optimizer: Fingerprint::of(&optimizer),
             parent: self.saved.clone().map(|(_, sha256)| sha256).or(self.origin.clone()),
-            parameters: self.parameters.numel() as u64,
+            parameters: self.layout.parameter_count(),
             engine,
             outply: env!("CARGO_PKG_VERSION").into(),
             progress: self.progress.clone(),
@@ -127,51 +129,79 @@ impl State {
         Ok(())
     }
 
-    /// The mean figures of some of a batch's examples, with the gradient of its loss added to `weights`
-    /// if those are tracked.
-    fn passes(&self, weights: &Tensor, batch: &dyn Batch, count: usize) -> Figures {
-        let pass = if self.compute.is_cuda() { GPU_PASS } else { CPU_PASS };
-        let (mut names, mut sums) = (Vec::new(), Vec::new());
-        for first in (0..count).step_by(pass) {
-            let examples = first..count.min(first + pass);
-            let share = examples.len() as f64 / count as f64;
-            let networks = Networks {
-                trained: &Network::with_layout(self.layout, weights, self.compute),
-                reference: self.reference.as_ref(),
-                compute: self.compute,
-            };
-            let Loss { value, mut figures } = batch.loss(&networks, examples);
-            if weights.requires_grad() {
-                (&value * share).backward();
-            }
-            figures.push(("loss", value.detach()));
-            let values: Vec<Tensor>;
-            (names, values) = figures.into_iter().unzip();
-            sums.push(Tensor::stack(&values, 0) * share);
-        }
-        let means = Tensor::stack(&sums, 0).sum_dim_intlist(0, false, tch::Kind::Double);
-        let means = Vec::<f64>::try_from(means).expect("the figures are one row of numbers");
-        names.into_iter().zip(means).collect()
+    /// Cuts a batch's first `count` lessons into the parts that are computed at once.
+    fn passes(&self, count: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let size = match self.compute {
+            compute if compute.uses_kernels(self.layout) => KERNEL_PASS,
+            compute if compute.is_cuda() => GPU_PASS,
+            _ => CPU_PASS,
+        };
+        (0..count).step_by(size).map(move |first| first..count.min(first + size))
+    }
+
+    /// The inputs of some lessons, and the reference's outputs if the objective needs them.
+    fn prepare(&self, batch: &dyn Batch, lessons: Range<usize>) -> (Inputs, Option<Tensor>) {
+        let inputs = batch.inputs(lessons, self.compute);
+        let reference = self.reference.as_ref().filter(|_| batch.needs_reference());
+        let outputs = reference.map(|reference| reference.forward(&inputs));
+        (inputs, outputs)
     }
 
     /// The figures of a batch's first `count` examples. Nothing changes.
     pub fn measure(&self, batch: &dyn Batch, count: usize) -> Figures {
-        self.passes(&self.parameters, batch, count)
+        let mut means = Means::default();
+        for lessons in self.passes(count) {
+            let (inputs, reference) = self.prepare(batch, lessons.clone());
+            let outputs = Outputs::new(self.network.forward(&inputs), reference);
+            let _ = means.add(lessons.len() as f64 / count as f64, batch.loss(&outputs, lessons));
+        }
+        means.read()
     }
 
     /// Takes one step, and returns the figures of its loss.
     ///
     /// If the loss or its gradient is not finite, nothing changes and there are no figures.
     pub fn descend(&mut self, batch: &dyn Batch, rate: f64) -> Option<Figures> {
-        let tracked = self.parameters.detach().set_requires_grad(true);
-        let mut figures = self.passes(&tracked, batch, batch.len());
-        if !figures.iter().all(|(_, mean)| mean.is_finite()) {
-            return None;
+        let mut means = Means::default();
+        for lessons in self.passes(batch.len()) {
+            let (inputs, reference) = self.prepare(batch, lessons.clone());
+            let share = lessons.len() as f64 / batch.len() as f64;
+            self.network.add_gradient(&inputs, |trained| {
+                means.add(share, batch.loss(&Outputs::new(trained, reference), lessons))
+            });
         }
-        let norm = self.optimizer.step(&mut self.parameters, &tracked.grad(), rate)?;
+        let mut figures = means.read();
+        let is_finite = figures.iter().all(|(_, mean)| mean.is_finite());
+        let norm = self.network.take_gradient(|parameters, gradient| {
+            is_finite.then(|| self.optimizer.step(parameters, gradient, rate)).flatten()
+        })?;
         self.step += 1;
         figures.extend([("gradient_norm", norm), ("learning_rate", rate)]);
         Some(figures)
+    }
+}
+
+/// The figures of a batch's passes, which stay on the device until all are done.
+#[derive(Default)]
+struct Means {
+    names: Vec<&'static str>,
+    parts: Vec<Tensor>,
+}
+
+impl Means {
+    /// Counts a pass over a `share` of the batch, and returns its part of the batch's loss.
+    fn add(&mut self, share: f64, Loss { value, mut figures }: Loss) -> Tensor {
+        figures.push(("loss", value.detach()));
+        let values: Vec<Tensor>;
+        (self.names, values) = figures.into_iter().unzip();
+        self.parts.push(Tensor::stack(&values, 0) * share);
+        value * share
+    }
+
+    fn read(self) -> Figures {
+        let means = Tensor::stack(&self.parts, 0).sum_dim_intlist(0, false, tch::Kind::Double);
+        let means = Vec::<f64>::try_from(means).expect("the figures are one row of numbers");
+        self.names.into_iter().zip(means).collect()
     }
 }
 

@@ -13,11 +13,12 @@ use crate::held_out::{HeldOut, Slice};
 use crate::hub::{Delivery, Hub, Notice};
 use crate::memory::Memory;
 use crate::meter::Meter;
-use crate::objective::grpo::Grpo;
+use crate::objective::grpo::{GroupExample, Grpo};
 use crate::objective::warm_start::WarmStart;
 use crate::objective::{Batch, Figures};
 use crate::optimizer::schedule;
 use crate::referee::Referee;
+use crate::replay::ReplayBuffer;
 use crate::state::State;
 use crate::{Config, LearnerError, Method, showing};
 
@@ -45,6 +46,7 @@ pub struct Trainer {
     hub: Arc<Hub>,
     referee: Arc<Referee>,
     groups: Gathering,
+    replay: ReplayBuffer<GroupExample>,
     surveys: Memory,
     skipped_run: u32,
     last_save: Instant,
@@ -62,6 +64,7 @@ impl Trainer {
         Self {
             budget: Budget::new(&config, course.as_ref().and_then(|course| course.most_steps)),
             groups: Gathering::new(&config),
+            replay: ReplayBuffer::new(&config),
             surveys: Memory::new(&config),
             config,
             state,
@@ -177,7 +180,7 @@ impl Trainer {
         for lesson in delivery.groups.drain(..) {
             self.groups.admit(lesson, &mut self.state, &mut self.meter)?;
             if self.groups.is_ready() && !self.is_done() {
-                self.grpo_step()?;
+                self.grpo_steps()?;
             }
         }
         Ok(())
@@ -208,13 +211,23 @@ impl Trainer {
         self.after_step(figures)
     }
 
-    fn grpo_step(&mut self) -> Result<(), LearnerError> {
-        let batch = (Grpo::of(&self.config), self.groups.take(&mut self.state, &mut self.meter));
-        let figures = self.descend(&batch, self.config.grpo.learning_rate);
-        let (_, lessons) = batch;
+    /// A step on the groups that have just arrived, and then the steps on earlier ones that are due.
+    fn grpo_steps(&mut self) -> Result<(), LearnerError> {
+        let lessons = self.groups.take(&mut self.state, &mut self.meter);
+        let examples = lessons.iter().map(|lesson| lesson.example.clone()).collect();
+        let (grpo, peak) = (Grpo::of(&self.config), self.config.grpo.learning_rate);
+        let figures = self.descend(&(grpo, examples), peak);
         self.groups.account_for(self.state.step, &lessons);
         self.shown.get_or_insert_with(|| showing::groups(self.state.step, &lessons));
-        self.after_step(figures)
+        self.replay.add(lessons.into_iter().map(|lesson| lesson.example).collect());
+        self.after_step(figures)?;
+        while !self.is_done()
+            && let Some(examples) = self.replay.next_batch()
+        {
+            let figures = self.descend(&(grpo, examples), peak);
+            self.after_step(figures)?;
+        }
+        Ok(())
     }
 
     fn after_step(&mut self, figures: Option<Figures>) -> Result<(), LearnerError> {

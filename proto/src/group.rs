@@ -1,12 +1,17 @@
 //! Checking what actors send against the rules of chess and the reward.
 
+use std::collections::BTreeSet;
+
 use outply_game::{Centipawns, Game, MoveIndex};
 use outply_reward::{Judged, Terms};
 
 use crate::{Settings, wire};
 
-/// No sampler draws a move less likely than this: its `f32` weight would vanish beside the others.
-const MIN_LOG_PROBABILITY: f32 = -100.0;
+/// The least log-probability that a sample may state. A move that is less likely has no `f32` weight beside
+/// the others, and is drawn only to fill a group of distinct moves.
+pub const MIN_LOG_PROBABILITY: f32 = -100.0;
+/// Gumbel noise made from an `f32` stays below this.
+const MAX_THRESHOLD: f32 = 20.0;
 
 /// Why a group was not trained on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -86,9 +91,10 @@ fn index(number: u32) -> Result<MoveIndex, Rejection> {
 impl Group {
     /// Replays a group and works out its rewards again.
     pub fn check(sent: &wire::Group, settings: &Settings) -> Result<Self, Rejection> {
-        ensure(sent.samples.len() == settings.group_size, Rejection::Size)?;
         let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
         let kept = kept_set(&sent.kept, &game, settings)?;
+        let choices = kept.as_ref().map_or(available(&game, settings), Vec::len);
+        check_draw(sent, settings.group_size, choices)?;
         let lost = sent.centipawns_lost;
         ensure(lost.is_none_or(|cp| (0.0..=20_000.0).contains(&cp)), Rejection::Number)?;
 
@@ -118,6 +124,22 @@ impl Group {
     }
 }
 
+/// Checks that the samples could have been drawn from `choices` moves, with replacement or without.
+fn check_draw(sent: &wire::Group, size: usize, choices: usize) -> Result<(), Rejection> {
+    let Some(threshold) = sent.threshold else {
+        return ensure(sent.samples.len() == size, Rejection::Size);
+    };
+    ensure(sent.samples.len() == size.min(choices), Rejection::Size)?;
+    ensure(threshold <= MAX_THRESHOLD, Rejection::Number)?;
+    let moves: BTreeSet<u32> = sent.samples.iter().map(|sample| sample.r#move).collect();
+    ensure(moves.len() == sent.samples.len(), Rejection::Move)
+}
+
+/// How many moves the policy chooses among, before top-k.
+fn available(game: &Game, settings: &Settings) -> usize {
+    if settings.legal_mask { game.legal_moves().len() } else { MoveIndex::COUNT }
+}
+
 fn kept_set(
     sent: &[u32],
     game: &Game,
@@ -126,8 +148,7 @@ fn kept_set(
     let Some(top_k) = settings.top_k else {
         return ensure(sent.is_empty(), Rejection::Move).map(|()| None);
     };
-    let available = if settings.legal_mask { game.legal_moves().len() } else { MoveIndex::COUNT };
-    ensure(sent.len() == top_k.min(available), Rejection::Move)?;
+    ensure(sent.len() == top_k.min(available(game, settings)), Rejection::Move)?;
     let mut kept = sent.iter().map(|&number| index(number)).collect::<Result<Vec<_>, _>>()?;
     kept.sort_unstable();
     ensure(kept.windows(2).all(|pair| pair[0] != pair[1]), Rejection::Move)?;

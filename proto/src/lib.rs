@@ -14,7 +14,7 @@ mod settings;
 
 pub use access::{Token, TokenError};
 pub use chunks::{Assembler, split};
-pub use group::{Group, Rejection, Sample, Survey};
+pub use group::{Group, MIN_LOG_PROBABILITY, Rejection, Sample, Survey};
 pub use link_error::{LinkError, SessionError};
 pub use remote::{Parting, Remote};
 pub use session::Session;

@@ -51,7 +51,8 @@ pub struct Serving {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let settings = args.training.resolve()?;
+    let client = ClientArgs { token: args.serving.token.clone(), ..ClientArgs::from_environment() };
+    let settings = args.training.resolve_with(&client)?;
     if args.training.dry_run {
         return output.print(&Plan::from(settings));
     }
@@ -73,14 +74,11 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let mirror =
         args.serving.mirror.as_deref().map(Mirror::new).transpose().map_err(Blame::blame)?;
     let method = settings.config.method;
-    let shares = machine::Shares::new(None);
+    let shares = machine::Shares::new(None, &settings.config);
     let threads =
         if method.has_actors() { shares.learner_threads } else { machine::cores().min(8) };
     outply_model::use_threads(args.threads.unwrap_or(threads));
-    let learner = open(
-        settings,
-        &ClientArgs { token: args.serving.token, ..ClientArgs::from_environment() },
-    )?;
+    let learner = open(settings, &client)?;
 
     let run = learner.directory().clone();
     let _server = super::worker::serve_http(http, token.as_ref(), vec![run.clone()])?;

@@ -1,6 +1,6 @@
 //! From flags and files to a run's settings.
 //!
-//! Later sources win: the defaults, the run's own `config.toml`, `--config`, `--set`, and the other flags.
+//! Later sources win: the design's defaults, the run's own `config.toml`, `--config`, `--set`, and the other flags.
 
 mod layers;
 
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use outply_learner::{Config, Method};
-use outply_model::DeviceChoice;
+use outply_model::{DeviceChoice, Layout};
 use outply_store::Run;
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -17,6 +17,8 @@ use toml::{Table, Value};
 use self::layers::{
     CLUSTER, anchor, keep_first_release_defaults, merge, nested, overlay, read_file, read_setting,
 };
+use crate::access::ClientArgs;
+use crate::checkpoint;
 use crate::failure::{Blame, bad_input, bad_usage};
 
 const DEFAULT_MINUTES: f64 = 10.0;
@@ -88,6 +90,11 @@ pub struct Settings {
 
 impl TrainingArgs {
     pub fn resolve(&self) -> anyhow::Result<Settings> {
+        self.resolve_with(&ClientArgs::from_environment())
+    }
+
+    /// `client` reaches the checkpoint that `--init` names, whose design decides the defaults.
+    pub fn resolve_with(&self, client: &ClientArgs) -> anyhow::Result<Settings> {
         let run = self.run.clone().unwrap_or_else(new_run_directory);
         let (mut table, mut resumes) = (Table::new(), false);
         if let Ok(existing) = Run::open(&run) {
@@ -127,7 +134,10 @@ impl TrainingArgs {
             .transpose()
             .context(CLUSTER)
             .map_err(bad_input)?;
-        let mut config = Config::deserialize(table).map_err(bad_input)?;
+        // A checkpoint that cannot be read is reported when the run opens.
+        let init = table.get("init").and_then(Value::as_str).filter(|_| !resumes);
+        let init = init.and_then(|name| checkpoint::load_with(name, client).ok());
+        let mut config = with_defaults(table, init.map(|loaded| loaded.info.layout()))?;
         if config.steps.is_none() {
             config.minutes.get_or_insert(DEFAULT_MINUTES);
         }
@@ -181,6 +191,19 @@ impl TrainingArgs {
             .filter_map(|(name, value)| Some(flag(name, value?)))
             .collect()
     }
+}
+
+/// Fills in what `settings` leave out, by the design that they ask for or that their first weights have.
+fn with_defaults(settings: Table, init: Option<Layout>) -> anyhow::Result<Config> {
+    let design = init.map_or_else(|| Config::design_of(&settings), |layout| layout.design);
+    let mut table = Config::defaults_for(design);
+    merge(&mut table, settings);
+    let mut config = Config::deserialize(table).map_err(bad_input)?;
+    match init {
+        Some(layout) => config.set_layout(layout),
+        None => config.model.design = Some(design),
+    }
+    Ok(config)
 }
 
 /// `--name=value`, which stays one flag whatever the value begins with.

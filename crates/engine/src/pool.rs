@@ -1,6 +1,5 @@
 //! Stockfish processes that share a queue of searches.
 
-use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -14,12 +13,14 @@ use crate::search::Query;
 use crate::{EngineCommand, EngineError, Search};
 
 const SEARCHES_PER_JOB: usize = 16;
+/// The searches of a request that share one clearing of the hash, which then costs a few percent.
+const SEARCHES_PER_CLEARING: usize = 32;
 const QUEUED_JOBS_PER_ENGINE: usize = 256;
 
 /// Supervised Stockfish processes that score moves.
 ///
-/// A score depends only on the [`Search`] and on [`Self::version`]: not on the size of the pool,
-/// on other searches, or on a restart. An engine that crashes or hangs is replaced and its searches
+/// A score of [`Self::submit`] depends only on the [`Search`] and on [`Self::version`]: not on the size of
+/// the pool, on other searches, or on a restart. An engine that crashes or hangs is replaced and its searches
 /// are tried again. Dropping the pool ends its processes.
 ///
 /// ```
@@ -83,16 +84,29 @@ impl Pool {
     pub fn submit(&self, searches: Vec<Search>) -> Pending {
         // A small submission is still spread over the engines.
         let size = searches.len().div_ceil(2 * self.threads.len()).clamp(1, SEARCHES_PER_JOB);
+        self.queue_jobs(&searches, size, false)
+    }
+
+    /// Like [`Self::submit`], and about twice as fast for shallow searches, because the hash is not cleared
+    /// before each. The same request gives the same scores again, whatever the pool and after a restart,
+    /// but a score also depends on the searches before it in the request.
+    pub fn submit_request(&self, searches: Vec<Search>) -> Pending {
+        self.queue_jobs(&searches, SEARCHES_PER_CLEARING, true)
+    }
+
+    fn queue_jobs(&self, searches: &[Search], size: usize, shares_hash: bool) -> Pending {
         let jobs = searches.len().div_ceil(size);
         // There is room for every answer, so an engine never waits for its reader.
         let (reply, answers) = bounded(jobs);
         let wanted = Arc::new(());
         for (index, chunk) in searches.chunks(size).enumerate() {
-            match chunk
-                .iter()
-                .map(|search| Query::new(search, self.shared.best_only))
-                .collect::<Result<VecDeque<_>, _>>()
-            {
+            let mut keeps_hash = false;
+            let query = |search: &Search| {
+                let query = Query::new(search, self.shared.best_only, keeps_hash);
+                keeps_hash |= shares_hash && !search.moves.is_empty();
+                query
+            };
+            match chunk.iter().map(query).collect() {
                 Ok(queries) => drop(self.queue.send(Job {
                     index,
                     queries,

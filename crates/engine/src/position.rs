@@ -22,7 +22,7 @@ pub(crate) fn push_position(text: &mut String, game: &Game) {
 }
 
 /// Appends each move after a space.
-pub(crate) fn push_moves(text: &mut String, moves: &[Move]) {
+fn push_moves(text: &mut String, moves: &[Move]) {
     for played in moves {
         let _ = write!(text, " {}", played.to_uci(CastlingMode::Standard));
     }

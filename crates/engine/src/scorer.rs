@@ -35,7 +35,8 @@ pub(crate) type Answer = Result<(usize, Vec<Vec<Option<Centipawns>>>), EngineErr
 /// A few searches of one submission, which go to one engine in one write.
 pub(crate) struct Job {
     pub index: usize,
-    pub queries: VecDeque<Query>,
+    pub queries: Vec<Query>,
+    /// Those of the queries that have been answered, which are the first.
     pub scores: Vec<Vec<Option<Centipawns>>>,
     pub reply: Sender<Answer>,
     /// Dead once nobody waits for the answer.
@@ -121,9 +122,9 @@ impl Scorer {
 
     /// Reads the answer to the oldest search in flight.
     fn hear_search(&mut self, process: &mut Process) -> Result<(), EngineError> {
-        let backlog: usize = self.jobs.iter().map(|job| job.queries.len()).sum();
+        let backlog: usize = self.jobs.iter().map(|job| job.queries.len() - job.scores.len()).sum();
         let job = &mut self.jobs[0];
-        let query = &mut job.queries[0];
+        let query = &mut job.queries[job.scores.len()];
         let allowance = query.expected.saturating_add(self.shared.command.timeouts.grace);
         let mut patience = Patience::new(allowance, Some(&self.shared.closing));
         process.flush();
@@ -141,25 +142,25 @@ impl Scorer {
         }
         let scores = query.scores();
         job.scores.push(scores.map_err(|m| process.fault(format!("gave no score for {m}")))?);
-        job.queries.pop_front();
-        if let Some(job) = self.jobs.pop_front_if(|job| job.queries.is_empty()) {
+        if let Some(job) = self.jobs.pop_front_if(|job| job.scores.len() == job.queries.len()) {
             metrics::counter!("outply_engine_searches_total").increment(job.scores.len() as u64);
             let _ = job.reply.send(Ok((job.index, job.scores)));
         }
         Ok(())
     }
 
-    /// Stockfish works in order, so the oldest search is the one that it failed on.
+    /// Stockfish works in order, so the oldest search is the one that it failed on. Its job begins again,
+    /// since a search may depend on those before it.
     fn blame_search(&mut self, error: EngineError) {
         tracing::warn!("{error}; restarting it");
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
         let job = &mut self.jobs[0];
-        let query = &mut job.queries[0];
-        query.forget();
+        job.queries.iter_mut().for_each(Query::forget);
+        let query = &mut job.queries[std::mem::take(&mut job.scores).len()];
         query.failures += 1;
         if query.failures == MAX_ATTEMPTS {
             let _ = job.reply.send(Err(EngineError::KeepsFailing {
-                search: query.commands.lines().skip(1).collect::<Vec<_>>().join("; "),
+                search: query.describe(),
                 attempts: MAX_ATTEMPTS,
                 last: Box::new(error),
             }));
@@ -167,7 +168,7 @@ impl Scorer {
         }
     }
 
-    /// Starts a new process, and sends it all that the last one left unanswered.
+    /// Starts a new process, and sends it the jobs that the last one left unfinished.
     fn restart(&mut self) -> Result<Process, EngineError> {
         std::thread::sleep(BACK_OFF * (1 << self.failures_in_a_row.saturating_sub(1).min(4)));
         let mut process = (|| self.shared.start_stockfish())

@@ -1,5 +1,6 @@
 //! A request to score moves, and its form on the pipe.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -9,7 +10,10 @@ use outply_game::{Centipawns, Game, uci};
 
 use crate::EngineError;
 use crate::info::Score;
-use crate::position::{push_moves, push_position};
+use crate::position::push_position;
+
+/// Makes Stockfish forget all that earlier searches learnt. It costs about as much as a shallow search.
+const CLEAR: &str = "ucinewgame\n";
 
 /// Moves of one position, to be scored together.
 ///
@@ -62,9 +66,11 @@ impl Listed {
 }
 
 impl Query {
+    /// With `keeps_hash`, the search may use what the searches just before it left in the engine.
     pub fn new(
         Search { game, moves, depth }: &Search,
         best_only: bool,
+        keeps_hash: bool,
     ) -> Result<Self, EngineError> {
         if !(1..=Search::MAX_DEPTH).contains(depth) {
             let reason = format!("the depth must be from 1 to {}, not {depth}", Search::MAX_DEPTH);
@@ -76,13 +82,20 @@ impl Query {
         }
         let mut commands = String::new();
         if !moves.is_empty() {
-            // `ucinewgame` clears all that earlier searches learnt. It also makes Stockfish finish
-            // the search before it, so that many searches can be written at once.
             commands.reserve(256);
-            commands.push_str("ucinewgame\n");
-            push_position(&mut commands, &game.recent());
+            // Stockfish reads `position` while the search before it still runs, and counts the moves there
+            // as that search's nodes, which changes its scores. So a history is sent only after
+            // `ucinewgame`, which waits. It matters only once a third occurrence is possible.
+            if keeps_hash && !game.has_repeated() {
+                let _ = writeln!(commands, "position fen {}", game.fen());
+            } else {
+                commands.push_str(CLEAR);
+                push_position(&mut commands, &game.recent());
+            }
             let _ = write!(commands, "go depth {depth} searchmoves");
-            push_moves(&mut commands, moves);
+            // From version 17, Stockfish's scores depend on the order, and a duplicate gets 0.
+            let names: BTreeSet<String> = moves.iter().copied().map(uci).collect();
+            names.iter().for_each(|name| commands.extend([" ", name]));
             commands.push('\n');
         }
         // Each ply of depth costs Stockfish about 1.5 times as much as the one before.
@@ -94,6 +107,11 @@ impl Query {
             best_only,
             moves: moves.iter().map(|&played| Listed::new(game, played)).collect(),
         })
+    }
+
+    /// The search, for an error message.
+    pub fn describe(&self) -> String {
+        self.commands.trim_start_matches(CLEAR).lines().collect::<Vec<_>>().join("; ")
     }
 
     /// Notes a line's score. Deeper lines come later and replace it.

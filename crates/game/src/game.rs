@@ -217,6 +217,11 @@ impl Game {
         }
     }
 
+    /// Whether some position that could still come again has occurred twice.
+    pub fn has_repeated(&self) -> bool {
+        (1..self.seen.len()).any(|at| self.seen[..at].contains(&self.seen[at]))
+    }
+
     /// The same game, begun at its last capture or pawn move: all the history that still matters.
     pub fn recent(&self) -> Self {
         Self {

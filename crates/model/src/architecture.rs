@@ -9,7 +9,7 @@ use crate::Layout;
 pub struct Architecture {
     /// Blocks.
     pub layers: u32,
-    /// Features for each square.
+    /// Features for each square, or for each move in the sparse design.
     pub width: u32,
     /// Attention heads. They divide `width`.
     pub heads: u32,
@@ -44,8 +44,13 @@ impl From<Size> for Architecture {
 }
 
 impl Architecture {
-    /// The default: it trains on two cores.
+    /// The smallest transformer: it trains on two cores.
     pub const TINY: Self = Self { layers: 2, width: 64, heads: 4, mlp_ratio: 2 };
+
+    /// A network of [`crate::Design::Sparse`], whose only dimension is its width.
+    pub const fn sparse(width: u32) -> Self {
+        Self { layers: 1, width, heads: 1, mlp_ratio: 1 }
+    }
 
     /// Says what is wrong with dimensions that no network can have.
     pub fn check(self) -> Result<(), String> {

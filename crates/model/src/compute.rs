@@ -6,6 +6,8 @@ use std::sync::{Once, OnceLock};
 use serde::{Deserialize, Serialize};
 use tch::{Cuda, Device, Kind, Tensor};
 
+use crate::{Design, Layout};
+
 /// The device that a user asks for: `auto`, `cpu`, `cuda` or `cuda:N`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -48,6 +50,8 @@ pub enum ComputeError {
 pub struct Compute {
     device: Device,
     kind: Kind,
+    /// Whether the sparse design runs on its vector kernels.
+    has_kernels: bool,
 }
 
 impl Compute {
@@ -73,7 +77,31 @@ impl Compute {
             Precision::Fp32 => false,
             Precision::Bf16 => true,
         };
-        Self { device, kind: if bf16 { Kind::BFloat16 } else { Kind::Float } }
+        let kind = if bf16 { Kind::BFloat16 } else { Kind::Float };
+        Self { device, kind, has_kernels: !device.is_cuda() }
+    }
+
+    /// The same device with every design on libtorch, as it is on a GPU.
+    pub fn without_kernels(self) -> Self {
+        Self { has_kernels: false, ..self }
+    }
+
+    /// Whether a network runs on vector kernels here, and not on libtorch.
+    pub fn uses_kernels(self, layout: Layout) -> bool {
+        self.has_kernels && layout.design == Design::Sparse
+    }
+
+    /// Where and how a network runs, for people to read.
+    pub fn describe(self, layout: Layout) -> String {
+        if self.uses_kernels(layout) {
+            return format!("cpu ({} kernels)", outply_sparse::InstructionSet::best());
+        }
+        self.for_design(layout.design).to_string()
+    }
+
+    /// The sparse design is always in fp32. It has no large product to speed up, and its sums are long.
+    pub(crate) fn for_design(self, design: Design) -> Self {
+        if design == Design::Sparse { Self { kind: Kind::Float, ..self } } else { self }
     }
 
     /// The device.
@@ -105,7 +133,7 @@ impl Compute {
     }
 }
 
-/// Sets how many threads libtorch uses for work started on the calling thread.
+/// Sets how many threads libtorch and the vector kernels use for work started on the calling thread.
 pub fn use_threads(count: usize) {
     tch::set_num_threads(count.clamp(1, 1024) as i32);
 }

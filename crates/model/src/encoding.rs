@@ -4,6 +4,7 @@ use outply_game::shakmaty::{
     Bitboard, Board, Chess, Color, EnPassantMode, Move, Position, Role, Square, attacks,
 };
 use outply_game::{Game, MoveFacts, MoveIndex};
+use outply_sparse::{Candidate, Features};
 
 /// For the mover and then the opponent: 6 kinds of piece, the squares each kind attacks, squares
 /// attacked once or more, twice or more, and pinned pieces. Then castling rooks and the en passant square.
@@ -13,62 +14,118 @@ pub(crate) const FACTS: usize = 6;
 const SIDE: usize = 15;
 const CASTLING: usize = 30;
 
-/// A position as the side to move sees it, and the moves that need a logit.
+/// A move that needs a logit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choice {
+    pub index: MoveIndex,
+    pub facts: MoveFacts,
+    /// `None` if it is not legal.
+    played: Option<Move>,
+}
+
+impl Choice {
+    fn new(game: &Game, index: MoveIndex, played: Option<Move>) -> Self {
+        Self { index, facts: played.map(|each| game.facts(each)).unwrap_or_default(), played }
+    }
+
+    fn legal(game: &Game, played: Move) -> Self {
+        Self::new(game, game.index(played), Some(played))
+    }
+
+    fn candidate(&self) -> Candidate {
+        Candidate { played: self.played, repeats: self.facts.repeats }
+    }
+}
+
+/// A position, and the moves that need a logit. It is small, and each design encodes it when it is used.
 #[derive(Clone, Debug)]
 pub struct Example {
-    pub(crate) planes: [u64; PLANES],
-    pub(crate) moves: Vec<(MoveIndex, MoveFacts)>,
+    position: Chess,
+    pub(crate) moves: Vec<Choice>,
+    /// The move whose outcome a reward model is to score.
+    judged: Option<Choice>,
+    is_mirrored: bool,
 }
 
 impl Example {
+    fn new(game: &Game, moves: Vec<Choice>) -> Self {
+        Self { position: game.position().clone(), moves, judged: None, is_mirrored: false }
+    }
+
     /// The position with its legal moves, in the order of [`Game::legal_moves`].
     pub fn legal(game: &Game) -> Self {
-        let moves = game.legal_moves().iter().map(|&each| (game.index(each), game.facts(each)));
-        Self { planes: planes(game), moves: moves.collect() }
+        Self::new(game, game.legal_moves().iter().map(|&each| Choice::legal(game, each)).collect())
     }
 
     /// The position with the given moves, which need not be legal.
     pub fn with_moves(game: &Game, moves: impl IntoIterator<Item = MoveIndex>) -> Self {
-        let mut example = Self::legal(game);
-        let mut legal = std::mem::take(&mut example.moves);
+        let mut legal: Vec<_> =
+            game.legal_moves().iter().map(|&each| (game.index(each), each)).collect();
         legal.sort_unstable_by_key(|&(index, _)| index);
-        example.moves.extend(moves.into_iter().map(|index| {
+        let choice = |index| {
             let found = legal.binary_search_by_key(&index, |&(index, _)| index);
-            found.map_or((index, MoveFacts::default()), |at| legal[at])
-        }));
-        example
+            Choice::new(game, index, found.ok().map(|at| legal[at].1))
+        };
+        Self::new(game, moves.into_iter().map(choice).collect())
     }
 
     /// The moves, in the order of their logits.
     pub fn moves(&self) -> impl ExactSizeIterator<Item = MoveIndex> {
-        self.moves.iter().map(|&(index, _)| index)
+        self.moves.iter().map(|choice| choice.index)
     }
 
     /// The position after a legal move, with no moves of its own: what a reward model scores.
     pub fn after(game: &Game, played: Move) -> Self {
-        let mut position = game.position().clone();
-        position.play_unchecked(played);
-        Self { planes: planes_of(&position), moves: Vec::new() }
+        Self { judged: Some(Choice::legal(game, played)), ..Self::new(game, Vec::new()) }
     }
 
     /// Exchanges the kingside and the queenside, unless either player can still castle. The rules are
-    /// then symmetric, so each move keeps its place and its worth.
+    /// then symmetric, so each move keeps its place and its worth. The sparse design sees no difference.
     pub fn mirror(&mut self) {
-        if self.planes[CASTLING] == 0 {
-            self.planes = self.planes.map(|plane| Bitboard(plane).flip_horizontal().0);
-            self.moves.iter_mut().for_each(|(index, _)| *index = index.mirrored());
+        if self.seen().castles().is_empty() {
+            self.is_mirrored = !self.is_mirrored;
+            self.moves.iter_mut().for_each(|choice| choice.index = choice.index.mirrored());
         }
     }
 
-    /// The pieces, with the mover's as White.
+    /// How many numbers a network gives for it.
+    pub(crate) fn outputs(&self) -> usize {
+        self.moves.len() + usize::from(self.judged.is_some())
+    }
+
+    /// What the sparse design reads.
+    pub(crate) fn add_to(&self, features: &mut Features) {
+        features.push(&self.position, self.moves.iter().chain(&self.judged).map(Choice::candidate));
+    }
+
+    /// What a transformer reads.
+    pub(crate) fn planes(&self) -> [u64; PLANES] {
+        let planes = planes_of(&self.seen());
+        if self.is_mirrored {
+            planes.map(|plane| Bitboard(plane).flip_horizontal().0)
+        } else {
+            planes
+        }
+    }
+
+    /// The position that a transformer is shown.
+    fn seen(&self) -> Chess {
+        let mut position = self.position.clone();
+        if let Some(played) = self.judged.and_then(|choice| choice.played) {
+            position.play_unchecked(played);
+        }
+        position
+    }
+
+    /// Its pieces, with the mover's as White.
     pub(crate) fn board(&self) -> Board {
-        let mut board = Board::empty();
-        for (side, colour) in self.planes.chunks_exact(SIDE).zip([Color::White, Color::Black]) {
-            for (&plane, role) in side.iter().zip(Role::ALL) {
-                Bitboard(plane)
-                    .into_iter()
-                    .for_each(|square| board.set_piece_at(square, role.of(colour)));
-            }
+        let position = self.seen();
+        let mut board = position.board().clone();
+        if position.turn() == Color::Black {
+            board.mirror();
+        }
+        if self.is_mirrored {
+            board.flip_horizontal();
         }
         board
     }
@@ -81,10 +138,6 @@ pub(crate) fn reach(board: &Board, index: MoveIndex) -> Bitboard {
     role.map_or(Bitboard::EMPTY, |role| {
         attacks::attacks(to, role.of(Color::White), board.occupied().without(from))
     })
-}
-
-fn planes(game: &Game) -> [u64; PLANES] {
-    planes_of(game.position())
 }
 
 fn planes_of(position: &Chess) -> [u64; PLANES] {
@@ -123,6 +176,10 @@ fn pinned(board: &Board, colour: Color) -> Bitboard {
 mod tests {
     use super::*;
 
+    fn planes(game: &Game) -> [u64; PLANES] {
+        Example::legal(game).planes()
+    }
+
     fn squares(plane: u64) -> Vec<Square> {
         Bitboard(plane).into_iter().collect()
     }
@@ -141,9 +198,11 @@ mod tests {
 
     #[test]
     fn a_mirrored_example_is_the_example_of_the_mirrored_position() {
-        let sorted = |mut example: Example| {
-            example.moves.sort_unstable_by_key(|&(index, _)| index);
-            (example.planes, example.moves)
+        let sorted = |example: Example| {
+            let mut moves: Vec<_> =
+                example.moves.iter().map(|each| (each.index, each.facts)).collect();
+            moves.sort_unstable_by_key(|&(index, _)| index);
+            (example.planes(), example.board(), moves)
         };
         let of = |fen| Example::legal(&Game::from_fen(fen).unwrap());
         let mut example = of("1n2k3/P7/8/3pP3/1b6/8/3N4/4K2R w - d6");
@@ -151,6 +210,6 @@ mod tests {
         assert_eq!(sorted(example), sorted(of("3k2n1/7P/8/3Pp3/6b1/8/4N3/R2K4 w - e6")));
         let mut castles = Example::legal(&Game::new());
         castles.mirror();
-        assert_eq!(castles.planes, planes(&Game::new()));
+        assert_eq!(castles.planes(), planes(&Game::new()));
     }
 }

@@ -11,8 +11,9 @@ use tch::{Device, Tensor};
 use crate::{Architecture, Design, Head, Layout};
 
 /// The version of the tensors' names, the encoding and the network together. Format 1 has only policies
-/// of [`Design::Attention`], and those are still written in it.
-const FORMAT: u32 = 2;
+/// of [`Design::Attention`], format 2 adds [`Design::Graph`] and reward models, and format 3 adds
+/// [`Design::Sparse`]. A file is written in the first format that can hold it.
+const FORMAT: u32 = 3;
 /// All metadata is JSON under one key: several keys would be written in a random order.
 const KEY: &str = "outply";
 
@@ -46,7 +47,7 @@ pub struct ModelInfo {
     pub architecture: Architecture,
     /// Optimiser steps that its run had taken.
     pub step: u64,
-    /// How its squares exchange information.
+    /// How it reads a position.
     #[serde(default)]
     pub design: Design,
     /// What it gives.
@@ -85,7 +86,7 @@ pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor) -> Vec<u8> {
 
 pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelError> {
     let info: ModelInfo = read_header(bytes)?;
-    info.architecture.check().map_err(ModelError::Invalid)?;
+    info.layout().check().map_err(ModelError::Invalid)?;
     let (info, [values]) = read_tensors(bytes, info.layout(), [""])?;
     Ok((info, values))
 }
@@ -115,7 +116,11 @@ pub fn write_tensors(
             views.push((format!("{prefix}{}", parameter.name), view));
         }
     }
-    let format = if layout == layout.architecture.into() { 1 } else { FORMAT };
+    let format = match (layout.design, layout.head) {
+        (Design::Attention, Head::Moves) => 1,
+        (Design::Sparse, _) => 3,
+        _ => 2,
+    };
     let header = serde_json::to_string(&Versioned { format, header });
     let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")

@@ -1,11 +1,16 @@
 //! Which parameters a network has, and where they lie in its one flat vector.
 
+use outply_sparse::{BLOCK, HIDDEN, ROWS};
 use serde::{Deserialize, Serialize};
 
 use crate::Architecture;
 use crate::encoding::{FACTS, PLANES};
 
-/// How a network's squares exchange information, and how it scores a move.
+/// About how many rows of the sparse design's table a middlegame has, and how many a move changes.
+const ROWS_OF_A_POSITION: f64 = 180.0;
+const ROWS_OF_A_MOVE: f64 = 60.0;
+
+/// How a network reads a position, and how it scores a move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -16,6 +21,8 @@ pub enum Design {
     /// Two blocks in three pass messages along the lines of attack. A small network scores each move
     /// from its two squares and those that it would attack.
     Graph,
+    /// No squares and no blocks: each move is scored from facts about the position that it leaves.
+    Sparse,
 }
 
 /// What a network gives.
@@ -83,13 +90,26 @@ impl Layout {
         Self { architecture, design, head }
     }
 
+    /// Says what is wrong with dimensions that the design cannot have.
+    pub fn check(self) -> Result<(), String> {
+        self.architecture.check()?;
+        let width = self.architecture.width;
+        if self.design == Design::Sparse && !(width as usize).is_multiple_of(BLOCK) {
+            return Err(format!("width is {width}; the sparse design needs a multiple of {BLOCK}"));
+        }
+        Ok(())
+    }
+
     /// How many numbers the network learns.
     pub fn parameter_count(self) -> u64 {
         self.parameters().iter().map(|parameter| parameter.len() as u64).sum()
     }
 
-    /// The weights of the layers that map many features to many.
+    /// The weights of a transformer's layers that map many features to many.
     pub fn matrices(self) -> Vec<Matrix> {
+        if self.design == Design::Sparse {
+            return Vec::new();
+        }
         let (mut offset, mut matrices) = (0, Vec::new());
         for parameter in self.parameters() {
             if let [rows, columns] = parameter.shape[..]
@@ -103,10 +123,15 @@ impl Layout {
         matrices
     }
 
-    /// The multiplications and additions in the matrix products of a forward pass over one position.
+    /// The multiplications and additions in the matrix products and the sums of rows of a forward pass
+    /// over one position.
     pub fn flops(self, moves: f64) -> f64 {
         let Architecture { layers, width, mlp_ratio, .. } = self.architecture;
         let (width, ratio) = (f64::from(width), f64::from(mlp_ratio));
+        if self.design == Design::Sparse {
+            let rows = ROWS_OF_A_POSITION + moves * ROWS_OF_A_MOVE;
+            return width * (rows + 2.0 * moves * HIDDEN as f64);
+        }
         let block = |layer| {
             let (maps, mixes) = if self.attends(layer) { (4.0, 2.0) } else { (2.0, 1.0) };
             (maps + 2.0 * ratio) * width + mixes * 64.0
@@ -115,7 +140,7 @@ impl Layout {
         let head = match (self.head, self.design) {
             (Head::Value, _) => 64.0 * width,
             (_, Design::Attention) => 64.0 * (2.0 * width + 64.0),
-            (_, Design::Graph) => moves * (3.0 * 64.0 + 4.0 * width),
+            _ => moves * (3.0 * 64.0 + 4.0 * width),
         };
         2.0 * width * (64.0 * each_square + head)
     }
@@ -126,12 +151,19 @@ impl Layout {
 
     /// Every parameter, in the order of the flat vector.
     pub(crate) fn parameters(self) -> Vec<Parameter> {
+        if self.design == Design::Sparse {
+            return self.encoder();
+        }
         self.encoder().into_iter().chain(self.neck()).chain(self.last_layer()).collect()
     }
 
-    /// What turns the planes into a vector for each square. It is the same for both heads.
+    /// What is the same for both heads: in a transformer, all that gives a vector for each square. A
+    /// sparse policy already scores the position after a move, so its reward model shares everything.
     pub(crate) fn encoder(self) -> Vec<Parameter> {
         let width = i64::from(self.architecture.width);
+        if self.design == Design::Sparse {
+            return sparse(width);
+        }
         let hidden = width * i64::from(self.architecture.mlp_ratio);
         let mut all = Vec::from(linear("embed", PLANES as i64, width));
         all.push(Parameter {
@@ -163,7 +195,7 @@ impl Layout {
         let layers: &[(&str, i64)] = match (self.head, self.design) {
             (Head::Value, _) => &[("pool", width), ("hidden", width)],
             (_, Design::Attention) => &[("origin", width), ("target", width)],
-            (_, Design::Graph) => &[
+            _ => &[
                 ("squares", 3 * width),
                 ("facts", FACTS as i64),
                 ("context", 3 * width),
@@ -180,9 +212,31 @@ impl Layout {
         match (self.head, self.design) {
             (Head::Value, _) => linear("score", width, 1),
             (_, Design::Attention) => linear("facts", width, FACTS as i64).map(zero),
-            (_, Design::Graph) => linear("score", width, 1 + FACTS as i64),
+            _ => linear("score", width, 1 + FACTS as i64),
         }
     }
+}
+
+impl std::fmt::Display for Layout {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.design {
+            Design::Sparse => write!(f, "{ROWS} sparse facts, width {}", self.architecture.width),
+            _ => self.architecture.fmt(f),
+        }
+    }
+}
+
+/// In the order that [`outply_sparse::Network`] reads them.
+fn sparse(width: i64) -> Vec<Parameter> {
+    let hidden = HIDDEN as i64;
+    let parameters = [
+        ("table", vec![ROWS as i64, width], Start::Uniform(0.02)),
+        ("linear", vec![width], Start::Uniform(0.05)),
+        ("hidden.weight", vec![hidden, width], Start::Uniform((6.0 / width as f32).sqrt())),
+        ("hidden.bias", vec![hidden], Start::Constant(0.0)),
+        ("output", vec![hidden], Start::Uniform(0.1)),
+    ];
+    parameters.map(|(name, shape, start)| Parameter { name: name.into(), shape, start }).into()
 }
 
 fn linear(name: &str, inputs: i64, outputs: i64) -> [Parameter; 2] {

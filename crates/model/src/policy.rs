@@ -3,7 +3,10 @@
 use outply_game::Game;
 use tch::{Device, Tensor};
 
-use crate::{Architecture, Compute, Example, Head, Inputs, Layout, ModelError, Network, Weights};
+use crate::kernels::Pass;
+use crate::{
+    Architecture, Compute, Example, Head, Inputs, Layout, ModelError, Network, Trainable, Weights,
+};
 
 /// Positions in one forward pass on a CPU. More would push the activations out of its cache.
 const CPU_BATCH: usize = 32;
@@ -56,6 +59,11 @@ impl Policy {
         self.layout.architecture
     }
 
+    /// All that decides its parameters.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
     /// Where the policy computes.
     pub fn compute(&self) -> Compute {
         self.compute
@@ -68,19 +76,24 @@ impl Policy {
 
     /// See [`Network::forward`].
     pub fn forward(&self, inputs: &Inputs) -> Tensor {
+        if self.compute.uses_kernels(self.layout) {
+            return Pass::forward(self.layout, &self.flat, inputs).padded_outputs();
+        }
         self.network.forward(inputs)
     }
 
     /// The loss of predicting a game's first legal move, and then its gradient: numbers by which two
     /// devices can be compared.
     pub fn loss_and_gradient(&self, game: &Game) -> Vec<f32> {
-        let tracked = self.flat.detach().set_requires_grad(true);
-        let inputs = Inputs::new([&Example::legal(game)], self.compute);
-        let logits = Network::with_layout(self.layout, &tracked, self.compute).forward(&inputs);
-        let loss = -logits.log_softmax(-1, None).get(0).narrow(0, 0, 1);
-        loss.backward();
-        Vec::try_from(Tensor::cat(&[loss.detach(), tracked.grad()], 0))
-            .expect("it is one row of fp32")
+        let mut trainable = Trainable::new(&Weights::new(self.layout, &self.flat), self.compute);
+        let mut losses = Vec::new();
+        trainable.add_gradient(&Inputs::new([&Example::legal(game)], self.compute), |logits| {
+            let loss = -logits.log_softmax(-1, None).get(0).narrow(0, 0, 1);
+            losses.push(loss.detach());
+            loss
+        });
+        let both = trainable.take_gradient(|_, gradient| Tensor::cat(&[&losses[0], gradient], 0));
+        Vec::try_from(both).expect("it is one row of fp32")
     }
 
     /// For each game, a logit for each of its legal moves.
@@ -90,25 +103,22 @@ impl Policy {
 
     /// For each example, a logit for each of its moves.
     pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        self.outputs(examples, |example| example.moves().len())
+        let limit = if self.compute.is_cuda() { GPU_BATCH } else { CPU_BATCH };
+        examples.chunks(limit).flat_map(|batch| self.outputs(batch)).collect()
     }
 
-    /// The first `count` of each example's outputs.
-    pub(crate) fn outputs(
-        &self,
-        examples: &[Example],
-        count: fn(&Example) -> usize,
-    ) -> Vec<Vec<f32>> {
-        let limit = if self.compute.is_cuda() { GPU_BATCH } else { CPU_BATCH };
-        let mut all = Vec::with_capacity(examples.len());
-        for batch in examples.chunks(limit) {
-            let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
-            let logits = self.forward(&Inputs::new(rows, self.compute)).to_device(Device::Cpu);
-            let mut values = vec![0f32; logits.numel()];
-            logits.copy_data(&mut values, logits.numel());
-            let rows = values.chunks(logits.size()[1] as usize);
-            all.extend(rows.zip(batch).map(|(row, example)| row[..count(example)].to_vec()));
+    fn outputs(&self, batch: &[Example]) -> Vec<Vec<f32>> {
+        if self.compute.uses_kernels(self.layout) {
+            let inputs = Inputs::new(batch, self.compute);
+            let pass = Pass::forward(self.layout, &self.flat, &inputs);
+            let mut all = pass.outputs();
+            return batch.iter().map(|each| all.by_ref().take(each.outputs()).collect()).collect();
         }
-        all
+        let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
+        let logits = self.forward(&Inputs::new(rows, self.compute)).to_device(Device::Cpu);
+        let mut values = vec![0f32; logits.numel()];
+        logits.copy_data(&mut values, logits.numel());
+        let rows = values.chunks(logits.size()[1] as usize);
+        rows.zip(batch).map(|(row, example)| row[..example.outputs()].to_vec()).collect()
     }
 }

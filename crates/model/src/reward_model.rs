@@ -8,7 +8,7 @@ use crate::{Compute, Example, Head, ModelError, Policy, Weights};
 /// A Bradley-Terry score has no unit. A lead of 1, which is odds of e to 1, is taken as a pawn.
 const CP_PER_UNIT: f32 = 100.0;
 
-/// A policy's encoder with a scalar head, on the position after a move.
+/// A network of a policy's design that gives one number for the position after a move.
 pub struct RewardModel(Policy);
 
 impl RewardModel {
@@ -20,7 +20,7 @@ impl RewardModel {
     /// A score for the mover of each legal move. Only differences within a position mean anything.
     pub fn scores<'a>(&self, moves: impl Iterator<Item = (&'a Game, Move)>) -> Vec<Centipawns> {
         let examples: Vec<_> = moves.map(|(game, played)| Example::after(game, played)).collect();
-        let scores = self.0.outputs(&examples, |_| 1).into_iter().flatten();
+        let scores = self.0.logits_of(&examples).into_iter().flatten();
         scores.map(|score| Centipawns::saturating((score * CP_PER_UNIT).round() as i64)).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Choosing a move from logits.
 
+use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
 /// The position of the largest logit; the first, if several tie.
@@ -48,6 +49,20 @@ impl Distribution {
         self.cumulative.partition_point(|&sum| sum <= point).min(last)
     }
 
+    /// Draws up to `count` different moves, in the order of draws without replacement, by taking the
+    /// largest log-probabilities after adding Gumbel noise to each.
+    ///
+    /// Also gives the largest such sum that was not taken, or minus infinity if every move was. The
+    /// chance that each move had of being drawn follows from that threshold.
+    pub fn sample_distinct<R: Rng + ?Sized>(&self, count: usize, rng: &mut R) -> (Vec<usize>, f32) {
+        let mut gumbel = || -(-rng.sample::<f32, _>(Open01).ln()).ln();
+        let mut keys: Vec<_> =
+            self.kept().map(|at| (self.log_probabilities[at] + gumbel(), at)).collect();
+        keys.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let threshold = keys.get(count).map_or(f32::NEG_INFINITY, |&(key, _)| key);
+        (keys.into_iter().take(count).map(|(_, at)| at).collect(), threshold)
+    }
+
     /// The log-probability of the move at a position.
     pub fn log_probability(&self, at: usize) -> f32 {
         self.log_probabilities[at]
@@ -77,6 +92,21 @@ mod tests {
         (0..13_000).for_each(|_| counts[distribution.sample(&mut rng)] += 1);
         assert_eq!(counts[1], 0);
         assert!((counts[2] - 9000).abs() < 200, "{counts:?}");
+    }
+
+    #[test]
+    fn distinct_draws_follow_the_softmax_of_the_moves_that_are_left() {
+        // With chances of 1/2, 1/3 and 1/6, the order "first, second" has 1/2 × 2/3, and "third, first"
+        // has 1/6 × 3/5.
+        let distribution = Distribution::new(&[3f32.ln(), 2f32.ln(), 0.0], 1.0, None);
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let draws: Vec<_> =
+            (0..30_000).map(|_| distribution.sample_distinct(2, &mut rng).0).collect();
+        let count = |order: [usize; 2]| draws.iter().filter(|&drawn| drawn == &order).count();
+        assert!(count([0, 1]).abs_diff(10_000) < 300 && count([2, 0]).abs_diff(3000) < 200);
+        assert!(draws.iter().all(|drawn| drawn[0] != drawn[1]));
+        let (all, threshold) = distribution.sample_distinct(8, &mut rng);
+        assert_eq!((all.len(), threshold), (3, f32::NEG_INFINITY));
     }
 
     #[test]

@@ -6,10 +6,12 @@ mod advantage;
 mod distortion;
 mod preference;
 mod reward;
+mod shaping;
 mod variant;
 
-pub use advantage::{Scale, advantages, is_flat};
+pub use advantage::{Scale, advantages, importance_weights, is_flat, weighted_advantages};
 pub use distortion::{Distortion, Ranked};
 pub use preference::{engine_logits, worth};
 pub use reward::{Judged, Reward, RewardWeights, Terms};
+pub use shaping::shaped;
 pub use variant::{Scored, Variant};

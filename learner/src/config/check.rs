@@ -37,13 +37,15 @@ impl Config {
         within("seed", self.seed, 0..=MAX_INTEGER)?;
         self.minutes.map_or(Ok(()), |minutes| within("minutes", minutes, 0.001..=1e7))?;
         self.steps.map_or(Ok(()), |steps| within("steps", steps, 1..=MAX_INTEGER))?;
-        self.architecture().check().map_err(|cause| format!("model.{cause}"))?;
+        self.check_model()?;
         within("play.games", play.games, 4..=4096)?;
         within("play.max_plies", play.max_plies, 1..=10_000)?;
         within("play.order_size", play.order_size, 1..=256)?;
         within("play.temperature", play.temperature, 0.01..=100.0)?;
         within("play.top_k", play.top_k, 0..=MAX_GROUP)?;
-        within("scoring.depth", self.scoring.depth, 1..=30)?;
+        within("play.endings", play.endings, 0.0..=1.0)?;
+        within("play.resign_cp", play.resign_cp, 0..=10_000)?;
+        within("scoring.depth", self.scoring.depth, 0..=30)?;
         Reward::new(self.reward)?;
         within("warm_start.fraction", warm_start.fraction, 0.0..=1.0)?;
         within("warm_start.depth", warm_start.depth, 1..=30)?;
@@ -56,6 +58,10 @@ impl Config {
         within("grpo.learning_rate", grpo.learning_rate, 0.0..=1.0)?;
         within("grpo.beta", grpo.beta, 0.0..=1000.0)?;
         within("grpo.clip", grpo.clip, 0.001..=1.0)?;
+        within("grpo.ranking", grpo.ranking, 0.0..=1000.0)?;
+        within("grpo.ranking_cp", grpo.ranking_cp, 1.0..=20_000.0)?;
+        within("grpo.reuse", grpo.reuse, 1.0..=100.0)?;
+        within("grpo.memory", grpo.memory, 1..=100_000_000)?;
         within("grpo.max_lag", grpo.max_lag, 0..=1024)?;
         within("grpo.publish_every_steps", grpo.publish_every_steps, 1..=grpo.max_lag + 1)?;
         let Self { imitation, dpo, reward_model, .. } = self;
@@ -72,6 +78,7 @@ impl Config {
         within("optimizer.muon", optimizer.muon, 0.0..=100.0)?;
         within("optimizer.beta1", optimizer.beta1, 0.0..=0.9999)?;
         within("optimizer.beta2", optimizer.beta2, 0.0..=0.999_999)?;
+        within("optimizer.epsilon", optimizer.epsilon, 1e-12..=1.0)?;
         within("optimizer.weight_decay", optimizer.weight_decay, 0.0..=1.0)?;
         within("optimizer.max_gradient_norm", optimizer.max_gradient_norm, 0.000_001..=1e9)?;
         within("checkpoint.every_steps", checkpoint.every_steps, 1..=MAX_INTEGER)?;

@@ -1,11 +1,12 @@
 //! The settings of a run. docs/configuration.md says what each one does.
 
 mod check;
+mod design;
 mod method;
 
 use std::path::PathBuf;
 
-use outply_model::{Architecture, Design, DeviceChoice, Head, Layout, Precision, Size};
+use outply_model::{Design, DeviceChoice, Precision, Size};
 use outply_proto::Settings;
 use outply_rating::{Sprt, SprtModel};
 use outply_reward::{Reward, RewardWeights, Scale, Variant};
@@ -40,6 +41,8 @@ macro_rules! table {
 
 table! {
     /// Everything that decides what a run learns. It is the run's `config.toml`.
+    ///
+    /// Its defaults are those of a transformer. [`Config::defaults_for`] gives the sparse design's.
     Config {
         format: u32 = outply_store::FORMAT,
         method: Method = Method::Grpo,
@@ -85,6 +88,8 @@ table! {
         temperature: f64 = 1.0,
         top_k: usize = 0,
         legal_mask: bool = true,
+        endings: f64 = 0.0,
+        resign_cp: u32 = 0,
     }
 }
 
@@ -118,6 +123,12 @@ table! {
         kl: Kl = Kl::K3,
         reward: Variant = Variant::Sound,
         keep_flat: bool = false,
+        distinct: bool = false,
+        shaping: bool = false,
+        ranking: f64 = 0.0,
+        ranking_cp: f64 = 100.0,
+        reuse: f64 = 1.0,
+        memory: usize = 400_000,
         max_lag: u64 = 8,
         publish_every_steps: u64 = 1,
     }
@@ -162,6 +173,7 @@ table! {
         muon: f64 = 2.0,
         beta1: f64 = 0.9,
         beta2: f64 = 0.999,
+        epsilon: f64 = 1e-8,
         weight_decay: f64 = 0.01,
         max_gradient_norm: f64 = 1.0,
     }
@@ -191,55 +203,6 @@ table! {
 }
 
 impl Config {
-    /// `model.size`, with any dimensions that are set one by one.
-    pub fn architecture(&self) -> Architecture {
-        let (model, named) = (&self.model, Architecture::from(self.model.size));
-        Architecture {
-            layers: model.layers.unwrap_or(named.layers),
-            width: model.width.unwrap_or(named.width),
-            heads: model.heads.unwrap_or(named.heads),
-            mlp_ratio: model.mlp_ratio.unwrap_or(named.mlp_ratio),
-        }
-    }
-
-    /// The settings whose default differs from what a run did before they existed.
-    pub fn first_release_defaults() -> toml::Table {
-        toml::toml! {
-            [model]
-            design = "attention"
-            [warm_start]
-            reuse = 1.0
-            [optimizer]
-            muon = 0.0
-        }
-    }
-
-    /// The network that the run trains.
-    pub fn layout(&self) -> Layout {
-        let head = if self.method == Method::RewardModel { Head::Value } else { Head::Moves };
-        // The graph design spends time on each move, and without the mask there are 4,184 of them.
-        let fitting = if self.play.legal_mask { Design::Graph } else { Design::Attention };
-        Layout::new(self.architecture(), self.model.design.unwrap_or(fitting), head)
-    }
-
-    pub(crate) fn set_layout(&mut self, wanted: Layout) {
-        self.set_architecture(wanted.architecture);
-        self.model.design = Some(wanted.design);
-    }
-
-    /// Sets the dimensions that differ from those of `model.size`.
-    pub fn set_architecture(&mut self, wanted: Architecture) {
-        let sizes = [Size::Tiny, Size::Small, Size::Medium, Size::Large];
-        let model = &mut self.model;
-        model.size = sizes.into_iter().find(|&size| wanted == size.into()).unwrap_or(model.size);
-        let named = Architecture::from(model.size);
-        let own = |value: u32, named: u32| (value != named).then_some(value);
-        model.layers = own(wanted.layers, named.layers);
-        model.width = own(wanted.width, named.width);
-        model.heads = own(wanted.heads, named.heads);
-        model.mlp_ratio = own(wanted.mlp_ratio, named.mlp_ratio);
-    }
-
     /// What actors are told.
     pub fn actor_settings(&self) -> Result<Settings, LearnerError> {
         Ok(Settings {
@@ -270,6 +233,7 @@ impl Config {
     /// group may wait, which leaves the other half for actors that answer late.
     pub(crate) fn window(&self) -> usize {
         let steps = (self.grpo.max_lag + 1 - self.grpo.publish_every_steps) as usize;
-        (steps * self.grpo.groups_per_step / 2 / self.order_size()).max(1)
+        let groups = (steps * self.grpo.groups_per_step) as f64 / self.grpo.reuse;
+        (groups as usize / 2 / self.order_size()).max(1)
     }
 }

@@ -87,7 +87,7 @@ impl Learner {
         writer.announce(endpoints)?;
         tracing::info!(
             "training on {}; workers connect to {}",
-            self.trainer.state.compute,
+            self.trainer.state.compute.describe(self.trainer.state.layout()),
             endpoints.grpc
         );
 

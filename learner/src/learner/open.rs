@@ -51,7 +51,7 @@ impl Learner {
         }
         let (material, openings) = Material::load(&config)?;
         let syllabus = Syllabus::read(&config)?;
-        let mut starts = Starts::new(config.play.positions.as_deref(), config.seed, openings)?;
+        let mut starts = Starts::new(&config.play, config.seed, openings)?;
 
         let writer = Arc::new(Writer::lock(root)?);
         let manifests = writer.recover()?;
@@ -86,7 +86,7 @@ impl Learner {
         // A resumed run draws other starts and moves than it did before.
         let seed = config.seed.wrapping_add(state.step << 32);
         if seed != config.seed {
-            starts = starts.reseeded(config.play.positions.as_deref(), seed)?;
+            starts = starts.reseeded(&config.play, seed)?;
         }
         let engine = manifests.last().and_then(|last| last.engine.clone());
         let (hub, queue) = Hub::new(&config, seed, starts, engine, models.reward_model)?;

@@ -4,7 +4,7 @@ use outply_formats::Pair;
 use outply_model::Example;
 use tch::Tensor;
 
-use super::{Loss, Networks, Objective, column};
+use super::{Loss, Objective, Outputs, column};
 
 #[derive(Clone, Copy)]
 pub struct Dpo {
@@ -29,11 +29,17 @@ impl From<&Pair> for Preference {
 impl Objective for Dpo {
     type Lesson = Preference;
 
-    fn apply(&self, networks: &Networks, lessons: &[Preference]) -> Loss {
-        let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
-        let columns = networks.columns(lessons.iter().map(|lesson| lesson.columns));
-        let pick = |logits: Tensor| logits.log_softmax(-1, None).gather(1, &columns, false);
-        self.loss(&pick(networks.trained.forward(&inputs)), &pick(networks.reference(&inputs)))
+    const NEEDS_REFERENCE: bool = true;
+
+    fn examples(lesson: &Preference) -> &[Example] {
+        std::slice::from_ref(&lesson.example)
+    }
+
+    fn apply(&self, outputs: &Outputs, lessons: &[Preference]) -> Loss {
+        let columns: Vec<i64> = lessons.iter().flat_map(|lesson| lesson.columns).collect();
+        let columns = outputs.rows(lessons.len(), &columns);
+        let pick = |logits: &Tensor| logits.log_softmax(-1, None).gather(1, &columns, false);
+        self.loss(&pick(&outputs.trained), &pick(outputs.reference()))
     }
 }
 

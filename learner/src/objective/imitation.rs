@@ -4,7 +4,7 @@ use outply_game::Game;
 use outply_game::shakmaty::Move;
 use outply_model::Example;
 
-use super::{Loss, Networks, Objective, column};
+use super::{Loss, Objective, Outputs, column};
 
 #[derive(Clone, Copy)]
 pub struct Imitation;
@@ -23,10 +23,14 @@ impl Played {
 impl Objective for Imitation {
     type Lesson = Played;
 
-    fn apply(&self, networks: &Networks, lessons: &[Played]) -> Loss {
-        let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
-        let played = networks.columns(lessons.iter().map(|lesson| [lesson.column]));
-        let log_policy = networks.trained.forward(&inputs).log_softmax(-1, None); // [positions, moves]
+    fn examples(lesson: &Played) -> &[Example] {
+        std::slice::from_ref(&lesson.example)
+    }
+
+    fn apply(&self, outputs: &Outputs, lessons: &[Played]) -> Loss {
+        let played: Vec<i64> = lessons.iter().map(|lesson| lesson.column).collect();
+        let played = outputs.rows(lessons.len(), &played);
+        let log_policy = outputs.trained.log_softmax(-1, None); // [positions, moves]
         let value = -log_policy.gather(1, &played, false).mean(None);
 
         let log_policy = log_policy.detach();

@@ -10,8 +10,9 @@ use std::ops::Range;
 
 use outply_game::Game;
 use outply_game::shakmaty::Move;
-use outply_model::{Compute, Example, Inputs, Network, Policy};
+use outply_model::{Compute, Example, Inputs};
 use tch::Tensor;
+use tch::kind::Element;
 
 /// Means over a batch, named as in `metrics.jsonl`.
 pub type Figures = Vec<(&'static str, f64)>;
@@ -23,27 +24,26 @@ pub struct Loss {
     pub figures: Vec<(&'static str, Tensor)>,
 }
 
-/// What an objective computes with.
-pub struct Networks<'a> {
-    pub trained: &'a Network,
-    pub reference: Option<&'a Policy>,
-    pub compute: Compute,
+/// The networks' outputs for some examples, `[examples, moves]`, which is all that an objective sees of
+/// them. So it does not know which backend computed them.
+pub struct Outputs {
+    pub trained: Tensor,
+    /// The frozen reference's, if [`Objective::NEEDS_REFERENCE`].
+    reference: Option<Tensor>,
 }
 
-impl Networks<'_> {
-    pub fn inputs<'e>(&self, examples: impl Iterator<Item = &'e Example>) -> Inputs {
-        Inputs::new(examples, self.compute)
+impl Outputs {
+    pub fn new(trained: Tensor, reference: Option<Tensor>) -> Self {
+        Self { trained, reference }
     }
 
-    /// The frozen reference's logits.
-    pub fn reference(&self, inputs: &Inputs) -> Tensor {
-        self.reference.expect("this method begins by freezing a reference").forward(inputs)
+    pub fn reference(&self) -> &Tensor {
+        self.reference.as_ref().expect("this objective asks for the reference")
     }
 
-    /// Columns of the logits, `[examples, N]`.
-    pub fn columns<const N: usize>(&self, rows: impl Iterator<Item = [i64; N]>) -> Tensor {
-        let flat: Vec<i64> = rows.flatten().collect();
-        Tensor::from_slice(&flat).view([-1, N as i64]).to_device(self.compute.device())
+    /// Numbers as a tensor of `rows` rows, on the outputs' device.
+    pub fn rows<T: Element>(&self, rows: usize, values: &[T]) -> Tensor {
+        Tensor::from_slice(values).view([rows as i64, -1]).to_device(self.trained.device())
     }
 }
 
@@ -54,17 +54,25 @@ fn column(game: &Game, played: Move) -> i64 {
 
 /// A way of learning from one kind of example.
 pub trait Objective: Copy + Send + 'static {
-    /// An example, encoded for the network.
+    /// What it learns from: a position, and what should be played there.
     type Lesson: Send;
 
+    /// Whether its loss reads the frozen reference.
+    const NEEDS_REFERENCE: bool = false;
+
+    /// What the networks are shown of a lesson. Each example gets a row of the outputs.
+    fn examples(lesson: &Self::Lesson) -> &[Example];
+
     /// The mean loss of some lessons.
-    fn apply(&self, networks: &Networks, lessons: &[Self::Lesson]) -> Loss;
+    fn apply(&self, outputs: &Outputs, lessons: &[Self::Lesson]) -> Loss;
 }
 
 /// Lessons with their objective, which is all that the training loop knows of either.
 pub trait Batch: Send {
     fn len(&self) -> usize;
-    fn loss(&self, networks: &Networks, examples: Range<usize>) -> Loss;
+    fn needs_reference(&self) -> bool;
+    fn inputs(&self, lessons: Range<usize>, compute: Compute) -> Inputs;
+    fn loss(&self, outputs: &Outputs, lessons: Range<usize>) -> Loss;
 }
 
 impl<O: Objective> Batch for (O, Vec<O::Lesson>) {
@@ -72,7 +80,15 @@ impl<O: Objective> Batch for (O, Vec<O::Lesson>) {
         self.1.len()
     }
 
-    fn loss(&self, networks: &Networks, examples: Range<usize>) -> Loss {
-        self.0.apply(networks, &self.1[examples])
+    fn needs_reference(&self) -> bool {
+        O::NEEDS_REFERENCE
+    }
+
+    fn inputs(&self, lessons: Range<usize>, compute: Compute) -> Inputs {
+        Inputs::new(self.1[lessons].iter().flat_map(O::examples), compute)
+    }
+
+    fn loss(&self, outputs: &Outputs, lessons: Range<usize>) -> Loss {
+        self.0.apply(outputs, &self.1[lessons])
     }
 }

@@ -4,7 +4,7 @@ use outply_formats::Pair;
 use outply_model::Example;
 use tch::Tensor;
 
-use super::{Loss, Networks, Objective};
+use super::{Loss, Objective, Outputs};
 
 #[derive(Clone, Copy)]
 pub struct BradleyTerry;
@@ -21,9 +21,12 @@ impl From<&Pair> for Outcomes {
 impl Objective for BradleyTerry {
     type Lesson = Outcomes;
 
-    fn apply(&self, networks: &Networks, lessons: &[Outcomes]) -> Loss {
-        let inputs = networks.inputs(lessons.iter().flat_map(|lesson| &lesson.0));
-        loss(&networks.trained.forward(&inputs).view([-1, 2]))
+    fn examples(lesson: &Outcomes) -> &[Example] {
+        &lesson.0
+    }
+
+    fn apply(&self, outputs: &Outputs, lessons: &[Outcomes]) -> Loss {
+        loss(&outputs.trained.view([lessons.len() as i64, 2]))
     }
 }
 

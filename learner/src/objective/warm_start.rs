@@ -1,12 +1,12 @@
 //! Fitting the policy to the engine's softmax over all legal moves.
 
 use outply_game::MoveIndex;
-use outply_model::{Compute, Example, PADDING_LOGIT};
+use outply_model::{Example, PADDING_LOGIT};
 use outply_proto::{Settings, Survey};
 use outply_reward::engine_logits;
 use tch::Tensor;
 
-use super::{Loss, Networks, Objective};
+use super::{Loss, Objective, Outputs};
 
 #[derive(Clone, Copy)]
 pub struct WarmStart;
@@ -35,22 +35,25 @@ impl SurveyLesson {
 }
 
 /// The engine's logits, `[positions, moves]`, padded as the network's are.
-fn targets(lessons: &[SurveyLesson], compute: Compute) -> Tensor {
+fn targets(lessons: &[SurveyLesson]) -> Vec<f32> {
     let width = lessons.iter().map(|lesson| lesson.target.len()).max().unwrap_or(0);
     let mut all = Vec::with_capacity(lessons.len() * width);
     for (row, lesson) in lessons.iter().enumerate() {
         all.extend(&lesson.target);
         all.resize((row + 1) * width, PADDING_LOGIT as f32);
     }
-    Tensor::from_slice(&all).view([lessons.len() as i64, -1]).to_device(compute.device())
+    all
 }
 
 impl Objective for WarmStart {
     type Lesson = SurveyLesson;
 
-    fn apply(&self, networks: &Networks, lessons: &[SurveyLesson]) -> Loss {
-        let inputs = networks.inputs(lessons.iter().map(|lesson| &lesson.example));
-        loss(&networks.trained.forward(&inputs), &targets(lessons, networks.compute))
+    fn examples(lesson: &SurveyLesson) -> &[Example] {
+        std::slice::from_ref(&lesson.example)
+    }
+
+    fn apply(&self, outputs: &Outputs, lessons: &[SurveyLesson]) -> Loss {
+        loss(&outputs.trained, &outputs.rows(lessons.len(), &targets(lessons)))
     }
 }
 

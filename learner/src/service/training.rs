@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use outply_proto::wire::{FromActor, ToActor, from_actor, to_actor};
-use outply_proto::{Group, Rejection, Survey, wire};
+use outply_proto::{Rejection, Survey, wire};
 use outply_store::Role;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tonic::{Request, Response, Status, Streaming};
@@ -14,7 +14,7 @@ use tonic::{Request, Response, Status, Streaming};
 use super::{Outbox, Stream, greet, receive, refuse};
 use crate::config::ORDERS_PER_ACTOR;
 use crate::hub::{Delivery, Hub, locked};
-use crate::lesson::GroupLesson;
+use crate::lesson::{Arrival, GroupLesson};
 use crate::objective::warm_start::SurveyLesson;
 use crate::roster::{Seat, printable};
 
@@ -162,6 +162,8 @@ impl Connection<'_> {
                 count: hub.order_size as u32,
                 surveys,
                 starts: self.starts(owed)?,
+                distinct: hub.grpo.distinct,
+                resign_cp: hub.resign_cp,
             };
             self.send(to_actor::Message::Order(order)).await?;
         }
@@ -208,16 +210,15 @@ impl Connection<'_> {
         }
         let room = permit(&hub.room).await;
         let group = |(at, sent)| {
-            let group =
-                Group::check(sent, &hub.settings).map_err(|why| self.reject(1, why)).ok()?;
-            Some(((order.id, at), group))
+            let arrival = Arrival::check((order.id, at), sent, &hub.settings);
+            arrival.map_err(|why| self.reject(1, why)).ok()
         };
         let survey = |sent| {
             let survey = Survey::check(sent).map_err(|why| self.reject(1, why)).ok()?;
             Some(SurveyLesson::new(&survey, &hub.settings))
         };
         let groups = batch.groups.iter().enumerate().filter_map(group).collect();
-        let groups = GroupLesson::of_batch(groups, order.version, hub);
+        let groups = GroupLesson::of_batch(groups, order.version, &hub.settings, &hub.grpo);
         let surveys: Vec<_> = batch.surveys.iter().filter_map(survey).collect();
         let took = order.sent.elapsed().as_secs_f64();
         // `max` comes first because it also drops NaN.

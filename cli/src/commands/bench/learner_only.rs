@@ -32,7 +32,7 @@ pub fn measure(config: &Config, weights: &Weights, seconds: f64) -> anyhow::Resu
         outply_learner::time_steps(config, weights, seconds).map_err(Blame::blame)?;
     Ok(Steps {
         parameters: weights.layout().parameter_count(),
-        device: compute.to_string(),
+        device: compute.describe(weights.layout()),
         groups_per_second,
         flat_fraction: 0.0,
         engine_limit: None,

@@ -102,7 +102,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let stockfish = find_stockfish(args.engine.as_deref()).map_err(Blame::blame)?;
 
     let Trained { progress: [first, last], groups, engine_seconds } =
-        train(settings, &stockfish, &Shares::new(args.actors), args.seconds)?;
+        train(settings, &stockfish, &Shares::new(args.actors, &config), args.seconds)?;
     let (seconds, counted) = (last.seconds - first.seconds, (last.groups - first.groups) as f64);
     let flat_fraction = (last.flat_groups - first.flat_groups) as f64 / counted.max(1.0);
     let engine_limit = engine_limit(&config, &stockfish, &groups, (args.seconds / 2.0).min(60.0))?;

@@ -139,7 +139,7 @@ pub fn engine_limit(
     // One batch is always queued behind the one being waited for, so no engine idles.
     let batches = searches.chunks(32 * machine::cores()).cycle();
     let mut batches = batches
-        .map(|batch| (batch.len(), pool.submit(batch.iter().flatten().cloned().collect())))
+        .map(|batch| (batch.len(), pool.submit_request(batch.iter().flatten().cloned().collect())))
         .peekable();
     let (began, mut scored) = (Instant::now(), 0);
     while let Some((count, pending)) =

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use outply_learner::Config;
-use outply_model::{Architecture, Design, Head};
+use outply_model::{Architecture, Design, Head, Layout};
 use outply_rating::MatchSummary;
 use outply_store::Manifest;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,8 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
 
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { step, sha256, parameters, architecture, .. } = self;
+        let Self { step, sha256, parameters, .. } = self;
+        let architecture = Layout::new(self.architecture, self.design, self.head);
         if self.head == Head::Value {
             writeln!(f, "# outply reward model, step {step}\n")?;
             writeln!(

@@ -46,7 +46,7 @@ pub fn run(mut args: Args, method: Method, output: Output) -> anyhow::Result<()>
     let stockfish = needs_engine.then(|| find_stockfish(args.engine.as_deref()));
     let stockfish = stockfish.transpose().map_err(Blame::blame)?;
     let stop = crate::interrupt::flag()?;
-    let shares = Shares::new(args.actors);
+    let shares = Shares::new(args.actors, &settings.config);
     let token: Option<OsString> =
         args.serving.token.token_file.map(|path| flag("token-file", path));
 

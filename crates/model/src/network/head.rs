@@ -45,7 +45,7 @@ impl Output {
         match (layout.head, layout.design) {
             (Head::Value, _) => Self::Value { pool: next(), hidden: next(), score: next() },
             (_, Design::Attention) => Self::Pairs { origin: next(), target: next(), facts: next() },
-            (_, Design::Graph) => Self::Moves {
+            _ => Self::Moves {
                 squares: scaling(2, SUM_SCALE, next()),
                 facts: next(),
                 context: scaling(0, 1.0 / 64.0, next()),
@@ -57,7 +57,7 @@ impl Output {
 
     /// `x` is `[examples, 64, width]`.
     pub fn forward(&self, x: &Tensor, inputs: &Inputs) -> Tensor {
-        let width = x.size()[2];
+        let (width, planes) = (x.size()[2], inputs.planes());
         let logits = match self {
             Self::Value { pool, hidden, score } => {
                 let pooled = pool.linear(x).relu_().sum_dim_intlist(1, false, None) / 16.0;
@@ -67,29 +67,29 @@ impl Output {
                 let [origin, target] =
                     [origin, target].map(|side| side.linear(x).to_kind(Kind::Float));
                 let pairs = origin.matmul(&target.transpose(1, 2)).flatten(1, 2); // [examples, 64 * 64]
-                let logits = pairs.gather(1, &inputs.from_to, false) * (width as f64).powf(-0.5);
+                let logits = pairs.gather(1, &planes.from_to, false) * (width as f64).powf(-0.5);
                 // What a promotion, a repetition or a check is worth depends on the square the move lands on.
-                let to = inputs
+                let to = planes
                     .from_to
                     .bitwise_and(63)
                     .unsqueeze(-1)
                     .expand([-1, -1, FACTS as i64], false);
                 let worth = facts.linear(&target).gather(1, &to, false); // [examples, moves, FACTS]
-                logits + (worth * &inputs.facts).sum_dim_intlist(-1, false, Kind::Float)
+                logits + (worth * &planes.facts).sum_dim_intlist(-1, false, Kind::Float)
             }
             Self::Moves { squares, facts, context, hidden, score } => {
                 let [whole, moves] = [&inputs.graph().whole, &inputs.graph().moves]
                     .map(|sets| sets.bmm(x).view([x.size()[0], -1, 3 * width])); // [examples, 1 or moves, 3 * width]
                 let mut first =
-                    squares.linear(&moves) + facts.linear(&inputs.facts) + context.linear(&whole);
+                    squares.linear(&moves) + facts.linear(&planes.facts) + context.linear(&whole);
                 let second = hidden.linear(&first.relu_()).relu_();
                 // Repetitions are rare, and are learnt far sooner with an output of their own.
                 let scores = score.linear(&second.to_kind(Kind::Float)); // [examples, moves, 1 + FACTS]
-                let applies = inputs.facts.constant_pad_nd([1, 0]).to_kind(Kind::Float);
+                let applies = planes.facts.constant_pad_nd([1, 0]).to_kind(Kind::Float);
                 let _ = applies.select(2, 0).fill_(1.0);
                 (scores * applies).sum_dim_intlist(-1, false, None) * LOGIT_GAIN
             }
         };
-        logits.narrow(1, 0, inputs.padding.size()[1]).masked_fill(&inputs.padding, PADDING_LOGIT)
+        logits.narrow(1, 0, planes.padding.size()[1]).masked_fill(&planes.padding, PADDING_LOGIT)
     }
 }

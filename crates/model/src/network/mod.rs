@@ -1,14 +1,17 @@
-//! The network: blocks over the 64 squares, and a head.
+//! The networks on libtorch: the transformers, which are blocks over the 64 squares and a head, and the
+//! sparse design.
 
 mod block;
 mod head;
+mod sparse;
 
 use tch::Tensor;
 
 use self::block::Block;
 use self::head::Output;
+use self::sparse::Sparse;
 use crate::layout::Parameter;
-use crate::{Architecture, Compute, Inputs, Layout};
+use crate::{Architecture, Compute, Design, Inputs, Layout};
 
 /// A weight and a bias: a linear layer or a layer norm.
 struct Affine {
@@ -32,7 +35,7 @@ struct Views(std::vec::IntoIter<Tensor>);
 impl Views {
     /// All but the last layer are cast to the precision of `compute`.
     fn new(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
-        let parameters = layout.parameters();
+        let (parameters, compute) = (layout.parameters(), compute.for_design(layout.design));
         let (most, last) = parameters.split_at(parameters.len() - layout.last_layer().len());
         let halves = flat
             .split_with_sizes([most, last].map(|part| part.iter().map(Parameter::len).sum()), 0);
@@ -57,7 +60,14 @@ impl Views {
 }
 
 /// The layers, as views of one flat vector of parameters. Gradients flow back to that vector.
-pub struct Network {
+pub struct Network(Layers);
+
+enum Layers {
+    Transformer(Box<Transformer>),
+    Sparse(Sparse),
+}
+
+struct Transformer {
     embed: Affine,
     square: Tensor,
     blocks: Vec<Block>,
@@ -74,6 +84,24 @@ impl Network {
     /// Lays the layers over `flat`, an fp32 vector on the device of `compute`.
     pub fn with_layout(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
         let views = &mut Views::new(layout, flat, compute);
+        Self(match layout.design {
+            Design::Sparse => Layers::Sparse(Sparse::new(views)),
+            _ => Layers::Transformer(Box::new(Transformer::new(layout, views))),
+        })
+    }
+
+    /// A policy's fp32 logit of each move, `[examples, moves]`, with [`crate::PADDING_LOGIT`] past a
+    /// row's end. A reward model gives its score, `[examples, 1]`.
+    pub fn forward(&self, inputs: &Inputs) -> Tensor {
+        match &self.0 {
+            Layers::Transformer(transformer) => transformer.forward(inputs),
+            Layers::Sparse(sparse) => sparse.forward(inputs),
+        }
+    }
+}
+
+impl Transformer {
+    fn new(layout: Layout, views: &mut Views) -> Self {
         Self {
             embed: views.affine(),
             square: views.tensor(),
@@ -85,10 +113,9 @@ impl Network {
         }
     }
 
-    /// A policy's fp32 logit of each move, `[examples, moves]`, with [`crate::PADDING_LOGIT`] past a
-    /// row's end. A reward model gives its score, `[examples, 1]`.
-    pub fn forward(&self, inputs: &Inputs) -> Tensor {
-        let mut x = self.embed.linear(&inputs.squares) + &self.square; // [examples, 64, width]
+    fn forward(&self, inputs: &Inputs) -> Tensor {
+        let squares = &inputs.planes().squares;
+        let mut x = self.embed.linear(squares) + &self.square; // [examples, 64, width]
         for block in &self.blocks {
             x = block.forward(&x, inputs);
         }

@@ -2,7 +2,8 @@ use tch::Kind;
 
 use super::*;
 
-const PLAIN: Grpo = Grpo { temperature: 1.0, clip: 0.2, beta: 0.0, kl: Kl::K3 };
+const PLAIN: Grpo =
+    Grpo { temperature: 1.0, clip: 0.2, beta: 0.0, kl: Kl::K3, ranking: 0.0, ranking_cp: 100.0 };
 
 fn logs<const N: usize>(probabilities: [f64; N]) -> Tensor {
     Tensor::from_slice2(&[probabilities]).log()
@@ -16,7 +17,12 @@ fn samples<const N: usize>(
     Samples {
         columns: Tensor::from_slice2(&[columns]),
         behaviour: logs(behaviour),
+        weights: Tensor::from_slice2(&[[1.0 / N as f64; N]]),
         advantages: Tensor::from_slice2(&[advantages]),
+        cp: Tensor::from_slice2(&[[0.0; N]]),
+        is_repeat: Tensor::from_slice2(&[std::array::from_fn::<_, N, _>(|at| {
+            columns[..at].contains(&columns[at])
+        })]),
     }
 }
 
@@ -49,6 +55,30 @@ fn loss_and_gradient_equal_those_worked_by_hand() {
     );
     assert_close(&[loss], &[0.025], 1e-12);
     assert_close(&gradient, &[-0.2125, 0.20625, 0.00625], 1e-12);
+}
+
+#[test]
+fn every_move_once_with_its_weight_gives_the_gradient_of_samples_in_the_policys_proportions() {
+    let (policy, reference) = (logs([0.5, 0.25, 0.25]), logs([0.1, 0.6, 0.3]));
+    let repeated = samples([0, 0, 1, 2], [0.5, 0.5, 0.25, 0.25], [0.3, 0.3, -0.4, -0.2]);
+    let weights = Tensor::from_slice2(&[[0.5, 0.25, 0.25]]);
+    let distinct = Samples { weights, ..samples([0, 1, 2], [0.5, 0.25, 0.25], [0.3, -0.4, -0.2]) };
+    let grpo = Grpo { beta: 0.3, ranking: 0.7, ..PLAIN };
+    let [found, expected] =
+        [distinct, repeated].map(|each| descend(grpo, &policy, &reference, &each));
+    assert_close(&[found.0], &[expected.0], 1e-12);
+    assert_close(&found.1, &expected.1, 1e-12);
+}
+
+#[test]
+fn the_ranking_term_pulls_the_drawn_moves_towards_the_softmax_of_their_scores() {
+    // Between moves 0 and 1 the policy is (2/3, 1/3), and a lead of 100 ln 3 cp asks for (1/4, 3/4).
+    let policy = logs([0.5, 0.25, 0.25]);
+    let cp = Tensor::from_slice2(&[[0.0, 100.0 * 3f64.ln(), 0.0]]);
+    let drawn = Samples { cp, ..samples([0, 1, 0], [0.5, 0.25, 0.5], [0.0; 3]) };
+    let (loss, gradient) = descend(Grpo { ranking: 1.0, ..PLAIN }, &policy, &policy, &drawn);
+    assert_close(&[loss], &[0.25 * 1.5f64.ln() + 0.75 * 3f64.ln()], 1e-12);
+    assert_close(&gradient, &[5.0 / 12.0, -5.0 / 12.0, 0.0], 1e-12);
 }
 
 #[test]

@@ -1,30 +1,25 @@
-//! A batch of examples as tensors. Sets of squares travel as bits, and are spread out on the device.
-
-use std::cell::OnceCell;
+//! What the transformers read. Sets of squares travel as bits, and are spread out on the device.
 
 use outply_game::shakmaty::{Bitboard, Color, Role, Square};
-use tch::{Device, Kind, Tensor};
+use tch::{Kind, Tensor};
 
-use crate::encoding::{FACTS, PLANES, reach};
+use super::place;
+use crate::encoding::{Choice, FACTS, PLANES, reach};
 use crate::{Compute, Example};
 
-/// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.
-pub const PADDING_LOGIT: f64 = -1e9;
 /// Rows of moves are padded to a multiple of this, so that there are few shapes to compile kernels for.
 const MOVE_STEP: usize = 8;
 
-/// A batch of examples. Rows with fewer moves than the longest are padded.
-pub struct Inputs {
+/// What both transformers read.
+pub(crate) struct Planes {
     /// `[examples, 64, PLANES]`
-    pub(crate) squares: Tensor,
+    pub squares: Tensor,
     /// `[examples, moves]`: `from * 64 + to`
-    pub(crate) from_to: Tensor,
+    pub from_to: Tensor,
     /// `[examples, moves, FACTS]`
-    pub(crate) facts: Tensor,
+    pub facts: Tensor,
     /// `[examples, most moves of any]`: true past a row's last move
-    pub(crate) padding: Tensor,
-    examples: Vec<Example>,
-    graph: OnceCell<Graph>,
+    pub padding: Tensor,
     bits: Bits,
 }
 
@@ -58,15 +53,8 @@ impl Bits {
     }
 }
 
-/// The driver stages a copy to a GPU, so the caller does not wait for the GPU's earlier work.
-fn place(tensor: Tensor, device: Device) -> Tensor {
-    tensor.to_device_(device, tensor.kind(), true, false)
-}
-
-impl Inputs {
-    /// Puts examples on a device.
-    pub fn new<'a>(examples: impl IntoIterator<Item = &'a Example>, compute: Compute) -> Self {
-        let examples: Vec<Example> = examples.into_iter().cloned().collect();
+impl Planes {
+    pub fn new(examples: &[Example], compute: Compute) -> Self {
         let rows = examples.len();
         let most = examples.iter().map(|example| example.moves.len()).max().unwrap_or(0).max(1);
         let width = most.next_multiple_of(MOVE_STEP);
@@ -74,14 +62,14 @@ impl Inputs {
         let (mut from_to, mut facts) = (vec![0i16; rows * width], vec![0u8; rows * width]);
         let mut padding = vec![true; rows * most];
         for (row, example) in examples.iter().enumerate() {
-            for (plane, &bits) in example.planes.iter().enumerate() {
+            for (plane, &bits) in example.planes().iter().enumerate() {
                 for square in Bitboard(bits) {
                     squares[((row * 64 + square as usize) * PLANES + plane) / 8] |=
                         1 << (plane % 8);
                 }
             }
             padding[row * most..][..example.moves.len()].fill(false);
-            for (slot, &(index, known)) in (row * width..).zip(&example.moves) {
+            for (slot, &Choice { index, facts: known, .. }) in (row * width..).zip(&example.moves) {
                 let (from, to) = index.squares();
                 from_to[slot] = from as i16 * 64 + to as i16;
                 let promotion =
@@ -98,30 +86,26 @@ impl Inputs {
                 .to_kind(Kind::Int64),
             facts: bits.spread(&facts, [rows, -1, 8]).narrow(2, 0, FACTS as i64).contiguous(),
             padding: place(Tensor::from_slice(&padding), device).view([rows, -1]),
-            examples,
-            graph: OnceCell::new(),
             bits,
         }
     }
 
-    pub(crate) fn graph(&self) -> &Graph {
-        self.graph.get_or_init(|| {
-            let (rows, width) = (self.examples.len() as i64, self.from_to.size()[1] as usize);
-            let (mut attacks, mut whole, mut moves) = (Vec::new(), Vec::new(), Vec::new());
-            let bytes = |set: Bitboard| set.0.to_le_bytes();
-            for (row, example) in (1..).zip(&self.examples) {
-                let board = example.board();
-                attacks.extend(Square::ALL.map(|square| bytes(board.attacks_from(square))));
-                let king = |colour: Color| board.by_piece(colour.king());
-                whole.extend([Bitboard::FULL, king(Color::White), king(Color::Black)].map(bytes));
-                for index in example.moves() {
-                    let (from, to) = index.squares();
-                    moves.extend([from.into(), to.into(), reach(&board, index)].map(bytes));
-                }
-                moves.resize(row * 3 * width, [0; 8]);
+    pub fn graph(&self, examples: &[Example]) -> Graph {
+        let (rows, width) = (examples.len() as i64, self.from_to.size()[1] as usize);
+        let (mut attacks, mut whole, mut moves) = (Vec::new(), Vec::new(), Vec::new());
+        let bytes = |set: Bitboard| set.0.to_le_bytes();
+        for (row, example) in (1..).zip(examples) {
+            let board = example.board();
+            attacks.extend(Square::ALL.map(|square| bytes(board.attacks_from(square))));
+            let king = |colour: Color| board.by_piece(colour.king());
+            whole.extend([Bitboard::FULL, king(Color::White), king(Color::Black)].map(bytes));
+            for index in example.moves() {
+                let (from, to) = index.squares();
+                moves.extend([from.into(), to.into(), reach(&board, index)].map(bytes));
             }
-            let spread = |sets: &[[u8; 8]]| self.bits.spread(sets.as_flattened(), [rows, -1, 64]);
-            Graph { attacks: spread(&attacks), whole: spread(&whole), moves: spread(&moves) }
-        })
+            moves.resize(row * 3 * width, [0; 8]);
+        }
+        let spread = |sets: &[[u8; 8]]| self.bits.spread(sets.as_flattened(), [rows, -1, 64]);
+        Graph { attacks: spread(&attacks), whole: spread(&whole), moves: spread(&moves) }
     }
 }

@@ -1,0 +1,137 @@
+//! The vector kernels of `outply_sparse`, on tensors and on as many threads as libtorch is given.
+
+use outply_sparse::{Activations, AdamW, Features, InstructionSet, Network};
+use rayon::prelude::*;
+use tch::{Device, Kind, Tensor};
+
+use crate::{Example, Inputs, Layout, PADDING_LOGIT};
+
+/// Fewer examples than this are not worth handing to another thread.
+const MIN_SHARD: usize = 16;
+
+fn threads() -> usize {
+    tch::get_num_threads().max(1) as usize
+}
+
+/// Does the jobs at once. A single job stays on the calling thread.
+fn in_parallel<J: Send, R: Send>(
+    jobs: impl Iterator<Item = J>,
+    work: impl Fn(J) -> R + Send + Sync,
+) -> Vec<R> {
+    let jobs: Vec<J> = jobs.collect();
+    if jobs.len() > 1 {
+        jobs.into_par_iter().map(work).collect()
+    } else {
+        jobs.into_iter().map(work).collect()
+    }
+}
+
+/// The length of each thread's part of a vector of parameters.
+fn part_length(total: usize) -> usize {
+    total.div_ceil(threads()).next_multiple_of(outply_sparse::BLOCK)
+}
+
+fn address(tensor: &Tensor) -> *mut f32 {
+    let is_plain = tensor.device() == Device::Cpu && tensor.kind() == Kind::Float;
+    assert!(
+        is_plain && tensor.is_contiguous() && tensor.numel() > 0,
+        "{tensor:?} is no fp32 vector"
+    );
+    tensor.data_ptr().cast()
+}
+
+#[allow(unsafe_code)]
+fn values(tensor: &Tensor) -> &[f32] {
+    // SAFETY: the tensor holds that many contiguous numbers for as long as it lives. Only its own thread
+    // can write to them, since a tensor is not `Sync`, and no slice outlives a call to this module.
+    unsafe { std::slice::from_raw_parts(address(tensor), tensor.numel()) }
+}
+
+#[allow(unsafe_code)]
+fn values_mut(tensor: &mut Tensor) -> &mut [f32] {
+    // SAFETY: as in `values`. Callers pass tensors that share no storage with the others of the call.
+    unsafe { std::slice::from_raw_parts_mut(address(tensor), tensor.numel()) }
+}
+
+fn network(layout: Layout, parameters: &Tensor) -> Network<'_> {
+    Network::new(layout.architecture.width as usize, values(parameters), InstructionSet::best())
+}
+
+/// The features of consecutive parts of `examples`, one part for each thread.
+pub fn features(examples: &[Example]) -> Vec<Features> {
+    in_parallel(examples.chunks(examples.len().div_ceil(threads()).max(MIN_SHARD)), |shard| {
+        let mut features = Features::default();
+        shard.iter().for_each(|example| example.add_to(&mut features));
+        features
+    })
+}
+
+/// A forward pass, and what its backward pass needs.
+pub struct Pass<'a> {
+    network: Network<'a>,
+    inputs: &'a Inputs,
+    shards: Vec<Activations>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn forward(layout: Layout, parameters: &'a Tensor, inputs: &'a Inputs) -> Self {
+        let network = network(layout, parameters);
+        let shards = in_parallel(inputs.features().iter(), |features| {
+            let mut activations = Activations::default();
+            network.forward(features, &mut activations);
+            activations
+        });
+        Self { network, inputs, shards }
+    }
+
+    /// The outputs of all examples, one after another.
+    pub fn outputs(&self) -> impl Iterator<Item = f32> {
+        self.shards.iter().flat_map(Activations::logits).copied()
+    }
+
+    /// As [`crate::Network::forward`] gives them.
+    pub fn padded_outputs(&self) -> Tensor {
+        let [rows, columns] = self.inputs.shape();
+        let mut padded = vec![PADDING_LOGIT as f32; (rows * columns) as usize];
+        self.inputs.places().zip(self.outputs()).for_each(|(place, output)| padded[place] = output);
+        Tensor::from_slice(&padded).view([rows, columns])
+    }
+
+    /// Adds the gradient of the parameters to `gradients`, given that of the padded outputs. Each thread
+    /// has a vector of its own there, and more are added as needed.
+    pub fn backward(&self, padded_slopes: &Tensor, gradients: &mut Vec<Tensor>) {
+        while gradients.len() < self.shards.len() {
+            gradients.push(gradients[0].zeros_like());
+        }
+        let padded_slopes = padded_slopes.contiguous();
+        let padded_slopes = values(&padded_slopes);
+        let mut slopes = self.inputs.places().map(|place| padded_slopes[place]);
+        let shards = self.inputs.features().iter().zip(&self.shards).zip(gradients);
+        let jobs = shards.map(|((features, activations), gradient)| {
+            let slopes: Vec<f32> = slopes.by_ref().take(features.move_count()).collect();
+            (features, activations, slopes, values_mut(gradient))
+        });
+        let network = &self.network;
+        in_parallel(jobs, |(features, activations, slopes, gradient)| {
+            network.backward(features, activations, &slopes, gradient);
+        });
+    }
+}
+
+/// The norm of a vector of parameters.
+pub fn norm(vector: &Tensor) -> f64 {
+    let parts = values(vector).chunks(part_length(vector.numel()));
+    let squares =
+        in_parallel(parts, |part| outply_sparse::sum_of_squares(part, InstructionSet::best()));
+    squares.into_iter().sum::<f64>().sqrt()
+}
+
+/// Takes a step of AdamW.
+pub fn adamw(step: &AdamW, parameters: &mut Tensor, moments: &mut [Tensor; 2], gradient: &Tensor) {
+    let length = part_length(gradient.numel());
+    let [first, second] = moments.each_mut().map(|moment| values_mut(moment).chunks_mut(length));
+    let parts = values_mut(parameters).chunks_mut(length).zip(values(gradient).chunks(length));
+    in_parallel(parts.zip(first.zip(second)), |((parameters, gradient), (first, second))| {
+        step.step(parameters, [first, second], gradient, InstructionSet::best());
+    });
+}

@@ -1,0 +1,68 @@
+//! Scores as a teacher should give them, so that a policy learns to finish won games.
+//!
+//! This is part of the reward. A policy never sees it, and has to learn what it pays for.
+
+use outply_game::shakmaty::{Bitboard, Chess, Move, Position, Square};
+use outply_game::{Centipawns, Game, king_room};
+
+use crate::worth;
+
+/// Scores count in full near 0, and by their logarithm far beyond this.
+const KNEE_CP: f32 = 400.0;
+/// Past this, more material is no nearer to a win. It is about 1,000 once compressed.
+const MAX_MATERIAL_CP: f32 = 2400.0;
+const FORCED_MATE_CP: f32 = 1600.0;
+const CHECKMATE_CP: f32 = 2000.0;
+/// Against a bare king, a move that the engine scores this high keeps the win.
+const STILL_WON_CP: f32 = 150.0;
+/// What such a move is worth with the bare king in a corner and no room left to it.
+const CORNERED_CP: f32 = 1400.0;
+/// What it loses for each doubling of the bare king's room, for each step between the kings, and for each
+/// step that the bare king is from a corner.
+const ROOM_CP: f32 = 130.0;
+const KING_STEP_CP: f32 = 45.0;
+const CORNER_STEP_CP: f32 = 0.0;
+
+/// A move's score, changed in four ways:
+///
+/// - A move that repeats a position is a draw.
+/// - Large scores are compressed, so that a pawn matters less the more one side leads.
+/// - Checkmate is worth more than a forced mate, and that more than any material.
+/// - With a queen or a rook against a bare king, a shallow search sees no mate and scores all safe moves
+///   alike. They are ranked by the room that they leave the king, and by the distance between the kings.
+pub fn shaped(game: &Game, played: Move, score: Centipawns) -> Centipawns {
+    let score = worth(game, played, score);
+    let mut after = game.position().clone();
+    after.play_unchecked(played);
+    let cp = score.get() as f32;
+    let is_hunt = !after.us().more_than_one() && after.board().rooks_and_queens().any();
+    let value = match score {
+        Centipawns::MATE if after.is_checkmate() => CHECKMATE_CP,
+        Centipawns::MATE | Centipawns::MATED => FORCED_MATE_CP.copysign(cp),
+        _ if is_hunt && cp >= STILL_WON_CP => hunt(&after),
+        _ => KNEE_CP * (cp.clamp(-MAX_MATERIAL_CP, MAX_MATERIAL_CP) / KNEE_CP).asinh(),
+    };
+    Centipawns::saturating(value.round() as i64)
+}
+
+/// How near the side to move, a bare king, is to being mated.
+fn hunt(position: &Chess) -> f32 {
+    let board = position.board();
+    let [hunted, hunter] = [position.turn(), !position.turn()]
+        .map(|colour| board.king_of(colour).expect("each side has a king"));
+    let blockers = position.them();
+    let attacks = |square: Square| {
+        let piece = board.piece_at(square).expect("the square is occupied");
+        outply_game::shakmaty::attacks::attacks(square, piece, blockers)
+    };
+    let guarded = blockers.into_iter().map(attacks).fold(Bitboard::EMPTY, |all, each| all | each);
+    let room = king_room(hunted, !guarded & !blockers).count() as f32;
+    let steps =
+        |a: Square, b: Square| (a.file().distance(b.file()) + a.rank().distance(b.rank())) as f32;
+    let corner =
+        Bitboard::CORNERS.into_iter().map(|corner| steps(hunted, corner)).fold(8.0, f32::min);
+    CORNERED_CP
+        - ROOM_CP * room.log2()
+        - KING_STEP_CP * steps(hunted, hunter)
+        - CORNER_STEP_CP * corner
+}
