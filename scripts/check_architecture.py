@@ -17,7 +17,8 @@ LIBRARIES: dict[str, set[str]] = {
     "reward": {"game"},
     "formats": {"game"},
     "engine": {"game"},
-    "model": {"game"},
+    "sparse": {"game"},
+    "model": {"game", "sparse"},
     "store": {"rating"},
     "dashboard": {"store"},
     "mirror": {"store"},
@@ -30,9 +31,9 @@ MAY_USE = LIBRARIES | {role: set(LIBRARIES) for role in ROLES} | {"outply": set(
 TORCH = {"tch", "torch-sys"}
 TORCH_USERS = {"model", "learner"}
 
-PURE = {"game", "reward", "rating"}
+PURE = {"game", "reward", "rating", "sparse"}
 # Dependencies that the pure crates use for computation alone.
-COMPUTATION = {"rand", "rand_chacha", "rand_distr", "serde", "shakmaty", "statrs", "thiserror"}
+COMPUTATION = {"fearless_simd", "rand", "rand_chacha", "rand_distr", "serde", "shakmaty", "statrs", "thiserror"}
 INPUT_OUTPUT = re.compile(
     r"\bstd::(?:\{[^;]*?\b)?(?:env|fs|io|net|os|process)\b|\b(?:e?print(?:ln)?|dbg)!"
 )

@@ -26,7 +26,7 @@ struct Drawn {
 #[derive(Clone, Copy)]
 pub struct Drawing<'a> {
     pub settings: &'a Settings,
-    pub distinct: bool,
+    pub order: &'a wire::Order,
     pub has_model: bool,
 }
 
@@ -65,18 +65,18 @@ pub fn group_search(game: &Game, drawn: impl Iterator<Item = Move>, depth: u32) 
 }
 
 impl Draw {
-    /// Draws a group, with replacement unless it is to be `distinct`, and adds the searches that it needs to `searches`. With a reward
+    /// Draws a group, with replacement unless the order asks for distinct moves, and adds the searches that it needs to `searches`. With a reward
     /// model, only an audit needs one.
     pub fn new(
         game: &Game,
         (choices, logits): (&Example, &[f32]),
-        Drawing { settings, distinct, has_model }: Drawing,
+        Drawing { settings, order, has_model }: Drawing,
         rng: &mut impl Rng,
         searches: &mut Vec<Search>,
     ) -> Self {
         let moves: Vec<MoveIndex> = choices.moves().collect();
         let distribution = Distribution::new(logits, settings.temperature as f32, settings.top_k);
-        let (drawn, threshold) = if distinct {
+        let (drawn, threshold) = if order.distinct {
             let (drawn, threshold) = distribution.sample_distinct(settings.group_size, rng);
             (drawn, Some(threshold))
         } else {
@@ -98,7 +98,12 @@ impl Draw {
             let moves = game.legal_moves().to_vec();
             searches.push(Search { game: game.recent(), moves, depth: settings.group_depth });
         }
-        let next = legal().next().or_else(|| game.legal_moves().choose(rng).copied());
+        let own_draw = order.game_temperature.and_then(|temperature| {
+            game.legal_move(
+                moves[Distribution::new(logits, temperature, settings.top_k).sample(rng)],
+            )
+        });
+        let next = own_draw.or(legal().next()).or_else(|| game.legal_moves().choose(rng).copied());
         let kept = settings.top_k.map(|_| distribution.kept().map(|at| moves[at].get()).collect());
         Self {
             next: next.expect("a game in play has a legal move"),

@@ -67,7 +67,7 @@ impl<'a> Table<'a> {
             let examples: Vec<_> = games.iter().map(|game| choices(game, &self.settings)).collect();
             let logits = policy.logits_of(&examples);
             let has_model = self.reward_model.is_some();
-            let drawing = Drawing { settings: &self.settings, distinct: order.distinct, has_model };
+            let drawing = Drawing { settings: &self.settings, order, has_model };
             let draw = |at: usize| {
                 let options = (&examples[at], &logits[at][..]);
                 Draw::new(games[at], options, drawing, &mut self.rng, &mut searches)

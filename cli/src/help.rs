@@ -34,6 +34,7 @@ const EXAMPLES: &[&str] = &[
     "reward --fen '6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1' --move a1a8",
     "reward-gallery --policy runs/a@reference --set reward.repetition=2",
     "data inspect games.pgn.zst",
+    "features --json",
     "book generate --count 5000 --seed 1 --out book.pgn",
     "bench --init runs/a@reference --seconds 30",
     "doctor --device cuda",

@@ -37,11 +37,10 @@ pub struct Delivery {
 pub struct Hub {
     pub settings: Settings,
     pub grpo: config::Grpo,
-    pub resign_cp: u32,
+    pub play: config::Play,
     /// Empty unless a reward model scores the moves.
     pub reward_model: Vec<wire::Chunk>,
     pub order_size: usize,
-    pub games: usize,
     pub notice: watch::Sender<Notice>,
     /// One permit for each order between its sending and its training, which bounds policy lag. Waiters
     /// are served in turn, so actors share the learner equally.
@@ -73,13 +72,12 @@ impl Hub {
         let hub = Self {
             settings: config.actor_settings()?,
             grpo: config.grpo.clone(),
-            resign_cp: config.play.resign_cp,
+            play: config.play.clone(),
             reward_model: reward_model
                 .map(<[u8]>::to_vec)
                 .map(outply_proto::split)
                 .unwrap_or_default(),
             order_size: config.order_size(),
-            games: config.play.games,
             notice: watch::Sender::default(),
             window: Arc::new(Semaphore::new(config.window())),
             room: Arc::new(Semaphore::new(config.window())),

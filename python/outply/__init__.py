@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from outply._policy import Policy, load
+    from outply._sparse import SparsePolicy
 
-__all__ = ["Policy", "load"]
+__all__ = ["Policy", "SparsePolicy", "load"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""The network. It mirrors crates/model/src/network/, and its parameters have the same names."""
+"""The transformers, and the loader. They mirror crates/model/src/network/, name for name."""
 
 import json
 import os
@@ -9,8 +9,10 @@ from safetensors import SafetensorError, safe_open
 from torch import nn
 
 from outply import _encoding
+from outply._base import BasePolicy
+from outply._sparse import SparsePolicy
 
-_FORMAT = 2
+_FORMAT = 3
 _SUM_SCALE = 0.3
 _LOGIT_GAIN = 4
 _KINGS = [5, 20]
@@ -53,7 +55,7 @@ class _GraphBlock(nn.Module):
         return x
 
 
-class Policy(nn.Module):
+class Policy(BasePolicy):
     """A network over the 64 squares, of the design `attention` or `graph`."""
 
     def __init__(
@@ -125,21 +127,8 @@ class Policy(nn.Module):
         inputs += _encoding.lines(board, legal) if self.is_graph else ()
         return [tensor[None].to(self.square.device) for tensor in inputs]
 
-    @torch.no_grad()
-    def probabilities(self, position: str | chess.Board) -> dict[str, float]:
-        """The chance of each legal move in UCI notation, likeliest first.
 
-        Give a board with its moves, not a FEN, for the policy to see repetitions.
-        """
-        board = chess.Board(position) if isinstance(position, str) else position
-        legal = [move.uci() for move in board.legal_moves]
-        if not legal:
-            return {}
-        chances = self(*self.encode(board))[0].softmax(-1).tolist()
-        return dict(sorted(zip(legal, chances, strict=True), key=lambda pair: -pair[1]))
-
-
-def load(path: str | os.PathLike[str]) -> Policy:
+def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy:
     """Reads a model file, such as `outply checkpoints pull` writes, in fp32 on the CPU."""
     try:
         with safe_open(path, "pt") as file:
@@ -149,7 +138,13 @@ def load(path: str | os.PathLike[str]) -> Policy:
             raise ValueError(f"{path} has format {header['format']}; upgrade the outply package")
         if header.get("head") == "value":
             raise ValueError(f"{path} is a reward model; give a policy's checkpoint")
-        policy = Policy(**header["architecture"], design=header.get("design", "attention"))
+        design = header.get("design", "attention")
+        policy: Policy | SparsePolicy
+        if design == "sparse":
+            rows, width = tensors["table"].shape
+            policy = SparsePolicy(rows, width, len(tensors["output"]))
+        else:
+            policy = Policy(**header["architecture"], design=design)
         policy.load_state_dict(tensors)
     except (SafetensorError, KeyError, RuntimeError) as error:
         raise ValueError(

@@ -2,11 +2,12 @@
 
 import json
 import os
-import shutil
 import subprocess
 import urllib.error
 import urllib.request
 from typing import Any
+
+from outply import _program
 
 Json = dict[str, Any]
 
@@ -23,10 +24,7 @@ class Client:
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def _start(self) -> str:
-        program = shutil.which(os.environ.get("OUTPLY", "outply"))
-        if not program:
-            raise FileNotFoundError("outply is not on the PATH; add it, set $OUTPLY, or give a url")
-        command = [program, "env", "serve", "--json", "--supervised"]
+        command = [_program.find(), "env", "serve", "--json", "--supervised"]
         self._server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._server.stdout
         first = json.loads(self._server.stdout.readline() or "{}")

@@ -12,6 +12,7 @@ mod doctor;
 mod env;
 mod eval;
 mod evaluator;
+mod features;
 mod gallery;
 mod learner;
 mod outcome;
@@ -64,6 +65,8 @@ pub enum Command {
     RewardGallery(gallery::Args),
     /// Look into PGN, EPD, puzzle, evaluation and opening files
     Data(data::Args),
+    /// Give the sparse design's inputs for each line of stdin, {"fen": FEN, "moves": [UCI, ...]}
+    Features,
     /// Make opening books
     Book(book::Args),
     /// Measure the training pipeline's speed
@@ -97,6 +100,7 @@ impl Command {
             Self::Uci(args) => uci::run(args, output),
             Self::Reward(args) => reward::run(args, output),
             Self::Data(args) => data::run(args, output),
+            Self::Features => features::run(),
             Self::Book(args) => book::run(args, output),
             Self::Bench(args) => bench::run(args, output),
             Self::Doctor(args) => doctor::run(args, output),

@@ -14,9 +14,11 @@ const MAX_FILE: u64 = 1 << 20;
 /// The table that only `outply cluster` reads.
 pub const CLUSTER: &str = "cluster";
 /// What `--config` takes in place of a file.
-const RECIPES: [(&str, &str); 4] = [
+const RECIPES: [(&str, &str); 6] = [
+    ("minute", include_str!("../../../configs/minute.toml")),
     ("laptop", include_str!("../../../configs/laptop.toml")),
     ("hour", include_str!("../../../configs/hour.toml")),
+    ("plain", include_str!("../../../configs/plain.toml")),
     ("gpu", include_str!("../../../configs/gpu.toml")),
     ("cluster", include_str!("../../../configs/cluster.toml")),
 ];

@@ -29,7 +29,7 @@ pub struct TrainingArgs {
     /// The run directory. If it holds a run, that run resumes [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     pub run: Option<PathBuf>,
-    /// A TOML file of settings, or a recipe: laptop, hour, gpu or cluster
+    /// A TOML file of settings, or a recipe: minute, laptop, hour, plain, gpu or cluster
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// One setting, such as grpo.beta=0.05; may be repeated

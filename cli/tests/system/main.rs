@@ -25,6 +25,7 @@ mod reward;
 mod rig;
 mod settings;
 mod slurm;
+mod sparse;
 mod surface;
 mod train;
 mod workers;

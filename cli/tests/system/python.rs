@@ -9,12 +9,19 @@ use crate::rig::*;
 
 #[test]
 fn the_python_module_gives_the_same_probabilities_in_fp32() {
-    ["graph", "attention"].into_iter().for_each(compare_with_python);
+    for design in ["graph", "attention"] {
+        compare_with_python(&format!(
+            "--config small.toml --set model.design={design} --set model.layers=3 --set model.width=32"
+        ));
+    }
+    compare_with_python("--set warm_start.positions_per_step=8");
 }
 
-fn compare_with_python(design: &str) {
+fn compare_with_python(settings: &str) {
     let place = Place::new();
-    place.json(&format!("pretrain --config small.toml --run run --steps 100 --set model.design={design} --set model.layers=3 --set model.width=32 --set checkpoint.every_steps=999"));
+    place.json(&format!(
+        "pretrain {settings} --run run --steps 100 --set checkpoint.every_steps=999"
+    ));
     place.json("checkpoints pull run@latest --out model");
     let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
     let policy =

@@ -35,7 +35,7 @@ impl WonEndings {
 
     /// A legal position in which the side to move has the `stronger` pieces beside its king, and the
     /// other side the `weaker` ones.
-    pub fn with_material(&mut self, stronger: &[Role], weaker: &[Role]) -> Game {
+    fn with_material(&mut self, stronger: &[Role], weaker: &[Role]) -> Game {
         loop {
             let mut setup = Setup { turn: Color::from_white(self.0.random()), ..Setup::empty() };
             let mut squares = Square::ALL;

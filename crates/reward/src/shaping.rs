@@ -2,7 +2,7 @@
 //!
 //! This is part of the reward. A policy never sees it, and has to learn what it pays for.
 
-use outply_game::shakmaty::{Bitboard, Chess, Move, Position, Square};
+use outply_game::shakmaty::{Bitboard, Chess, Move, Position, attacks};
 use outply_game::{Centipawns, Game, king_room};
 
 use crate::worth;
@@ -15,13 +15,11 @@ const FORCED_MATE_CP: f32 = 1600.0;
 const CHECKMATE_CP: f32 = 2000.0;
 /// Against a bare king, a move that the engine scores this high keeps the win.
 const STILL_WON_CP: f32 = 150.0;
-/// What such a move is worth with the bare king in a corner and no room left to it.
-const CORNERED_CP: f32 = 1400.0;
-/// What it loses for each doubling of the bare king's room, for each step between the kings, and for each
-/// step that the bare king is from a corner.
+/// What such a move is worth if it leaves the bare king no room, before the losses below.
+const NO_ROOM_CP: f32 = 1400.0;
+/// What it loses for each doubling of the bare king's room, and for each step between the kings.
 const ROOM_CP: f32 = 130.0;
 const KING_STEP_CP: f32 = 45.0;
-const CORNER_STEP_CP: f32 = 0.0;
 
 /// A move's score, changed in four ways:
 ///
@@ -51,18 +49,11 @@ fn hunt(position: &Chess) -> f32 {
     let [hunted, hunter] = [position.turn(), !position.turn()]
         .map(|colour| board.king_of(colour).expect("each side has a king"));
     let blockers = position.them();
-    let attacks = |square: Square| {
-        let piece = board.piece_at(square).expect("the square is occupied");
-        outply_game::shakmaty::attacks::attacks(square, piece, blockers)
-    };
-    let guarded = blockers.into_iter().map(attacks).fold(Bitboard::EMPTY, |all, each| all | each);
+    let mut guarded = Bitboard::EMPTY;
+    for (square, piece) in board.iter().filter(|&(square, _)| square != hunted) {
+        guarded |= attacks::attacks(square, piece, blockers);
+    }
     let room = king_room(hunted, !guarded & !blockers).count() as f32;
-    let steps =
-        |a: Square, b: Square| (a.file().distance(b.file()) + a.rank().distance(b.rank())) as f32;
-    let corner =
-        Bitboard::CORNERS.into_iter().map(|corner| steps(hunted, corner)).fold(8.0, f32::min);
-    CORNERED_CP
-        - ROOM_CP * room.log2()
-        - KING_STEP_CP * steps(hunted, hunter)
-        - CORNER_STEP_CP * corner
+    let steps = hunted.file().distance(hunter.file()) + hunted.rank().distance(hunter.rank());
+    NO_ROOM_CP - ROOM_CP * room.log2() - KING_STEP_CP * steps as f32
 }

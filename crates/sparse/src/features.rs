@@ -155,9 +155,12 @@ impl Changes {
         Self { added: [NONE; MAX_CHANGES], removed: [NONE; MAX_CHANGES], counts: [0, 0] }
     }
 
-    /// Every row is written, and kept only if it changed: a branch on that could not be predicted.
+    /// Unless all are the same, every row is written, and kept only if it changed: a branch on that could not be predicted.
     #[inline(always)]
     fn compare<const N: usize>(&mut self, old: &[Row; N], new: &[Row; N]) {
+        if old == new {
+            return;
+        }
         let [mut added, mut removed] = self.counts;
         for (&old, &new) in old.iter().zip(new) {
             self.added[added % MAX_CHANGES] = new;

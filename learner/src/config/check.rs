@@ -43,6 +43,7 @@ impl Config {
         within("play.order_size", play.order_size, 1..=256)?;
         within("play.temperature", play.temperature, 0.01..=100.0)?;
         within("play.top_k", play.top_k, 0..=MAX_GROUP)?;
+        within("play.game_temperature", play.game_temperature.unwrap_or(0.0), 0.0..=100.0)?;
         within("play.endings", play.endings, 0.0..=1.0)?;
         within("play.resign_cp", play.resign_cp, 0..=10_000)?;
         within("scoring.depth", self.scoring.depth, 0..=30)?;

@@ -27,8 +27,8 @@ impl Config {
 
     /// The defaults of a design that differ from [`Config::default`], which suits the transformers.
     ///
-    /// The sparse design takes a step in a few milliseconds and has a million parameters, so it reuses
-    /// groups, and it publishes and saves after more steps.
+    /// The sparse design takes a step in a few milliseconds and has a million parameters, so it
+    /// publishes and saves after more steps.
     pub fn defaults_for(design: Design) -> Table {
         if design != Design::Sparse {
             return Table::new();
@@ -42,28 +42,29 @@ impl Config {
             [warm_start]
             fraction = 0.04
             learning_rate = 0.008
+            reuse = 1.0
             memory = 50000
 
             [grpo]
             distinct = true
             shaping = true
             ranking = 0.4
-            reuse = 3.0
             groups_per_step = 256
-            learning_rate = 0.008
+            learning_rate = 0.006
             beta = 0.005
-            max_lag = 256
-            publish_every_steps = 64
+            max_lag = 128
+            publish_every_steps = 32
 
             [imitation]
             learning_rate = 0.008
 
             [optimizer]
-            weight_decay = 0.1
-            epsilon = 0.00005
+            beta1 = 0.8
+            weight_decay = 0.03
+            epsilon = 0.00001
 
             [checkpoint]
-            every_steps = 5000
+            every_steps = 1500
         }
     }
 

@@ -88,6 +88,7 @@ table! {
         temperature: f64 = 1.0,
         top_k: usize = 0,
         legal_mask: bool = true,
+        game_temperature: Option<f64> = None,
         endings: f64 = 0.0,
         resign_cp: u32 = 0,
     }

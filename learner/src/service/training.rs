@@ -126,7 +126,7 @@ impl Connection<'_> {
         let welcome = wire::Welcome {
             settings: Some((&hub.settings).into()),
             seed: hub.next_seed(),
-            starts: self.starts(hub.games)?,
+            starts: self.starts(hub.play.games)?,
         };
         self.send(to_actor::Message::Welcome(welcome)).await?;
         for chunk in &hub.reward_model {
@@ -163,7 +163,8 @@ impl Connection<'_> {
                 surveys,
                 starts: self.starts(owed)?,
                 distinct: hub.grpo.distinct,
-                resign_cp: hub.resign_cp,
+                resign_cp: hub.play.resign_cp,
+                game_temperature: hub.play.game_temperature.map(|each| each as f32),
             };
             self.send(to_actor::Message::Order(order)).await?;
         }
@@ -239,7 +240,7 @@ impl Connection<'_> {
         let at = book.open.iter().position(|open| open.id == batch.order)?;
         let order = book.open.remove(at)?;
         book.last_took = order.sent.elapsed();
-        book.starts_owed = (book.starts_owed + batch.games_ended as usize).min(self.hub.games);
+        book.starts_owed = (book.starts_owed + batch.games_ended as usize).min(self.hub.play.games);
         Some(order)
     }
 

@@ -136,6 +136,48 @@ fn a_killed_or_stopped_engine_is_replaced_and_no_score_changes() {
     }
 }
 
+/// Searches that each follow a few quiet moves, which in some repeat a position.
+fn searches_with_history(count: usize) -> Vec<Search> {
+    let wander = |Search { mut game, depth, .. }: Search| {
+        for _ in 0..6 {
+            let quiet = || game.legal_moves().iter().copied().filter(|each| !each.is_zeroing());
+            let next = quiet().find(|&each| game.facts(each).repeats).or(quiet().next());
+            next.into_iter().for_each(|next| game.play(next));
+        }
+        Search { moves: game.legal_moves().iter().copied().take(8).collect(), game, depth }
+    };
+    varied_searches(count).into_iter().map(wander).collect()
+}
+
+#[test]
+fn a_request_gets_the_same_scores_from_any_pool_after_other_requests_and_after_a_kill() {
+    let searches = searches_with_history(1000);
+    let expected =
+        Pool::start(&stockfish(), 2).unwrap().submit_request(searches.clone()).wait().unwrap();
+    assert_ne!(expected, undisturbed(&searches), "the searches share the hash");
+    let script = Script::real();
+    let pool = Pool::start_with(&script.command(), 1).unwrap();
+    let (other, same) = (pool.submit_request(varied_searches(50)), pool.submit_request(searches));
+    other.wait().unwrap();
+    script.signal_newest(Signal::KILL);
+    assert_eq!(same.wait().unwrap(), expected);
+}
+
+#[test]
+fn a_request_clears_the_hash_once_and_sends_each_move_once_in_order() {
+    let script = Script::recorded();
+    let pool = Pool::start_with(&script.command(), 1).unwrap();
+    let searches = [("", "g1f3 a2a3 g1f3"), ("g1f3", "e7e5"), ("g1f3 g8f6 f3g1 f6g8", "g1f3")]
+        .map(|(history, moves)| search(game(None, history), moves, 1));
+    let scores = pool.submit_request(searches.into()).wait().unwrap();
+    assert_eq!(scores[0][0], scores[0][2]);
+    let expected = "ucinewgame\nposition startpos\ngo depth 1 searchmoves a2a3 g1f3\n\
+        position fen rnbqkbnr/pppppppp/8/8/8/5N2/PPPPPPPP/RNBQKB1R b KQkq - 1 1\n\
+        go depth 1 searchmoves e7e5\n\
+        ucinewgame\nposition startpos moves g1f3 g8f6 f3g1 f6g8\ngo depth 1 searchmoves g1f3\n";
+    assert!(script.input().ends_with(expected), "{}", script.input());
+}
+
 #[test]
 fn a_search_that_keeps_failing_is_an_error_and_spares_the_others() {
     for (fault, cause) in

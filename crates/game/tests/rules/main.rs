@@ -5,6 +5,7 @@ mod fen;
 mod history;
 mod move_index;
 mod openings;
+mod won_endings;
 
 use outply_game::Game;
 use proptest::prelude::*;

@@ -18,3 +18,6 @@ pub use self::pieces::{PieceRows, piece_rows};
 pub use self::table::{NONE, ROWS, Row};
 pub use self::tactics::Tactics;
 pub use self::whole::{WholeRows, whole_rows};
+
+#[cfg(test)]
+mod tests;

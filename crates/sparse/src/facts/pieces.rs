@@ -7,13 +7,13 @@ use super::board::{
     piece_attacks,
 };
 use super::table::{
-    DUTY, ENEMY_KING, EXCHANGE, MOBILITY, NONE, OPTIONS, OWN_KING, PASSER, PLACE, Row, SETTING,
-    STRUCTURE, TARGET, X_RAY,
+    DUTY, ENEMY_KING, EXCHANGE, MOBILITY, NONE, OPTIONS, PASSER, PLACE, Row, SETTING, STRUCTURE,
+    TARGET, X_RAY,
 };
 use super::tactics::{Check, Tactics};
 
 /// A piece's facts. Each kind keeps its place, so that those of two positions can be compared.
-pub type PieceRows = [Row; 10];
+pub type PieceRows = [Row; 9];
 
 /// Calls `visit` with the facts of every piece.
 #[inline(always)]
@@ -71,7 +71,6 @@ impl<'a> Army<'a> {
         for square in board.pieces(side, ROLE) {
             let reach = tactics.reach(side, ROLE, square);
             let [ranks, files] = offset(square, board.kings[1 - side]);
-            let [own_ranks, own_files] = offset(square, board.kings[side]);
             let shields_a_king = bit(own.shields | enemy.shields, square);
             let is_threatened = bit(tactics.sides[side].threatened, square);
             let (targets, duties) = (reach & board.sides[1 - side], reach & self.duties);
@@ -83,7 +82,6 @@ impl<'a> Army<'a> {
             let rows = [
                 PLACE.row([piece, square as usize]),
                 ENEMY_KING.row([hunter, ranks, files]),
-                OWN_KING.row_if(ROLE != KING, [piece, own_ranks, own_files]),
                 EXCHANGE.row([piece, own.exchange(enemy, square), shields_a_king]),
                 TARGET.row_if(
                     targets.any(),

@@ -72,8 +72,6 @@ families! { 1;
     PLACE: [PIECES, 64];
     /// The piece, with six more kinds against a bare king, and its ranks and files from the enemy king.
     ENEMY_KING: [PIECES + 6, 15, 8];
-    /// The piece, and its ranks and files from its own king.
-    OWN_KING: [PIECES, 15, 8];
     /// The piece, who attacks and defends it, and whether it is pinned.
     EXCHANGE: [PIECES, EXCHANGES, 2];
     /// The piece, the highest role that it attacks, the highest that it threatens, and whether it is

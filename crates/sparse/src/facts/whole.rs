@@ -1,6 +1,6 @@
 //! The facts of the position as a whole.
 
-use outply_game::shakmaty::attacks;
+use outply_game::shakmaty::{Bitboard, attacks};
 
 use super::board::{BISHOP, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, pawn_attacks};
 use super::table::{
@@ -50,7 +50,7 @@ fn one_side(tactics: &Tactics, side: usize) -> [Row; 8] {
     let has_queen = board.pieces(1 - side, QUEEN).any();
     let force = usize::from((enemies & board.at_least[ROOK]).count() > 2) + usize::from(has_queen);
     let pawn_moves = own.pushes | own.by_role[PAWN] & enemies;
-    let promotions = pawn_moves & outply_game::shakmaty::Bitboard::BACKRANKS;
+    let promotions = pawn_moves & Bitboard::BACKRANKS;
     let safe_pushes = own.pushes & (!enemy.any | own.any & !enemy.outnumbers(own));
     let [first, second] = found.threats;
     [

@@ -1,0 +1,123 @@
+//! The default policy, through every role and method.
+
+use outply_game::Game;
+use outply_model::{Compute, Policy};
+use serde_json::json;
+
+use crate::rig::*;
+
+const SHORT_MATCHES: &str =
+    "--set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
+
+#[test]
+fn a_default_run_learns_to_beat_a_random_player_and_resumes() {
+    let place = Place::new();
+    let line = format!("train --run run --set warm_start.fraction=0.25 {SHORT_MATCHES}");
+    let summary = place.json(&format!("{line} --steps 60"));
+    assert!(summary["rejected_groups"] == 0 && summary["stale_groups"] == 0, "{summary}");
+    assert!(number(&summary["flat_groups"]) < 0.1 * number(&summary["groups"]), "{summary}");
+    let shown = place.json("checkpoints show run@latest");
+    assert_eq!(shown["design"], "sparse");
+    let played = place.json("eval match --a run@latest --b random --games 100");
+    assert!(number(&played["wins"]) > 70.0 && played["losses"] == 0, "{played}");
+    assert_eq!(place.json("train --run run --steps 62")["steps"], 62);
+}
+
+#[test]
+fn the_ratio_of_distinct_moves_is_one_at_lag_zero_and_each_group_is_reused_as_set() {
+    let common = format!(
+        "train --steps 12 --set warm_start.fraction=0 --set grpo.groups_per_step=32 {SHORT_MATCHES}"
+    );
+    let on_policy = "--set grpo.reuse=1 --set grpo.max_lag=0 --set grpo.publish_every_steps=1";
+    for sampling in ["play.temperature=0.7", "play.top_k=12"] {
+        let place = Place::new();
+        place.json(&format!("{common} --run run {on_policy} --set {sampling}"));
+        let rows = place.lines("run/metrics.jsonl");
+        let errors: Vec<_> = rows.iter().filter_map(|row| row["ratio_error"].as_f64()).collect();
+        assert!(!errors.is_empty() && errors.iter().all(|&error| error < 1e-4), "{errors:?}");
+    }
+    let reused = Place::new().json(&format!("{common} --set grpo.reuse=3"));
+    assert_eq!(number(&reused["groups"]) - number(&reused["flat_groups"]), 4.0 * 32.0);
+}
+
+#[test]
+fn dpo_a_reward_model_and_grpo_against_it_work_on_the_sparse_design() {
+    let place = Place::new();
+    place.json("pretrain --run base --steps 1");
+    place.json("pairs --policy base@latest --count 3000 --min-gap 200 --out pairs.jsonl");
+    let common = format!("--init base@latest {SHORT_MATCHES}");
+    let dpo = place
+        .json(&format!("dpo {common} --pairs pairs.jsonl --run dpo --set dpo.learning_rate=0.003"));
+    let before = number(&dpo["held_out"]["all"]["reference_accuracy"]);
+    assert!(number(&dpo["accuracy"]) > before + 0.1, "{dpo}");
+    let model = place.json(&format!("reward-model {common} --pairs pairs.jsonl --run model"));
+    assert!(number(&model["accuracy"]) > 0.7, "{model}");
+    let against = "--set scoring.reward_model=model@latest";
+    let grpo = place.json(&format!("train {common} --run grpo --steps 4 {against}"));
+    assert!(grpo["steps"] == 4 && grpo["rejected_groups"] == 0, "{grpo}");
+}
+
+#[test]
+fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults() {
+    let place = Place::new();
+    let graph = project("cli/tests/fixtures/policy-format-2.safetensors");
+    let sparse = project("cli/tests/fixtures/policy-format-3.safetensors");
+    place
+        .text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("old"));
+    for (flags, design, distinct) in [
+        (String::new(), "sparse", true),
+        ("--config plain".into(), "sparse", false),
+        ("--set model.design=sparse --set model.width=128".into(), "sparse", true),
+        (format!("--config small.toml --init {}", sparse.display()), "sparse", true),
+        ("--set model.size=tiny".into(), "graph", false),
+        ("--set model.width=128".into(), "graph", false),
+        ("--set play.legal_mask=false".into(), "attention", false),
+        (format!("--init {}", graph.display()), "graph", false),
+        ("--run old".into(), "attention", false),
+    ] {
+        let config = &place.json(&format!("train --dry-run {flags}"))["config"];
+        let found = [&config["model"]["design"], &config["grpo"]["distinct"]];
+        assert_eq!(found, [&json!(design), &json!(distinct)], "{flags}");
+    }
+    place.write("printed.toml", place.text(&mut place.command("train --dry-run")));
+    let [printed, default] = ["--config printed.toml", ""]
+        .map(|flags| place.json(&format!("train --dry-run {flags}"))["config"].take());
+    assert_eq!(printed, default);
+    let sparse_with = "train --dry-run --set model.design=sparse --set";
+    place.refuses(&format!("{sparse_with} model.layers=2"), "only dimension is model.width");
+    place.refuses(&format!("{sparse_with} model.width=96"), "a multiple of 64");
+}
+
+/// A change to a fact or to the table's layout would silently change what stored models play.
+#[test]
+fn a_model_of_format_3_gives_the_logits_that_it_gave_when_it_was_written() {
+    let fixture = |name: &str| project(&format!("cli/tests/fixtures/policy-format-3.{name}"));
+    let file = std::fs::read(fixture("safetensors")).unwrap();
+    let policy = Policy::from_safetensors(&file, Compute::cpu()).unwrap();
+    let stored = std::fs::read_to_string(fixture("jsonl")).unwrap();
+    assert!(stored.lines().count() > 20);
+    for line in stored.lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let game = Game::from_fen(case["fen"].as_str().unwrap()).unwrap();
+        for (&played, logit) in game.legal_moves().iter().zip(&policy.logits(&[&game])[0]) {
+            let expected = number(&case["logits"][outply_game::uci(played)]);
+            assert!((f64::from(*logit) - expected).abs() < 2e-3, "{played} in {}", game.fen());
+        }
+    }
+}
+
+#[test]
+fn features_answers_each_line_and_names_a_bad_one() {
+    let place = Place::new();
+    let good = r#"{"fen": "7k/8/8/8/8/8/8/K6R b - - 0 1", "moves": []}"#;
+    place.write("lines", format!("\u{feff}{good}\r\n\r\n{}\n", good.replace("[]", "[\"h8h7\"]")));
+    let mut process =
+        place.spawn(place.program("sh", "-c").args(["\"$0\" features <lines >out", OUTPLY]));
+    assert_eq!(process.status().code(), Some(2));
+    assert!(process.log().contains("line 3: h8h7 is not legal"), "{}", process.log());
+    let answers = place.lines("out");
+    let mut moves: Vec<_> =
+        items(&answers[0]["moves"]).iter().map(|each| each["uci"].to_string()).collect();
+    moves.sort();
+    assert_eq!((answers.len(), moves.concat()), (1, r#""h8g7""h8g8""#.into()));
+}
