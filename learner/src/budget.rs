@@ -1,11 +1,14 @@
 //! How a run's minutes and steps are shared between its phases.
 
+use outply_model::Design;
 use outply_store::Progress;
 
 use crate::{Config, Method};
 
 /// Training ends this long before the minutes do, or a tenth of them if that is less, for the last matches.
 const CLOSING_SECONDS: f64 = 25.0;
+/// The same for the sparse design, whose matches are quicker.
+const SPARSE_CLOSING_SECONDS: f64 = 10.0;
 /// The same for a run that plays no match, and ends by measuring its held-out examples.
 const VALIDATION_SECONDS: f64 = 6.0;
 
@@ -27,7 +30,11 @@ impl Budget {
             seconds: config.minutes.map(|minutes| 60.0 * minutes),
             steps: config.steps.or(most_steps),
             warm_fraction: if is_grpo { config.warm_start.fraction } else { 1.0 },
-            closing_seconds: if has_matches { CLOSING_SECONDS } else { VALIDATION_SECONDS },
+            closing_seconds: match config.layout().design {
+                _ if !has_matches => VALIDATION_SECONDS,
+                Design::Sparse => SPARSE_CLOSING_SECONDS,
+                _ => CLOSING_SECONDS,
+            },
         }
     }
 

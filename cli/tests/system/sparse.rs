@@ -113,7 +113,7 @@ fn features_answers_each_line_and_names_a_bad_one() {
     place.write("lines", format!("\u{feff}{good}\r\n\r\n{}\n", good.replace("[]", "[\"h8h7\"]")));
     let mut process =
         place.spawn(place.program("sh", "-c").args(["\"$0\" features <lines >out", OUTPLY]));
-    assert_eq!(process.status().code(), Some(2));
+    assert_eq!(process.status(), Some(2));
     assert!(process.log().contains("line 3: h8h7 is not legal"), "{}", process.log());
     let answers = place.lines("out");
     let mut moves: Vec<_> =

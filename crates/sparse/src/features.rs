@@ -1,12 +1,12 @@
 //! A batch of positions and moves, as rows of the table.
 
 use fearless_simd::dispatch;
-use outply_game::shakmaty::{Chess, Move, Position, Square};
+use outply_game::shakmaty::{Bitboard, Chess, Move, Position, Square};
 
 use crate::InstructionSet;
 use crate::facts::{
-    Board, NONE, PieceRows, Row, Tactics, View, WholeRows, illegal_row, move_rows, piece_rows,
-    whole_rows,
+    Board, NONE, PieceRows, Row, Tactics, View, WholeRows, changed_pawns, illegal_row, move_rows,
+    piece_rows, whole_rows,
 };
 
 /// A move that needs a logit.
@@ -52,8 +52,13 @@ struct Root {
 impl Features {
     /// Adds a position, and the moves that need a logit in it.
     pub fn push(&mut self, position: &Chess, moves: impl IntoIterator<Item = Candidate>) {
+        self.push_any(position, &mut moves.into_iter());
+    }
+
+    /// It is not generic, so that its large body is compiled only once for each instruction set.
+    fn push_any(&mut self, position: &Chess, moves: &mut dyn Iterator<Item = Candidate>) {
         // Nothing here is a vector operation, but counting and finding bits have newer instructions too.
-        dispatch!(InstructionSet::best().0, _simd => self.push_inline(position, &mut moves.into_iter()));
+        dispatch!(InstructionSet::best().0, _simd => self.push_inline(position, moves));
     }
 
     #[inline(always)]
@@ -61,7 +66,7 @@ impl Features {
         let view = View::of(position);
         let tactics = Tactics::new(Board::new(position, view));
         let mut pieces = [PieceRows::default(); 64];
-        piece_rows(&tactics, |square: Square, rows| pieces[square as usize] = rows);
+        piece_rows(&tactics, Bitboard::FULL, |square: Square, rows| pieces[square as usize] = rows);
         let root = Root { view, whole: whole_rows(&tactics), tactics, pieces };
         let of_pieces = root.tactics.board.occupied.into_iter().flat_map(|at| pieces[at as usize]);
         let all = of_pieces.chain(root.whole.into_iter().flatten());
@@ -92,6 +97,7 @@ impl Features {
         changes.counts = [0, 0];
         piece_rows(
             &after,
+            changed_pawns(&root.tactics, &after),
             #[inline(always)]
             |square: Square, rows| changes.compare(&root.pieces[square as usize], &rows),
         );

@@ -27,7 +27,7 @@ impl Config {
 
     /// The defaults of a design that differ from [`Config::default`], which suits the transformers.
     ///
-    /// The sparse design takes a step in a few milliseconds and has a million parameters, so it
+    /// The sparse design takes a step in a few milliseconds and has 1.7 million parameters, so it
     /// publishes and saves after more steps.
     pub fn defaults_for(design: Design) -> Table {
         if design != Design::Sparse {
@@ -36,11 +36,15 @@ impl Config {
         toml::toml! {
             [play]
             order_size = 128
+            game_temperature = 0.4
             endings = 0.1
             resign_cp = 700
 
+            [scoring]
+            depth = 0
+
             [warm_start]
-            fraction = 0.04
+            fraction = 0.03
             learning_rate = 0.008
             reuse = 1.0
             memory = 50000
@@ -48,12 +52,13 @@ impl Config {
             [grpo]
             distinct = true
             shaping = true
-            ranking = 0.4
-            groups_per_step = 256
+            ranking = 0.2
+            ranking_cp = 60.0
+            groups_per_step = 512
             learning_rate = 0.006
             beta = 0.005
-            max_lag = 128
-            publish_every_steps = 32
+            max_lag = 64
+            publish_every_steps = 16
 
             [imitation]
             learning_rate = 0.008
@@ -64,7 +69,7 @@ impl Config {
             epsilon = 0.00001
 
             [checkpoint]
-            every_steps = 1500
+            every_steps = 1000
         }
     }
 

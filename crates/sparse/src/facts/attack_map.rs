@@ -117,6 +117,14 @@ impl Attacks {
         bit(self.times[0], square) + bit(self.times[1], square) + bit(self.times[2], square)
     }
 
+    /// The squares whose lowest attacker or number of attackers is not the same in `other`.
+    #[inline(always)]
+    pub fn differences(&self, other: &Self) -> Bitboard {
+        let differs =
+            |at: usize| (self.least[at] ^ other.least[at]) | (self.times[at] ^ other.times[at]);
+        differs(0) | differs(1) | differs(2)
+    }
+
     /// The squares attacked by a role that is lower than `role`. Knights and bishops are level.
     #[inline(always)]
     pub fn below(&self, role: usize) -> Bitboard {

@@ -7,6 +7,13 @@ pub const MOVER: usize = 0;
 /// The side that is to reply.
 pub const OPPONENT: usize = 1;
 
+/// Both sides, as a loop that the compiler cannot unroll. With a copy for each side, the code for one move
+/// would not fit the processor's instruction cache.
+#[inline(always)]
+pub fn sides() -> impl Iterator<Item = usize> {
+    (0..std::hint::black_box(2)).map(|side: usize| side & 1)
+}
+
 pub const PAWN: usize = 0;
 pub const KNIGHT: usize = 1;
 pub const BISHOP: usize = 2;
@@ -54,8 +61,8 @@ pub struct Board {
     pub occupied: Bitboard,
     pub kings: [Square; 2],
     pub may_castle: [bool; 2],
-    /// For each role, the pieces of that role or a higher one.
-    pub at_least: [Bitboard; 6],
+    /// For each role, the pieces of that role or a higher one. The last two sets are empty.
+    pub at_least: [Bitboard; 8],
 }
 
 impl Board {
@@ -66,9 +73,9 @@ impl Board {
         for role in Role::ALL {
             roles[role_number(role)] = view.set(board.by_role(role));
         }
-        let mut at_least = roles;
-        for role in (PAWN..KING).rev() {
-            at_least[role] |= at_least[role + 1];
+        let mut at_least = [Bitboard::EMPTY; 8];
+        for role in (PAWN..=KING).rev() {
+            at_least[role] = roles[role] | at_least[role + 1];
         }
         let mover = view.set(board.by_color(view.mover));
         let sides = [mover, at_least[PAWN] & !mover];
@@ -91,11 +98,11 @@ impl Board {
     /// One more than the highest role on any of the squares, or 0 if they are all empty.
     #[inline(always)]
     pub fn highest(&self, squares: Bitboard) -> usize {
-        let mut count = 0;
-        for pieces in self.at_least {
-            count += usize::from((pieces & squares).any());
-        }
-        count
+        // A binary search, without branches.
+        let holds = |role: usize| usize::from((self.at_least[role % 8] & squares).any());
+        let count = 4 * holds(3);
+        let count = count + 2 * holds(count + 1);
+        count + holds(count)
     }
 
     /// The square must hold a piece.

@@ -14,7 +14,7 @@ mod whole;
 
 pub use self::board::{Board, View};
 pub use self::moves::{illegal_row, move_rows};
-pub use self::pieces::{PieceRows, piece_rows};
+pub use self::pieces::{PieceRows, changed_pawns, piece_rows};
 pub use self::table::{NONE, ROWS, Row};
 pub use self::tactics::Tactics;
 pub use self::whole::{WholeRows, whole_rows};

@@ -3,8 +3,8 @@
 use outply_game::shakmaty::{Bitboard, Square, attacks};
 
 use super::board::{
-    BISHOP, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, ahead, beside, bit, forward,
-    piece_attacks,
+    BISHOP, KING, KNIGHT, MOVER, PAWN, QUEEN, ROOK, ahead, beside, bit, forward, pawn_attacks,
+    piece_attacks, sides,
 };
 use super::table::{
     DUTY, ENEMY_KING, EXCHANGE, MOBILITY, NONE, OPTIONS, PASSER, PLACE, Row, SETTING, STRUCTURE,
@@ -15,12 +15,12 @@ use super::tactics::{Check, Tactics};
 /// A piece's facts. Each kind keeps its place, so that those of two positions can be compared.
 pub type PieceRows = [Row; 9];
 
-/// Calls `visit` with the facts of every piece.
+/// Calls `visit` with the facts of every piece, except for the pawns that are not among `pawns`.
 #[inline(always)]
-pub fn piece_rows(tactics: &Tactics, mut visit: impl FnMut(Square, PieceRows)) {
+pub fn piece_rows(tactics: &Tactics, pawns: Bitboard, mut visit: impl FnMut(Square, PieceRows)) {
     let visit = &mut visit;
-    for side in [MOVER, OPPONENT] {
-        let army = Army::new(tactics, side);
+    for side in sides() {
+        let army = Army::new(tactics, side, pawns);
         army.describe::<PAWN>(visit);
         army.describe::<KNIGHT>(visit);
         army.describe::<BISHOP>(visit);
@@ -30,10 +30,41 @@ pub fn piece_rows(tactics: &Tactics, mut visit: impl FnMut(Square, PieceRows)) {
     }
 }
 
+/// The squares on which a pawn may have other facts in one position than in the other. Most pawns keep
+/// theirs through a move, and describing them again would be a quarter of the work.
+#[inline(always)]
+pub fn changed_pawns(before: &Tactics, after: &Tactics) -> Bitboard {
+    let (old, new) = (&before.board, &after.board);
+    let moved = (old.sides[0] ^ new.sides[0]) | (old.sides[1] ^ new.sides[1]);
+    let pawns_moved = moved & (old.roles[PAWN] | new.roles[PAWN]);
+    let files = pawns_moved | ahead(0, pawns_moved) | ahead(1, pawns_moved);
+    let mut changed = files | beside(files);
+    for side in sides() {
+        let enemies = new.sides[1 - side];
+        if old.kings[1 - side] != new.kings[1 - side] || !enemies.more_than_one() {
+            changed |= new.sides[side];
+        }
+        let threats = before.sides[side].threatened ^ after.sides[side].threatened;
+        let pins = before.attacks[side].shields ^ after.attacks[side].shields;
+        // A pawn's facts include those of the two squares that it attacks.
+        let targets =
+            (moved | before.sides[1 - side].threatened | after.sides[1 - side].threatened)
+                | (before.duties(side) | after.duties(side));
+        let passed = !beside(ahead(1 - side, new.roles[PAWN] & enemies))
+            & !ahead(1 - side, new.roles[PAWN] & enemies);
+        changed |= threats | pins | before.attacks[side].differences(&after.attacks[side]);
+        changed |= new.sides[side]
+            & (pawn_attacks(1 - side, targets) | passed | before.attacks[side].shields);
+    }
+    changed
+}
+
 /// What the facts of one side's pieces have in common.
 struct Army<'a> {
     tactics: &'a Tactics,
     side: usize,
+    /// The squares whose pawns are to be described.
+    pawns: Bitboard,
     duties: Bitboard,
     /// The files that hold its own pawns, and those that hold the enemy's.
     pawn_files: [Bitboard; 2],
@@ -44,13 +75,14 @@ struct Army<'a> {
 
 impl<'a> Army<'a> {
     #[inline(always)]
-    fn new(tactics: &'a Tactics, side: usize) -> Self {
+    fn new(tactics: &'a Tactics, side: usize, pawns: Bitboard) -> Self {
         let board = &tactics.board;
         let (own, enemy) = (board.pieces(side, PAWN), board.pieces(1 - side, PAWN));
         let before_pawns = [ahead(side, own), ahead(1 - side, enemy)];
         Self {
             tactics,
             side,
+            pawns,
             duties: tactics.duties(side),
             pawn_files: [
                 ahead(1 - side, before_pawns[0]) | before_pawns[0],
@@ -68,13 +100,12 @@ impl<'a> Army<'a> {
             (&tactics.board, &tactics.attacks[side], &tactics.attacks[1 - side]);
         let piece = side * 6 + ROLE;
         let hunter = if self.faces_bare_king { 12 + ROLE } else { piece };
-        for square in board.pieces(side, ROLE) {
+        for square in
+            board.pieces(side, ROLE) & if ROLE == PAWN { self.pawns } else { Bitboard::FULL }
+        {
             let reach = tactics.reach(side, ROLE, square);
             let [ranks, files] = offset(square, board.kings[1 - side]);
             let shields_a_king = bit(own.shields | enemy.shields, square);
-            let is_threatened = bit(tactics.sides[side].threatened, square);
-            let (targets, duties) = (reach & board.sides[1 - side], reach & self.duties);
-            let threatens = board.highest(targets & tactics.sides[1 - side].threatened);
             let [first, second, third, fourth] = match ROLE {
                 PAWN => self.pawn_rows(square),
                 _ => self.officer_rows::<ROLE>(square, reach),
@@ -83,14 +114,8 @@ impl<'a> Army<'a> {
                 PLACE.row([piece, square as usize]),
                 ENEMY_KING.row([hunter, ranks, files]),
                 EXCHANGE.row([piece, own.exchange(enemy, square), shields_a_king]),
-                TARGET.row_if(
-                    targets.any(),
-                    [piece, board.highest(targets), threatens, is_threatened],
-                ),
-                DUTY.row_if(
-                    duties.any(),
-                    [piece, tactics.duty(side, duties), tactics.danger(side, square)],
-                ),
+                self.target_row(piece, square, reach & board.sides[1 - side]),
+                self.duty_row(piece, square, reach & self.duties),
                 first,
                 second,
                 third,
@@ -98,6 +123,25 @@ impl<'a> Army<'a> {
             ];
             visit(square, rows);
         }
+    }
+
+    #[inline(always)]
+    fn target_row(&self, piece: usize, square: Square, targets: Bitboard) -> Row {
+        let Self { tactics: Tactics { board, sides, .. }, side, .. } = *self;
+        if targets.is_empty() {
+            return NONE;
+        }
+        let threatens = board.highest(targets & sides[1 - side].threatened);
+        TARGET.row([piece, board.highest(targets), threatens, bit(sides[side].threatened, square)])
+    }
+
+    #[inline(always)]
+    fn duty_row(&self, piece: usize, square: Square, duties: Bitboard) -> Row {
+        let Self { tactics, side, .. } = *self;
+        if duties.is_empty() {
+            return NONE;
+        }
+        DUTY.row([piece, tactics.duty(side, duties), tactics.danger(side, square)])
     }
 
     #[inline(always)]

@@ -4,8 +4,7 @@ use outply_game::shakmaty::{Bitboard, Square, attacks};
 
 use super::attack_map::Attacks;
 use super::board::{
-    BISHOP, Board, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, bit, pawn_attacks,
-    piece_attacks,
+    BISHOP, Board, KING, KNIGHT, PAWN, QUEEN, ROOK, bit, pawn_attacks, piece_attacks, sides,
 };
 
 /// The best check that a piece could give, by how few answers it would leave.
@@ -59,12 +58,13 @@ pub struct Tactics {
 impl Tactics {
     #[inline(always)]
     pub fn new(board: Board) -> Self {
-        let mut reach = [Bitboard::EMPTY; 64];
-        let attacks =
-            [Attacks::new(&board, MOVER, &mut reach), Attacks::new(&board, OPPONENT, &mut reach)];
-        let options = [(Check::None, 0); 64];
-        let mut tactics = Self { board, attacks, sides: Default::default(), reach, options };
-        for side in [MOVER, OPPONENT] {
+        let (reach, options) = ([Bitboard::EMPTY; 64], [(Check::None, 0); 64]);
+        let mut tactics =
+            Self { board, attacks: Default::default(), sides: Default::default(), reach, options };
+        for side in sides() {
+            tactics.attacks[side] = Attacks::new(&tactics.board, side, &mut tactics.reach);
+        }
+        for side in sides() {
             tactics.find_threats(side);
             tactics.find_pawn_checks(side);
             tactics.find_options::<KNIGHT>(side);
@@ -175,7 +175,10 @@ impl Tactics {
             let newly_guarded = piece_attacks(ROLE, to, board.occupied.without(king).without(from));
             let open = attacks::king_attacks(king).without(to) & !board.sides[1 - side];
             let flights = (open & !still_guarded & !newly_guarded).count();
-            let blockers = enemy.pushes | enemy.below(KING) & !enemy.by_role[PAWN];
+            // A piece on the line of the check would be behind the checking one.
+            let officers = board.sides[1 - side] & !board.roles[PAWN] & !attacks::ray(to, king);
+            let blockers = (officers.without(king).into_iter())
+                .fold(enemy.pushes, |all, officer| all | self.reach[officer as usize]);
             let is_blockable = (attacks::between(to, king) & blockers).any();
             let is_supported = own.times[1].contains(to);
             let is_capturable =

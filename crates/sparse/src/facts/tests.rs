@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use outply_game::shakmaty::{Chess, Position, Square};
+use outply_game::shakmaty::{Bitboard, Chess, Position, Square};
 use outply_game::{Game, Openings};
 
 use super::board::{KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK};
@@ -56,14 +56,14 @@ fn after(game: &Game, played: outply_game::shakmaty::Move) -> Chess {
 
 #[test]
 fn the_changes_of_a_move_add_up_to_the_facts_of_the_position_that_it_leaves() {
-    for game in varied_games().iter().step_by(3) {
+    for game in varied_games().iter() {
         let view = View::of(game.position());
         let before = Tactics::new(Board::new(game.position(), view));
         for &played in game.legal_moves() {
             let position = after(game, played);
             let tactics = Tactics::new(Board::new(&position, view));
             let mut rows: Vec<Row> = whole_rows(&tactics).concat();
-            piece_rows(&tactics, |_, own| rows.extend(own));
+            piece_rows(&tactics, Bitboard::FULL, |_, own| rows.extend(own));
             let candidate = (played, game.facts(played).repeats);
             move_rows(candidate, view, [&before, &tactics], &position, &mut rows);
             let mut expected = BTreeMap::new();

@@ -2,7 +2,7 @@
 
 use outply_game::shakmaty::{Bitboard, attacks};
 
-use super::board::{BISHOP, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, pawn_attacks};
+use super::board::{BISHOP, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, pawn_attacks, sides};
 use super::table::{
     CHECK_RACE, IMBALANCE, INITIATIVE, KING_FLIGHTS, KING_PLACE, KING_ROOM, KING_ZONE, MATERIAL,
     NONE, PAWN_PLAY, RACE, Row, THREATENED,
@@ -14,7 +14,11 @@ pub type WholeRows = [[Row; 8]; 3];
 
 #[inline(always)]
 pub fn whole_rows(tactics: &Tactics) -> WholeRows {
-    [both_sides(tactics), one_side(tactics, MOVER), one_side(tactics, OPPONENT)]
+    let mut rows = [both_sides(tactics); 3];
+    for side in sides() {
+        rows[1 + side] = one_side(tactics, side);
+    }
+    rows
 }
 
 #[inline(always)]
