@@ -1,4 +1,4 @@
-//! GRPO's replay buffer. Scoring a group costs ten times what training on it does, so each is used again.
+//! GRPO's replay buffer. Where scoring a group costs far more than training on it, each can be used again.
 
 use std::collections::VecDeque;
 

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use outply_engine::{EngineError, Pool, Search, find_stockfish};
 use outply_game::{Centipawns, Game};
-use outply_model::{Compute, ComputeError, DeviceChoice, Precision, Weights};
+use outply_model::{
+    Architecture, Compute, ComputeError, Design, DeviceChoice, Head, Layout, Precision, Weights,
+};
 use serde::Serialize;
 
 use crate::failure::bad_usage;
@@ -116,7 +118,8 @@ fn libtorch() -> Finding {
         Some(version) => format!("{version} in {}", directory.display()),
         None => format!("in {}", directory.display()),
     };
-    reference_probe().map_err(|cause| Fault::new(format!("{found}: {cause}"), REMEDY))?;
+    reference_probe(probed_layouts()[0])
+        .map_err(|cause| Fault::new(format!("{found}: {cause}"), REMEDY))?;
     Ok(found)
 }
 
@@ -139,9 +142,14 @@ fn device(choice: DeviceChoice) -> Finding {
         .map_err(|error| Fault { bad_input: true, ..Fault::new(error, REMEDY) })?;
     let remedy = if compute.is_cuda() { REMEDY } else { "install outply again on this machine" };
     let fault = |cause: String| Fault::new(format!("{compute}: {cause}"), remedy);
-    let (actual, expected) = (probe(compute).map_err(fault)?, reference_probe().map_err(fault)?);
-    let distance = actual.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
-    let error = distance / expected[1..].iter().map(|each| each * each).sum::<f32>().sqrt();
+    let mut error = 0f32;
+    for layout in probed_layouts() {
+        let actual = probe(layout, compute).map_err(fault)?;
+        let expected = reference_probe(layout).map_err(fault)?;
+        let distance = actual.iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
+        error = error
+            .max((distance / expected[1..].iter().map(|each| each * each).sum::<f32>()).sqrt());
+    }
     if error > TOLERANCE {
         return Err(fault(format!(
             "its loss and gradient are {:.0}% off the CPU's in fp32",
@@ -160,17 +168,20 @@ fn device(choice: DeviceChoice) -> Finding {
     Ok(found)
 }
 
-fn reference_probe() -> Result<Vec<f32>, String> {
-    probe(Compute::select(DeviceChoice::Cpu, Precision::Fp32).map_err(|error| error.to_string())?)
+fn probed_layouts() -> [Layout; 2] {
+    [(Architecture::TINY, Design::Graph), (Architecture::sparse(64), Design::Sparse)]
+        .map(|(architecture, design)| Layout::new(architecture, design, Head::Moves))
+}
+
+/// [`probe`] on libtorch, on the CPU and in fp32.
+fn reference_probe(layout: Layout) -> Result<Vec<f32>, String> {
+    let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32);
+    probe(layout, compute.map_err(|error| error.to_string())?.without_kernels())
 }
 
 /// A seeded network's loss and gradient. tch reports libtorch's errors by panicking.
-fn probe(compute: Compute) -> Result<Vec<f32>, String> {
-    let pass = || {
-        Weights::random(outply_learner::Config::default().layout(), 0)
-            .on(compute)
-            .loss_and_gradient(&Game::new())
-    };
+fn probe(layout: Layout, compute: Compute) -> Result<Vec<f32>, String> {
+    let pass = || Weights::random(layout, 0).on(compute).loss_and_gradient(&Game::new());
     match std::panic::catch_unwind(pass) {
         Ok(values) if values.iter().all(|value| value.is_finite()) => Ok(values),
         Ok(_) => Err("a backward pass gave numbers that are not finite".into()),

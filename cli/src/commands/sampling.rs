@@ -28,7 +28,7 @@ pub struct SamplingArgs {
     #[arg(long, value_name = "FILE")]
     pub positions: Option<PathBuf>,
     /// Stockfish's depth after each move [default: scoring.depth]
-    #[arg(long, value_name = "D", value_parser = clap::value_parser!(u32).range(1..=30))]
+    #[arg(long, value_name = "D", value_parser = clap::value_parser!(u32).range(0..=30))]
     depth: Option<u32>,
     /// Seeds the games and the draws
     #[arg(long, value_name = "S", default_value_t = 0)]

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use outply_learner::{Config, Method};
-use outply_model::{DeviceChoice, Layout};
+use outply_model::{Design, DeviceChoice};
 use outply_store::Run;
 use serde::Deserialize;
 use toml::{Table, Value};
@@ -76,7 +76,8 @@ impl ConfigArgs {
     pub fn resolve(self) -> anyhow::Result<Config> {
         let training =
             TrainingArgs { config: self.config, set: self.set, ..TrainingArgs::default() };
-        Ok(training.resolve()?.config)
+        // The sparse design's defaults are for training, such as its shallower search.
+        Ok(training.resolve_as(&ClientArgs::from_environment(), |_| Design::Graph)?.config)
     }
 }
 
@@ -86,6 +87,8 @@ pub struct Settings {
     pub cluster: Table,
     /// Whether the run already has a checkpoint.
     pub resumes: bool,
+    /// Whether `--init` could not be read from here, so that the defaults may be another design's.
+    pub is_design_unknown: bool,
 }
 
 impl TrainingArgs {
@@ -95,6 +98,14 @@ impl TrainingArgs {
 
     /// `client` reaches the checkpoint that `--init` names, whose design decides the defaults.
     pub fn resolve_with(&self, client: &ClientArgs) -> anyhow::Result<Settings> {
+        self.resolve_as(client, Config::design_of)
+    }
+
+    fn resolve_as(
+        &self,
+        client: &ClientArgs,
+        design_of: fn(&Table) -> Design,
+    ) -> anyhow::Result<Settings> {
         let run = self.run.clone().unwrap_or_else(new_run_directory);
         let (mut table, mut resumes) = (Table::new(), false);
         if let Ok(existing) = Run::open(&run) {
@@ -136,13 +147,25 @@ impl TrainingArgs {
             .map_err(bad_input)?;
         // A checkpoint that cannot be read is reported when the run opens.
         let init = table.get("init").and_then(Value::as_str).filter(|_| !resumes);
-        let init = init.and_then(|name| checkpoint::load_with(name, client).ok());
-        let mut config = with_defaults(table, init.map(|loaded| loaded.info.layout()))?;
+        let init =
+            init.map(|name| checkpoint::load_with(name, client).map(|loaded| loaded.info.layout()));
+        let names_design = table.get("model").is_some_and(|model| model.get("design").is_some());
+        let is_design_unknown = matches!(init, Some(Err(_))) && !names_design;
+        let layout = init.and_then(Result::ok);
+        let design = layout.map_or_else(|| design_of(&table), |layout| layout.design);
+        let mut config = Config::complete(table, design).map_err(bad_input)?;
+        layout.into_iter().for_each(|layout| config.set_layout(layout));
         if config.steps.is_none() {
             config.minutes.get_or_insert(DEFAULT_MINUTES);
         }
         config.check().map_err(Blame::blame)?;
-        Ok(Settings { run, config, cluster: cluster.unwrap_or_default(), resumes })
+        Ok(Settings {
+            run,
+            config,
+            cluster: cluster.unwrap_or_default(),
+            resumes,
+            is_design_unknown,
+        })
     }
 
     /// Adds a setting that beats the user's own.
@@ -191,19 +214,6 @@ impl TrainingArgs {
             .filter_map(|(name, value)| Some(flag(name, value?)))
             .collect()
     }
-}
-
-/// Fills in what `settings` leave out, by the design that they ask for or that their first weights have.
-fn with_defaults(settings: Table, init: Option<Layout>) -> anyhow::Result<Config> {
-    let design = init.map_or_else(|| Config::design_of(&settings), |layout| layout.design);
-    let mut table = Config::defaults_for(design);
-    merge(&mut table, settings);
-    let mut config = Config::deserialize(table).map_err(bad_input)?;
-    match init {
-        Some(layout) => config.set_layout(layout),
-        None => config.model.design = Some(design),
-    }
-    Ok(config)
 }
 
 /// `--name=value`, which stays one flag whatever the value begins with.

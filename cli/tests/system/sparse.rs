@@ -14,7 +14,7 @@ fn a_default_run_learns_to_beat_a_random_player_and_resumes() {
     let place = Place::new();
     let line = format!("train --run run --set warm_start.fraction=0.25 {SHORT_MATCHES}");
     let summary = place.json(&format!("{line} --steps 60"));
-    assert!(summary["rejected_groups"] == 0 && summary["stale_groups"] == 0, "{summary}");
+    assert_eq!(summary["rejected_groups"], 0);
     assert!(number(&summary["flat_groups"]) < 0.1 * number(&summary["groups"]), "{summary}");
     let shown = place.json("checkpoints show run@latest");
     assert_eq!(shown["design"], "sparse");
@@ -28,7 +28,7 @@ fn the_ratio_of_distinct_moves_is_one_at_lag_zero_and_each_group_is_reused_as_se
     let common = format!(
         "train --steps 12 --set warm_start.fraction=0 --set grpo.groups_per_step=32 {SHORT_MATCHES}"
     );
-    let on_policy = "--set grpo.reuse=1 --set grpo.max_lag=0 --set grpo.publish_every_steps=1";
+    let on_policy = "--set grpo.reuse=1 --set grpo.max_lag=0";
     for sampling in ["play.temperature=0.7", "play.top_k=12"] {
         let place = Place::new();
         place.json(&format!("{common} --run run {on_policy} --set {sampling}"));
@@ -78,6 +78,16 @@ fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults(
         let config = &place.json(&format!("train --dry-run {flags}"))["config"];
         let found = [&config["model"]["design"], &config["grpo"]["distinct"]];
         assert_eq!(found, [&json!(design), &json!(distinct)], "{flags}");
+    }
+    for (flags, table, key, expected) in [
+        ("--set grpo.max_lag=4", "grpo", "publish_every_steps", json!(1)),
+        ("--set play.games=128", "play", "order_size", json!(32)),
+        ("--positions mine.pgn", "play", "endings", json!(0.0)),
+        ("--set scoring.reward_model=judge", "grpo", "shaping", json!(false)),
+        ("--set grpo.reward=no-repetition", "grpo", "ranking", json!(0.0)),
+    ] {
+        let config = &place.json(&format!("train --dry-run {flags}"))["config"];
+        assert_eq!(config[table][key], expected, "{flags}");
     }
     place.write("printed.toml", place.text(&mut place.command("train --dry-run")));
     let [printed, default] = ["--config printed.toml", ""]

@@ -166,7 +166,7 @@ fn actor_bound(run: &Overview) -> Option<Diagnosis> {
     Some(speed(
         "actor_bound",
         finding,
-        "Add actors (--actors) or engines (--engines), or lower scoring.depth.",
+        "Add actors (--actors) or engines (--engines), or give the learner more to do with each group (grpo.reuse, model.width).",
     ))
 }
 

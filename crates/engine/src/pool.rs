@@ -13,8 +13,8 @@ use crate::search::Query;
 use crate::{EngineCommand, EngineError, Search};
 
 const SEARCHES_PER_JOB: usize = 16;
-/// The searches of a request that share one clearing of the hash, which then costs a few percent.
-const SEARCHES_PER_CLEARING: usize = 32;
+/// The fewest and the most searches of a request that share one clearing of the hash, and so one engine.
+const SEARCHES_PER_CLEARING: (usize, usize) = (8, 32);
 const QUEUED_JOBS_PER_ENGINE: usize = 256;
 
 /// Supervised Stockfish processes that score moves.
@@ -91,7 +91,9 @@ impl Pool {
     /// before each. The same request gives the same scores again, whatever the pool and after a restart,
     /// but a score also depends on the searches before it in the request.
     pub fn submit_request(&self, searches: Vec<Search>) -> Pending {
-        self.queue_jobs(&searches, SEARCHES_PER_CLEARING, true)
+        // Several engines can share a request, in parts that do not depend on how many there are.
+        let (fewest, most) = SEARCHES_PER_CLEARING;
+        self.queue_jobs(&searches, (searches.len() / 4).clamp(fewest, most), true)
     }
 
     fn queue_jobs(&self, searches: &[Search], size: usize, shares_hash: bool) -> Pending {

@@ -149,14 +149,17 @@ impl Scorer {
         Ok(())
     }
 
-    /// Stockfish works in order, so the oldest search is the one that it failed on. Its job begins again,
-    /// since a search may depend on those before it.
+    /// Stockfish works in order, so the oldest search is the one that it failed on. Its job goes back to
+    /// where the hash was last cleared, since its scores depend on the searches from there on.
     fn blame_search(&mut self, error: EngineError) {
         tracing::warn!("{error}; restarting it");
         self.failures_in_a_row = self.failures_in_a_row.saturating_add(1);
         let job = &mut self.jobs[0];
         job.queries.iter_mut().for_each(Query::forget);
-        let query = &mut job.queries[std::mem::take(&mut job.scores).len()];
+        let failed = job.scores.len();
+        job.scores
+            .truncate(job.queries[..=failed].iter().rposition(Query::clears_hash).unwrap_or(0));
+        let query = &mut job.queries[failed];
         query.failures += 1;
         if query.failures == MAX_ATTEMPTS {
             let _ = job.reply.send(Err(EngineError::KeepsFailing {
@@ -168,7 +171,7 @@ impl Scorer {
         }
     }
 
-    /// Starts a new process, and sends it the jobs that the last one left unfinished.
+    /// Starts a new process, and sends it all that is still unanswered.
     fn restart(&mut self) -> Result<Process, EngineError> {
         std::thread::sleep(BACK_OFF * (1 << self.failures_in_a_row.saturating_sub(1).min(4)));
         let mut process = (|| self.shared.start_stockfish())
@@ -187,5 +190,5 @@ impl Scorer {
 }
 
 fn send(process: &mut Process, job: &Job) {
-    job.queries.iter().for_each(|query| process.send(&query.commands));
+    job.queries[job.scores.len()..].iter().for_each(|query| process.send(&query.commands));
 }

@@ -109,6 +109,11 @@ impl Query {
         })
     }
 
+    /// Whether its scores are the same whatever the engine searched before.
+    pub fn clears_hash(&self) -> bool {
+        self.commands.starts_with(CLEAR)
+    }
+
     /// The search, for an error message.
     pub fn describe(&self) -> String {
         self.commands.trim_start_matches(CLEAR).lines().collect::<Vec<_>>().join("; ")

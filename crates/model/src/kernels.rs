@@ -42,14 +42,15 @@ fn address(tensor: &Tensor) -> *mut f32 {
 
 #[allow(unsafe_code)]
 fn values(tensor: &Tensor) -> &[f32] {
-    // SAFETY: the tensor holds that many contiguous numbers for as long as it lives. Only its own thread
-    // can write to them, since a tensor is not `Sync`, and no slice outlives a call to this module.
+    // SAFETY: the tensor holds that many contiguous numbers for as long as it lives. Nothing writes to them
+    // while the slice is held: `Policy` and `Trainable` own copies of their parameters, and the other slices
+    // end with the call that made them.
     unsafe { std::slice::from_raw_parts(address(tensor), tensor.numel()) }
 }
 
 #[allow(unsafe_code)]
 fn values_mut(tensor: &mut Tensor) -> &mut [f32] {
-    // SAFETY: as in `values`. Callers pass tensors that share no storage with the others of the call.
+    // SAFETY: as in `values`. `Trainable` owns its gradients, and `adamw` checks that its tensors lie apart.
     unsafe { std::slice::from_raw_parts_mut(address(tensor), tensor.numel()) }
 }
 
@@ -128,6 +129,10 @@ pub fn norm(vector: &Tensor) -> f64 {
 
 /// Takes a step of AdamW.
 pub fn adamw(step: &AdamW, parameters: &mut Tensor, moments: &mut [Tensor; 2], gradient: &Tensor) {
+    let mut spans =
+        [&*parameters, &moments[0], &moments[1], gradient].map(|each| values(each).as_ptr_range());
+    spans.sort_by_key(|span| span.start);
+    assert!(spans.is_sorted_by(|a, b| a.end <= b.start), "the optimiser's tensors overlap");
     let length = part_length(gradient.numel());
     let [first, second] = moments.each_mut().map(|moment| values_mut(moment).chunks_mut(length));
     let parts = values_mut(parameters).chunks_mut(length).zip(values(gradient).chunks(length));

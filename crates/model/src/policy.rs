@@ -59,11 +59,6 @@ impl Policy {
         self.layout.architecture
     }
 
-    /// All that decides its parameters.
-    pub fn layout(&self) -> Layout {
-        self.layout
-    }
-
     /// Where the policy computes.
     pub fn compute(&self) -> Compute {
         self.compute

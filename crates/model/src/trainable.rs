@@ -29,9 +29,9 @@ impl Trainable {
         }
     }
 
-    /// The present weights. They share this one's numbers, and change with it.
+    /// A copy of the present weights.
     pub fn weights(&self) -> Weights {
-        Weights::new(self.layout, &self.parameters)
+        Weights::new(self.layout, &self.parameters.copy())
     }
 
     /// See [`Network::forward`]. No gradient is kept.

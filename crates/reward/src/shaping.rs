@@ -11,12 +11,13 @@ use crate::worth;
 const KNEE_CP: f32 = 400.0;
 /// Past this, more material is no nearer to a win. It is about 1,000 once compressed.
 const MAX_MATERIAL_CP: f32 = 2400.0;
-const FORCED_MATE_CP: f32 = 1600.0;
-const CHECKMATE_CP: f32 = 2000.0;
+const FORCED_MATE_CP: f32 = 2700.0;
+const CHECKMATE_CP: f32 = 3000.0;
 /// Against a bare king, a move that the engine scores this high keeps the win.
 const STILL_WON_CP: f32 = 150.0;
-/// What such a move is worth if it leaves the bare king no room, before the losses below.
-const NO_ROOM_CP: f32 = 1400.0;
+/// What such a move is worth if it leaves the bare king no room, before the losses below. It is so high that
+/// every such move beats any score for material, or taking the last pawn and promoting would be punished.
+const NO_ROOM_CP: f32 = 2500.0;
 /// What it loses for each doubling of the bare king's room, and for each step between the kings.
 const ROOM_CP: f32 = 130.0;
 const KING_STEP_CP: f32 = 45.0;

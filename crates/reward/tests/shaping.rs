@@ -26,6 +26,12 @@ fn against_a_bare_king_mate_beats_confining_which_beats_waiting_and_stalemate() 
     let scores = best_first.map(|(text, cp)| of(&game, text, cp));
     assert!(scores.is_sorted_by(|a, b| a > b) && scores[4] == 0, "{scores:?}");
 
+    let last_pawn = Game::from_fen("8/8/8/3k4/8/8/p7/Q6K w - - 0 1").unwrap();
+    assert!(
+        of(&last_pawn, "a1a2", 900) > of(&last_pawn, "h1g2", 9000),
+        "baring the king should pay"
+    );
+
     let rook = Game::from_fen("7k/R7/8/8/4K3/8/8/8 w - - 0 1").unwrap();
     assert!(of(&rook, "e4f5", 400) > of(&rook, "e4d3", 500), "the king should approach");
 }

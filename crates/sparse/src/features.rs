@@ -112,13 +112,6 @@ impl Features {
         move_rows(candidate, root.view, [&root.tactics, &after], &position, &mut self.added);
     }
 
-    /// Forgets every position, and keeps the memory.
-    pub fn clear(&mut self) {
-        let Self { shared, added, removed, positions, moves } = self;
-        [shared, added, removed].into_iter().for_each(Vec::clear);
-        [positions, moves].into_iter().for_each(Vec::clear);
-    }
-
     /// The number of moves in all positions.
     pub fn move_count(&self) -> usize {
         self.moves.len()

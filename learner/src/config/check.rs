@@ -117,6 +117,11 @@ impl Config {
         if data.min_rating.zip(data.max_rating).is_some_and(|(least, most)| least > most) {
             return Err("data.min_rating is above data.max_rating, so no game would be left".into());
         }
+        if self.scoring.reward_model.is_some() && (self.grpo.shaping || self.play.resign_cp > 0) {
+            return Err("a reward model's scores are not centipawns from a draw; with \
+                        scoring.reward_model, set grpo.shaping=false and play.resign_cp=0"
+                .into());
+        }
         if self.play.top_k == 1 {
             return Err(
                 "play.top_k is 1, so every group would be flat; use 2 or more, or 0 for all".into(),

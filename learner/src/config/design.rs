@@ -1,9 +1,10 @@
 //! Which design a run has, and the defaults that go with it.
 
 use outply_model::{Architecture, Design, Head, Layout, Size};
-use toml::Table;
+use outply_reward::Variant;
+use toml::{Table, Value};
 
-use super::{Config, Method};
+use super::{Config, Method, ORDERS_PER_ACTOR};
 
 const SPARSE_WIDTH: u32 = 64;
 /// The keys of `[model]` that give a transformer's dimensions.
@@ -16,7 +17,7 @@ impl Config {
         let get = |table: &str, key: &str| settings.get(table)?.get(key);
         if let Some(named) = get("model", "design").and_then(|name| name.clone().try_into().ok()) {
             named
-        } else if get("play", "legal_mask").and_then(toml::Value::as_bool) == Some(false) {
+        } else if get("play", "legal_mask").and_then(Value::as_bool) == Some(false) {
             Design::Attention
         } else if DIMENSIONS.iter().any(|key| get("model", key).is_some()) {
             Design::Graph
@@ -25,51 +26,49 @@ impl Config {
         }
     }
 
-    /// The defaults of a design that differ from [`Config::default`], which suits the transformers.
-    ///
-    /// The sparse design takes a step in a few milliseconds and has 1.7 million parameters, so it
-    /// publishes and saves after more steps.
-    pub fn defaults_for(design: Design) -> Table {
-        if design != Design::Sparse {
-            return Table::new();
+    /// Settings that leave some keys out, completed with the defaults of `design`. Those of the
+    /// transformers are [`Config::default`].
+    pub fn complete(settings: Table, design: Design) -> Result<Self, toml::de::Error> {
+        let given: Self = settings.clone().try_into()?;
+        let mut defaults = Self::default();
+        defaults.model.design = Some(design);
+        if design == Design::Sparse {
+            defaults.use_sparse_defaults(&given, &settings);
         }
-        toml::toml! {
-            [play]
-            order_size = 128
-            game_temperature = 0.4
-            endings = 0.1
-            resign_cp = 700
+        let mut all = Table::try_from(defaults).expect("settings are plain data");
+        for (key, value) in settings {
+            match (all.get_mut(&key), value) {
+                (Some(Value::Table(section)), Value::Table(keys)) => section.extend(keys),
+                (_, value) => drop(all.insert(key, value)),
+            }
+        }
+        all.try_into()
+    }
 
-            [scoring]
-            depth = 0
+    /// The sparse design's defaults, less those that would spoil or contradict what the user has `given`.
+    fn use_sparse_defaults(&mut self, given: &Self, settings: &Table) {
+        let Self { play, scoring, warm_start, grpo, imitation, optimizer, .. } = self;
+        play.order_size = (given.play.games / (ORDERS_PER_ACTOR + 1)).clamp(1, 128);
+        play.game_temperature = Some(0.4);
+        play.endings = if given.play.positions.is_some() { 0.0 } else { 0.1 };
+        scoring.depth = 0;
+        (warm_start.fraction, warm_start.learning_rate, warm_start.reuse) = (0.03, 0.008, 1.0);
+        imitation.learning_rate = 0.008;
+        (optimizer.beta1, optimizer.epsilon, optimizer.weight_decay) = (0.8, 1e-5, 0.03);
 
-            [warm_start]
-            fraction = 0.03
-            learning_rate = 0.008
-            reuse = 1.0
-            memory = 50000
-
-            [grpo]
-            distinct = true
-            shaping = true
-            ranking = 0.2
-            ranking_cp = 60.0
-            groups_per_step = 512
-            learning_rate = 0.006
-            beta = 0.005
-            max_lag = 64
-            publish_every_steps = 16
-
-            [imitation]
-            learning_rate = 0.008
-
-            [optimizer]
-            beta1 = 0.8
-            weight_decay = 0.03
-            epsilon = 0.00001
-
-            [checkpoint]
-            every_steps = 1000
+        (grpo.distinct, grpo.groups_per_step, grpo.beta) = (true, 512, 0.002);
+        // A step takes milliseconds and the weights are 7 MB, so actors get them only now and then.
+        let has_lag = settings.get("grpo").is_some_and(|grpo| grpo.get("max_lag").is_some());
+        grpo.max_lag = if has_lag { given.grpo.max_lag } else { 64 };
+        grpo.publish_every_steps = (grpo.max_lag / 4).clamp(1, 16);
+        // Shaping and ranking would hide what a broken reward does, and without them the rate must be low.
+        if given.grpo.reward != Variant::Sound {
+            return;
+        }
+        (grpo.ranking, grpo.learning_rate) = (0.15, 0.006);
+        // A reward model's scores have no zero, so nothing can be told from one alone.
+        if given.scoring.reward_model.is_none() {
+            (grpo.shaping, play.resign_cp) = (true, 700);
         }
     }
 

@@ -42,7 +42,7 @@ macro_rules! table {
 table! {
     /// Everything that decides what a run learns. It is the run's `config.toml`.
     ///
-    /// Its defaults are those of a transformer. [`Config::defaults_for`] gives the sparse design's.
+    /// Its defaults are those of a transformer. [`Config::complete`] gives the sparse design's.
     Config {
         format: u32 = outply_store::FORMAT,
         method: Method = Method::Grpo,
@@ -127,7 +127,7 @@ table! {
         distinct: bool = false,
         shaping: bool = false,
         ranking: f64 = 0.0,
-        ranking_cp: f64 = 100.0,
+        ranking_cp: f64 = 80.0,
         reuse: f64 = 1.0,
         memory: usize = 400_000,
         max_lag: u64 = 8,

@@ -17,7 +17,7 @@ pub enum Kl {
     K3,
     /// `ρ · k3` with ρ differentiated, which gives the gradient of KL(policy ‖ reference).
     K3Corrected,
-    /// KL(policy ‖ reference), summed over all the moves that could have been drawn.
+    /// KL(policy ‖ reference), summed over all the moves of [`GroupExample::example`].
     Exact,
 }
 

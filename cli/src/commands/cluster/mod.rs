@@ -12,7 +12,7 @@ use outply_model::DeviceChoice;
 use serde::Serialize;
 
 use self::layout::Layout;
-use crate::access::TokenArgs;
+use crate::access::{ClientArgs, TokenArgs};
 use crate::output::Output;
 use crate::settings::TrainingArgs;
 
@@ -106,7 +106,14 @@ struct Report {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let report = match args.command {
         Command::Up { scheduler, actors, training, token } => {
-            let mut settings = training.resolve()?;
+            let client = ClientArgs { token: token.clone(), ..ClientArgs::from_environment() };
+            let mut settings = training.resolve_with(&client)?;
+            if settings.is_design_unknown {
+                tracing::warn!(
+                    "--init cannot be read from here, so the defaults may not suit its network; name \
+                     its design with --set model.design=sparse, graph or attention"
+                );
+            }
             let mut layout = Layout::read(std::mem::take(&mut settings.cluster))?;
             layout.actors = actors.unwrap_or(layout.actors);
             if matches!(settings.config.device, DeviceChoice::Cuda(_)) {

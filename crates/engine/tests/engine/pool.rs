@@ -157,10 +157,14 @@ fn a_request_gets_the_same_scores_from_any_pool_after_other_requests_and_after_a
     assert_ne!(expected, undisturbed(&searches), "the searches share the hash");
     let script = Script::real();
     let pool = Pool::start_with(&script.command(), 1).unwrap();
-    let (other, same) = (pool.submit_request(varied_searches(50)), pool.submit_request(searches));
+    let (other, same) =
+        (pool.submit_request(varied_searches(50)), pool.submit_request(searches.clone()));
     other.wait().unwrap();
     script.signal_newest(Signal::KILL);
     assert_eq!(same.wait().unwrap(), expected);
+    // The engine may have finished everything before the signal came.
+    assert_eq!(pool.submit_request(searches).wait().unwrap(), expected);
+    assert_eq!(pool.restarts(), 1);
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub struct Attacks {
     pub guarded: Bitboard,
     /// The pieces of either side that alone shield this side's king from a slider.
     pub shields: Bitboard,
-    /// The squares that its pawns can advance to.
+    /// The squares that its pawns can advance to, unless they are pinned.
     pub pushes: Bitboard,
     /// The three bits of [`Self::least`], for every square.
     least: [Bitboard; 3],

@@ -99,7 +99,7 @@ impl<'a> Army<'a> {
         let (board, own, enemy) =
             (&tactics.board, &tactics.attacks[side], &tactics.attacks[1 - side]);
         let piece = side * 6 + ROLE;
-        let hunter = if self.faces_bare_king { 12 + ROLE } else { piece };
+        let hunter = if self.faces_bare_king { 12 + piece } else { piece };
         for square in
             board.pieces(side, ROLE) & if ROLE == PAWN { self.pawns } else { Bitboard::FULL }
         {

@@ -70,8 +70,8 @@ families! { 1;
 
     /// The piece and its square.
     PLACE: [PIECES, 64];
-    /// The piece, with six more kinds against a bare king, and its ranks and files from the enemy king.
-    ENEMY_KING: [PIECES + 6, 15, 8];
+    /// The piece, whether the enemy king is bare, and its ranks and files from that king.
+    ENEMY_KING: [2 * PIECES, 15, 8];
     /// The piece, who attacks and defends it, and whether it is pinned.
     EXCHANGE: [PIECES, EXCHANGES, 2];
     /// The piece, the highest role that it attacks, the highest that it threatens, and whether it is

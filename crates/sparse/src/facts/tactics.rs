@@ -1,4 +1,5 @@
-//! What each side threatens, could check with, and has to guard. No move is played to find out.
+//! What each side threatens, could check with, and has to guard. It is all read from the attacks of
+//! the pieces where they stand, and from the squares that a checking piece would attack.
 
 use outply_game::shakmaty::{Bitboard, Square, attacks};
 

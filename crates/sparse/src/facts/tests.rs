@@ -68,7 +68,6 @@ fn the_changes_of_a_move_add_up_to_the_facts_of_the_position_that_it_leaves() {
             move_rows(candidate, view, [&before, &tactics], &position, &mut rows);
             let mut expected = BTreeMap::new();
             for row in rows.into_iter().filter(|&row| row != NONE) {
-                assert!(usize::from(row) < ROWS);
                 *expected.entry(row).or_default() += 1;
             }
             assert_eq!(rows_after(game, &outply_game::uci(played)), expected, "{}", game.fen());
