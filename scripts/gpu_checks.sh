@@ -19,7 +19,9 @@ record() {
 # The device check compares a loss and its gradient with the CPU's.
 record doctor doctor --device "$device"
 record train train --device "$device" --run "$out/run" --minutes "${MINUTES:-3}"
-record bench-tiny bench --device "$device" --init "$out/run@reference" --seconds "${BENCH_SECONDS:-20}"
+record bench-sparse bench --device "$device" --init "$out/run@reference" --seconds "${BENCH_SECONDS:-20}"
+record learner-sparse bench --learner-only --device "$device" --seconds "${BENCH_SECONDS:-20}" \
+    --set grpo.groups_per_step="${BATCH:-1024}"
 for size in tiny "${LARGE:-large}"; do
     record "learner-$size" bench --learner-only --device "$device" --seconds "${BENCH_SECONDS:-20}" \
         --set model.size="$size" --set grpo.groups_per_step="${BATCH:-1024}"
