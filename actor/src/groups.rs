@@ -89,14 +89,15 @@ impl Draw {
         let samples: Vec<Drawn> = drawn.into_iter().map(describe).collect();
         let legal = || samples.iter().filter_map(|sample| sample.played);
 
-        let search = group_search(game, legal(), settings.group_depth);
+        let depth = if order.group_depth > 0 { order.group_depth } else { settings.group_depth };
+        let search = group_search(game, legal(), depth);
         let searched = search.as_ref().map(|search| search.moves.clone());
         searches.extend(search.filter(|_| !has_model));
-        let audited = legal().next().is_some()
-            && rng.random_ratio(1, AUDIT_ONE_IN.saturating_mul(settings.group_depth));
+        let audited =
+            legal().next().is_some() && rng.random_ratio(1, AUDIT_ONE_IN.saturating_mul(depth));
         if audited {
             let moves = game.legal_moves().to_vec();
-            searches.push(Search { game: game.recent(), moves, depth: settings.group_depth });
+            searches.push(Search { game: game.recent(), moves, depth });
         }
         let own_draw = order.game_temperature.and_then(|temperature| {
             game.legal_move(

@@ -21,6 +21,7 @@ pub struct Notice {
     pub version: u64,
     pub weights: Arc<[wire::Chunk]>,
     pub surveys: bool,
+    pub group_depth: u32,
     pub finished: bool,
 }
 

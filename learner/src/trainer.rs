@@ -94,7 +94,9 @@ impl Trainer {
         if self.course.is_some() {
             return self.hub.notice.send_modify(|notice| notice.finished = true);
         }
+        let done = self.budget.phase_done(self.state.step, &self.state.progress);
         self.hub.notice.send_replace(Notice {
+            group_depth: self.config.group_depth(done),
             version: self.state.step,
             weights: outply_proto::split(self.state.model_file()).into(),
             surveys: self.state.phase() == Phase::WarmStart,

@@ -9,6 +9,13 @@ use crate::rig::*;
 const SHORT_MATCHES: &str =
     "--set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
 
+/// Its table has an arbitrary number for each fact and zeros elsewhere, so that it compresses well.
+fn model_of_format_3() -> Vec<u8> {
+    let packed =
+        std::fs::read(project("cli/tests/fixtures/policy-format-3.safetensors.zst")).unwrap();
+    zstd::decode_all(&packed[..]).unwrap()
+}
+
 #[test]
 fn a_default_run_learns_to_beat_a_random_player_and_resumes() {
     let place = Place::new();
@@ -41,6 +48,25 @@ fn the_ratio_of_distinct_moves_is_one_at_lag_zero_and_each_group_is_reused_as_se
 }
 
 #[test]
+fn the_last_part_of_grpo_is_scored_by_a_deeper_search() {
+    let place = Place::new();
+    let stockfish = outply_engine::find_stockfish(None).unwrap();
+    place.write("engine", format!("#!/bin/sh\ntee -a input | {}\n", stockfish.display()));
+    place.text(&mut place.program("chmod", "+x engine"));
+    place.json(&format!(
+        "train --steps 8 --engine ./engine --set warm_start.fraction=0 --set grpo.groups_per_step=8 \
+         --set grpo.max_lag=0 --set scoring.late_fraction=0.5 --set scoring.late_depth=2 {SHORT_MATCHES}"
+    ));
+    let input = place.read("input");
+    let mut depths: Vec<_> = input
+        .lines()
+        .filter_map(|line| line.strip_prefix("go depth ")?.split(' ').next())
+        .collect();
+    depths.dedup();
+    assert_eq!(depths, ["1", "3"]);
+}
+
+#[test]
 fn dpo_a_reward_model_and_grpo_against_it_work_on_the_sparse_design() {
     let place = Place::new();
     place.json("pretrain --run base --steps 1");
@@ -61,14 +87,14 @@ fn dpo_a_reward_model_and_grpo_against_it_work_on_the_sparse_design() {
 fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults() {
     let place = Place::new();
     let graph = project("cli/tests/fixtures/policy-format-2.safetensors");
-    let sparse = project("cli/tests/fixtures/policy-format-3.safetensors");
+    place.write("sparse.safetensors", model_of_format_3());
     place
         .text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("old"));
     for (flags, design, distinct) in [
         (String::new(), "sparse", true),
         ("--config plain".into(), "sparse", false),
         ("--set model.design=sparse --set model.width=128".into(), "sparse", true),
-        (format!("--config small.toml --init {}", sparse.display()), "sparse", true),
+        ("--config small.toml --init sparse.safetensors".into(), "sparse", true),
         ("--set model.size=tiny".into(), "graph", false),
         ("--set model.width=128".into(), "graph", false),
         ("--set play.legal_mask=false".into(), "attention", false),
@@ -82,6 +108,7 @@ fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults(
     for (flags, table, key, expected) in [
         ("--set grpo.max_lag=4", "grpo", "publish_every_steps", json!(1)),
         ("--set play.games=128", "play", "order_size", json!(32)),
+        ("--set scoring.depth=2", "scoring", "late_fraction", json!(0.0)),
         ("--positions mine.pgn", "play", "endings", json!(0.0)),
         ("--set scoring.reward_model=judge", "grpo", "shaping", json!(false)),
         ("--set grpo.reward=no-repetition", "grpo", "ranking", json!(0.0)),
@@ -101,10 +128,9 @@ fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults(
 /// A change to a fact or to the table's layout would silently change what stored models play.
 #[test]
 fn a_model_of_format_3_gives_the_logits_that_it_gave_when_it_was_written() {
-    let fixture = |name: &str| project(&format!("cli/tests/fixtures/policy-format-3.{name}"));
-    let file = std::fs::read(fixture("safetensors")).unwrap();
-    let policy = Policy::from_safetensors(&file, Compute::cpu()).unwrap();
-    let stored = std::fs::read_to_string(fixture("jsonl")).unwrap();
+    let policy = Policy::from_safetensors(&model_of_format_3(), Compute::cpu()).unwrap();
+    let stored =
+        std::fs::read_to_string(project("cli/tests/fixtures/policy-format-3.jsonl")).unwrap();
     assert!(stored.lines().count() > 20);
     for line in stored.lines() {
         let case: serde_json::Value = serde_json::from_str(line).unwrap();

@@ -47,6 +47,8 @@ impl Config {
         within("play.endings", play.endings, 0.0..=1.0)?;
         within("play.resign_cp", play.resign_cp, 0..=10_000)?;
         within("scoring.depth", self.scoring.depth, 0..=30)?;
+        within("scoring.late_depth", self.scoring.late_depth, 0..=30)?;
+        within("scoring.late_fraction", self.scoring.late_fraction, 0.0..=1.0)?;
         Reward::new(self.reward)?;
         within("warm_start.fraction", warm_start.fraction, 0.0..=1.0)?;
         within("warm_start.depth", warm_start.depth, 1..=30)?;

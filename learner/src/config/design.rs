@@ -51,15 +51,20 @@ impl Config {
         play.order_size = (given.play.games / (ORDERS_PER_ACTOR + 1)).clamp(1, 128);
         play.game_temperature = Some(0.4);
         play.endings = if given.play.positions.is_some() { 0.0 } else { 0.1 };
+        let gives = |table: &str, key: &str| {
+            settings.get(table).is_some_and(|keys| keys.get(key).is_some())
+        };
         scoring.depth = 0;
+        if !gives("scoring", "depth") && given.scoring.reward_model.is_none() {
+            scoring.late_fraction = 0.55;
+        }
         (warm_start.fraction, warm_start.learning_rate, warm_start.reuse) = (0.03, 0.008, 1.0);
         imitation.learning_rate = 0.008;
         (optimizer.beta1, optimizer.epsilon, optimizer.weight_decay) = (0.8, 1e-5, 0.03);
 
-        (grpo.distinct, grpo.groups_per_step, grpo.beta) = (true, 512, 0.002);
+        (grpo.distinct, grpo.groups_per_step, grpo.beta) = (true, 384, 0.002);
         // A step takes milliseconds and the weights are 7 MB, so actors get them only now and then.
-        let has_lag = settings.get("grpo").is_some_and(|grpo| grpo.get("max_lag").is_some());
-        grpo.max_lag = if has_lag { given.grpo.max_lag } else { 64 };
+        grpo.max_lag = if gives("grpo", "max_lag") { given.grpo.max_lag } else { 64 };
         grpo.publish_every_steps = (grpo.max_lag / 4).clamp(1, 16);
         // Shaping and ranking would hide what a broken reward does, and without them the rate must be low.
         if given.grpo.reward != Variant::Sound {

@@ -97,6 +97,8 @@ table! {
 table! {
     Scoring {
         depth: u32 = 1,
+        late_depth: u32 = 3,
+        late_fraction: f64 = 0.0,
         engine: Option<String> = None,
         reward_model: Option<String> = None,
     }
@@ -218,6 +220,12 @@ impl Config {
             reward: Reward::new(self.reward).map_err(LearnerError::Config)?,
             fp32: self.model.precision == Precision::Fp32,
         })
+    }
+
+    /// The depth of a group's search, from the position before the move, when `done` of GRPO has passed.
+    pub(crate) fn group_depth(&self, done: f64) -> u32 {
+        let Scoring { depth, late_depth, late_fraction, .. } = self.scoring;
+        1 + if late_fraction > 0.0 && done >= 1.0 - late_fraction { late_depth } else { depth }
     }
 
     pub(crate) fn promotion_test(&self) -> Result<Sprt, String> {

@@ -162,6 +162,7 @@ impl Connection<'_> {
                 count: hub.order_size as u32,
                 surveys,
                 starts: self.starts(owed)?,
+                group_depth: notice.group_depth,
                 distinct: hub.grpo.distinct,
                 resign_cp: hub.play.resign_cp,
                 game_temperature: hub.play.game_temperature.map(|each| each as f32),

@@ -75,7 +75,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     }
     let scratch = tempfile::tempdir()?;
     let mut set = args.set;
-    set.extend(["warm_start.fraction=0", "evaluation.wait_seconds=0"].map(String::from));
+    set.extend(
+        ["warm_start.fraction=0", "scoring.late_fraction=0", "evaluation.wait_seconds=0"]
+            .map(String::from),
+    );
     set.extend(args.depth.map(|depth| format!("scoring.depth={depth}")));
     // The budget only shapes the learning rate's schedule. The benchmark's own clock ends the run.
     let minutes = Some((args.seconds + 30.0) / 40.0);
