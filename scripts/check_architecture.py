@@ -33,7 +33,16 @@ TORCH_USERS = {"model", "learner"}
 
 PURE = {"game", "reward", "rating", "sparse"}
 # Dependencies that the pure crates use for computation alone.
-COMPUTATION = {"fearless_simd", "rand", "rand_chacha", "rand_distr", "serde", "shakmaty", "statrs", "thiserror"}
+COMPUTATION = {
+    "fearless_simd",
+    "rand",
+    "rand_chacha",
+    "rand_distr",
+    "serde",
+    "shakmaty",
+    "statrs",
+    "thiserror",
+}
 INPUT_OUTPUT = re.compile(
     r"\bstd::(?:\{[^;]*?\b)?(?:env|fs|io|net|os|process)\b|\b(?:e?print(?:ln)?|dbg)!"
 )
