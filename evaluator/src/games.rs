@@ -9,7 +9,7 @@ use outply_rating::{Outcome, Tally};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::seat::{Fault, Seat, Turn};
+use crate::instance::{Fault, Instance, MoveRequest};
 
 /// A game that is this many plies past its opening is drawn, unless a match sets another cap.
 pub const MAX_PLIES: usize = 400;
@@ -44,7 +44,7 @@ impl fmt::Display for End {
 
 /// A finished game.
 #[derive(Clone, Debug)]
-pub struct Played {
+pub struct PlayedGame {
     /// Its moves, the opening's included.
     pub game: Game,
     /// The colour of player A.
@@ -53,7 +53,7 @@ pub struct Played {
     pub end: End,
 }
 
-impl Played {
+impl PlayedGame {
     /// `None` for a draw.
     pub fn winner(&self) -> Option<Color> {
         let waiting = !self.game.turn();
@@ -74,7 +74,7 @@ impl Played {
 
 /// The two games of an opening: A with White, then with Black.
 #[derive(Clone, Debug)]
-pub struct Pair(pub [Played; 2]);
+pub struct Pair(pub [PlayedGame; 2]);
 
 impl Pair {
     pub(crate) fn count(&self, tally: &mut Tally) {
@@ -118,16 +118,16 @@ impl Board {
 }
 
 /// Two players, and the rules that they meet under.
-pub(crate) struct Table<'a> {
-    pub a: Seat,
-    pub b: Seat,
+pub(crate) struct Players<'a> {
+    pub a: Instance,
+    pub b: Instance,
     pub seed: u64,
     /// At least 1.
     pub max_plies: usize,
     pub stop: &'a AtomicBool,
 }
 
-impl Table<'_> {
+impl Players<'_> {
     /// Plays the pairs numbered from `first`. `None` if it was stopped.
     pub fn play(&mut self, first: usize, openings: &[Game]) -> Option<Vec<Pair>> {
         let mut boards = Vec::new();
@@ -145,12 +145,12 @@ impl Table<'_> {
                 });
             }
         }
-        let has_engine = [&self.a, &self.b].iter().any(|seat| matches!(seat, Seat::Engine(_)));
+        let has_engine = [&self.a, &self.b].iter().any(|instance| matches!(instance, Instance::Engine(_)));
         let at_once = if has_engine { 1 } else { boards.len().max(1) };
         for together in boards.chunks_mut(at_once) {
             self.play_out(together)?;
         }
-        let played = |Board { game, a_is, end, .. }| Played {
+        let played = |Board { game, a_is, end, .. }| PlayedGame {
             game,
             a_is,
             end: end.expect("it was played out"),
@@ -172,14 +172,14 @@ impl Table<'_> {
                 return Some(());
             }
             let clocks = (self.a.clock(), self.b.clock());
-            for (seat, mut boards, their_clock) in
+            for (instance, mut boards, their_clock) in
                 [(&mut self.a, for_a, clocks.1), (&mut self.b, for_b, clocks.0)]
             {
                 let mut turns: Vec<_> = boards
                     .iter_mut()
-                    .map(|board| Turn { game: &board.game, rng: &mut board.rng })
+                    .map(|board| MoveRequest { game: &board.game, rng: &mut board.rng })
                     .collect();
-                let choices = seat.choose(&mut turns, their_clock, self.stop);
+                let choices = instance.choose(&mut turns, their_clock, self.stop);
                 for (board, choice) in boards.into_iter().zip(choices) {
                     board.apply(choice)?;
                 }

@@ -3,17 +3,19 @@
 //! The commands and the worker that a learner employs run the same code. This crate writes no file and
 //! knows no run directory.
 
+mod deprecated;
 mod games;
 mod ladder;
 mod matches;
 mod pace;
 mod player;
 mod puzzles;
-mod seat;
+mod instance;
 mod threads;
 mod worker;
 
-pub use games::{End, MAX_PLIES, Pair, Played};
+pub use deprecated::*;
+pub use games::{End, MAX_PLIES, Pair, PlayedGame};
 pub use ladder::{Ladder, LadderReport};
 pub use matches::{Match, MatchResult};
 pub use pace::Pace;

@@ -7,7 +7,7 @@ use outply_engine::EngineError;
 use outply_game::Game;
 use outply_rating::{Sprt, Tally, Verdict};
 
-use crate::games::Table;
+use crate::games::Players;
 use crate::{MAX_PLIES, Pair, Player, threads};
 
 /// The most pairs that one thread plays at once when neither side is an engine. It does not depend on the number
@@ -67,15 +67,15 @@ impl<'a> Match<'a> {
         let size = if has_engine { 1 } else { self.openings.len().div_ceil(count).max(1) };
         let parts = self.openings.chunks(size).enumerate();
         let halt = &AtomicBool::new(false);
-        let hire = || {
-            let (a, b) = (self.a.seat()?, self.b.seat()?);
-            let mut table =
-                Table { a, b, seed: self.seed, max_plies: self.max_plies.max(1), stop: halt };
-            Ok(move |(part, openings)| table.play(part * size, openings))
+        let new_worker = || {
+            let (a, b) = (self.a.instance()?, self.b.instance()?);
+            let mut players =
+                Players { a, b, seed: self.seed, max_plies: self.max_plies.max(1), stop: halt };
+            Ok(move |(part, openings)| players.play(part * size, openings))
         };
         let mut result = MatchResult::default();
         let threads = self.threads.min(parts.len()).max(1);
-        threads::in_order(parts, threads, (stop, halt), hire, |pairs| {
+        threads::in_order(parts, threads, (stop, halt), new_worker, |pairs| {
             for pair in pairs {
                 pair.count(&mut result.tally);
                 observer(&pair, &result.tally)?;

@@ -10,7 +10,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::Pace;
-use crate::seat::{EngineSeat, Fault, Seat, Turn};
+use crate::instance::{EngineInstance, Fault, Instance, MoveRequest};
 
 enum Kind {
     /// Tensors cannot be shared between threads, so each takes a copy.
@@ -88,31 +88,31 @@ impl Player {
 
     /// The player, ready to move in one position after another on the calling thread.
     pub fn mover(&self) -> Result<Mover, EngineError> {
-        self.seat().map(Mover)
+        self.instance().map(Mover)
     }
 
-    pub(crate) fn seat(&self) -> Result<Seat, EngineError> {
+    pub(crate) fn instance(&self) -> Result<Instance, EngineError> {
         Ok(match &self.kind {
-            Kind::Policy { policy, temperature } => Seat::Policy(
+            Kind::Policy { policy, temperature } => Instance::Policy(
                 Box::new(policy.lock().expect("copying does not panic").duplicate()),
                 *temperature,
             ),
-            Kind::Random => Seat::Random,
+            Kind::Random => Instance::Random,
             Kind::Engine { command, pace, random_share } => {
-                Seat::Engine(Box::new(EngineSeat::start(command.clone(), *pace, *random_share)?))
+                Instance::Engine(Box::new(EngineInstance::start(command.clone(), *pace, *random_share)?))
             }
         })
     }
 }
 
 /// A player that remembers nothing from one move to the next.
-pub struct Mover(Seat);
+pub struct Mover(Instance);
 
 impl Mover {
     /// Its move, or why an engine gave none. `seed` decides whatever is left to chance.
     pub fn choose(&mut self, game: &Game, seed: u64) -> Result<Move, String> {
         self.0.new_game();
-        let turn = Turn { game, rng: &mut ChaCha8Rng::seed_from_u64(seed) };
+        let turn = MoveRequest { game, rng: &mut ChaCha8Rng::seed_from_u64(seed) };
         self.0.choose(&mut [turn], None, &false.into()).remove(0).map_err(|fault| match fault {
             Fault::Illegal(why) | Fault::Failed(why) => why,
             Fault::Flag | Fault::Interrupted => "the engine ran out of time".into(),

@@ -12,7 +12,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use crate::seat::{Fault, Seat, Turn};
+use crate::instance::{Fault, Instance, MoveRequest};
 use crate::{Player, threads};
 
 const BATCH: usize = 256;
@@ -117,9 +117,9 @@ pub fn solve_puzzles(
         Some(attempts.by_ref().take(size).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
     });
     let halt = &AtomicBool::new(false);
-    let hire = || player.seat().map(|mut seat| move |batch| solve(&mut seat, batch, halt));
+    let new_worker = || player.instance().map(|mut instance| move |batch| solve(&mut instance, batch, halt));
     let mut report = PuzzleReport::default();
-    threads::in_order(batches, threads.max(1), (stop, halt), hire, |batch| {
+    threads::in_order(batches, threads.max(1), (stop, halt), new_worker, |batch| {
         batch.into_iter().for_each(|attempt| report.add(attempt));
         observer(&report);
         ControlFlow::Continue(())
@@ -127,8 +127,8 @@ pub fn solve_puzzles(
     Ok(report)
 }
 
-fn solve(seat: &mut Seat, mut batch: Vec<Attempt>, halt: &AtomicBool) -> Option<Vec<Attempt>> {
-    seat.new_game();
+fn solve(instance: &mut Instance, mut batch: Vec<Attempt>, halt: &AtomicBool) -> Option<Vec<Attempt>> {
+    instance.new_game();
     for ply in (0..).step_by(2) {
         let mut open: Vec<_> =
             batch.iter_mut().filter(|attempt| attempt.result.is_none()).collect();
@@ -137,9 +137,9 @@ fn solve(seat: &mut Seat, mut batch: Vec<Attempt>, halt: &AtomicBool) -> Option<
         }
         let mut turns: Vec<_> = open
             .iter_mut()
-            .map(|attempt| Turn { game: &attempt.game, rng: &mut attempt.rng })
+            .map(|attempt| MoveRequest { game: &attempt.game, rng: &mut attempt.rng })
             .collect();
-        let choices = seat.choose(&mut turns, None, halt);
+        let choices = instance.choose(&mut turns, None, halt);
         for (Attempt { puzzle, game, result, .. }, choice) in open.into_iter().zip(choices) {
             match (choice, &puzzle.solution[ply..]) {
                 (Err(Fault::Interrupted), _) => return None,

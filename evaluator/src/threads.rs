@@ -12,14 +12,14 @@ use outply_engine::EngineError;
 /// How soon the stop flag is noticed.
 const GLANCE: Duration = Duration::from_millis(50);
 
-/// Does the `jobs` on `threads` threads, each with its own worker from `hire`, and hands the results to
+/// Does the `jobs` on `threads` threads, each with its own worker from `new_worker`, and hands the results to
 /// `take` in order. A worker returns `None` when it sees `halt`, which is raised once `stop` is or once
 /// `take` has had enough. After `stop`, `take` also gets what was finished out of turn.
 pub fn in_order<Job, Done: Send, Worker: FnMut(Job) -> Option<Done>>(
     jobs: impl Iterator<Item = Job> + Send,
     threads: usize,
     (stop, halt): (&AtomicBool, &AtomicBool),
-    hire: impl Fn() -> Result<Worker, EngineError> + Sync,
+    new_worker: impl Fn() -> Result<Worker, EngineError> + Sync,
     mut take: impl FnMut(Done) -> ControlFlow<()>,
 ) -> Result<(), EngineError> {
     let jobs = Mutex::new(jobs.enumerate());
@@ -27,10 +27,10 @@ pub fn in_order<Job, Done: Send, Worker: FnMut(Job) -> Option<Done>>(
     let (sender, results) = crossbeam_channel::bounded(threads);
     std::thread::scope(|scope| {
         for sender in std::iter::repeat_n(sender, threads) {
-            let (hire, next_job) = (&hire, &next_job);
+            let (new_worker, next_job) = (&new_worker, &next_job);
             scope.spawn(move || {
                 outply_model::use_threads(1);
-                let mut worker = match hire() {
+                let mut worker = match new_worker() {
                     Ok(worker) => worker,
                     Err(error) => return drop(sender.send(Err(error))),
                 };

@@ -3,20 +3,20 @@
 use outply_game::shakmaty::Color;
 use outply_game::{Game, uci};
 use outply_proto::wire;
-use outply_store::{FORMAT, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove};
+use outply_store::{FORMAT, GameSample, GameSamples, GroupSample, GroupSamples, MoveSample};
 
 use crate::lesson::GroupLesson;
 
 const GROUPS: usize = 12;
 const GAMES: usize = 8;
 
-pub fn groups(step: u64, lessons: &[GroupLesson]) -> ShownGroups {
-    ShownGroups { format: FORMAT, step, groups: lessons.iter().take(GROUPS).map(group).collect() }
+pub fn groups(step: u64, lessons: &[GroupLesson]) -> GroupSamples {
+    GroupSamples { format: FORMAT, step, groups: lessons.iter().take(GROUPS).map(group).collect() }
 }
 
-fn group(lesson: &GroupLesson) -> ShownGroup {
+fn group(lesson: &GroupLesson) -> GroupSample {
     let game = &lesson.group.game;
-    let mut moves: Vec<ShownMove> = Vec::new();
+    let mut moves: Vec<MoveSample> = Vec::new();
     for (sample, trained) in lesson.group.samples.iter().zip(&lesson.example.samples) {
         let played = game.legal_move(sample.index);
         let uci = played.map_or_else(|| sample.index.to_uci(game.turn()), uci);
@@ -24,7 +24,7 @@ fn group(lesson: &GroupLesson) -> ShownGroup {
             again.count += 1;
             continue;
         }
-        moves.push(ShownMove {
+        moves.push(MoveSample {
             uci,
             san: played.map(|played| game.san(played)),
             count: 1,
@@ -38,29 +38,29 @@ fn group(lesson: &GroupLesson) -> ShownGroup {
         });
     }
     moves.sort_by(|a, b| b.reward.total_cmp(&a.reward));
-    ShownGroup { fen: game.fen(), moves }
+    GroupSample { fen: game.fen(), moves }
 }
 
 /// `played` holds two games for each of the first `openings`.
-pub fn games(step: u64, openings: &[wire::Position], played: &[wire::Position]) -> ShownGames {
+pub fn games(step: u64, openings: &[wire::Position], played: &[wire::Position]) -> GameSamples {
     let show = |(at, sent): (usize, &wire::Position)| {
         Some(game(&sent.replay().ok()?, at % 2 == 0, openings.get(at / 2)?.moves.len()))
     };
-    ShownGames {
+    GameSamples {
         format: FORMAT,
         step,
         games: played.iter().take(GAMES).enumerate().filter_map(show).collect(),
     }
 }
 
-fn game(whole: &Game, as_white: bool, opening_plies: usize) -> ShownGame {
+fn game(whole: &Game, as_white: bool, opening_plies: usize) -> GameSample {
     let result = match whole.ending().and_then(|ending| ending.winner()) {
         Some(Color::White) => "1-0",
         Some(Color::Black) => "0-1",
         None => "1/2-1/2",
     };
     let mut replay = whole.prefix(0);
-    let mut shown = ShownGame {
+    let mut shown = GameSample {
         as_white,
         result: result.into(),
         reason: whole.ending().map_or("ply cap".into(), |ending| ending.to_string()),

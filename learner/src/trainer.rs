@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::Receiver;
-use outply_store::{Phase, ShownGroups};
+use outply_store::{Phase, GroupSamples};
 
 use crate::budget::Budget;
 use crate::course::Course;
@@ -39,7 +39,7 @@ pub struct Trainer {
     pub state: State,
     pub meter: Meter,
     /// Some groups of a step, whenever the last have been taken.
-    pub shown: Option<ShownGroups>,
+    pub shown: Option<GroupSamples>,
     pub held_out: Option<HeldOut>,
     /// The data of a method that learns from files.
     course: Option<Course>,

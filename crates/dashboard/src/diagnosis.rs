@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::overview::Overview;
 
 #[derive(Serialize)]
-pub struct Diagnosis {
+struct Diagnosis {
     id: &'static str,
     /// Whether it threatens what the run learns, and not only how fast.
     learning: bool,
@@ -14,7 +14,21 @@ pub struct Diagnosis {
     remedy: &'static str,
 }
 
-pub fn all(run: &Overview) -> Vec<Diagnosis> {
+/// A run's overview with its diagnoses, as the page gets it.
+#[derive(Serialize)]
+pub struct Diagnosed {
+    #[serde(flatten)]
+    overview: Overview,
+    diagnoses: Vec<Diagnosis>,
+}
+
+impl From<Overview> for Diagnosed {
+    fn from(overview: Overview) -> Self {
+        Self { diagnoses: all(&overview), overview }
+    }
+}
+
+fn all(run: &Overview) -> Vec<Diagnosis> {
     let checks = [
         collapse,
         flat,

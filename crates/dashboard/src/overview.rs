@@ -6,7 +6,6 @@ use std::time::Duration;
 use outply_store::{Activity, Entry, Evaluation, Phase, Purpose, Row, Run, Status, StoreError};
 use serde::Serialize;
 
-use crate::diagnosis::{self, Diagnosis};
 
 /// A chart has at most this many points, each the mean of up to [`ROWS_PER_POINT`] rows.
 const POINTS: u64 = 200;
@@ -38,7 +37,6 @@ pub struct Overview {
     /// By step.
     pub matches: Vec<Rated>,
     checkpoints: Vec<Entry>,
-    diagnoses: Vec<Diagnosis>,
 }
 
 impl Overview {
@@ -52,7 +50,7 @@ impl Overview {
         }
         let mut checkpoints = run.list()?.entries;
         checkpoints.iter_mut().for_each(|entry| entry.manifest.settings = serde_json::Value::Null);
-        let mut overview = Self {
+        Ok(Self {
             name: run.root().display().to_string(),
             status,
             live,
@@ -64,10 +62,7 @@ impl Overview {
             now: mean(&run.recent_metrics(RECENT_ROWS)?),
             matches: matches(&run.evaluations()?),
             checkpoints,
-            diagnoses: Vec::new(),
-        };
-        overview.diagnoses = diagnosis::all(&overview);
-        Ok(overview)
+        })
     }
 
     pub fn grpo_rows(&self) -> impl Iterator<Item = &Row> {

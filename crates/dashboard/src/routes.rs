@@ -8,7 +8,7 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use outply_store::{Run, ShownGames, ShownGroups, Snapshot, StoreError};
+use outply_store::{Run, GameSamples, GroupSamples, Snapshot, StoreError};
 
 use crate::overview::Overview;
 
@@ -30,8 +30,8 @@ type Runs = State<Arc<[Run]>>;
 pub fn of(runs: Vec<Run>) -> Router {
     let data = Router::new()
         .route("/api/runs", get(overviews))
-        .route("/api/runs/{run}/groups", get(snapshot::<ShownGroups>))
-        .route("/api/runs/{run}/games", get(snapshot::<ShownGames>))
+        .route("/api/runs/{run}/groups", get(snapshot::<GroupSamples>))
+        .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .with_state(runs.into());
     FILES.into_iter().fold(data, |routes, (path, kind, text)| {

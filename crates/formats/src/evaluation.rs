@@ -4,10 +4,9 @@ use outply_game::{Centipawns, Game};
 use serde::Deserialize;
 use shakmaty::Move;
 
-use crate::Record;
 use crate::error::quoted;
 use crate::notation::play_uci_line;
-use crate::reader::json_line;
+use crate::json_lines::json_line;
 
 /// A position with the deepest of its record's searches.
 #[derive(Clone, Debug)]
@@ -53,7 +52,7 @@ struct RawLine {
     line: String,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Record, String> {
+pub(crate) fn parse(text: &str) -> Result<Evaluation, String> {
     let raw: Raw = json_line(text)?;
     let game =
         Game::from_fen(&raw.fen).map_err(|error| format!("FEN {}: {error}", quoted(&raw.fen)))?;
@@ -66,7 +65,7 @@ pub(crate) fn parse(text: &str) -> Result<Record, String> {
     let deepest = |least| searches.iter().find(|(_, lines)| lines.len() >= least).cloned();
     let (depth, lines) = deepest(1).ok_or("`evals` holds no line")?;
     let (_, rivals) = deepest(2).unwrap_or_default();
-    Ok(Record::Evaluation(Evaluation { game, depth, lines, rivals }))
+    Ok(Evaluation { game, depth, lines, rivals })
 }
 
 fn scored(game: &Game, raw: &RawLine) -> Result<ScoredLine, String> {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use crate::lines::Lines;
-use crate::reader::json_line;
 use crate::{FormatError, Problem};
 
 /// The records of a plain or compressed file, one on each line that is not blank or a `#` comment.
@@ -54,4 +53,14 @@ impl JsonLines {
     pub fn fault(&self, reason: impl Into<String>) -> FormatError {
         FormatError::Line { path: self.path.clone(), problem: Problem::new(self.line, reason) }
     }
+}
+
+pub(crate) fn json_line<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| {
+        // The parser saw one line, so its own line number would mislead.
+        let message = error.to_string();
+        let cause: String =
+            message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
+        format!("{cause} at column {}; each line must be one whole JSON record", error.column())
+    })
 }

@@ -1,7 +1,5 @@
 //! Preference pairs, one JSON object on each line. docs/methods.md describes the format.
 
-use std::path::Path;
-
 use outply_game::{Centipawns, Game, uci};
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
@@ -9,8 +7,8 @@ use shakmaty::Move;
 
 use crate::error::quoted;
 use crate::notation::{play_uci_line, read_move};
-use crate::reader::json_line;
-use crate::{Dropped, FormatError, Kind, Problem, Reader, Record};
+use crate::json_lines::json_line;
+use crate::Problem;
 
 const FORMAT: u32 = 1;
 
@@ -26,7 +24,7 @@ const SCORES: &str = "bad scores";
 /// Two different legal moves of one position, of which the first is preferred.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Pair {
+pub struct PreferencePair {
     /// The position, with the history that decides repetitions.
     pub game: Game,
     /// The better move.
@@ -37,7 +35,7 @@ pub struct Pair {
     pub scores: Option<(Centipawns, Centipawns)>,
 }
 
-impl Pair {
+impl PreferencePair {
     /// The best and the worst of some scored moves, if they are `min_gap` centipawns apart or more.
     /// The error is a reason to count it under.
     pub fn of_extremes(
@@ -83,7 +81,7 @@ struct History {
     moves: String,
 }
 
-impl Serialize for Pair {
+impl Serialize for PreferencePair {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let moves: Vec<String> = self.game.moves().iter().copied().map(uci).collect();
         let history = || History { fen: self.game.start_fen(), moves: moves.join(" ") };
@@ -100,7 +98,7 @@ impl Serialize for Pair {
     }
 }
 
-pub(crate) fn parse(text: &str) -> Result<Record, String> {
+pub(crate) fn parse(text: &str) -> Result<PreferencePair, String> {
     let line: Line = json_line(text)?;
     if let Some(format) = line.format.filter(|format| format.as_f64() > Some(FORMAT.into())) {
         return Err(format!("{FORMAT_NEWER}: it is {format}; upgrade outply"));
@@ -120,7 +118,7 @@ pub(crate) fn parse(text: &str) -> Result<Record, String> {
     if scores.is_some_and(|(chosen, rejected)| chosen < rejected) {
         return Err(format!("{SCORES}: the rejected move scores higher; give both for the mover"));
     }
-    Ok(Record::Pair(Pair { game, chosen, rejected, scores }))
+    Ok(PreferencePair { game, chosen, rejected, scores })
 }
 
 fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> {
@@ -129,41 +127,7 @@ fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> 
     (game.key() == end.key()).then(|| game.recent()).ok_or("it does not lead to `fen`".into())
 }
 
-fn reason_of(problem: &Problem) -> &'static str {
+pub(crate) fn reason_of(problem: &Problem) -> &'static str {
     REASONS.into_iter().find(|reason| problem.reason.starts_with(reason)).unwrap_or("unreadable")
 }
 
-/// The usable pairs of a file, in order.
-pub struct PairReader {
-    reader: Reader,
-    dropped: Dropped,
-}
-
-impl PairReader {
-    /// Opens a plain or compressed file of pairs.
-    pub fn open(path: &Path) -> Result<Self, FormatError> {
-        Ok(Self { reader: Reader::open_as(path, Kind::Pairs)?, dropped: Dropped::default() })
-    }
-
-    /// The lines left out so far.
-    pub fn dropped(&self) -> &Dropped {
-        &self.dropped
-    }
-
-    /// The first [`Problem::KEPT`] of them.
-    pub fn problems(&self) -> &[Problem] {
-        self.reader.problems()
-    }
-}
-
-impl Iterator for PairReader {
-    type Item = Result<Pair, FormatError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let next = self.reader.next_noting(|problem| self.dropped.add(reason_of(problem)));
-        next.map(|read| match read? {
-            Record::Pair(pair) => Ok(pair),
-            _ => unreachable!("the file was opened as pairs"),
-        })
-    }
-}

@@ -1,14 +1,11 @@
 //! Lichess puzzles.
 
-use std::path::Path;
-
 use outply_game::Game;
 use shakmaty::Move;
 
 use crate::error::quoted;
 use crate::notation::play_uci_line;
-use crate::table::{Column, Layout, Row};
-use crate::{FormatError, Kind, Problem, Reader, Record};
+use crate::columns::{Column, Layout, Row};
 
 const ID: Column = Column { names: &["PuzzleId", "Id"], place: 0, required: false };
 const FEN: Column = Column { names: &["FEN"], place: 1, required: true };
@@ -20,7 +17,6 @@ pub(crate) const LAYOUT: Layout = Layout {
     columns: &[ID, FEN, MOVES, RATING, THEMES],
     least_cells: 4,
     order: "PuzzleId,FEN,Moves,Rating",
-    parse,
 };
 
 /// A puzzle whose moves are all legal.
@@ -38,39 +34,7 @@ pub struct Puzzle {
     pub themes: Vec<String>,
 }
 
-/// The puzzles of a file, in order. Bad rows are skipped and counted.
-pub struct PuzzleReader(Reader);
-
-impl PuzzleReader {
-    /// Opens a puzzle CSV. A file of another kind is an error.
-    pub fn open(path: &Path) -> Result<Self, FormatError> {
-        Reader::open_as(path, Kind::Puzzles).map(Self)
-    }
-
-    /// How many rows have been skipped so far.
-    pub fn skipped(&self) -> u64 {
-        self.0.skipped()
-    }
-
-    /// The first [`Problem::KEPT`] of the skipped rows.
-    pub fn problems(&self) -> &[Problem] {
-        self.0.problems()
-    }
-}
-
-impl Iterator for PuzzleReader {
-    type Item = Result<Puzzle, FormatError>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.0.find_map(|record| match record {
-            Ok(Record::Puzzle(puzzle)) => Some(Ok(puzzle)),
-            Ok(_) => None,
-            Err(error) => Some(Err(error)),
-        })
-    }
-}
-
-fn parse(row: &Row) -> Result<Record, String> {
+pub(crate) fn parse(row: &Row) -> Result<Puzzle, String> {
     let fen = row.cell(&FEN);
     let mut game = Game::from_fen(fen)
         .map_err(|error| format!("FEN {}: {error}{}", quoted(fen), row.order_hint()))?;
@@ -86,13 +50,13 @@ fn parse(row: &Row) -> Result<Record, String> {
     game.play(moves[0]);
     let id = row.cell(&ID);
     let themes = row.cell(&THEMES).split(|letter: char| !letter.is_alphanumeric());
-    Ok(Record::Puzzle(Puzzle {
+    Ok(Puzzle {
         id: if id.is_empty() { row.line.to_string() } else { id.into() },
         game,
         solution: moves[1..].to_vec(),
         rating: rating(row.cell(&RATING))?,
         themes: themes.filter(|theme| !theme.is_empty()).map(String::from).collect(),
-    }))
+    })
 }
 
 fn rating(cell: &str) -> Result<Option<u32>, String> {

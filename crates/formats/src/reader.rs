@@ -1,59 +1,12 @@
 //! Any file as a stream of usable records, with an account of the others.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::lines::Lines;
+use crate::parser::{EachLine, Format};
 use crate::pgn::Pgn;
-use crate::table::Table;
+use crate::table::{ParseRow, Table};
 use crate::{FormatError, Kind, Problem, Record, epd, evaluation, named_opening, pair, puzzle};
-
-/// A record with its first line, or why it is skipped.
-pub(crate) type Entry = Result<(u64, Record), Problem>;
-
-/// Turns lines into records.
-pub(crate) trait Format: Send {
-    /// The next record, or `None` at the end of the file.
-    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>>;
-}
-
-/// A format in which every line stands alone.
-struct EachLine(fn(&str) -> Result<Record, String>);
-
-impl Format for EachLine {
-    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
-        read_line_record(lines, |_, text| Some(self.0(text.trim())))
-    }
-}
-
-/// Reads the next record of one line, past blank lines, `#` comments and lines that `parse` ignores.
-pub(crate) fn read_line_record(
-    lines: &mut Lines,
-    mut parse: impl FnMut(u64, &str) -> Option<Result<Record, String>>,
-) -> io::Result<Option<Entry>> {
-    while let Some(line) = lines.next()? {
-        let parsed = match (line.fault, line.text.trim().chars().next()) {
-            (Some(fault), _) => Some(Err(fault.into())),
-            (None, None | Some('#')) => None,
-            (None, Some(_)) => parse(line.number, &line.text),
-        };
-        if let Some(parsed) = parsed {
-            let entry = parsed.map(|record| (line.number, record));
-            return Ok(Some(entry.map_err(|reason| Problem::new(line.number, reason))));
-        }
-    }
-    Ok(None)
-}
-
-pub(crate) fn json_line<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
-    serde_json::from_str(text).map_err(|error| {
-        // The parser saw one line, so its own line number would mislead.
-        let message = error.to_string();
-        let cause: String =
-            message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
-        format!("{cause} at column {}; each line must be one whole JSON record", error.column())
-    })
-}
 
 /// The usable records of a file, in order, in memory that does not grow with the file.
 ///
@@ -75,14 +28,14 @@ impl Reader {
     pub fn open(path: &Path) -> Result<Self, FormatError> {
         let mut lines = Lines::open(path)?;
         let kind = Kind::detect(path, &mut lines)?;
-        let mut table = |layout| Table::open(path, kind, layout, &mut lines).map(Box::new);
+        let mut table = |layout, parse: ParseRow| Table::open(path, kind, layout, parse, &mut lines).map(Box::new);
         let format: Box<dyn Format> = match kind {
             Kind::Pgn => Box::new(Pgn::default()),
             Kind::Epd => Box::new(EachLine(epd::parse)),
-            Kind::Evaluations => Box::new(EachLine(evaluation::parse)),
-            Kind::Pairs => Box::new(EachLine(pair::parse)),
-            Kind::Puzzles => table(&puzzle::LAYOUT)?,
-            Kind::Openings => table(&named_opening::LAYOUT)?,
+            Kind::Evaluations => Box::new(EachLine(|text| evaluation::parse(text).map(Record::Evaluation))),
+            Kind::Pairs => Box::new(EachLine(|text| pair::parse(text).map(Record::Pair))),
+            Kind::Puzzles => table(&puzzle::LAYOUT, |row| puzzle::parse(row).map(Record::Puzzle))?,
+            Kind::Openings => table(&named_opening::LAYOUT, named_opening::parse)?,
         };
         let (path, problems) = (path.into(), Vec::new());
         Ok(Self { path, kind, lines, format, line: 0, skipped: 0, problems, failed: false })

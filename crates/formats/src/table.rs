@@ -5,99 +5,20 @@
 use std::io;
 use std::path::Path;
 
+use crate::columns::{Header, Layout, Row};
 use crate::lines::Lines;
 use crate::notation::is_uci;
-use crate::reader::{Entry, Format, read_line_record};
-use crate::record::name_key;
+use crate::parser::{Entry, Format, read_line_record};
+use crate::game_record::name_key;
 use crate::{FormatError, Kind, Problem, Record, epd, named_opening, pgn, puzzle};
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
 
-/// The columns of one kind of table, and how a row becomes a record.
-pub(crate) struct Layout {
-    pub columns: &'static [Column],
-    /// How many cells a row has at least, in a table without a header.
-    pub least_cells: usize,
-    /// Their names, for messages.
-    pub order: &'static str,
-    pub parse: fn(&Row) -> Result<Record, String>,
-}
-
-pub(crate) struct Column {
-    /// Its names in a header, the preferred one first.
-    pub names: &'static [&'static str],
-    /// Where it stands without a header.
-    pub place: usize,
-    pub required: bool,
-}
-
-pub(crate) struct Row<'a> {
-    pub line: u64,
-    cells: Vec<String>,
-    table: &'a Table,
-}
-
-impl Row<'_> {
-    /// A cell, which is empty if the table has no such column.
-    pub fn cell(&self, column: &Column) -> &str {
-        let index = match &self.table.header {
-            Some(header) => header.find(column),
-            None => Some(column.place),
-        };
-        index.and_then(|index| self.cells.get(index)).map_or("", String::as_str)
-    }
-
-    /// An ending for the message about a cell that may belong to another column.
-    pub fn order_hint(&self) -> String {
-        match self.table.header {
-            Some(_) => String::new(),
-            None => format!("; without a header the columns must be {}", self.table.layout.order),
-        }
-    }
-}
-
-/// The names of the columns, as keys.
-struct Header {
-    keys: Vec<String>,
-    /// `Column::place` and index here, for each column that the layout knows.
-    found: Vec<(usize, usize)>,
-}
-
-impl Header {
-    /// `None` if the cells are not a header.
-    fn parse(layout: &Layout, cells: &[String]) -> Option<Result<Self, String>> {
-        let keys: Vec<String> = cells.iter().map(|cell| name_key(cell)).collect();
-        let mut found = Vec::new();
-        let mut fault = None;
-        for column in layout.columns {
-            let places = |name: &str| -> Vec<usize> {
-                (0..keys.len()).filter(|&at| keys[at].eq_ignore_ascii_case(name)).collect()
-            };
-            let name = column.names[0];
-            match column.names.iter().map(|name| places(name)).find(|it| !it.is_empty()) {
-                Some(places) => {
-                    found.push((column.place, places[0]));
-                    if places.len() > 1 {
-                        fault = Some(format!("the header has two columns {name}; remove one"));
-                    }
-                }
-                None if column.required => {
-                    let order = layout.order;
-                    fault = Some(format!("the header has no column {name}; expected {order}"));
-                }
-                None => {}
-            }
-        }
-        (found.len() >= 2).then(|| fault.map_or(Ok(Self { keys, found }), Err))
-    }
-
-    fn find(&self, column: &Column) -> Option<usize> {
-        self.found.iter().find(|(place, _)| *place == column.place).map(|(_, index)| *index)
-    }
-}
+pub(crate) type ParseRow = fn(&Row) -> Result<Record, String>;
 
 pub(crate) struct Table {
     layout: &'static Layout,
+    parse_row: ParseRow,
     separator: u8,
     header: Option<Header>,
 }
@@ -144,11 +65,12 @@ impl Table {
         path: &Path,
         kind: Kind,
         layout: &'static Layout,
+        parse_row: ParseRow,
         lines: &mut Lines,
     ) -> Result<Self, FormatError> {
         let unreadable = |cause| FormatError::Read { path: path.into(), cause };
         let usual = if kind == Kind::Openings { b'\t' } else { b',' };
-        let mut table = Self { layout, separator: usual, header: None };
+        let mut table = Self { layout, parse_row, separator: usual, header: None };
         for index in 0.. {
             let Some(line) = lines.peek(index).map_err(unreadable)? else { break };
             let mut splits = SEPARATORS.iter().map(|&it| (it, split(&line.text, it)));
@@ -176,9 +98,10 @@ impl Table {
     fn parse(&mut self, line: u64, text: &str) -> Option<Result<Record, String>> {
         let cells = split(text, self.separator);
         let filled = cells.iter().rposition(|cell| !cell.is_empty())? + 1;
+        let (layout, header) = (self.layout, self.header.as_ref());
         let record = self
             .check_width(cells.len(), filled)
-            .and_then(|()| (self.layout.parse)(&Row { line, cells, table: self }));
+            .and_then(|()| (self.parse_row)(&Row { line, cells, layout, header }));
         // Joined files repeat the header, not always with the columns in the same order.
         if record.is_err()
             && let Some(Ok(header)) = Header::parse(self.layout, &split(text, self.separator))

@@ -155,7 +155,7 @@ impl Mirror {
         let mut uploaded = Vec::new();
         catalog.iter_mut().for_each(|entry| entry.best = false);
         for entry in entries {
-            if !catalog.iter().any(|held| held.sha256 == entry.sha256) {
+            if !catalog.iter().any(|held| held.manifest == entry.manifest) {
                 let directory = run.checkpoint(entry.step);
                 let read = || {
                     Ok::<_, StoreError>([

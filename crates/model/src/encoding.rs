@@ -3,14 +3,10 @@
 use outply_game::shakmaty::{
     Bitboard, Board, Chess, Color, EnPassantMode, Move, Position, Role, Square, attacks,
 };
+use outply_layout::{FACTS, PLANES};
 use outply_game::{Game, MoveFacts, MoveIndex};
 use outply_sparse::{Candidate, Features};
 
-/// For the mover and then the opponent: 6 kinds of piece, the squares each kind attacks, squares
-/// attacked once or more, twice or more, and pinned pieces. Then castling rooks and the en passant square.
-pub(crate) const PLANES: usize = 32;
-/// A move promotes to a knight, bishop, rook or queen; repeats a position; gives check.
-pub(crate) const FACTS: usize = 6;
 const SIDE: usize = 15;
 const CASTLING: usize = 30;
 

@@ -2,43 +2,17 @@
 
 use std::collections::HashMap;
 
+use outply_layout::FORMAT;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tch::{Device, Tensor};
 
-use crate::{Architecture, Design, Head, Layout};
+use crate::{Architecture, Design, Head, Layout, ModelError};
 
-/// The version of the tensors' names, the encoding and the network together. Format 1 has only policies
-/// of [`Design::Attention`], format 2 adds [`Design::Graph`] and reward models, and format 3 adds
-/// [`Design::Sparse`]. A file is written in the first format that can hold it.
-const FORMAT: u32 = 3;
 /// All metadata is JSON under one key: several keys would be written in a random order.
 const KEY: &str = "outply";
-
-/// Why bytes are not a usable model or optimiser file.
-#[derive(Debug, thiserror::Error)]
-pub enum ModelError {
-    /// They are not safetensors.
-    #[error("not a whole safetensors file ({0}); pull the checkpoint again")]
-    Unreadable(String),
-    /// They are some other program's tensors.
-    #[error("a safetensors file that outply did not write; give a checkpoint's model.safetensors")]
-    Foreign,
-    /// A later release wrote them.
-    #[error("the file has format {0}, and this release reads up to {FORMAT}; upgrade outply")]
-    Newer(u32),
-    /// They hold the other kind of model.
-    #[error("{}", match .0 {
-        Head::Value => "this is a reward model, which cannot play; give a policy's checkpoint",
-        Head::Moves => "this is a policy, not a reward model; `outply reward-model` makes one",
-    })]
-    Head(Head),
-    /// Their contents contradict their header.
-    #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
-    Invalid(String),
-}
 
 /// What a model file says about itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +54,7 @@ impl ModelInfo {
 }
 
 pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor) -> Vec<u8> {
-    let Layout { architecture, design, head } = layout;
+    let Layout { architecture, design, head, .. } = layout;
     write_tensors(layout, &ModelInfo { architecture, step, design, head }, &[("", flat)])
 }
 
@@ -110,7 +84,7 @@ pub fn write_tensors(
         let mut rest = &bytes[..];
         for parameter in &parameters {
             let data;
-            (data, rest) = rest.split_at(parameter.len() as usize * size_of::<f32>());
+            (data, rest) = rest.split_at(parameter.size() as usize * size_of::<f32>());
             let shape = parameter.shape.iter().map(|&size| size as usize).collect();
             let view = TensorView::new(Dtype::F32, shape, data).expect("the shape fits the data");
             views.push((format!("{prefix}{}", parameter.name), view));

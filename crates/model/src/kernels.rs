@@ -1,30 +1,13 @@
 //! The vector kernels of `outply_sparse`, on tensors and on as many threads as libtorch is given.
 
 use outply_sparse::{Activations, AdamW, Features, InstructionSet, Network};
-use rayon::prelude::*;
 use tch::{Device, Kind, Tensor};
 
+use crate::parallel::{in_parallel, threads};
 use crate::{Example, Inputs, Layout, PADDING_LOGIT};
 
 /// Fewer examples than this are not worth handing to another thread.
 const MIN_SHARD: usize = 16;
-
-fn threads() -> usize {
-    tch::get_num_threads().max(1) as usize
-}
-
-/// Does the jobs at once. A single job stays on the calling thread.
-fn in_parallel<J: Send, R: Send>(
-    jobs: impl Iterator<Item = J>,
-    work: impl Fn(J) -> R + Send + Sync,
-) -> Vec<R> {
-    let jobs: Vec<J> = jobs.collect();
-    if jobs.len() > 1 {
-        jobs.into_par_iter().map(work).collect()
-    } else {
-        jobs.into_iter().map(work).collect()
-    }
-}
 
 /// The length of each thread's part of a vector of parameters.
 fn part_length(total: usize) -> usize {

@@ -3,26 +3,24 @@
 //! A policy plays from one forward pass. Nothing here searches, asks an engine or judges a position by
 //! hand, and nothing here touches a file: models come and go as bytes.
 
-mod architecture;
 mod compute;
 mod encoding;
 mod file;
 mod inputs;
 mod kernels;
-mod layout;
 mod network;
+mod parallel;
 mod policy;
 mod reward_model;
 mod sampling;
 mod trainable;
 mod weights;
 
-pub use architecture::{Architecture, Size};
-pub use compute::{Compute, ComputeError, DeviceChoice, Precision, use_threads};
+pub use compute::{Compute, use_threads};
 pub use encoding::Example;
-pub use file::{ModelError, ModelInfo, read_tensors, write_tensors};
+pub use file::{ModelInfo, read_tensors, write_tensors};
 pub use inputs::{Inputs, PADDING_LOGIT};
-pub use layout::{Design, Head, Layout, Matrix};
+pub use outply_layout::{Architecture, ComputeError, Design, DeviceChoice, Head, Layout, Matrix, ModelError, Precision, Size};
 pub use network::Network;
 pub use policy::Policy;
 pub use reward_model::RewardModel;

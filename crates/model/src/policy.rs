@@ -22,6 +22,13 @@ pub struct Policy {
     network: Network,
 }
 
+impl Weights {
+    /// A copy that is ready to compute.
+    pub fn on(&self, compute: Compute) -> Policy {
+        Policy::with_layout(self.layout(), self.parameters(), compute)
+    }
+}
+
 impl Policy {
     /// A policy of [`crate::Design::Attention`], with a copy of the parameters in `flat`.
     /// [`Weights::on`] makes one of any layout.

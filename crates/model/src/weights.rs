@@ -1,12 +1,12 @@
 //! A network's numbers, apart from any device or use.
 
+use outply_layout::{Parameter, Start};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
 use crate::file::{read_model, write_model};
-use crate::layout::{Parameter, Start};
-use crate::{Compute, Head, Layout, ModelError, Policy};
+use crate::{Head, Layout, ModelError};
 
 /// A layout, and the fp32 vector of its parameters.
 pub struct Weights {
@@ -25,7 +25,7 @@ impl Weights {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let mut values = Vec::new();
         for parameter in layout.parameters() {
-            values.extend((0..parameter.len()).map(|_| match parameter.start {
+            values.extend((0..parameter.size()).map(|_| match parameter.start {
                 Start::Constant(value) => value,
                 Start::Uniform(bound) => rng.random_range(-bound..bound),
             }));
@@ -54,8 +54,8 @@ impl Weights {
         if self.layout.head == head {
             return self;
         }
-        let other = Self::random(Layout { head, ..self.layout }, seed);
-        let shared = self.layout.encoder().iter().map(Parameter::len).sum();
+        let other = Self::random(Layout::new(self.layout.architecture, self.layout.design, head), seed);
+        let shared = self.layout.encoder().iter().map(Parameter::size).sum();
         other.flat.narrow(0, 0, shared).copy_(&self.flat.narrow(0, 0, shared));
         other
     }
@@ -68,10 +68,5 @@ impl Weights {
     /// Every parameter.
     pub fn parameters(&self) -> &Tensor {
         &self.flat
-    }
-
-    /// A copy that is ready to compute.
-    pub fn on(&self, compute: Compute) -> Policy {
-        Policy::with_layout(self.layout, &self.flat, compute)
     }
 }

@@ -3,7 +3,9 @@
 //! A hypothesis's *cost* is the log-likelihood that it gives up against the observed frequencies.
 
 use crate::elo::Z95;
-use crate::pentanomial::SCORES;
+
+/// The score of each kind of pair.
+pub(crate) const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 /// Stands in for a count of zero, so that an unseen result stays possible.
 const UNSEEN: f64 = 0.001;

@@ -6,11 +6,9 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::elo::{NELO_PER_DEVIATION, Z95};
-use crate::likelihood::Observed;
+use crate::likelihood::{Observed, SCORES};
 use crate::{MAX_ELO, elo_from_score};
 
-/// The score of each kind of pair.
-pub(crate) const SCORES: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 /// Pairs that must differ from the commonest score before their variance is trusted.
 const MIN_DIFFERING_PAIRS: u64 = 5;

@@ -46,8 +46,15 @@ pub struct MatchSummary {
     pub forfeits_b: u64,
 }
 
+impl Tally {
+    /// What the match shows. The same counts and `seed` give the same interval.
+    pub fn summary(&self, seed: u64) -> MatchSummary {
+        MatchSummary::of(self, seed)
+    }
+}
+
 impl MatchSummary {
-    pub(crate) fn of(tally: &Tally, seed: u64) -> Self {
+    fn of(tally: &Tally, seed: u64) -> Self {
         let statistics = PairStatistics::of(&tally.pentanomial);
         let (elo_low, elo_high) = if statistics.method == Method::Wilson {
             (statistics.elo_low, statistics.elo_high)

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::MatchSummary;
-
 /// How a game ended for player A.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -100,10 +98,5 @@ impl Tally {
             && u64::try_from(2 * (ll + ld + level + wd + ww)).is_ok()
             && self.illegal_a.max(self.forfeits_a) <= self.losses
             && self.illegal_b.max(self.forfeits_b) <= self.wins
-    }
-
-    /// What the match shows. The same counts and `seed` give the same interval.
-    pub fn summary(&self, seed: u64) -> MatchSummary {
-        MatchSummary::of(self, seed)
     }
 }

@@ -27,6 +27,33 @@ pub struct Entry {
     pub manifest: Manifest,
 }
 
+/// A measured value, with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The value.
+    #[serde(rename = "elo", alias = "accuracy")]
+    pub value: f64,
+    /// The lower end of the interval.
+    #[serde(rename = "elo_low", alias = "accuracy_low")]
+    pub low: f64,
+    /// The upper end.
+    #[serde(rename = "elo_high", alias = "accuracy_high")]
+    pub high: f64,
+}
+
+impl Entry {
+    /// Its Elo on the ladder.
+    pub fn rating(&self) -> Option<Estimate> {
+        Estimate::deserialize(self.ladder.as_ref()?).ok()
+    }
+
+    /// The share of the puzzles that it solved.
+    pub fn puzzle_accuracy(&self) -> Option<Estimate> {
+        Estimate::deserialize(self.puzzles.as_ref()?).ok()
+    }
+}
+
 /// The checkpoint last promoted. If every challenger has failed it is the reference, and if none has
 /// played yet there is no `best`.
 pub fn best<'a>(manifests: &'a [Manifest], evaluations: &[Evaluation]) -> Option<&'a Manifest> {

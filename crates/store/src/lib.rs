@@ -4,6 +4,7 @@
 //! leaves the directory whole if the process is killed. Tensors are opaque bytes here.
 
 mod catalog;
+mod deprecated;
 mod disk;
 mod error;
 mod history;
@@ -14,15 +15,19 @@ mod snapshots;
 mod tensorboard;
 mod writer;
 
-pub use catalog::{Entry, Selector, best, catalog};
+pub use catalog::{Entry, Estimate, Selector, best, catalog};
+pub use deprecated::*;
 pub use disk::{replace_file, sha256};
 pub use error::StoreError;
 pub use records::{
-    Endpoints, Evaluation, FORMAT, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,
+    Endpoints, Evaluation, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,
 };
 pub use run::{CheckpointDir, Listing, Run};
 pub use snapshots::{
-    Activity, Role, ShownGame, ShownGames, ShownGroup, ShownGroups, ShownMove, Snapshot, Status,
+    Activity, Role, GameSample, GameSamples, GroupSample, GroupSamples, MoveSample, Snapshot, Status,
     Worker,
 };
 pub use writer::Writer;
+
+/// The version that every stored record carries as `format`.
+pub const FORMAT: u32 = 1;

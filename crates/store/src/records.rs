@@ -6,9 +6,6 @@ use outply_rating::MatchSummary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The version that every stored record carries as `format`.
-pub const FORMAT: u32 = 1;
-
 /// The part of training that made a checkpoint or a row of metrics.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -94,7 +91,7 @@ pub struct Progress {
 /// `manifest.json`: what a checkpoint is and where it came from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
-    /// [`FORMAT`].
+    /// [`crate::FORMAT`].
     pub format: u32,
     /// Optimiser steps taken in this run.
     pub step: u64,
@@ -154,7 +151,7 @@ pub enum Finding {
 /// A line of `evaluations.jsonl`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Evaluation {
-    /// [`FORMAT`].
+    /// [`crate::FORMAT`].
     pub format: u32,
     /// What was asked.
     pub purpose: Purpose,
@@ -189,7 +186,7 @@ impl Evaluation {
 /// A line of `metrics.jsonl`: means over the steps since the line before.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
-    /// [`FORMAT`].
+    /// [`crate::FORMAT`].
     pub format: u32,
     /// The last of those steps.
     pub step: u64,
@@ -205,7 +202,7 @@ pub struct Row {
 /// `endpoints.json`: where the live learner listens.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Endpoints {
-    /// [`FORMAT`].
+    /// [`crate::FORMAT`].
     pub format: u32,
     /// For actors, evaluators and `checkpoints`.
     pub grpc: String,

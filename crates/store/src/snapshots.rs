@@ -95,10 +95,10 @@ impl Snapshot for Status {
     const FILE: &'static str = "status.json";
 }
 
-/// A move of a [`ShownGroup`].
+/// A move of a [`GroupSample`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
-pub struct ShownMove {
+pub struct MoveSample {
     pub uci: String,
     /// `None` for an illegal move.
     pub san: Option<String>,
@@ -115,31 +115,31 @@ pub struct ShownMove {
 
 /// A group that was trained on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShownGroup {
+pub struct GroupSample {
     /// Its position.
     pub fen: String,
     /// Its distinct moves, best first.
-    pub moves: Vec<ShownMove>,
+    pub moves: Vec<MoveSample>,
 }
 
 /// `groups.json`: some groups of a recent step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShownGroups {
+pub struct GroupSamples {
     /// [`crate::FORMAT`].
     pub format: u32,
     /// That step.
     pub step: u64,
     /// The groups.
-    pub groups: Vec<ShownGroup>,
+    pub groups: Vec<GroupSample>,
 }
 
-impl Snapshot for ShownGroups {
+impl Snapshot for GroupSamples {
     const FILE: &'static str = "groups.json";
 }
 
 /// A game of a match against the reference.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShownGame {
+pub struct GameSample {
     /// Whether the checkpoint had White.
     pub as_white: bool,
     /// `1-0`, `0-1` or `1/2-1/2`.
@@ -158,15 +158,15 @@ pub struct ShownGame {
 
 /// `games.json`: the first games of the latest match against the reference.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ShownGames {
+pub struct GameSamples {
     /// [`crate::FORMAT`].
     pub format: u32,
     /// The checkpoint that played.
     pub step: u64,
     /// The games.
-    pub games: Vec<ShownGame>,
+    pub games: Vec<GameSample>,
 }
 
-impl Snapshot for ShownGames {
+impl Snapshot for GameSamples {
     const FILE: &'static str = "games.json";
 }

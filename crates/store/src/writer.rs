@@ -132,6 +132,11 @@ impl Writer {
         write().map_err(at(&place)).inspect_err(|_| drop(fs::remove_dir_all(&scrap)))
     }
 
+    /// Replaces a stored checkpoint's manifest. Its model and optimiser files stay as they are.
+    pub fn amend(&self, manifest: &Manifest) -> Result<(), StoreError> {
+        replace_file(&self.run.checkpoint(manifest.step).0.join(MANIFEST), &pretty(manifest))
+    }
+
     /// Removes a checkpoint, all at once as far as readers can tell.
     pub fn remove(&self, step: u64) -> Result<(), StoreError> {
         let place = self.run.checkpoint(step).0;
@@ -156,7 +161,7 @@ impl Writer {
     }
 
     /// Replaces a snapshot. It is not synced, since nothing depends on it.
-    pub fn show<T: Snapshot>(&self, snapshot: &T) -> Result<(), StoreError> {
+    pub fn write_snapshot<T: Snapshot>(&self, snapshot: &T) -> Result<(), StoreError> {
         let path = self.run.root().join(T::FILE);
         let scrap = path.with_file_name(format!("{SCRAP}{}", T::FILE));
         fs::write(&scrap, pretty(snapshot))

@@ -4,6 +4,8 @@
 //! episodes to other programs, and [`eval`] plays them against an endpoint. Nothing here holds a tensor.
 
 mod accuracy;
+mod agent;
+mod deprecated;
 mod episode;
 mod error;
 pub mod eval;

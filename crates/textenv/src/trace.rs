@@ -5,7 +5,7 @@ use std::path::Path;
 use outply_formats::JsonLines;
 use serde::{Deserialize, Serialize};
 
-use crate::eval::{Message, Sampling, Usage};
+use crate::agent::{Message, Sampling, Usage};
 use crate::{EnvError, FORMAT, Score, Settings, Task, Turn};
 
 /// Far more than the longest conversation that any model holds.

@@ -80,8 +80,8 @@ fn players(analyst: &Analyst) -> anyhow::Result<[Check; 3]> {
             max_cost: None,
             analyst,
         };
-        let hire = || Ok::<_, EnvError>(Box::new(script) as _);
-        let mut played = plan.play(tempfile::tempdir()?.path(), &hire, &false.into(), |_, _| ())?;
+        let new_agent = || Ok::<_, EnvError>(Box::new(script) as _);
+        let mut played = plan.play(tempfile::tempdir()?.path(), &new_agent, &false.into(), |_, _| ())?;
         played.failure.take().map_or(Ok(()), Err)?;
         played.traces.sort_by(|a, b| a.task.id.cmp(&b.task.id));
         Ok(played.traces.iter().map(|trace| trace.score).collect())

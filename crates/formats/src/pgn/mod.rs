@@ -18,7 +18,7 @@ use self::word::Word;
 use crate::error::quoted;
 use crate::lines::{Line, Lines};
 use crate::notation::{is_move, parse_move};
-use crate::reader::{Entry, Format};
+use crate::parser::{Entry, Format};
 use crate::{GameRecord, Problem, Record};
 
 /// Whether a line looks like the first of a game, with or without tags.

@@ -1,10 +1,11 @@
 //! What the transformers read. Sets of squares travel as bits, and are spread out on the device.
 
 use outply_game::shakmaty::{Bitboard, Color, Role, Square};
+use outply_layout::{FACTS, PLANES};
 use tch::{Kind, Tensor};
 
 use super::place;
-use crate::encoding::{Choice, FACTS, PLANES, reach};
+use crate::encoding::{Choice, reach};
 use crate::{Compute, Example};
 
 /// Rows of moves are padded to a multiple of this, so that there are few shapes to compile kernels for.

@@ -1,10 +1,10 @@
 //! From a vector for each square to logits, or to a score.
 
+use outply_layout::FACTS;
 use tch::{Kind, Tensor};
 
 use super::block::SUM_SCALE;
 use super::{Affine, Views};
-use crate::encoding::FACTS;
 use crate::{Design, Head, Inputs, Layout, PADDING_LOGIT};
 
 /// Logits span tens of nats, which the last layer reaches sooner with this gain.

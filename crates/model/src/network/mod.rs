@@ -5,12 +5,12 @@ mod block;
 mod head;
 mod sparse;
 
+use outply_layout::Parameter;
 use tch::Tensor;
 
 use self::block::Block;
 use self::head::Output;
 use self::sparse::Sparse;
-use crate::layout::Parameter;
 use crate::{Architecture, Compute, Design, Inputs, Layout};
 
 /// A weight and a bias: a linear layer or a layer norm.
@@ -38,11 +38,11 @@ impl Views {
         let (parameters, compute) = (layout.parameters(), compute.for_design(layout.design));
         let (most, last) = parameters.split_at(parameters.len() - layout.last_layer().len());
         let halves = flat
-            .split_with_sizes([most, last].map(|part| part.iter().map(Parameter::len).sum()), 0);
+            .split_with_sizes([most, last].map(|part| part.iter().map(Parameter::size).sum()), 0);
         let mut views = Vec::new();
         for (half, part) in [(&halves[0].to_kind(compute.kind()), most), (&halves[1], last)] {
             let tensors =
-                half.split_with_sizes(part.iter().map(Parameter::len).collect::<Vec<_>>(), 0);
+                half.split_with_sizes(part.iter().map(Parameter::size).collect::<Vec<_>>(), 0);
             views.extend(
                 tensors.iter().zip(part).map(|(tensor, each)| tensor.view(&each.shape[..])),
             );

@@ -1,6 +1,5 @@
 //! Playing many episodes with one player, so that a kill loses nothing that was paid for.
 
-mod agent;
 mod endpoint;
 mod journal;
 mod script;
@@ -11,14 +10,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use outply_engine::Analyst;
 
-pub use self::agent::{Agent, Answer, Message, Sampling, Usage};
+pub use crate::agent::{Agent, Answer, Message, Sampling, Usage};
 pub use self::endpoint::{Endpoint, EndpointSettings, Prices};
 use self::journal::Journal;
 pub use self::script::Script;
+pub use crate::deprecated::*;
 use crate::{EnvError, Episode, FORMAT, MAX_REPLY, Settings, Task, Trace};
 
 /// Makes a player for each thread.
-pub type Hire<'a> = dyn Fn() -> Result<Box<dyn Agent + 'a>, EnvError> + Sync + 'a;
+pub type AgentFactory<'a> = dyn Fn() -> Result<Box<dyn Agent + 'a>, EnvError> + Sync + 'a;
 
 /// An evaluation to play, or to resume.
 pub struct Evaluation<'a> {
@@ -42,7 +42,7 @@ pub struct Evaluation<'a> {
 
 /// How far an evaluation came.
 #[non_exhaustive]
-pub struct Played {
+pub struct EvaluationOutcome {
     /// The model's traces in the directory.
     pub traces: Vec<Trace>,
     /// Episodes that are still to be played.
@@ -66,10 +66,10 @@ impl Evaluation<'_> {
     pub fn play(
         &self,
         directory: &Path,
-        hire: &Hire,
+        new_agent: &AgentFactory,
         stop: &AtomicBool,
         mut observer: impl FnMut(&Trace, usize),
-    ) -> Result<Played, EnvError> {
+    ) -> Result<EvaluationOutcome, EnvError> {
         let journal = Journal::open(directory, self)?;
         let plan = (0..self.episodes)
             .map(|at| (&self.tasks[at % self.tasks.len()], (at / self.tasks.len()) as u32));
@@ -81,7 +81,7 @@ impl Evaluation<'_> {
             for _ in 0..self.concurrency.min(wanted.len()) {
                 let (sender, run, wanted, next) = (sender.clone(), &run, &wanted, &next);
                 scope.spawn(move || {
-                    let mut agent = match hire() {
+                    let mut agent = match new_agent() {
                         Ok(agent) => agent,
                         Err(error) => return drop(sender.send(Err(error))),
                     };
@@ -111,7 +111,7 @@ impl Evaluation<'_> {
         });
         let is_capped = unfinished > 0 && run.is_capped();
         let traces = run.journal.into_inner().expect("no thread has panicked").finish();
-        Ok(Played { traces, unfinished, is_capped, failure })
+        Ok(EvaluationOutcome { traces, unfinished, is_capped, failure })
     }
 }
 

@@ -6,7 +6,7 @@ mod yardstick;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
-use outply_textenv::eval::{Evaluation, Played, Sampling};
+use outply_textenv::eval::{Evaluation, EvaluationOutcome, Sampling};
 use outply_textenv::{Score, Summary, Task, Trace};
 
 use self::model::ModelArgs;
@@ -78,7 +78,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         None => {
             let yardstick = Yardstick::new(plan.model, args.engines.engine, analyst)?;
             plan.concurrency = plan.concurrency.min(yardstick.most_at_once());
-            plan.play(&args.out, &|| yardstick.hire(), &stop, log)
+            plan.play(&args.out, &|| yardstick.new_agent(), &stop, log)
         }
     };
     finish(played.map_err(Blame::blame)?, stop.load(Ordering::Relaxed), output)
@@ -94,8 +94,8 @@ fn log(Trace { task, rollout, score, .. }: &Trace, done: usize, episodes: usize)
     );
 }
 
-fn finish(played: Played, was_interrupted: bool, output: Output) -> anyhow::Result<()> {
-    let Played { traces, unfinished, is_capped, failure, .. } = played;
+fn finish(played: EvaluationOutcome, was_interrupted: bool, output: Output) -> anyhow::Result<()> {
+    let EvaluationOutcome { traces, unfinished, is_capped, failure, .. } = played;
     if !traces.is_empty() || is_capped {
         output.print(&Summary::of(&traces))?;
     }

@@ -53,7 +53,7 @@ impl<'a> Yardstick<'a> {
         }
     }
 
-    pub fn hire(&self) -> Result<Box<dyn Agent + 'a>, EnvError> {
+    pub fn new_agent(&self) -> Result<Box<dyn Agent + 'a>, EnvError> {
         outply_model::use_threads(1);
         Ok(match self {
             Self::Script(script) => Box::new(*script),

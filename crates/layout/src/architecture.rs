@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Layout;
-
 /// The dimensions of the network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Architecture {
@@ -69,11 +67,6 @@ impl Architecture {
             return Err(format!("heads ({}) must divide width ({})", self.heads, self.width));
         }
         Ok(())
-    }
-
-    /// How many numbers a policy of this size learns in [`crate::Design::Attention`].
-    pub fn parameter_count(self) -> u64 {
-        Layout::from(self).parameter_count()
     }
 }
 

@@ -36,42 +36,42 @@ impl From<EngineError> for Fault {
 }
 
 /// A position to move in, with its game's own randomness.
-pub struct Turn<'a> {
+pub struct MoveRequest<'a> {
     pub game: &'a Game,
     pub rng: &'a mut ChaCha8Rng,
 }
 
-impl Turn<'_> {
+impl MoveRequest<'_> {
     fn random_move(&mut self) -> Move {
         let moves = self.game.legal_moves();
         moves[self.rng.random_range(0..moves.len())]
     }
 }
 
-pub enum Seat {
+pub enum Instance {
     /// With its temperature.
     Policy(Box<Policy>, f32),
     Random,
-    Engine(Box<EngineSeat>),
+    Engine(Box<EngineInstance>),
 }
 
-impl Seat {
+impl Instance {
     /// Forgets the last game. An engine that failed in it starts again.
     pub fn new_game(&mut self) {
-        if let Self::Engine(seat) = self {
-            (seat.is_new_game, seat.clock) = (true, full_clock(seat.pace));
+        if let Self::Engine(instance) = self {
+            (instance.is_new_game, instance.clock) = (true, full_clock(instance.pace));
         }
     }
 
     /// Its remaining time and its increment, if it plays on a clock.
     pub fn clock(&self) -> Option<(Duration, Duration)> {
-        if let Self::Engine(seat) = self { seat.clock } else { None }
+        if let Self::Engine(instance) = self { instance.clock } else { None }
     }
 
     /// A move for each turn.
     pub fn choose(
         &mut self,
-        turns: &mut [Turn],
+        turns: &mut [MoveRequest],
         their_clock: Option<(Duration, Duration)>,
         stop: &AtomicBool,
     ) -> Vec<Result<Move, Fault>> {
@@ -83,7 +83,7 @@ impl Seat {
                     .filter(|game| game.legal_moves().len() > 1)
                     .collect();
                 let mut logits = policy.logits(&open).into_iter();
-                let mut pick = |Turn { game, rng }: &mut Turn| {
+                let mut pick = |MoveRequest { game, rng }: &mut MoveRequest| {
                     let moves = game.legal_moves();
                     let Some(logits) = (moves.len() > 1).then(|| logits.next()).flatten() else {
                         return moves[0];
@@ -96,14 +96,14 @@ impl Seat {
                 turns.iter_mut().map(|turn| Ok(pick(turn))).collect()
             }
             Self::Random => turns.iter_mut().map(|turn| Ok(turn.random_move())).collect(),
-            Self::Engine(seat) => {
-                turns.iter_mut().map(|turn| seat.choose(turn, their_clock, stop)).collect()
+            Self::Engine(instance) => {
+                turns.iter_mut().map(|turn| instance.choose(turn, their_clock, stop)).collect()
             }
         }
     }
 }
 
-pub struct EngineSeat {
+pub struct EngineInstance {
     command: EngineCommand,
     pace: Pace,
     random_share: f64,
@@ -117,7 +117,7 @@ fn full_clock(pace: Pace) -> Option<(Duration, Duration)> {
     if let Pace::Clock(base, increment) = pace { Some((base, increment)) } else { None }
 }
 
-impl EngineSeat {
+impl EngineInstance {
     pub fn start(
         command: EngineCommand,
         pace: Pace,
@@ -129,7 +129,7 @@ impl EngineSeat {
 
     fn choose(
         &mut self,
-        turn: &mut Turn,
+        turn: &mut MoveRequest,
         their_clock: Option<(Duration, Duration)>,
         stop: &AtomicBool,
     ) -> Result<Move, Fault> {

@@ -4,7 +4,14 @@ use outply_sparse::{BLOCK, HIDDEN, ROWS};
 use serde::{Deserialize, Serialize};
 
 use crate::Architecture;
-use crate::encoding::{FACTS, PLANES};
+
+/// A transformer's inputs for each square.
+///
+/// For the mover and then the opponent: 6 kinds of piece, the squares each kind attacks, squares
+/// attacked once or more, twice or more, and pinned pieces. Then castling rooks and the en passant square.
+pub const PLANES: usize = 32;
+/// Its inputs for each move: whether it promotes to a knight, bishop, rook or queen; repeats a position; gives check.
+pub const FACTS: usize = 6;
 
 /// About how many rows of the sparse design's table a middlegame has, and how many a move changes.
 const ROWS_OF_A_POSITION: f64 = 180.0;
@@ -59,22 +66,34 @@ pub struct Matrix {
 
 /// How a parameter starts out.
 #[derive(Clone, Copy)]
-pub(crate) enum Start {
+pub enum Start {
+    /// Every number is this.
     Constant(f32),
     /// Uniform within plus or minus this.
     Uniform(f32),
 }
 
 /// One named tensor within the flat vector of parameters.
-pub(crate) struct Parameter {
+pub struct Parameter {
+    /// Its name in a model file.
     pub name: String,
+    /// Its dimensions.
     pub shape: Vec<i64>,
+    /// Its values before training.
     pub start: Start,
 }
 
 impl Parameter {
-    pub fn len(&self) -> i64 {
+    /// How many numbers it holds.
+    pub fn size(&self) -> i64 {
         self.shape.iter().product()
+    }
+}
+
+impl Architecture {
+    /// How many numbers a policy of this size learns in [`crate::Design::Attention`].
+    pub fn parameter_count(self) -> u64 {
+        Layout::from(self).parameter_count()
     }
 }
 
@@ -102,7 +121,7 @@ impl Layout {
 
     /// How many numbers the network learns.
     pub fn parameter_count(self) -> u64 {
-        self.parameters().iter().map(|parameter| parameter.len() as u64).sum()
+        self.parameters().iter().map(|parameter| parameter.size() as u64).sum()
     }
 
     /// The weights of a transformer's layers that map many features to many.
@@ -118,7 +137,7 @@ impl Layout {
             {
                 matrices.push(Matrix { offset, rows, columns });
             }
-            offset += parameter.len();
+            offset += parameter.size();
         }
         matrices
     }
@@ -145,12 +164,13 @@ impl Layout {
         2.0 * width * (64.0 * each_square + head)
     }
 
-    pub(crate) fn attends(self, layer: u32) -> bool {
+    /// Whether a transformer's block has attention.
+    pub fn attends(self, layer: u32) -> bool {
         self.design == Design::Attention || layer % 3 == 2
     }
 
     /// Every parameter, in the order of the flat vector.
-    pub(crate) fn parameters(self) -> Vec<Parameter> {
+    pub fn parameters(self) -> Vec<Parameter> {
         if self.design == Design::Sparse {
             return self.encoder();
         }
@@ -159,7 +179,7 @@ impl Layout {
 
     /// What is the same for both heads: in a transformer, all that gives a vector for each square. A
     /// sparse policy already scores the position after a move, so its reward model shares everything.
-    pub(crate) fn encoder(self) -> Vec<Parameter> {
+    pub fn encoder(self) -> Vec<Parameter> {
         let width = i64::from(self.architecture.width);
         if self.design == Design::Sparse {
             return sparse(width);
@@ -206,7 +226,7 @@ impl Layout {
     }
 
     /// The one layer that is never computed in bf16, which would round a logit of 10 to the nearest 0.06.
-    pub(crate) fn last_layer(self) -> [Parameter; 2] {
+    pub fn last_layer(self) -> [Parameter; 2] {
         let width = self.architecture.width.into();
         let zero = |parameter| Parameter { start: Start::Constant(0.0), ..parameter };
         match (self.head, self.design) {

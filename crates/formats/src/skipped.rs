@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use outply_formats::Problem;
+use crate::Problem;
 
-/// Names the first few bad records of a file.
+/// Logs the first few bad records of a file.
 pub fn report_skipped(path: &Path, skipped: u64, problems: &[Problem]) {
     const SHOWN: usize = 3;
     for Problem { line, reason } in problems.iter().take(SHOWN) {
