@@ -9,10 +9,13 @@ use outply_model::{
     Compute, ComputeError, DeviceChoice, Head, ModelInfo, Policy, Precision, RewardModel,
 };
 use outply_proto::wire::{FromActor, from_actor, to_actor};
-use outply_proto::{Assembler, LinkError, Parting, Remote, Session, SessionError, Settings, wire};
+use outply_proto::{Assembler, LinkError, WorkerExit, Remote, Session, SessionError, Settings, wire};
+use outply_reward::Reward;
 use tonic::Status;
 
-use crate::table::Table;
+use crate::batch;
+use crate::groups::GroupRules;
+use crate::rollouts::{Finished, Rollouts, Task};
 
 /// Why an actor cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -46,7 +49,7 @@ pub struct Actor<'a> {
 enum Event {
     Welcome(wire::Welcome),
     Weights(Vec<u8>),
-    Order(wire::Order),
+    Request(wire::Order),
     Finished,
 }
 
@@ -54,13 +57,13 @@ type Link = Session<FromActor, Event>;
 
 impl Actor<'_> {
     /// Works until the run ends, reconnecting for as long as `patience` whenever the learner is lost.
-    pub fn run(mut self, learner: &Remote, patience: Duration) -> Result<Parting, ActorError> {
+    pub fn run(mut self, learner: &Remote, patience: Duration) -> Result<WorkerExit, ActorError> {
         Compute::select(self.device, Precision::Auto)?;
         learner.serve(patience, |accepted| {
             let link = learner.play(&self.name, self.pool.version(), events())?;
             let result = self.converse(&link, accepted);
             if let Err(SessionError::Worker(error)) = &result {
-                link.farewell(message(from_actor::Message::Failure(error.to_string())));
+                link.send_last(message(from_actor::Message::Failure(error.to_string())));
             }
             result
         })
@@ -73,21 +76,24 @@ impl Actor<'_> {
     ) -> Result<(), SessionError<ActorError>> {
         let Event::Welcome(welcome) = link.next()? else { return Ok(()) };
         accepted.set(true);
-        let settings =
-            Settings::try_from(welcome.settings.unwrap_or_default()).map_err(unusable)?;
+        let sent = welcome.settings.unwrap_or_default();
+        let needs_rewards = !sent.scores_only;
+        let settings = Settings::try_from(sent).map_err(unusable)?;
+        let reward = needs_rewards.then_some(&settings.reward);
         let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
         let compute = Compute::select(self.device, precision).map_err(failed)?;
-        let mut table = Table::new(settings, welcome.seed, games(&welcome.starts)?, self.pool);
+        let starts = games(&welcome.starts)?;
+        let mut rollouts = Rollouts::new(self.pool, Pool::submit_request, starts, settings.max_plies, welcome.seed);
         let mut weights = None;
         tracing::info!("playing for the learner on {compute}, with {}", self.pool.version());
         loop {
-            // New orders come first, so that the engines always have searches queued.
-            match if table.is_idle() { Some(link.next()?) } else { link.poll()? } {
+            // New requests come first, so that the engines always have searches queued.
+            match if rollouts.pending() == 0 { Some(link.next()?) } else { link.poll()? } {
                 Some(Event::Weights(file)) => {
                     let ModelInfo { step, head, .. } =
                         ModelInfo::header(&file).map_err(unusable)?;
                     if head == Head::Value {
-                        table.reward_model =
+                        rollouts.reward_model =
                             Some(RewardModel::from_safetensors(&file, compute).map_err(unusable)?);
                     } else {
                         weights = Some((
@@ -96,14 +102,16 @@ impl Actor<'_> {
                         ));
                     }
                 }
-                Some(Event::Order(order)) => {
+                Some(Event::Request(request)) => {
                     let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
-                    table.begin(&order, games(&order.starts)?, policy, *step);
+                    rollouts.games.add(games(&request.starts)?);
+                    let games = rollouts.games.take(request.count as usize);
+                    rollouts.begin((request.id, *step), games, task(&request, &settings, policy));
                 }
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
                 Some(Event::Finished) => return Ok(()),
                 None => {
-                    let Some(batch) = table.finish().map_err(failed)? else { continue };
+                    let Some(batch) = next_batch(&mut rollouts, reward).map_err(failed)? else { continue };
                     (self.observer)(&batch);
                     let (order, groups) = (batch.order, batch.groups.len());
                     tracing::debug!(target: "outply::ledger", "sent order={order} groups={groups}");
@@ -114,6 +122,41 @@ impl Actor<'_> {
     }
 }
 
+fn task<'a>(request: &wire::Order, settings: &Settings, policy: &'a Policy) -> Task<'a> {
+    if request.surveys {
+        return Task::AllMoves { policy: Some(policy), depth: settings.survey_depth };
+    }
+    let rules = GroupRules {
+        size: settings.group_size,
+        temperature: settings.temperature as f32,
+        top_k: settings.top_k,
+        legal_mask: settings.legal_mask,
+        distinct: request.distinct,
+        depth: if request.group_depth > 0 { request.group_depth } else { settings.group_depth },
+        audits: true,
+        game_temperature: request.game_temperature,
+        resign_cp: request.resign_cp,
+    };
+    Task::Groups(policy, rules)
+}
+
+/// The answer to the oldest open request. Each is tagged with its id, and the step of its weights.
+fn next_batch(
+    rollouts: &mut Rollouts<(u64, u64)>,
+    reward: Option<&Reward>,
+) -> Result<Option<wire::Batch>, EngineError> {
+    let mut batch = wire::Batch::default();
+    let finished = rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, reward))?;
+    Ok(finished.map(|Finished { tag: (order, version), inference_time, engine_time }| wire::Batch {
+        order,
+        version,
+        games_ended: rollouts.games.take_ended(),
+        inference_seconds: inference_time.as_secs_f32(),
+        engine_seconds: engine_time.as_secs_f32(),
+        ..batch
+    }))
+}
+
 /// Weights are put together and hashed on the stream's own thread, so that play does not wait for them.
 fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
     let mut weights = Assembler::default();
@@ -121,7 +164,7 @@ fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
         Ok(match sent.message {
             Some(to_actor::Message::Welcome(welcome)) => Some(Event::Welcome(welcome)),
             Some(to_actor::Message::Weights(chunk)) => weights.add(&chunk)?.map(Event::Weights),
-            Some(to_actor::Message::Order(order)) => Some(Event::Order(order)),
+            Some(to_actor::Message::Order(request)) => Some(Event::Request(request)),
             Some(to_actor::Message::Finished(_)) => Some(Event::Finished),
             None => None,
         })

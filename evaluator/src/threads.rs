@@ -10,7 +10,7 @@ use crossbeam_channel::RecvTimeoutError;
 use outply_engine::EngineError;
 
 /// How soon the stop flag is noticed.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Does the `jobs` on `threads` threads, each with its own worker from `new_worker`, and hands the results to
 /// `take` in order. A worker returns `None` when it sees `halt`, which is raised once `stop` is or once
@@ -42,7 +42,7 @@ pub fn in_order<Job, Done: Send, Worker: FnMut(Job) -> Option<Done>>(
         let (mut early, mut due) = (BTreeMap::new(), 0);
         let mut collect = || loop {
             halt.fetch_or(stop.load(Ordering::Relaxed), Ordering::Relaxed);
-            match results.recv_timeout(GLANCE) {
+            match results.recv_timeout(POLL_INTERVAL) {
                 Ok(result) => early.extend([result?]),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {

@@ -11,7 +11,7 @@ use outply_formats::Puzzle;
 use outply_game::Game;
 use outply_model::{Compute, Policy};
 use outply_proto::wire::{FromEvaluator, from_evaluator, job, report, to_evaluator};
-use outply_proto::{LinkError, Parting, Remote, SessionError, wire};
+use outply_proto::{LinkError, WorkerExit, Remote, SessionError, wire};
 use tonic::{Code, Status};
 
 use crate::{Ladder, Match, Pace, Player, solve_puzzles};
@@ -53,7 +53,7 @@ pub struct Evaluator<'a> {
 
 impl Evaluator<'_> {
     /// Works until the run ends, reconnecting for as long as `patience` whenever the learner is lost.
-    pub fn run(&self, learner: &Remote, patience: Duration) -> Result<Parting, EvaluatorError> {
+    pub fn run(&self, learner: &Remote, patience: Duration) -> Result<WorkerExit, EvaluatorError> {
         let work = || {
             let mut models = Vec::new();
             let parting =
@@ -71,7 +71,7 @@ impl Evaluator<'_> {
                 .map(|thread| thread.join().expect("an evaluator does not panic"))
                 .collect::<Result<Vec<_>, _>>()
         })?;
-        Ok(if partings.contains(&Parting::Finished) { Parting::Finished } else { Parting::Stopped })
+        Ok(if partings.contains(&WorkerExit::Finished) { WorkerExit::Finished } else { WorkerExit::Stopped })
     }
 
     fn converse(
@@ -95,7 +95,7 @@ impl Evaluator<'_> {
                         })))
                     }
                     Err(SessionError::Worker(error)) => {
-                        link.farewell(message(from_evaluator::Message::Failure(error.to_string())));
+                        link.send_last(message(from_evaluator::Message::Failure(error.to_string())));
                         return Err(SessionError::Worker(error));
                     }
                     Err(lost) => return Err(lost),

@@ -1,9 +1,9 @@
-//! How a run's minutes and steps are shared between its phases.
+//! How a run's minutes and steps are shared between its stages.
 
 use outply_model::Design;
 use outply_store::Progress;
 
-use crate::{Config, Method};
+use crate::Config;
 
 /// Training ends this long before the minutes do, or a tenth of them if that is less, for the last matches.
 const CLOSING_SECONDS: f64 = 25.0;
@@ -16,22 +16,17 @@ const VALIDATION_SECONDS: f64 = 6.0;
 pub struct Budget {
     seconds: Option<f64>,
     steps: Option<u64>,
-    /// The share that passes before there is a reference.
-    warm_fraction: f64,
     closing_seconds: f64,
 }
 
 impl Budget {
-    /// `most_steps` ends a run that has no total of steps of its own.
-    pub fn new(config: &Config, most_steps: Option<u64>) -> Self {
-        let is_grpo = config.method == Method::Grpo;
-        let has_matches = is_grpo || config.begins_with_reference();
+    /// `last_step` ends a run that sets no `steps`.
+    pub fn new(config: &Config, last_step: Option<u64>, plays_matches: bool) -> Self {
         Self {
             seconds: config.minutes.map(|minutes| 60.0 * minutes),
-            steps: config.steps.or(most_steps),
-            warm_fraction: if is_grpo { config.warm_start.fraction } else { 1.0 },
+            steps: config.steps.or(last_step),
             closing_seconds: match config.layout().design {
-                _ if !has_matches => VALIDATION_SECONDS,
+                _ if !plays_matches => VALIDATION_SECONDS,
                 Design::Sparse => SPARSE_CLOSING_SECONDS,
                 _ => CLOSING_SECONDS,
             },
@@ -47,21 +42,20 @@ impl Budget {
             || self.training_seconds().is_some_and(|limit| seconds >= limit)
     }
 
-    /// How much of the present phase has passed. It is over at 1.
+    /// How much has passed of a stage that gets a `share` of what was left. It is over at 1.
     ///
-    /// A phase's time runs from its first data, so a wait for the first actor shortens both phases
+    /// A stage's time runs from its first data, so a wait for the first actor shortens both stages
     /// alike, and skips no part of the learning rate's schedule.
-    pub fn phase_done(&self, step: u64, progress: &Progress) -> f64 {
+    pub fn stage_done(&self, share: f64, step: u64, progress: &Progress) -> f64 {
         let began = progress.phase_began.unwrap_or(progress.seconds);
-        let (first_step, share) =
-            progress.reference.map_or((0, self.warm_fraction), |step| (step, 1.0));
+        let first_step = progress.reference.unwrap_or(0);
         let by_steps = self.steps.map(|total| {
             (step - first_step) as f64 / (share * total.saturating_sub(first_step) as f64)
         });
         let by_time = self.seconds.zip(self.training_seconds()).map(|(total, training)| {
             (progress.seconds - began) / (share * (total - began)).min(training - began).max(0.0)
         });
-        // A phase with no length gives 0 / 0, and is over.
+        // A stage with no length gives 0 / 0, and is over.
         let shares = [by_steps, by_time].into_iter().flatten();
         shares.map(|done| if done.is_nan() { 1.0 } else { done }).fold(0.0, f64::max)
     }
@@ -84,19 +78,19 @@ mod tests {
     #[test]
     fn the_warm_start_gets_its_share_of_the_time_left_when_the_first_actor_comes() {
         let budget =
-            Budget { seconds: Some(600.0), steps: None, warm_fraction: 0.4, closing_seconds: 25.0 };
-        assert_eq!(budget.phase_done(9, &at(240.0, 0.0, None)), 1.0);
-        assert_eq!(budget.phase_done(9, &at(200.0, 100.0, None)), 0.5);
-        assert_eq!(budget.phase_done(9, &at(425.0, 275.0, Some(5))), 0.5);
+            Budget { seconds: Some(600.0), steps: None, closing_seconds: 25.0 };
+        assert_eq!(budget.stage_done(0.4, 9, &at(240.0, 0.0, None)), 1.0);
+        assert_eq!(budget.stage_done(0.4, 9, &at(200.0, 100.0, None)), 0.5);
+        assert_eq!(budget.stage_done(1.0, 9, &at(425.0, 275.0, Some(5))), 0.5);
         assert!(!budget.is_spent(9, 574.0) && budget.is_spent(9, 575.0));
     }
 
     #[test]
     fn steps_count_the_whole_run() {
         let budget =
-            Budget { seconds: None, steps: Some(100), warm_fraction: 0.4, closing_seconds: 25.0 };
-        assert_eq!(budget.phase_done(10, &at(1e6, 0.0, None)), 0.25);
-        assert_eq!(budget.phase_done(70, &at(1e6, 0.0, Some(40))), 0.5);
+            Budget { seconds: None, steps: Some(100), closing_seconds: 25.0 };
+        assert_eq!(budget.stage_done(0.4, 10, &at(1e6, 0.0, None)), 0.25);
+        assert_eq!(budget.stage_done(1.0, 70, &at(1e6, 0.0, Some(40))), 0.5);
         assert!(!budget.is_spent(99, 1e6) && budget.is_spent(100, 0.0));
     }
 }

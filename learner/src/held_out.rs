@@ -5,22 +5,11 @@ use std::collections::BTreeMap;
 use outply_formats::Dropped;
 use serde::{Deserialize, Serialize};
 
-use crate::objective::{Batch, Objective};
+use crate::source::ValidationSet;
+use crate::stage::AnyBatch;
 use crate::state::State;
 
-/// Held-out examples of one kind.
-pub struct Slice {
-    name: &'static str,
-    batch: Box<dyn Batch>,
-}
-
-impl Slice {
-    pub fn new<O: Objective>(name: &'static str, objective: O, lessons: Vec<O::Lesson>) -> Self {
-        Self { name, batch: Box::new((objective, lessons)) }
-    }
-}
-
-/// An objective's figures on some examples.
+/// An objective's metrics on some examples.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Scores {
@@ -33,7 +22,7 @@ pub struct Scores {
     pub figures: BTreeMap<String, f64>,
 }
 
-/// The figures of a run's held-out examples.
+/// The metrics of a run's held-out examples.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HeldOut {
@@ -47,9 +36,10 @@ pub struct HeldOut {
 
 impl HeldOut {
     /// Measures about `most` examples, in the slices' proportions.
-    pub(crate) fn measure(state: &State, slices: &[Slice], most: usize, dropped: Dropped) -> Self {
-        let total: usize = slices.iter().map(|slice| slice.batch.len()).sum();
-        let score = |Slice { name, batch }: &Slice| {
+    pub(crate) fn measure(state: &State, set: ValidationSet<AnyBatch>, most: usize) -> Self {
+        let ValidationSet { slices, dropped } = set;
+        let total: usize = slices.iter().map(|(_, batch)| batch.len()).sum();
+        let score = |(name, batch): &(&str, AnyBatch)| {
             let count = (batch.len() * most.min(total)).div_ceil(total);
             let figures = state.measure(&**batch, count).into_iter();
             let figures = figures.filter(|(_, mean)| mean.is_finite());
@@ -57,7 +47,7 @@ impl HeldOut {
             Scores { name: (*name).into(), examples: count as u64, figures }
         };
         let slices: Vec<_> =
-            slices.iter().filter(|slice| slice.batch.len() > 0).map(score).collect();
+            slices.iter().filter(|(_, batch)| batch.len() > 0).map(score).collect();
         let examples = slices.iter().map(|slice| slice.examples).sum();
         let mut all = Scores { name: "all".into(), examples, figures: BTreeMap::new() };
         for slice in &slices {

@@ -1,40 +1,39 @@
-//! The learner role: one training loop, its objectives, and the services that feed and judge it.
+//! The learner role: one training loop, the stages that it runs, and the services that workers call.
 //!
-//! The learner is the only writer of a run. Its tensors live on the thread that calls [`Learner::run`];
-//! the network runs on tokio, and hands that thread checked groups through a bounded channel. It runs no
-//! engine and plays no game.
+//! Read `plan` first, then `trainer`. The learner is the only writer of a run. Its tensors live on the
+//! thread that calls [`Learner::run`]; the gRPC services run on tokio, and hand that thread checked groups
+//! through a bounded channel. It runs no engine and plays no game.
 
+mod actor_setup;
 mod budget;
-mod config;
-mod course;
-mod error;
-mod gathering;
+mod checkpoints;
+mod dashboard_samples;
+mod deprecated;
+mod dispatcher;
+mod evaluation;
 mod held_out;
-mod hub;
 mod learner;
-mod lesson;
-mod memory;
 mod meter;
 mod objective;
 mod optimizer;
-mod referee;
-mod replay;
+mod plan;
 mod reporter;
-mod roster;
+mod rewards;
 mod service;
-mod showing;
-mod skipped;
-mod starts;
+mod source;
+mod stage;
+mod start_positions;
 mod state;
-mod stopwatch;
+mod sync;
+mod time_steps;
 mod trainer;
+mod workers;
 
-pub use config::{Config, Method};
-pub use error::LearnerError;
+pub use deprecated::*;
 pub use held_out::{HeldOut, Scores};
 pub use learner::{Learner, Models, Summary};
+pub use outply_config::{Config, Method, RunError as LearnerError};
 pub use reporter::Report;
 pub use service::Listener;
-pub use skipped::report_skipped;
 #[doc(hidden)]
-pub use stopwatch::time_steps;
+pub use time_steps::time_steps;

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use outply_store::{Role, Worker};
-
-use crate::lesson::GroupLesson;
+use outply_store::{GroupSamples, Role, Worker};
 
 pub struct Meter {
+    /// Some groups of a step for the dashboard. They are filled in again once they have been taken.
+    pub group_samples: Option<GroupSamples>,
     since: Instant,
-    /// A sum and a count for each figure.
+    /// A sum and a count for each metric.
     sums: BTreeMap<Cow<'static, str>, (f64, f64)>,
     /// Totals, which become rates.
     totals: BTreeMap<&'static str, f64>,
@@ -21,6 +21,7 @@ pub struct Meter {
 impl Meter {
     pub fn new() -> Self {
         Self {
+            group_samples: None,
             since: Instant::now(),
             sums: BTreeMap::new(),
             totals: BTreeMap::new(),
@@ -38,7 +39,7 @@ impl Meter {
         self.sums.contains_key(name)
     }
 
-    /// Adds to a figure that is given per second.
+    /// Adds to a metric that is given per second.
     pub fn count(&mut self, name: &'static str, amount: f64) {
         *self.totals.entry(name).or_default() += amount;
     }
@@ -47,27 +48,7 @@ impl Meter {
         self.count("learner_busy_share", time.as_secs_f64());
     }
 
-    /// Flat groups count too, so that these describe the policy and not what is left of it to teach.
-    pub fn see(&mut self, lesson: &GroupLesson) {
-        let samples = &lesson.group.samples;
-        let mean = |of: fn(&outply_proto::Sample) -> f64| {
-            let weights = lesson.example.samples.iter().map(|sample| f64::from(sample.weight));
-            samples.iter().zip(weights).map(|(sample, weight)| of(sample) * weight).sum::<f64>()
-        };
-        self.add("reward_mean", mean(|sample| sample.terms.total));
-        self.add("legal_share", mean(|sample| sample.terms.legal.into()));
-        self.add("reward_quality", mean(|sample| sample.terms.quality));
-        self.add("reward_mate", mean(|sample| sample.terms.mate));
-        self.add("reward_repetition", mean(|sample| sample.terms.repetition));
-        self.add("entropy", mean(|sample| -f64::from(sample.log_probability)));
-        self.add("flat_share", lesson.flat.into());
-        if let Some(lost) = lesson.group.centipawns_lost {
-            self.add("centipawns_lost", lost.into());
-        }
-        self.count("groups_per_second", 1.0);
-    }
-
-    /// The figures since the last reading.
+    /// The metrics since the last reading.
     pub fn read(&mut self, workers: &[Worker]) -> BTreeMap<String, f64> {
         let seconds = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64();
         let means = std::mem::take(&mut self.sums)

@@ -1,22 +1,14 @@
-//! AdamW and Muon over one flat vector of parameters, and the schedule of their learning rate.
+//! AdamW and Muon over one flat vector of parameters.
 
 use std::collections::BTreeMap;
 
+use outply_config as config;
 use outply_model::fused::{self, AdamW};
 use outply_model::{Compute, Layout, Matrix, ModelError, read_tensors, write_tensors};
 use serde::{Deserialize, Serialize};
 use tch::{Kind, Tensor};
 
-use crate::config;
-
 const MOMENTS: [&str; 2] = ["first_moment.", "second_moment."];
-
-/// The share of the peak learning rate when `done` of a phase has passed: up over the first 3%, level
-/// until about half-way, then down to almost nothing.
-pub fn schedule(done: f64) -> f64 {
-    let done = done.clamp(0.0, 1.0);
-    (done / 0.03).clamp(0.02, 1.0).min((1.02 - done) / 0.5)
-}
 
 /// Brings the singular values of wide matrices, `[matrices, rows, columns]`, near 1, by five steps of
 /// Muon's Newton-Schulz iteration.
@@ -110,8 +102,8 @@ impl Optimizer {
         let [first, second] = &mut self.moments;
         let _ = first.lerp_(gradient, 1.0 - beta1);
         let _ = second.lerp_(&gradient.square(), 1.0 - beta2);
-        let spread = (&*second / second_bias).sqrt_() + epsilon;
-        let mut update = &*first / spread / first_bias;
+        let std = (&*second / second_bias).sqrt_() + epsilon;
+        let mut update = &*first / std / first_bias;
         let ahead = gradient.lerp(first, beta1);
         for places in &self.matrices {
             // An orthogonal matrix scaled by this has the size of a typical AdamW update.
@@ -166,7 +158,8 @@ mod tests {
             let adamw = tch::nn::AdamW::default().wd(0.01).eps(1e-5);
             let mut libtorch = adamw.build(&store, 0.1).unwrap();
             let mut ours = wave(length, 0);
-            let settings = config::Optimizer { muon: 0.0, epsilon: 1e-5, ..Default::default() };
+            let mut settings = config::Optimizer::default();
+            (settings.muon, settings.epsilon) = (0.0, 1e-5);
             let mut optimizer = Optimizer::new(&settings, layout, Compute::cpu());
             for step in 1..20 {
                 // Its norm is 0, 0.85 or 1.7, so that only some steps are clipped.

@@ -7,13 +7,13 @@ use outply_rating::MatchSummary;
 use outply_store::{Activity, FORMAT, Progress, Role, Row, Status, Writer};
 
 use crate::LearnerError;
-use crate::hub::Hub;
-use crate::referee::Referee;
+use crate::evaluation::EvaluationScheduler;
 use crate::trainer::Trainer;
+use crate::workers::WorkerRegistry;
 
-const EVERY: Duration = Duration::from_secs(1);
-/// Often enough to be current, seldom enough to be read.
-const SHOW_GROUPS_EVERY: Duration = Duration::from_secs(10);
+const REPORT_INTERVAL: Duration = Duration::from_secs(1);
+/// How often the dashboard's sample of groups is replaced. A person needs time to read it.
+const GROUP_SAMPLE_INTERVAL: Duration = Duration::from_secs(10);
 
 /// How training goes.
 #[non_exhaustive]
@@ -30,12 +30,12 @@ pub struct Report<'a> {
 
 pub struct Reporter<'a> {
     writer: &'a Writer,
-    hub: &'a Hub,
-    referee: &'a Referee,
+    workers: &'a WorkerRegistry,
+    scheduler: &'a EvaluationScheduler,
     observer: &'a mut dyn FnMut(&Report),
     row: Row,
     reported: Instant,
-    showed_groups: Option<Instant>,
+    sampled_groups: Option<Instant>,
     /// When this process began, and how much of the run was done by then.
     began: (Instant, f64),
 }
@@ -43,8 +43,8 @@ pub struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(
         writer: &'a Writer,
-        hub: &'a Hub,
-        referee: &'a Referee,
+        workers: &'a WorkerRegistry,
+        scheduler: &'a EvaluationScheduler,
         trainer: &Trainer,
         observer: &'a mut dyn FnMut(&Report),
     ) -> Self {
@@ -58,9 +58,9 @@ impl<'a> Reporter<'a> {
             gauge!(name).set(0.0);
         }
         let (state, now) = (&trainer.state, Instant::now());
-        let row = Row { step: state.step, phase: state.phase(), ..Row::default() };
+        let row = Row { step: state.step, phase: trainer.phase(), ..Row::default() };
         let began = (now, trainer.budget.done(state.step, state.progress.seconds));
-        Self { writer, hub, referee, observer, row, reported: now, showed_groups: None, began }
+        Self { writer, workers, scheduler, observer, row, reported: now, sampled_groups: None, began }
     }
 
     /// The end of the warm start is reported at once, so that no row mixes the two phases.
@@ -69,7 +69,7 @@ impl<'a> Reporter<'a> {
         trainer: &mut Trainer,
         activity: Activity,
     ) -> Result<(), LearnerError> {
-        if self.reported.elapsed() < EVERY && self.row.phase == trainer.state.phase() {
+        if self.reported.elapsed() < REPORT_INTERVAL && self.row.phase == trainer.phase() {
             return Ok(());
         }
         self.report(trainer, activity)
@@ -81,7 +81,7 @@ impl<'a> Reporter<'a> {
         activity: Activity,
     ) -> Result<(), LearnerError> {
         self.reported = Instant::now();
-        trainer.state.progress.rejected_groups += self.hub.take_rejected();
+        trainer.state.progress.rejected_groups += self.workers.take_rejected();
         let status = self.status(trainer, activity);
         if status.step > self.row.step || trainer.meter.has("held_out_loss") {
             let values = trainer.meter.read(&status.workers);
@@ -98,14 +98,14 @@ impl<'a> Reporter<'a> {
             }
         }
         self.row.phase = status.phase;
-        self.writer.show(&status)?;
-        if self.showed_groups.is_none_or(|last| last.elapsed() > SHOW_GROUPS_EVERY)
-            && let Some(groups) = trainer.shown.take()
+        self.writer.write_snapshot(&status)?;
+        if self.sampled_groups.is_none_or(|last| last.elapsed() > GROUP_SAMPLE_INTERVAL)
+            && let Some(groups) = trainer.meter.group_samples.take()
         {
-            self.writer.show(&groups)?;
-            self.showed_groups = Some(Instant::now());
+            self.writer.write_snapshot(&groups)?;
+            self.sampled_groups = Some(Instant::now());
         }
-        let latest_match = self.referee.latest_match();
+        let latest_match = self.scheduler.latest_match();
         self.export(trainer, &status, latest_match.as_ref());
         (self.observer)(&Report {
             status: &status,
@@ -116,7 +116,8 @@ impl<'a> Reporter<'a> {
         Ok(())
     }
 
-    fn status(&self, Trainer { state, budget, .. }: &Trainer, activity: Activity) -> Status {
+    fn status(&self, trainer: &Trainer, activity: Activity) -> Status {
+        let Trainer { state, budget, .. } = trainer;
         let done = if activity == Activity::Finished {
             1.0
         } else {
@@ -127,13 +128,13 @@ impl<'a> Reporter<'a> {
         Status {
             format: FORMAT,
             activity,
-            phase: state.phase(),
+            phase: trainer.phase(),
             step: state.step,
             seconds: state.progress.seconds,
             done,
             seconds_left: (activity == Activity::Training && left.is_finite()).then_some(left),
-            unevaluated: self.referee.unevaluated(),
-            workers: self.hub.roster.workers(),
+            unevaluated: self.scheduler.unevaluated(),
+            workers: self.workers.workers(),
         }
     }
 
@@ -148,7 +149,7 @@ impl<'a> Reporter<'a> {
         let connected = |role| {
             status.workers.iter().filter(|each| each.role == role && each.streams > 0).count()
         };
-        gauge!("outply_actors").set(self.hub.roster.streams(Role::Actor));
+        gauge!("outply_actors").set(self.workers.streams(Role::Actor));
         gauge!("outply_evaluators").set(connected(Role::Evaluator) as f64);
         gauge!("outply_unevaluated_checkpoints").set(status.unevaluated as f64);
         gauge!("outply_run_done_share").set(status.done);

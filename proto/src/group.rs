@@ -1,9 +1,9 @@
-//! Checking what actors send against the rules of chess and the reward.
+//! Checking what actors send against the rules of chess.
 
 use std::collections::BTreeSet;
 
+use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game, MoveIndex};
-use outply_reward::{Judged, Terms};
 
 use crate::{Settings, wire};
 
@@ -16,11 +16,11 @@ const MAX_THRESHOLD: f32 = 20.0;
 /// Why a group was not trained on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
-    /// The batch answers no open order, or holds something other than what was ordered.
-    #[error("it was not ordered, or has already been delivered")]
+    /// The batch answers no open rollout request, or holds something other than what was requested.
+    #[error("it was not requested, or has already been delivered")]
     Order,
-    /// The batch names weights other than those its order came with.
-    #[error("it names a policy version that its order was not given")]
+    /// The batch names weights other than those its request came with.
+    #[error("it names a policy version that its request was not given")]
     Version,
     /// The FEN or the history is not chess, or the game is over.
     #[error("its position cannot arise, or has no legal move")]
@@ -34,8 +34,8 @@ pub enum Rejection {
     /// A number is not finite, or out of its range.
     #[error("a number is not finite or is out of range")]
     Number,
-    /// A reward is not what the move and its score earn.
-    #[error("a reward is not the one that its move and score earn")]
+    /// Two samples of the same move disagree, or a stated reward is not the one earned.
+    #[error("its scores or rewards contradict each other")]
     Reward,
 }
 
@@ -54,28 +54,30 @@ impl Rejection {
     }
 }
 
-/// One drawn move.
+/// One drawn move, and its score.
 #[derive(Clone, Copy, Debug)]
-pub struct Sample {
-    /// The move.
+pub struct ScoredMove {
+    /// The policy's output that was drawn.
     pub index: MoveIndex,
+    /// The move, or `None` if it is illegal.
+    pub played: Option<Move>,
     /// Its log-probability under the policy that drew it.
     pub log_probability: f32,
-    /// The engine's score, if the move is legal.
+    /// Its score for the mover, if it is legal.
     pub cp: Option<Centipawns>,
-    /// Its reward.
-    pub terms: Terms,
 }
 
-/// A group whose moves, scores and rewards agree.
+/// A position, and the moves that the policy drew in it.
 #[derive(Clone, Debug)]
-pub struct Group {
+pub struct ScoredGroup {
     /// The position.
     pub game: Game,
     /// The drawn moves.
-    pub samples: Vec<Sample>,
+    pub samples: Vec<ScoredMove>,
     /// The moves that top-k kept, if it is on. They include every sample.
     pub kept: Option<Vec<MoveIndex>>,
+    /// [`wire::Group::threshold`], which is set if the moves were drawn without replacement.
+    pub threshold: Option<f32>,
     /// The samples' mean loss against the engine's best move, where that was measured.
     pub centipawns_lost: Option<f32>,
 }
@@ -88,8 +90,8 @@ fn index(number: u32) -> Result<MoveIndex, Rejection> {
     MoveIndex::new(number).ok_or(Rejection::Move)
 }
 
-impl Group {
-    /// Replays a group and works out its rewards again.
+impl ScoredGroup {
+    /// Replays a group, and checks that the policy could have drawn it.
     pub fn check(sent: &wire::Group, settings: &Settings) -> Result<Self, Rejection> {
         let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
         let kept = kept_set(&sent.kept, &game, settings)?;
@@ -98,7 +100,7 @@ impl Group {
         let lost = sent.centipawns_lost;
         ensure(lost.is_none_or(|cp| (0.0..=20_000.0).contains(&cp)), Rejection::Number)?;
 
-        let mut judged = Vec::with_capacity(sent.samples.len());
+        let mut samples = Vec::with_capacity(sent.samples.len());
         for (at, sample) in sent.samples.iter().enumerate() {
             let index = index(sample.r#move)?;
             let played = game.legal_move(index);
@@ -110,17 +112,10 @@ impl Group {
             let twin = sent.samples[..at].iter().find(|other| other.r#move == sample.r#move);
             ensure(twin.is_none_or(|twin| twin == sample), Rejection::Reward)?;
             let cp = Centipawns::new(sample.cp).ok_or(Rejection::Number)?;
-            judged.push(Judged { played, cp: sample.legal.then_some(cp) });
+            let (log_probability, cp) = (sample.log_probability, sample.legal.then_some(cp));
+            samples.push(ScoredMove { index, played, log_probability, cp });
         }
-
-        let earned = settings.reward.of_group(&game, &judged);
-        let mut samples = Vec::with_capacity(judged.len());
-        for ((sample, judged), terms) in sent.samples.iter().zip(judged).zip(earned) {
-            ensure((f64::from(sample.reward) - terms.total).abs() < 1e-4, Rejection::Reward)?;
-            let (index, log_probability) = (index(sample.r#move)?, sample.log_probability);
-            samples.push(Sample { index, log_probability, cp: judged.cp, terms });
-        }
-        Ok(Self { game, samples, kept, centipawns_lost: lost })
+        Ok(Self { game, samples, kept, threshold: sent.threshold, centipawns_lost: lost })
     }
 }
 
@@ -159,15 +154,15 @@ fn kept_set(
 
 /// A position with a score for each of its legal moves.
 #[derive(Clone, Debug)]
-pub struct Survey {
+pub struct ScoredPosition {
     /// The position.
     pub game: Game,
     /// In the order of [`Game::legal_moves`].
     pub scores: Vec<Centipawns>,
 }
 
-impl Survey {
-    /// Replays a survey, and checks that it scores each legal move once.
+impl ScoredPosition {
+    /// Replays a position, and checks that it scores each legal move once.
     pub fn check(sent: &wire::Survey) -> Result<Self, Rejection> {
         let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
         let legal = game.legal_moves();

@@ -5,6 +5,8 @@
 
 mod access;
 mod chunks;
+mod credentials;
+mod deprecated;
 mod group;
 mod link_error;
 mod position;
@@ -14,9 +16,11 @@ mod settings;
 
 pub use access::{Token, TokenError};
 pub use chunks::{Assembler, split};
-pub use group::{Group, MIN_LOG_PROBABILITY, Rejection, Sample, Survey};
+pub use credentials::{Credentials, CredentialsError, TOKEN_VARIABLE};
+pub use deprecated::*;
+pub use group::{MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredMove, ScoredPosition};
 pub use link_error::{LinkError, SessionError};
-pub use remote::{Parting, Remote};
+pub use remote::{WorkerExit, Remote};
 pub use session::Session;
 pub use settings::Settings;
 

@@ -13,7 +13,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use crate::link_error::{cause, innermost, is_refusal};
-use crate::session::{GLANCE, QUEUE, stopped};
+use crate::session::{POLL_INTERVAL, QUEUE, stopped};
 use crate::wire::checkpoints_client::CheckpointsClient;
 use crate::wire::evaluation_client::EvaluationClient;
 use crate::wire::training_client::TrainingClient;
@@ -23,7 +23,7 @@ use crate::{
 
 /// How a worker's service ended, if not in an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parting {
+pub enum WorkerExit {
     /// The run has no more work for it.
     Finished,
     /// Its stop flag was raised.
@@ -131,7 +131,7 @@ impl Remote {
         &self,
         patience: Duration,
         mut session: impl FnMut(&Cell<bool>) -> Result<(), SessionError<E>>,
-    ) -> Result<Parting, E> {
+    ) -> Result<WorkerExit, E> {
         let backoff = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(100))
             .with_max_delay(Duration::from_secs(3))
@@ -141,8 +141,8 @@ impl Remote {
         loop {
             let accepted = Cell::new(false);
             let status = match session(&accepted) {
-                Ok(()) => return Ok(Parting::Finished),
-                Err(_) if self.stopping() => return Ok(Parting::Stopped),
+                Ok(()) => return Ok(WorkerExit::Finished),
+                Err(_) if self.stopping() => return Ok(WorkerExit::Stopped),
                 Err(SessionError::Worker(error)) => return Err(error),
                 Err(SessionError::Link(status)) => status,
             };
@@ -159,7 +159,7 @@ impl Remote {
             }
             let wake = Instant::now() + delays.next().unwrap_or(left).min(left);
             while Instant::now() < wake && !self.stopping() {
-                std::thread::sleep(GLANCE);
+                std::thread::sleep(POLL_INTERVAL);
             }
         }
     }
@@ -199,7 +199,7 @@ impl Remote {
         };
         let interrupted = async {
             while !self.stopping() {
-                tokio::time::sleep(GLANCE).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
             }
         };
         self.runtime.block_on(async {

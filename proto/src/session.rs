@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use tonic::{Status, Streaming};
 
 /// How long a blocked thread may take to notice the stop flag.
-pub(crate) const GLANCE: Duration = Duration::from_millis(50);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// More than the learner ever has open with one worker.
 pub(crate) const QUEUE: usize = 8;
 
@@ -61,7 +61,7 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
     /// Waits for the next event.
     pub fn next(&self) -> Result<Event, Status> {
         loop {
-            if let Some(event) = self.next_within(GLANCE)? {
+            if let Some(event) = self.next_within(POLL_INTERVAL)? {
                 return Ok(event);
             }
         }
@@ -73,7 +73,7 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
     }
 
     /// Sends a last message, and gives it a moment to arrive before the process exits.
-    pub fn farewell(self, message: Out) {
+    pub fn send_last(self, message: Out) {
         let _ = self.outgoing.try_send(message);
         while let Ok(Ok(_)) = self.events.recv_timeout(Duration::from_secs(1)) {}
     }

@@ -44,6 +44,7 @@ impl From<&Settings> for wire::Settings {
             scale_cp: weights.scale_cp,
             fp32: settings.fp32,
             reward_json: serde_json::to_string(&weights).expect("weights are plain data"),
+            scores_only: false,
         }
     }
 }

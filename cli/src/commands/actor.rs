@@ -40,7 +40,7 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
         gauge!("outply_actor_policy_step").set(batch.version as f64);
     };
     observer(&wire::Batch::default());
-    let parting = worker.attend(Role::Actor, &stop, |learner, patience| {
+    let exit = worker.attend(Role::Actor, &stop, |learner, patience| {
         let actor = Actor {
             name: worker.name(),
             pool: &pool,
@@ -53,5 +53,5 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
             error => error.into(),
         })
     })?;
-    worker.exit(parting, output)
+    worker.exit(exit, output)
 }

@@ -30,11 +30,11 @@ pub fn run(Args { worker, threads }: Args, output: Output) -> anyhow::Result<()>
         threads: threads.unwrap_or(machine::cores().min(16)),
         stop: &stop,
     };
-    let parting = worker.attend(Role::Evaluator, &stop, |learner, patience| {
+    let exit = worker.attend(Role::Evaluator, &stop, |learner, patience| {
         evaluator.run(learner, patience).map_err(|error| match error {
             EvaluatorError::Link(error) => error.into(),
             error => error.into(),
         })
     })?;
-    worker.exit(parting, output)
+    worker.exit(exit, output)
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use outply_dashboard::{Server, Site};
 use outply_model::DeviceChoice;
-use outply_proto::{LinkError, Parting, Remote, Token};
+use outply_proto::{LinkError, WorkerExit, Remote, Token};
 use outply_store::{Activity, Role, Run, Status};
 use serde::Serialize;
 
@@ -74,8 +74,8 @@ impl WorkerArgs {
         &self,
         role: Role,
         stop: &Arc<AtomicBool>,
-        mut work: impl FnMut(&Remote, Duration) -> anyhow::Result<Parting>,
-    ) -> anyhow::Result<Parting> {
+        mut work: impl FnMut(&Remote, Duration) -> anyhow::Result<WorkerExit>,
+    ) -> anyhow::Result<WorkerExit> {
         let patience = Duration::from_secs(self.patience.into());
         let root = Path::new(&self.learner);
         if self.learner.contains("://") || !(root.is_dir() || self.learner.contains('/')) {
@@ -85,8 +85,8 @@ impl WorkerArgs {
         let mut lost = Instant::now();
         while !stop.load(Ordering::Relaxed) {
             match status().map(|status| status.activity) {
-                Some(Activity::Finished) => return Ok(Parting::Finished),
-                Some(Activity::Evaluating) if role == Role::Actor => return Ok(Parting::Finished),
+                Some(Activity::Finished) => return Ok(WorkerExit::Finished),
+                Some(Activity::Evaluating) if role == Role::Actor => return Ok(WorkerExit::Finished),
                 _ => {}
             }
             if let Ok(endpoints) = Run::open(root).and_then(|run| run.endpoints()) {
@@ -113,7 +113,7 @@ impl WorkerArgs {
             );
             std::thread::sleep(Duration::from_millis(250));
         }
-        Ok(Parting::Stopped)
+        Ok(WorkerExit::Stopped)
     }
 
     pub fn serve_metrics(&self) -> anyhow::Result<Option<Server>> {
@@ -124,13 +124,13 @@ impl WorkerArgs {
         serve_http(listener, token.as_ref(), Vec::new()).map(Some)
     }
 
-    pub fn exit(&self, parting: Parting, output: Output) -> anyhow::Result<()> {
+    pub fn exit(&self, exit: WorkerExit, output: Output) -> anyhow::Result<()> {
         // `train` reports for its workers.
         if self.stopping.is_supervised() {
             return Ok(());
         }
-        self.stopping.exit(parting == Parting::Stopped)?;
-        output.print(&Parted { finished: parting == Parting::Finished })
+        self.stopping.exit(exit == WorkerExit::Stopped)?;
+        output.print(&Parted { finished: exit == WorkerExit::Finished })
     }
 }
 

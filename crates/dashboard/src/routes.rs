@@ -10,6 +10,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use outply_store::{Run, GameSamples, GroupSamples, Snapshot, StoreError};
 
+use crate::diagnosis::Diagnosed;
 use crate::overview::Overview;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
@@ -59,7 +60,7 @@ async fn overviews(State(runs): Runs) -> Response {
     read(move || {
         Some(
             runs.iter()
-                .map(Overview::of)
+                .map(|run| Overview::of(run).map(Diagnosed::from))
                 .collect::<Result<Vec<_>, _>>()
                 .map(|all| Json(all).into_response()),
         )

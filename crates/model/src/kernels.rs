@@ -1,13 +1,10 @@
 //! The vector kernels of `outply_sparse`, on tensors and on as many threads as libtorch is given.
 
-use outply_sparse::{Activations, AdamW, Features, InstructionSet, Network};
+use outply_sparse::{Activations, AdamW, InstructionSet, Network};
 use tch::{Device, Kind, Tensor};
 
 use crate::parallel::{in_parallel, threads};
-use crate::{Example, Inputs, Layout, PADDING_LOGIT};
-
-/// Fewer examples than this are not worth handing to another thread.
-const MIN_SHARD: usize = 16;
+use crate::{Inputs, Layout, PADDING_LOGIT};
 
 /// The length of each thread's part of a vector of parameters.
 fn part_length(total: usize) -> usize {
@@ -39,15 +36,6 @@ fn values_mut(tensor: &mut Tensor) -> &mut [f32] {
 
 fn network(layout: Layout, parameters: &Tensor) -> Network<'_> {
     Network::new(layout.architecture.width as usize, values(parameters), InstructionSet::best())
-}
-
-/// The features of consecutive parts of `examples`, one part for each thread.
-pub fn features(examples: &[Example]) -> Vec<Features> {
-    in_parallel(examples.chunks(examples.len().div_ceil(threads()).max(MIN_SHARD)), |shard| {
-        let mut features = Features::default();
-        shard.iter().for_each(|example| example.add_to(&mut features));
-        features
-    })
 }
 
 /// A forward pass, and what its backward pass needs.

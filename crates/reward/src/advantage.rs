@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A spread below this is no spread, and dividing by it is kept from exploding by the same amount.
-const MIN_SPREAD: f32 = 1e-4;
+/// A group whose rewards have a smaller standard deviation is flat. It is also added to the divisor of
+/// [`Scale::Std`], to keep the advantages bounded.
+const MIN_STD: f32 = 1e-4;
 
 /// What a group's centred rewards are divided by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,7 +17,7 @@ pub enum Scale {
     None,
 }
 
-fn mean_and_spread(rewards: &[f32], weights: &[f32]) -> (f32, f32) {
+fn mean_and_std(rewards: &[f32], weights: &[f32]) -> (f32, f32) {
     let total: f64 = weights.iter().map(|&weight| f64::from(weight)).sum();
     let mean_of = |value: &dyn Fn(f64) -> f64| {
         let terms = rewards.iter().zip(weights).map(|(&r, &w)| value(r.into()) * f64::from(w));
@@ -28,7 +29,7 @@ fn mean_and_spread(rewards: &[f32], weights: &[f32]) -> (f32, f32) {
 
 /// Whether the rewards are all but equal, so that the group says nothing about which move is better.
 pub fn is_flat(rewards: &[f32]) -> bool {
-    mean_and_spread(rewards, &vec![1.0; rewards.len()]).1 < MIN_SPREAD
+    mean_and_std(rewards, &vec![1.0; rewards.len()]).1 < MIN_STD
 }
 
 /// Each reward less the group's mean, scaled. A flat group gets zeros.
@@ -38,10 +39,10 @@ pub fn advantages(rewards: &[f32], scale: Scale) -> Vec<f32> {
 
 /// [`advantages`] for samples that count by their weights.
 pub fn weighted_advantages(rewards: &[f32], weights: &[f32], scale: Scale) -> Vec<f32> {
-    let (mean, spread) = mean_and_spread(rewards, weights);
+    let (mean, std) = mean_and_std(rewards, weights);
     let factor = match scale {
         _ if is_flat(rewards) => 0.0,
-        Scale::Std => 1.0 / (spread + MIN_SPREAD),
+        Scale::Std => 1.0 / (std + MIN_STD),
         Scale::None => 1.0,
     };
     rewards.iter().map(|reward| (reward - mean) * factor).collect()

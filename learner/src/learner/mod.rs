@@ -1,4 +1,4 @@
-//! A learner's life: train, wait for the last matches, and sum up.
+//! A learner from start to end: train, wait for the last matches, and sum up.
 
 mod open;
 
@@ -13,17 +13,16 @@ use outply_store::{Activity, Endpoints, Role, Run, Writer};
 use serde::{Deserialize, Serialize};
 
 pub use self::open::Models;
-use crate::hub::{Delivery, Hub};
-use crate::referee::Referee;
+use crate::dispatcher::Delivery;
 use crate::reporter::{Report, Reporter};
+use crate::service::{self, Backend};
 use crate::state::State;
+use crate::sync::POLL_INTERVAL;
 use crate::trainer::Trainer;
-use crate::{HeldOut, LearnerError, Listener, service};
+use crate::{HeldOut, LearnerError, Listener};
 
-/// How soon the stop flag and the clock are noticed.
-const GLANCE: Duration = Duration::from_millis(50);
 /// How long workers get to read that the run is over.
-const FAREWELL: Duration = Duration::from_secs(2);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// How a run ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -58,9 +57,8 @@ pub struct Summary {
 /// A run, locked and ready to train.
 pub struct Learner {
     writer: Arc<Writer>,
-    hub: Arc<Hub>,
-    referee: Arc<Referee>,
-    queue: Receiver<Delivery>,
+    backend: Backend,
+    deliveries: Receiver<Delivery>,
     trainer: Trainer,
 }
 
@@ -79,10 +77,13 @@ impl Learner {
         stop: &AtomicBool,
         observer: &mut dyn FnMut(&Report),
     ) -> Result<Summary, LearnerError> {
-        let (writer, hub, referee) = (self.writer.clone(), self.hub.clone(), self.referee.clone());
-        let mut reporter = Reporter::new(&writer, &hub, &referee, &self.trainer, observer);
+        let (writer, backend) = (self.writer.clone(), self.backend.clone());
+        let mut reporter = Reporter::new(&writer, &backend.workers, &backend.scheduler, &self.trainer, observer);
         self.trainer.publish();
-        let server = service::start(listener, &hub, &referee, writer.run())?;
+        if self.trainer.is_done() || !self.trainer.needs_actors() {
+            backend.dispatcher.finish();
+        }
+        let server = service::start(listener, &backend, writer.run())?;
         reporter.report(&mut self.trainer, Activity::Training)?;
         writer.announce(endpoints)?;
         tracing::info!(
@@ -111,33 +112,33 @@ impl Learner {
         mut go_on: impl FnMut(u64) -> bool,
     ) -> Result<(), LearnerError> {
         self.trainer.publish();
-        let server = service::start(listener, &self.hub, &self.referee, self.writer.run())?;
+        let server = service::start(listener, &self.backend, self.writer.run())?;
         let mut taken = 0;
         while go_on(taken) {
             let deadline = Instant::now() + interval;
             while let Some(delivery) = (Instant::now() < deadline)
-                .then(|| self.queue.recv_deadline(deadline).ok())
+                .then(|| self.deliveries.recv_deadline(deadline).ok())
                 .flatten()
             {
                 taken += delivery.groups.len() as u64;
             }
         }
         server.shutdown_background();
-        self.hub.check()
+        self.backend.failure.check()
     }
 
     fn train(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<(), LearnerError> {
         let trainer = &mut self.trainer;
         let (began, before) = (Instant::now(), trainer.state.progress.seconds);
         while !trainer.is_done() && !stop.load(Ordering::Relaxed) {
-            let work = trainer.wait_for_work(&self.queue, GLANCE);
-            trainer.state.progress.seconds = before + began.elapsed().as_secs_f64();
-            match self.hub.check().and(work) {
-                Ok(Some(work)) => trainer.work(work)?,
-                Ok(None) => {}
-                Err(error) => return trainer.save().and(Err(error)),
+            trainer.step(|| before + began.elapsed().as_secs_f64())?;
+            if let Err(error) = self.backend.failure.check() {
+                return trainer.save().and(Err(error));
             }
             reporter.report_if_due(trainer, Activity::Training)?;
+        }
+        if trainer.is_done() {
+            self.backend.dispatcher.finish();
         }
         let awaits_reference = trainer.awaits_reference();
         trainer.validate(usize::MAX);
@@ -147,12 +148,12 @@ impl Learner {
                 "the time ran out before the first step; start an actor for this learner, or give more --minutes".into(),
             )),
             (false, 0) => Ok(()),
-            (true, _) if awaits_reference => trainer.freeze(),
+            (true, _) if awaits_reference => trainer.freeze_reference(),
             _ => trainer.save(),
         }
     }
 
-    /// Waits for the last matches, for as long as an evaluator attends to them.
+    /// Waits for the last matches, for as long as an evaluator is working on them.
     fn evaluate(
         &mut self,
         stop: &AtomicBool,
@@ -161,19 +162,18 @@ impl Learner {
         if !self.trainer.is_done() {
             return Ok(Activity::Stopped);
         }
-        self.hub.notice.send_modify(|notice| notice.finished = true);
-        self.referee.begin_closing();
+        self.backend.scheduler.begin_closing();
         let patience = Duration::from_secs_f64(self.trainer.config.evaluation.wait_seconds);
-        let mut attended = Instant::now();
-        while !self.referee.is_done() {
-            std::thread::sleep(GLANCE);
-            self.hub.check()?;
+        let mut last_lease_seen = Instant::now();
+        while !self.backend.scheduler.is_done() {
+            std::thread::sleep(POLL_INTERVAL);
+            self.backend.failure.check()?;
             reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
             if stop.load(Ordering::Relaxed) {
                 return Ok(Activity::Stopped);
-            } else if self.referee.is_attended() {
-                attended = Instant::now();
-            } else if attended.elapsed() > patience + GLANCE {
+            } else if self.backend.scheduler.has_live_lease() {
+                last_lease_seen = Instant::now();
+            } else if last_lease_seen.elapsed() > patience + POLL_INTERVAL {
                 tracing::warn!(
                     "no evaluator came for the last matches; to play them, repeat this command and \
                      start `outply evaluator`"
@@ -181,12 +181,13 @@ impl Learner {
                 break;
             }
         }
-        self.referee.close();
+        self.backend.scheduler.close();
+        self.trainer.checkpoints.remove_old()?;
         let closed = Instant::now();
         let streams =
-            || self.hub.roster.streams(Role::Actor) + self.hub.roster.streams(Role::Evaluator);
-        while streams() > 0 && closed.elapsed() < FAREWELL {
-            std::thread::sleep(GLANCE / 5);
+            || self.backend.workers.streams(Role::Actor) + self.backend.workers.streams(Role::Evaluator);
+        while streams() > 0 && closed.elapsed() < SHUTDOWN_GRACE {
+            std::thread::sleep(POLL_INTERVAL / 5);
         }
         Ok(Activity::Finished)
     }
@@ -194,7 +195,7 @@ impl Learner {
     fn summary(&self, interrupted: bool) -> Summary {
         let State { step, progress, .. } = &self.trainer.state;
         let (best, final_match) =
-            self.referee.verdict().map(|(best, played)| (best.step, played)).unzip();
+            self.backend.scheduler.best().map(|(best, played)| (best.step, played)).unzip();
         Summary {
             run: self.writer.run().root().into(),
             steps: *step,

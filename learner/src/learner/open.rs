@@ -3,17 +3,21 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use outply_model::{Compute, Head, RewardModel, Weights};
+use outply_model::{Compute, Head, Layout, RewardModel, Weights};
 use outply_store::Writer;
 
 use super::Learner;
-use crate::course::Syllabus;
-use crate::hub::Hub;
-use crate::referee::{Material, Referee};
-use crate::starts::Starts;
+use crate::actor_setup::ActorSetup;
+use crate::checkpoints::Checkpoints;
+use crate::dispatcher::Dispatcher;
+use crate::evaluation::{EvaluationScheduler, EvaluationSet};
+use crate::plan::Plan;
+use crate::rewards::Rewards;
+use crate::service::Backend;
+use crate::start_positions::StartPositions;
 use crate::state::State;
 use crate::trainer::Trainer;
-use crate::{Config, LearnerError, Method};
+use crate::{Config, LearnerError};
 
 /// The model files that a run's settings name.
 #[derive(Clone, Copy, Default)]
@@ -49,58 +53,77 @@ impl Learner {
         {
             return Err(LearnerError::Config(format!("scoring.reward_model: {cause}")));
         }
-        let (material, openings) = Material::load(&config)?;
-        let syllabus = Syllabus::read(&config)?;
-        let mut starts = Starts::new(&config.play, config.seed, openings)?;
+        let (evaluation_set, openings) = EvaluationSet::load(&config)?;
+        let (sender, deliveries) = crossbeam_channel::unbounded();
+        let plan = Plan::new(&config, config.init.is_some() || first.is_some(), &deliveries)?;
+        let mut starts = StartPositions::new(&config.play, config.seed, openings)?;
 
         let writer = Arc::new(Writer::lock(root)?);
         let manifests = writer.recover()?;
         let state = match manifests.last() {
             Some(last) => State::resume(&config, compute, writer.run(), last)?,
             None => {
-                let weights =
-                    first.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
-                State::new(&config, &weights, compute, models.init.map(outply_store::sha256))
+                let weights = first.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
+                State::new(&config, &weights, compute)
             }
         };
-        // `--init` decides the network, also when the run resumes without reading it again.
-        if config.init.is_some() {
-            config.set_layout(state.layout());
-        } else if state.layout() != config.layout() {
-            return Err(LearnerError::Config(format!(
-                "the checkpoints in {} have another size or design than the model settings give; leave \
-                 those as they were, or choose a new --run",
-                root.display()
-            )));
-        }
-        config.model.design = Some(state.layout().design);
-        writer.write_config(
-            &toml::to_string(&config).map_err(|error| LearnerError::Config(error.to_string()))?,
-        )?;
-        let is_new = manifests.is_empty();
-        let is_given = config.method == Method::Grpo && models.init.is_some();
-        let freezes = is_new && (is_given || config.begins_with_reference());
-        if !is_new {
+        store_config(&mut config, state.layout(), &writer)?;
+        let freezes = manifests.is_empty() && plan.begins_with_reference;
+        if !manifests.is_empty() {
             tracing::info!("resuming {} from checkpoint {}", root.display(), state.step);
         }
-        // A resumed run draws other starts and moves than it did before.
+        // A resumed run draws other start positions and moves than it did before.
         let seed = config.seed.wrapping_add(state.step << 32);
         if seed != config.seed {
             starts = starts.reseeded(&config.play, seed)?;
         }
+
         let engine = manifests.last().and_then(|last| last.engine.clone());
-        let (hub, queue) = Hub::new(&config, seed, starts, engine, models.reward_model)?;
-        let referee = Arc::new(Referee::new(writer.clone(), &config, material, manifests)?);
-        let course = syllabus.map(|syllabus| syllabus.begin(state.progress.examples));
-        let mut trainer = Trainer::new(config, state, course, hub.clone(), referee.clone());
+        let actor_setup = Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model)?);
+        let scheduler = Arc::new(EvaluationScheduler::new(
+            writer.clone(),
+            &config,
+            evaluation_set,
+            manifests,
+            plan.stages.len() > 1,
+        )?);
+        let origin = models.init.map(outply_store::sha256);
+        let checkpoints = Checkpoints::new(&config, writer.clone(), scheduler.clone(), actor_setup.clone(), origin);
+        let backend = Backend {
+            dispatcher: Arc::new(Dispatcher::new(&config, sender)),
+            actor_setup,
+            rewards: Rewards::new(&config)?,
+            scheduler,
+            workers: Default::default(),
+            failure: Default::default(),
+        };
+        let mut trainer = Trainer::new(config, plan, state, checkpoints, backend.dispatcher.clone());
         if freezes {
-            trainer.freeze()?;
+            trainer.freeze_reference()?;
         }
-        Ok(Self { writer, hub, referee, queue, trainer })
+        Ok(Self { writer, backend, deliveries, trainer })
     }
 }
 
-/// A reward model begins with a policy's encoder. Nothing begins with a reward model's but another.
+/// Writes `config.toml`, once the settings are known to describe the run's network.
+fn store_config(config: &mut Config, network: Layout, writer: &Writer) -> Result<(), LearnerError> {
+    // `--init` decides the network, also when the run resumes without reading it again.
+    if config.init.is_some() {
+        config.set_layout(network);
+    } else if network != config.layout() {
+        return Err(LearnerError::Config(format!(
+            "the checkpoints in {} have another size or design than the model settings give; leave \
+             those as they were, or choose a new --run",
+            writer.run().root().display()
+        )));
+    }
+    config.model.design = Some(network.design);
+    let toml = toml::to_string(config).map_err(|error| LearnerError::Config(error.to_string()))?;
+    Ok(writer.write_config(&toml)?)
+}
+
+/// A reward model may begin from a policy, whose head is then replaced. A policy cannot begin from a
+/// reward model.
 fn first_weights(config: &Config, file: &[u8]) -> Result<Weights, LearnerError> {
     let weights = Weights::from_safetensors(file).and_then(|weights| match config.layout().head {
         Head::Value => Ok(weights.with_head(Head::Value, config.seed)),

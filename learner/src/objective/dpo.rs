@@ -1,10 +1,9 @@
 //! Direct preference optimisation against the frozen reference.
 
-use outply_formats::Pair;
-use outply_model::Example;
+use outply_formats::PreferencePair;
 use tch::Tensor;
 
-use super::{Loss, Objective, Outputs, column};
+use super::{Loss, NetworkInput, Objective, Outputs, column};
 
 #[derive(Clone, Copy)]
 pub struct Dpo {
@@ -14,50 +13,50 @@ pub struct Dpo {
 }
 
 pub struct Preference {
-    example: Example,
+    input: NetworkInput,
     /// Chosen, then rejected.
     columns: [i64; 2],
 }
 
-impl From<&Pair> for Preference {
-    fn from(pair: &Pair) -> Self {
+impl From<&PreferencePair> for Preference {
+    fn from(pair: &PreferencePair) -> Self {
         let columns = [pair.chosen, pair.rejected].map(|played| column(&pair.game, played));
-        Self { example: Example::legal(&pair.game), columns }
+        Self { input: NetworkInput::legal(&pair.game), columns }
     }
 }
 
 impl Objective for Dpo {
-    type Lesson = Preference;
+    type Example = Preference;
 
     const NEEDS_REFERENCE: bool = true;
 
-    fn examples(lesson: &Preference) -> &[Example] {
-        std::slice::from_ref(&lesson.example)
+    fn inputs(example: &Preference) -> &[NetworkInput] {
+        std::slice::from_ref(&example.input)
     }
 
-    fn apply(&self, outputs: &Outputs, lessons: &[Preference]) -> Loss {
-        let columns: Vec<i64> = lessons.iter().flat_map(|lesson| lesson.columns).collect();
-        let columns = outputs.rows(lessons.len(), &columns);
+    fn loss(&self, outputs: &Outputs, examples: &[Preference]) -> Loss {
+        let columns: Vec<i64> = examples.iter().flat_map(|example| example.columns).collect();
+        let columns = outputs.rows(examples.len(), &columns);
         let pick = |logits: &Tensor| logits.log_softmax(-1, None).gather(1, &columns, false);
-        self.loss(&pick(&outputs.trained), &pick(outputs.reference()))
+        self.of_log_probabilities(&pick(&outputs.trained), &pick(outputs.reference()))
     }
 }
 
 impl Dpo {
     /// Both arguments are log-probabilities, `[pairs, 2]`: the chosen move's, then the rejected one's.
-    fn loss(self, policy: &Tensor, reference: &Tensor) -> Loss {
+    fn of_log_probabilities(self, policy: &Tensor, reference: &Tensor) -> Loss {
         let lead = |both: &Tensor| both.select(1, 0) - both.select(1, 1);
         let margin = lead(policy) - lead(reference);
         let nll = -policy.select(1, 0).mean(None);
         let value = -(self.beta * &margin).log_sigmoid().mean(None) + self.nll_weight * &nll;
 
-        let figures = vec![
+        let metrics = vec![
             ("margin", margin.detach().mean(None)),
             ("accuracy", lead(policy).gt(0.0).mean(value.kind())),
             ("reference_accuracy", lead(reference).gt(0.0).mean(value.kind())),
             ("chosen_nll", nll.detach()),
         ];
-        Loss { value, figures }
+        Loss { value, metrics }
     }
 }
 
@@ -70,9 +69,9 @@ mod tests {
         // The odds go from 1:9 to 1:3, so the margin is ln 3, and at β = 1 the loss is −ln(3/4).
         let [policy, reference] =
             [[0.2, 0.6], [0.1, 0.9]].map(|row| Tensor::from_slice2(&[row]).log());
-        let Loss { value, figures } = Dpo { beta: 1.0, nll_weight: 0.5 }.loss(&policy, &reference);
+        let Loss { value, metrics } = Dpo { beta: 1.0, nll_weight: 0.5 }.of_log_probabilities(&policy, &reference);
         assert!((value.double_value(&[]) + 0.75f64.ln() + 0.5 * 0.2f64.ln()).abs() < 1e-12);
-        assert!((figures[0].1.double_value(&[]) - 3f64.ln()).abs() < 1e-12);
-        assert_eq!(figures[1].1.double_value(&[]), 0.0);
+        assert!((metrics[0].1.double_value(&[]) - 3f64.ln()).abs() < 1e-12);
+        assert_eq!(metrics[1].1.double_value(&[]), 0.0);
     }
 }

@@ -1,8 +1,8 @@
-//! The losses, one to a file. They turn lessons into tensors: no queues, files or clocks.
+//! The losses, one to a file. They turn examples and logits into a scalar: no queues, files or clocks.
 
 pub mod dpo;
-pub mod grpo;
 pub mod imitation;
+pub mod on_policy;
 pub mod reward_model;
 pub mod warm_start;
 
@@ -10,18 +10,20 @@ use std::ops::Range;
 
 use outply_game::Game;
 use outply_game::shakmaty::Move;
-use outply_model::{Compute, Example, Inputs};
+/// A position and its candidate moves, as a network is shown them.
+pub use outply_model::Example as NetworkInput;
+use outply_model::{Compute, Inputs};
 use tch::Tensor;
 use tch::kind::Element;
 
 /// Means over a batch, named as in `metrics.jsonl`.
-pub type Figures = Vec<(&'static str, f64)>;
+pub type Metrics = Vec<(&'static str, f64)>;
 
-/// A loss to descend, and figures that describe the batch.
+/// A loss to minimise, and metrics that describe the batch.
 pub struct Loss {
     pub value: Tensor,
     /// Scalars, each a mean over the examples.
-    pub figures: Vec<(&'static str, Tensor)>,
+    pub metrics: Vec<(&'static str, Tensor)>,
 }
 
 /// The networks' outputs for some examples, `[examples, moves]`, which is all that an objective sees of
@@ -47,48 +49,48 @@ impl Outputs {
     }
 }
 
-/// Where a legal move stands among the logits of [`Example::legal`].
+/// Where a legal move stands among the logits of [`NetworkInput::legal`].
 fn column(game: &Game, played: Move) -> i64 {
     game.legal_moves().iter().position(|&each| each == played).expect("the move is legal") as i64
 }
 
 /// A way of learning from one kind of example.
-pub trait Objective: Copy + Send + 'static {
-    /// What it learns from: a position, and what should be played there.
-    type Lesson: Send;
+pub trait Objective {
+    /// What it learns from, such as a position and the move that was played there.
+    type Example;
 
     /// Whether its loss reads the frozen reference.
     const NEEDS_REFERENCE: bool = false;
 
-    /// What the networks are shown of a lesson. Each example gets a row of the outputs.
-    fn examples(lesson: &Self::Lesson) -> &[Example];
+    /// What the networks are shown of an example. Each input gets a row of the outputs.
+    fn inputs(example: &Self::Example) -> &[NetworkInput];
 
-    /// The mean loss of some lessons.
-    fn apply(&self, outputs: &Outputs, lessons: &[Self::Lesson]) -> Loss;
+    /// The mean loss of some examples.
+    fn loss(&self, outputs: &Outputs, examples: &[Self::Example]) -> Loss;
 }
 
-/// Lessons with their objective, which is all that the training loop knows of either.
-pub trait Batch: Send {
+/// Examples with their objective, which is all that the training loop knows of either.
+pub trait Batch {
     fn len(&self) -> usize;
     fn needs_reference(&self) -> bool;
-    fn inputs(&self, lessons: Range<usize>, compute: Compute) -> Inputs;
-    fn loss(&self, outputs: &Outputs, lessons: Range<usize>) -> Loss;
+    fn inputs(&self, part: Range<usize>, compute: Compute) -> Inputs;
+    fn loss(&self, outputs: &Outputs, part: Range<usize>) -> Loss;
 }
 
-impl<O: Objective> Batch for (O, Vec<O::Lesson>) {
+impl<O: Objective, Examples: AsRef<[O::Example]>> Batch for (&O, Examples) {
     fn len(&self) -> usize {
-        self.1.len()
+        self.1.as_ref().len()
     }
 
     fn needs_reference(&self) -> bool {
         O::NEEDS_REFERENCE
     }
 
-    fn inputs(&self, lessons: Range<usize>, compute: Compute) -> Inputs {
-        Inputs::new(self.1[lessons].iter().flat_map(O::examples), compute)
+    fn inputs(&self, part: Range<usize>, compute: Compute) -> Inputs {
+        Inputs::new(self.1.as_ref()[part].iter().flat_map(O::inputs), compute)
     }
 
-    fn loss(&self, outputs: &Outputs, lessons: Range<usize>) -> Loss {
-        self.0.apply(outputs, &self.1[lessons])
+    fn loss(&self, outputs: &Outputs, part: Range<usize>) -> Loss {
+        self.0.loss(outputs, &self.1.as_ref()[part])
     }
 }

@@ -1,59 +1,59 @@
 //! Fitting the policy to the engine's softmax over all legal moves.
 
 use outply_game::MoveIndex;
-use outply_model::{Example, PADDING_LOGIT};
-use outply_proto::{Settings, Survey};
+use outply_model::PADDING_LOGIT;
+use outply_proto::ScoredPosition;
 use outply_reward::engine_logits;
 use tch::Tensor;
 
-use super::{Loss, Objective, Outputs};
+use super::{Loss, NetworkInput, Objective, Outputs};
 
 #[derive(Clone, Copy)]
 pub struct WarmStart;
 
-/// A survey, ready to train on.
+/// A scored position, ready to train on.
 #[derive(Clone)]
-pub struct SurveyLesson {
-    pub example: Example,
-    /// The engine's logit for each of the example's moves.
+pub struct PositionExample {
+    pub input: NetworkInput,
+    /// The engine's logit for each of the input's moves.
     target: Vec<f32>,
 }
 
-impl SurveyLesson {
+impl PositionExample {
     /// A policy that will sample without the legal mask must also learn to leave illegal moves alone.
-    pub fn new(Survey { game, scores }: &Survey, settings: &Settings) -> Self {
+    pub fn new(ScoredPosition { game, scores }: &ScoredPosition, legal_mask: bool) -> Self {
         let logits = engine_logits(game, scores);
-        if settings.legal_mask {
-            return Self { example: Example::legal(game), target: logits };
+        if legal_mask {
+            return Self { input: NetworkInput::legal(game), target: logits };
         }
         let mut target = vec![PADDING_LOGIT as f32; MoveIndex::COUNT];
         for (&played, logit) in game.legal_moves().iter().zip(logits) {
             target[game.index(played).get() as usize] = logit;
         }
-        Self { example: Example::with_moves(game, MoveIndex::all()), target }
+        Self { input: NetworkInput::with_moves(game, MoveIndex::all()), target }
     }
 }
 
 /// The engine's logits, `[positions, moves]`, padded as the network's are.
-fn targets(lessons: &[SurveyLesson]) -> Vec<f32> {
-    let width = lessons.iter().map(|lesson| lesson.target.len()).max().unwrap_or(0);
-    let mut all = Vec::with_capacity(lessons.len() * width);
-    for (row, lesson) in lessons.iter().enumerate() {
-        all.extend(&lesson.target);
+fn targets(examples: &[PositionExample]) -> Vec<f32> {
+    let width = examples.iter().map(|example| example.target.len()).max().unwrap_or(0);
+    let mut all = Vec::with_capacity(examples.len() * width);
+    for (row, example) in examples.iter().enumerate() {
+        all.extend(&example.target);
         all.resize((row + 1) * width, PADDING_LOGIT as f32);
     }
     all
 }
 
 impl Objective for WarmStart {
-    type Lesson = SurveyLesson;
+    type Example = PositionExample;
 
-    fn examples(lesson: &SurveyLesson) -> &[Example] {
-        std::slice::from_ref(&lesson.example)
+    fn inputs(example: &PositionExample) -> &[NetworkInput] {
+        std::slice::from_ref(&example.input)
     }
 
-    fn apply(&self, outputs: &Outputs, lessons: &[SurveyLesson]) -> Loss {
-        loss(&outputs.trained, &outputs.rows(lessons.len(), &targets(lessons)))
+    fn loss(&self, outputs: &Outputs, examples: &[PositionExample]) -> Loss {
+        loss(&outputs.trained, &outputs.rows(examples.len(), &targets(examples)))
     }
 }
 
@@ -68,7 +68,7 @@ fn loss(policy: &Tensor, engine: &Tensor) -> Loss {
     let entropy = -(log_policy.exp() * &log_policy).sum(None) / positions;
     let chosen = engine.gather(1, &log_policy.argmax(-1, true), false);
     let agreement = chosen.ge_tensor(&engine.amax(-1, true)).mean(policy.kind());
-    Loss { value, figures: vec![("entropy", entropy), ("engine_agreement", agreement)] }
+    Loss { value, metrics: vec![("entropy", entropy), ("engine_agreement", agreement)] }
 }
 
 #[cfg(test)]

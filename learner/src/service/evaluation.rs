@@ -1,23 +1,17 @@
 //! An evaluator's connection: one job at a time.
 
-use std::sync::Arc;
-
 use outply_proto::wire;
 use outply_proto::wire::{FromEvaluator, ToEvaluator, from_evaluator, to_evaluator};
 use outply_store::Role;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Outbox, Stream, greet, receive, refuse};
-use crate::hub::Hub;
-use crate::referee::{Referee, ReportError};
-use crate::roster::{Seat, printable};
+use super::{Backend, Outbox, Stream, greet, receive, refuse};
+use crate::evaluation::ReportError;
+use crate::workers::{WorkerHandle, printable};
 
 #[derive(Clone)]
-pub struct Service {
-    pub hub: Arc<Hub>,
-    pub referee: Arc<Referee>,
-}
+pub struct Service(pub Backend);
 
 #[tonic::async_trait]
 impl wire::evaluation_server::Evaluation for Service {
@@ -54,10 +48,10 @@ impl Service {
             })
         })
         .await?;
-        let seat = self.hub.roster.join(Role::Evaluator, &hello.name);
+        let handle = self.0.workers.join(Role::Evaluator, &hello.name);
         send(outbox, to_evaluator::Message::Accepted(wire::Accepted {})).await?;
-        if let Err(status) = self.give_jobs(&seat, &mut incoming, outbox).await {
-            seat.lose(status.message());
+        if let Err(status) = self.give_jobs(&handle, &mut incoming, outbox).await {
+            handle.lose(status.message());
             return Err(status);
         }
         send(outbox, to_evaluator::Message::Finished(wire::Finished {})).await?;
@@ -65,28 +59,28 @@ impl Service {
         Ok(())
     }
 
-    /// Returns when the referee has closed.
+    /// Returns when the scheduler has closed.
     async fn give_jobs(
         &self,
-        seat: &Seat,
+        handle: &WorkerHandle,
         incoming: &mut Streaming<FromEvaluator>,
         outbox: &Outbox<ToEvaluator>,
     ) -> Result<(), Status> {
         loop {
             let lease = tokio::select! {
-                lease = self.referee.lease() => lease,
-                unasked = report(seat, incoming) => return unasked.and(Err(bad("a report came without a job"))),
+                lease = self.0.scheduler.lease() => lease,
+                unasked = report(handle, incoming) => return unasked.and(Err(bad("a report came without a job"))),
             };
             let Some((lease, job)) = lease else { return Ok(()) };
             send(outbox, to_evaluator::Message::Job(job)).await?;
             let report = tokio::select! {
-                report = report(seat, incoming) => report?,
-                () = self.referee.closed() => return Ok(()),
+                report = report(handle, incoming) => report?,
+                () = self.0.scheduler.closed() => return Ok(()),
             };
             match block_in_place(|| lease.settle(report)) {
-                Ok(games) => seat.update(|worker| worker.delivered += games),
+                Ok(games) => handle.update(|worker| worker.delivered += games),
                 Err(ReportError::Impossible(why)) => return Err(bad(why)),
-                Err(ReportError::Store(error)) => return Err(self.hub.fail(error.into())),
+                Err(ReportError::Store(error)) => return Err(self.0.failure.raise(error)),
             }
         }
     }
@@ -97,13 +91,13 @@ fn bad(why: &str) -> Status {
 }
 
 async fn report(
-    seat: &Seat,
+    handle: &WorkerHandle,
     incoming: &mut Streaming<FromEvaluator>,
 ) -> Result<wire::Report, Status> {
     match receive(incoming).await?.message {
         Some(from_evaluator::Message::Report(report)) => Ok(report),
         Some(from_evaluator::Message::Failure(why)) => {
-            tracing::warn!("evaluator {} failed: {}", seat.name(), printable(&why));
+            tracing::warn!("evaluator {} failed: {}", handle.name(), printable(&why));
             Err(Status::aborted(printable(&why)))
         }
         _ => Err(bad("expected a Report")),

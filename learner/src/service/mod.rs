@@ -21,8 +21,12 @@ use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic::{Code, Request, Status};
 
 use crate::LearnerError;
-use crate::hub::Hub;
-use crate::referee::Referee;
+use crate::actor_setup::ActorSetup;
+use crate::dispatcher::Dispatcher;
+use crate::evaluation::EvaluationScheduler;
+use crate::rewards::Rewards;
+use crate::sync::Failure;
+use crate::workers::WorkerRegistry;
 
 /// Checking groups takes little; more threads than this would only take cores from the trainer.
 const MAX_THREADS: usize = 8;
@@ -39,13 +43,19 @@ pub struct Listener {
     pub tls: Option<(Vec<u8>, Vec<u8>)>,
 }
 
+/// The parts of the learner that its connections use.
+#[derive(Clone)]
+pub struct Backend {
+    pub dispatcher: Arc<Dispatcher>,
+    pub actor_setup: Arc<ActorSetup>,
+    pub rewards: Rewards,
+    pub scheduler: Arc<EvaluationScheduler>,
+    pub workers: WorkerRegistry,
+    pub failure: Failure,
+}
+
 /// Serves until the returned runtime is shut down.
-pub fn start(
-    listener: Listener,
-    hub: &Arc<Hub>,
-    referee: &Arc<Referee>,
-    run: &Run,
-) -> Result<Runtime, LearnerError> {
+pub fn start(listener: Listener, backend: &Backend, run: &Run) -> Result<Runtime, LearnerError> {
     let Listener { socket, token, tls } = listener;
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -84,11 +94,11 @@ pub fn start(
             .register_encoded_file_descriptor_set(wire::DESCRIPTORS)
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
-    let evaluation = evaluation::Service { hub: hub.clone(), referee: referee.clone() };
+    let evaluation = evaluation::Service(backend.clone());
     let router = server
         .layer(InterceptorLayer::new(move |request| admit(token.as_ref(), request)))
         .add_service(
-            TrainingServer::new(training::Service(hub.clone()))
+            TrainingServer::new(training::Service(backend.clone()))
                 .max_decoding_message_size(MAX_MESSAGE),
         )
         .add_service(EvaluationServer::new(evaluation).max_decoding_message_size(MAX_MESSAGE))
@@ -96,10 +106,10 @@ pub fn start(
         .add_service(health_service)
         .add_service(reflection().build_v1().map_err(cannot)?)
         .add_service(reflection().build_v1alpha().map_err(cannot)?);
-    let hub = hub.clone();
+    let failure = backend.failure.clone();
     runtime.spawn(async move {
         if let Err(error) = router.serve_with_incoming(incoming).await {
-            hub.fail(cannot(error));
+            failure.raise(cannot(error));
         }
     });
     Ok(runtime)

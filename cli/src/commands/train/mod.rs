@@ -20,7 +20,7 @@ use crate::machine::{self, Shares};
 use crate::output::Output;
 use crate::settings::{TrainingArgs, flag};
 
-const GLANCE: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,7 +84,7 @@ pub fn run(mut args: Args, method: Method, output: Output) -> anyhow::Result<()>
             }
             has_workers = true;
         }
-        std::thread::sleep(GLANCE);
+        std::thread::sleep(POLL_INTERVAL);
     }
     output.print(&Outcome::new(roles.finish()?, method))
 }

@@ -10,10 +10,14 @@ use tch::{Device, Tensor};
 
 pub(crate) use self::bags::{Bags, SparseInputs};
 use self::planes::{Graph, Planes};
-use crate::{Compute, Example, kernels};
+use crate::parallel::{in_parallel, threads};
+use crate::{Compute, Example};
 
 /// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.
 pub const PADDING_LOGIT: f64 = -1e9;
+
+/// Fewer examples than this are not worth handing to another thread.
+const MIN_SHARD: usize = 16;
 
 /// A batch of examples. Rows with fewer moves than the longest are padded.
 pub struct Inputs {
@@ -28,6 +32,15 @@ pub struct Inputs {
 /// The driver stages a copy to a GPU, so the caller does not wait for the GPU's earlier work.
 fn place(tensor: Tensor, device: Device) -> Tensor {
     tensor.to_device_(device, tensor.kind(), true, false)
+}
+
+/// The features of consecutive parts of `examples`, one part for each thread.
+fn features(examples: &[Example]) -> Vec<Features> {
+    in_parallel(examples.chunks(examples.len().div_ceil(threads()).max(MIN_SHARD)), |shard| {
+        let mut features = Features::default();
+        shard.iter().for_each(|example| example.add_to(&mut features));
+        features
+    })
 }
 
 impl Inputs {
@@ -64,7 +77,7 @@ impl Inputs {
     }
 
     pub(crate) fn features(&self) -> &[Features] {
-        self.features.get_or_init(|| kernels::features(&self.examples))
+        self.features.get_or_init(|| features(&self.examples))
     }
 
     pub(crate) fn sparse(&self) -> &SparseInputs {

@@ -1,0 +1,81 @@
+//! Checking the settings: each against its range, and those that must agree against each other.
+
+use outply_reward::Reward;
+
+use crate::tables::within;
+use crate::{Config, Method, REQUESTS_PER_ACTOR, RunError};
+
+impl Config {
+    /// Checks each value, and the ones that must agree. The error names the key.
+    pub fn check(&self) -> Result<(), RunError> {
+        self.check_values().and_then(|()| self.check_agreement()).map_err(RunError::Config)
+    }
+
+    fn check_values(&self) -> Result<(), String> {
+        let Self { grpo, evaluation, .. } = self;
+        if self.format > outply_store::FORMAT {
+            return Err(format!("the settings have format {}; upgrade outply", self.format));
+        }
+        self.check_ranges("")?;
+        self.model.check_ranges("model.")?;
+        self.play.check_ranges("play.")?;
+        self.scoring.check_ranges("scoring.")?;
+        self.warm_start.check_ranges("warm_start.")?;
+        self.grpo.check_ranges("grpo.")?;
+        self.data.check_ranges("data.")?;
+        self.imitation.check_ranges("imitation.")?;
+        self.dpo.check_ranges("dpo.")?;
+        self.reward_model.check_ranges("reward_model.")?;
+        self.optimizer.check_ranges("optimizer.")?;
+        self.checkpoint.check_ranges("checkpoint.")?;
+        self.evaluation.check_ranges("evaluation.")?;
+        self.check_model()?;
+        Reward::new(self.reward)?;
+        within("grpo.publish_every_steps", grpo.publish_every_steps, 1..=grpo.max_lag + 1)?;
+        for (key, games) in [
+            ("evaluation.games", evaluation.games),
+            ("evaluation.promotion_games", evaluation.promotion_games),
+            ("evaluation.final_games", evaluation.final_games),
+            ("evaluation.ladder_games", evaluation.ladder_games as usize),
+        ] {
+            if games % 2 == 1 {
+                return Err(format!(
+                    "{key} is {games}; it must be even, for each colour to play each opening"
+                ));
+            }
+        }
+        self.promotion_test().map(drop)
+    }
+
+    fn check_agreement(&self) -> Result<(), String> {
+        let data = &self.data;
+        if self.method == Method::Imitation && data.games.is_empty() {
+            return Err("imitation needs data.games; give --games FILE".into());
+        }
+        if matches!(self.method, Method::Dpo | Method::RewardModel) && data.pairs.is_none() {
+            let command = self.method.command();
+            return Err(format!("{command} needs --pairs FILE, which `outply pairs` makes"));
+        }
+        if data.min_rating.zip(data.max_rating).is_some_and(|(least, most)| least > most) {
+            return Err("data.min_rating is above data.max_rating, so no game would be left".into());
+        }
+        if self.scoring.reward_model.is_some() && (self.grpo.shaping || self.play.resign_cp > 0) {
+            return Err("a reward model's scores are not centipawns from a draw; with \
+                        scoring.reward_model, set grpo.shaping=false and play.resign_cp=0"
+                .into());
+        }
+        if self.play.top_k == 1 {
+            return Err(
+                "play.top_k is 1, so every group would be flat; use 2 or more, or 0 for all".into(),
+            );
+        }
+        let least = (REQUESTS_PER_ACTOR + 1) * self.request_size();
+        if self.play.games < least {
+            let games = self.play.games;
+            return Err(format!(
+                "play.games is {games}; it must be {least} or more, or play.order_size lower"
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Settings as TOML tables: reading one source, and laying it over another.
+
+use std::error::Error;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::de::{DeTable, Deserializer};
+use toml::{Table, Value};
+
+use crate::{Config, RunError};
+
+const MAX_FILE: u64 = 1 << 20;
+/// The table that only `outply cluster` reads.
+pub const CLUSTER: &str = "cluster";
+/// What `--config` takes in place of a file.
+const RECIPES: [(&str, &str); 6] = [
+    ("minute", include_str!("../../../configs/minute.toml")),
+    ("laptop", include_str!("../../../configs/laptop.toml")),
+    ("hour", include_str!("../../../configs/hour.toml")),
+    ("plain", include_str!("../../../configs/plain.toml")),
+    ("gpu", include_str!("../../../configs/gpu.toml")),
+    ("cluster", include_str!("../../../configs/cluster.toml")),
+];
+/// The settings that name a file.
+const PATHS: [(&str, &str); 6] = [
+    ("play", "positions"),
+    ("scoring", "reward_model"),
+    ("data", "games"),
+    ("data", "pairs"),
+    ("evaluation", "book"),
+    ("evaluation", "puzzles"),
+];
+
+/// Reads a file of settings, or the recipe of that name. A run's own file `is_stored`.
+pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, RunError> {
+    let read = || -> Result<Table, Box<dyn Error>> {
+        let recipe = RECIPES.iter().find(|(name, _)| path == Path::new(name) && !path.is_file());
+        if let Some((_, recipe)) = recipe {
+            return Ok(recipe.parse()?);
+        }
+        if path.metadata()?.len() > MAX_FILE {
+            return Err("it is over the limit of 1 MiB for settings".into());
+        }
+        let text = std::fs::read_to_string(path)?;
+        let mut table: Table = text.parse()?;
+        if is_stored && !table.contains_key("format") {
+            return Err("it is not a run's; choose another --run".into());
+        }
+        // Reading the text itself once lets an error show its line.
+        let mut spanned = DeTable::parse(&text)?;
+        spanned.get_mut().remove(CLUSTER);
+        Config::deserialize(Deserializer::from(spanned)).map_err(|mut error| {
+            error.set_input(Some(&text));
+            error
+        })?;
+        make_paths_absolute(&mut table, path.parent().unwrap_or(path))?;
+        Ok(table)
+    };
+    read().map_err(|cause| RunError::Config(format!("{}: {cause}", path.display())))
+}
+
+/// Reads one `KEY=VALUE`. A value that is not TOML is taken as text, so `model.size=small` needs no quotes.
+pub fn read_setting(setting: &str) -> Result<Table, RunError> {
+    let read = || -> Result<Table, Box<dyn Error>> {
+        let (key, text) =
+            setting.split_once('=').ok_or("write KEY=VALUE, such as grpo.beta=0.05")?;
+        let mut table =
+            nested(key.trim(), text.trim().parse().unwrap_or_else(|_| Value::from(text.trim())));
+        if !table.contains_key(CLUSTER) {
+            Config::deserialize(table.clone()).map_err(|error| error.message().to_string())?;
+        }
+        make_paths_absolute(&mut table, Path::new(""))?;
+        Ok(table)
+    };
+    read().map_err(|cause| RunError::Config(format!("--set {setting}: {cause}")))
+}
+
+/// The table that holds only `value`, under a dotted `key`.
+pub fn nested(key: &str, value: Value) -> Table {
+    match key.split_once('.') {
+        Some((outer, inner)) => Table::from_iter([(outer.into(), nested(inner, value).into())]),
+        None => Table::from_iter([(key.into(), value)]),
+    }
+}
+
+/// With absolute paths, a run resumes from any directory.
+pub fn make_paths_absolute(table: &mut Table, base: &Path) -> std::io::Result<()> {
+    let fix = |value: Option<&mut Value>| {
+        let values = match value {
+            Some(Value::Array(several)) => &mut several[..],
+            one => one.map(std::slice::from_mut).unwrap_or_default(),
+        };
+        for value in values {
+            if let Value::String(path) = value
+                && !path.contains("://")
+            {
+                *path = std::path::absolute(base.join(&path))?.to_string_lossy().into_owned();
+            }
+        }
+        std::io::Result::Ok(())
+    };
+    for (section, key) in PATHS {
+        fix(table.get_mut(section).and_then(|section| section.get_mut(key)))?;
+    }
+    fix(table.get_mut("init"))
+}
+
+/// A source that gives minutes or steps replaces the whole budget.
+pub fn overlay(table: &mut Table, above: Table) {
+    if above.contains_key("minutes") || above.contains_key("steps") {
+        table.retain(|key, _| key != "minutes" && key != "steps");
+    }
+    merge(table, above);
+}
+
+pub fn merge(table: &mut Table, above: Table) {
+    for (key, value) in above {
+        match (table.get_mut(&key), value) {
+            (Some(Value::Table(inner)), Value::Table(above)) => merge(inner, above),
+            (_, value) => drop(table.insert(key, value)),
+        }
+    }
+}
+
+/// A run stores every setting that its release had. Those it lacks get the values that it ran with.
+pub fn keep_first_release_defaults(stored: &mut Table) {
+    let mut table = Config::first_release_defaults();
+    merge(&mut table, std::mem::take(stored));
+    *stored = table;
+}

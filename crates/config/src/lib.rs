@@ -1,0 +1,23 @@
+//! The settings of a run: their defaults and ranges, the sources that they come from, and the rules of
+//! resuming. docs/configuration.md says what each one does.
+//!
+//! A [`Request`] is resolved once, into a checked [`Config`] that later code trusts. This crate holds no
+//! tensors, and writes no file.
+
+mod check;
+mod design;
+mod error;
+mod layers;
+mod method;
+mod request;
+mod tables;
+
+pub use error::RunError;
+pub use method::Method;
+pub use request::{Request, Settings};
+pub use tables::{Config, Data, Grpo, Kl, Optimizer, Play, REQUESTS_PER_ACTOR};
+
+/// Quotes a word so that a shell reads it back unchanged.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}

@@ -1,0 +1,98 @@
+//! Group relative policy optimisation, with a KL penalty against the frozen reference.
+
+use std::sync::Arc;
+
+use outply_config::Kl;
+use outply_model::PADDING_LOGIT;
+use outply_reward::{Scale, weighted_advantages};
+use tch::Tensor;
+
+use super::{OnPolicy, Registration, Samples};
+use crate::Config;
+use crate::objective::Loss;
+
+inventory::submit!(Registration { name: "grpo", build: |config| Arc::new(Grpo::new(config)) });
+
+/// Beyond this a log-ratio is not exponentiated: e^10 is already far past any useful correction.
+const MAX_LOG_RATIO: f64 = 10.0;
+
+#[derive(Clone, Copy)]
+struct Grpo {
+    temperature: f64,
+    scale: Scale,
+    clip: f64,
+    beta: f64,
+    kl: Kl,
+    /// The weight of the ranking term, which plain GRPO lacks.
+    ranking: f64,
+    /// The ranking term wants a move that is this much worse than another to be e times less likely.
+    ranking_cp: f64,
+}
+
+impl OnPolicy for Grpo {
+    /// Each reward less the group's mean, and with `grpo.scale = "std"` over its standard deviation.
+    fn advantages(&self, rewards: &[f32], weights: &[f32]) -> Vec<f32> {
+        weighted_advantages(rewards, weights, self.scale)
+    }
+
+    fn loss(&self, policy: &Tensor, reference: &Tensor, samples: &Samples) -> Loss {
+        let [policy, reference] =
+            [policy, reference].map(|logits| (logits / self.temperature).log_softmax(-1, None));
+        let drawn = policy.gather(1, &samples.columns, false); // [groups, samples]
+        let ratio = (&drawn - &samples.behaviour).clamp_max(MAX_LOG_RATIO).exp();
+        let plain = &ratio * &samples.advantages;
+        let clipped = ratio.clamp(1.0 - self.clip, 1.0 + self.clip) * &samples.advantages;
+
+        let gap = || reference.gather(1, &samples.columns, false) - &drawn;
+        let kl = match self.kl {
+            Kl::K3 => samples.mean(&k3(&gap())),
+            Kl::K3Corrected => samples.mean(&(&ratio * k3(&gap()))),
+            Kl::Exact => {
+                (policy.exp() * (&policy - &reference)).sum(None) / policy.size()[0] as f64
+            }
+        };
+
+        let mut metrics = vec![
+            ("kl", kl.detach()),
+            ("clip_share", samples.mean(&clipped.lt_tensor(&plain))),
+            ("ratio_error", samples.mean(&(ratio.detach() - 1.0).abs())),
+        ];
+        let mut value = self.beta * kl - samples.mean(&plain.minimum(&clipped));
+        if self.ranking > 0.0 {
+            let ranking = self.ranking_loss(&drawn, samples);
+            metrics.push(("ranking_loss", ranking.detach()));
+            value += self.ranking * ranking;
+        }
+        Loss { value, metrics }
+    }
+}
+
+impl Grpo {
+    fn new(config: &Config) -> Self {
+        let outply_config::Grpo { scale, clip, beta, kl, ranking, ranking_cp, .. } = config.grpo;
+        Self { temperature: config.play.temperature, scale, clip, beta, kl, ranking, ranking_cp }
+    }
+
+    /// The cross-entropy from softmax(score / `ranking_cp`) to the policy, among a group's different moves.
+    ///
+    /// The policy gradient of a move is proportional to its probability, so it barely lifts a good move that
+    /// the policy thinks unlikely. This term lifts such a move most.
+    fn ranking_loss(self, drawn: &Tensor, samples: &Samples) -> Tensor {
+        let once_each = |logits: &Tensor| logits.masked_fill(&samples.is_repeat, PADDING_LOGIT);
+        let target = once_each(&(&samples.cp / self.ranking_cp)).softmax(-1, None);
+        -(target * once_each(drawn).log_softmax(-1, None)).sum(None) / drawn.size()[0] as f64
+    }
+}
+
+/// `exp(d) − d − 1` for `d = log reference − log policy`, which is never negative.
+///
+/// Past the cap it goes on as a straight line of the same slope, so it neither overflows nor stops
+/// pulling the policy back.
+fn k3(d: &Tensor) -> Tensor {
+    let bounded = d.clamp_max(MAX_LOG_RATIO);
+    let beyond = (d - MAX_LOG_RATIO).relu();
+    bounded.expm1() - bounded + beyond * MAX_LOG_RATIO.exp_m1()
+}
+
+#[cfg(test)]
+mod tests;

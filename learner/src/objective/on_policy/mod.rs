@@ -1,0 +1,69 @@
+//! Objectives that learn from groups of the policy's own moves. `grpo.objective` names the one to use.
+//!
+//! A new one is a file here that implements [`OnPolicy`] and submits a [`Registration`], and a `mod` line.
+
+mod grpo;
+mod rloo;
+mod samples;
+
+use std::sync::Arc;
+
+use tch::Tensor;
+
+pub use self::samples::{GroupExample, Sample, Samples};
+use super::{Loss, NetworkInput, Objective, Outputs};
+use crate::{Config, LearnerError};
+
+pub trait OnPolicy: Send + Sync {
+    /// How much better each sample of a group is than its baseline. The samples' `weights` sum to 1.
+    fn advantages(&self, rewards: &[f32], weights: &[f32]) -> Vec<f32>;
+
+    /// `policy` and `reference` are logits, `[groups, moves]`.
+    fn loss(&self, policy: &Tensor, reference: &Tensor, samples: &Samples) -> Loss;
+}
+
+/// Makes an objective known by name, when it is given to `inventory::submit!`.
+struct Registration {
+    name: &'static str,
+    build: fn(&Config) -> Arc<dyn OnPolicy>,
+}
+
+inventory::collect!(Registration);
+
+/// The objective that the settings name.
+#[derive(Clone)]
+pub struct GroupObjective(Arc<dyn OnPolicy>);
+
+impl GroupObjective {
+    pub fn new(config: &Config) -> Result<Self, LearnerError> {
+        let (known, wanted) = (|| inventory::iter::<Registration>.into_iter(), &config.grpo.objective);
+        if let Some(found) = known().find(|each| each.name == wanted) {
+            return Ok(Self((found.build)(config)));
+        }
+        let mut names: Vec<_> = known().map(|each| each.name).collect();
+        names.sort_unstable();
+        let names = names.join(", ");
+        Err(LearnerError::Config(format!("grpo.objective is {wanted:?}; it must be one of {names}")))
+    }
+
+    pub fn advantages(&self, group: &GroupExample) -> Vec<f32> {
+        let (rewards, weights): (Vec<_>, Vec<_>) =
+            group.samples.iter().map(|sample| (sample.reward, sample.weight)).unzip();
+        self.0.advantages(&rewards, &weights)
+    }
+}
+
+impl Objective for GroupObjective {
+    type Example = GroupExample;
+
+    const NEEDS_REFERENCE: bool = true;
+
+    fn inputs(group: &GroupExample) -> &[NetworkInput] {
+        std::slice::from_ref(&group.input)
+    }
+
+    fn loss(&self, outputs: &Outputs, groups: &[GroupExample]) -> Loss {
+        let samples = Samples::new(groups, |group| self.advantages(group), outputs);
+        self.0.loss(&outputs.trained, outputs.reference(), &samples)
+    }
+}

@@ -1,0 +1,77 @@
+//! The stages of each method. Nothing else in the learner asks which method is running.
+
+use crossbeam_channel::Receiver;
+use outply_store::Phase;
+
+use crate::dispatcher::Delivery;
+use crate::objective::dpo::Dpo;
+use crate::objective::imitation::Imitation;
+use crate::objective::on_policy::GroupObjective;
+use crate::objective::reward_model::BradleyTerry;
+use crate::objective::warm_start::WarmStart;
+use crate::source::files::{DataLoader, games, pairs};
+use crate::source::{GroupSource, PositionSource};
+use crate::stage::{Schedule, Stage};
+use crate::{Config, LearnerError, Method};
+
+/// What a run does.
+pub struct Plan {
+    /// In order. Each but the last must make the reference, because a resumed run finds its stage by
+    /// whether it has one.
+    pub stages: Vec<Stage>,
+    /// Whether the first weights are the reference, so that a stage that would make it is skipped.
+    pub begins_with_reference: bool,
+    /// The step at which the data has been seen often enough. It ends a run that sets no `steps`.
+    pub last_step: Option<u64>,
+}
+
+impl Plan {
+    /// Opens and checks any files that the stages read. `has_init` if the first weights are given.
+    pub fn new(config: &Config, has_init: bool, actors: &Receiver<Delivery>) -> Result<Self, LearnerError> {
+        let Config { warm_start, grpo, imitation, dpo, reward_model, .. } = config;
+        let warm_stage = |share, holds_out| {
+            let source = PositionSource::new(config, actors.clone(), holds_out);
+            let schedule = Schedule { peak_learning_rate: warm_start.learning_rate, share };
+            Stage::new(Phase::WarmStart, source, WarmStart, schedule).making_reference()
+        };
+        let plan = |stages, begins_with_reference| Self { stages, begins_with_reference, last_step: None };
+        Ok(match config.method {
+            Method::Grpo => {
+                let objective = GroupObjective::new(config)?;
+                let source = GroupSource::new(config, actors.clone(), objective.clone());
+                let stage = Stage::new(Phase::Grpo, source, objective, Schedule::to_the_end(grpo.learning_rate));
+                plan(vec![warm_stage(warm_start.fraction, false), stage], has_init || warm_start.fraction == 0.0)
+            }
+            Method::WarmStart => plan(vec![warm_stage(1.0, true)], has_init),
+            Method::Imitation => {
+                let source = DataLoader::new(games::dataset(config)?, imitation.positions_per_step);
+                let schedule = Schedule::to_the_end(imitation.learning_rate);
+                plan(vec![Stage::new(Phase::Imitation, source, Imitation, schedule).making_reference()], has_init)
+            }
+            Method::Dpo => {
+                let (dataset, count) = pairs::dataset(config)?;
+                let source = DataLoader::new(dataset, dpo.pairs_per_step);
+                let objective = Dpo { beta: dpo.beta, nll_weight: dpo.nll_weight };
+                let stage = Stage::new(Phase::Dpo, source, objective, Schedule::to_the_end(dpo.learning_rate));
+                plan(vec![stage], true).ending_after(dpo.passes, count, dpo.pairs_per_step)
+            }
+            Method::RewardModel => {
+                let (dataset, count) = pairs::dataset(config)?;
+                let source = DataLoader::new(dataset, reward_model.pairs_per_step);
+                let schedule = Schedule::to_the_end(reward_model.learning_rate);
+                plan(vec![Stage::new(Phase::RewardModel, source, BradleyTerry, schedule)], false)
+                    .ending_after(reward_model.passes, count, reward_model.pairs_per_step)
+            }
+            other => return Err(LearnerError::Config(format!("method {other:?} has no stages"))),
+        })
+    }
+
+    fn ending_after(self, passes: f64, examples: u64, per_step: usize) -> Self {
+        Self { last_step: Some((passes * examples as f64 / per_step as f64).ceil() as u64), ..self }
+    }
+
+    /// Whether training goes on after there is a reference, so that there are matches to play.
+    pub fn plays_matches(&self) -> bool {
+        self.begins_with_reference || self.stages.len() > 1
+    }
+}

@@ -1,0 +1,100 @@
+//! From scores to rewards. This is the only place where a training run works them out.
+
+use outply_game::{Centipawns, MoveIndex};
+use outply_proto::{ScoredGroup, ScoredMove};
+use outply_reward::{Judged, Reward, Scored, Terms, Variant, importance_weights, is_flat, shaped};
+
+use crate::objective::NetworkInput;
+use crate::objective::on_policy::{GroupExample, Sample};
+use crate::{Config, LearnerError};
+
+/// A group's rollout request, and its place in the answer. No two groups of a run share one.
+pub type GroupId = (u64, usize);
+
+/// A group that is ready to train on.
+pub struct RewardedGroup {
+    pub id: GroupId,
+    /// The step of the weights that drew it.
+    pub version: u64,
+    pub scored: ScoredGroup,
+    /// Each sample's reward and its parts, for the metrics and the dashboard.
+    pub terms: Vec<Terms>,
+    /// Whether its rewards are all equal, so that it has no policy gradient.
+    pub is_flat: bool,
+    /// All that the objective needs of it.
+    pub example: GroupExample,
+}
+
+/// The run's reward, with its shaping and its variant.
+#[derive(Clone, Copy)]
+pub struct Rewards {
+    reward: Reward,
+    variant: Variant,
+    shaping: bool,
+    legal_mask: bool,
+}
+
+impl Rewards {
+    pub fn new(config: &Config) -> Result<Self, LearnerError> {
+        Ok(Self {
+            reward: Reward::new(config.reward).map_err(LearnerError::Config)?,
+            variant: config.grpo.reward,
+            shaping: config.grpo.shaping,
+            legal_mask: config.play.legal_mask,
+        })
+    }
+
+    /// Rewards the groups of one batch, which the weights of step `version` drew.
+    pub fn of_batch(&self, groups: Vec<(GroupId, ScoredGroup)>, version: u64) -> Vec<RewardedGroup> {
+        let judged: Vec<Vec<Scored>> = groups.iter().map(|(_, group)| self.judge(group)).collect();
+        // A variant changes the totals, and one of them needs the whole batch for that.
+        let totals = self.variant.rewards(&self.reward, &judged);
+        let reward = |(((id, scored), judged), totals): ((_, Vec<Scored>), Vec<f32>)| {
+            let terms = judged.iter().zip(&totals);
+            let terms = terms.map(|(each, &total)| Terms { total: total.into(), ..each.terms });
+            let example = self.example(&scored, &judged, &totals);
+            RewardedGroup { id, version, scored, terms: terms.collect(), is_flat: is_flat(&totals), example }
+        };
+        groups.into_iter().zip(judged).zip(totals).map(reward).collect()
+    }
+
+    /// Each sample's score after shaping, and the terms of its reward.
+    fn judge(&self, ScoredGroup { game, samples, .. }: &ScoredGroup) -> Vec<Scored> {
+        let shape = |&ScoredMove { played, cp, .. }: &ScoredMove| match played.zip(cp) {
+            Some((legal, cp)) if self.shaping => Judged { played, cp: Some(shaped(game, legal, cp)) },
+            _ => Judged { played, cp },
+        };
+        let moves: Vec<Judged> = samples.iter().map(shape).collect();
+        let terms = self.reward.of_group(game, &moves);
+        moves.iter().zip(terms).map(|(judged, terms)| Scored { cp: judged.cp, terms }).collect()
+    }
+
+    fn example(&self, group: &ScoredGroup, judged: &[Scored], rewards: &[f32]) -> GroupExample {
+        let ScoredGroup { game, samples, kept, threshold, .. } = group;
+        let logs: Vec<f32> = samples.iter().map(|sample| sample.log_probability).collect();
+        let weights = importance_weights(&logs, *threshold);
+        let drawn = samples.iter().map(|sample| sample.index);
+        // π and π_ref are normalised over the input's moves, so the sampler's probabilities must be too.
+        let (input, log_total) = match (threshold, kept) {
+            (Some(_), _) => (NetworkInput::with_moves(game, drawn), log_sum_exp(&logs)),
+            (None, Some(kept)) => (NetworkInput::with_moves(game, kept.iter().copied()), 0.0),
+            (None, None) if self.legal_mask => (NetworkInput::legal(game), 0.0),
+            (None, None) => (NetworkInput::with_moves(game, MoveIndex::all()), 0.0),
+        };
+        let sample = |at: usize| {
+            let column = input.moves().position(|each| each == samples[at].index);
+            Sample {
+                column: column.expect("a checked sample is among its group's moves") as u16,
+                behaviour: logs[at] - log_total,
+                weight: weights[at],
+                reward: rewards[at],
+                cp: judged[at].cp.unwrap_or(Centipawns::MATED).get() as i16,
+            }
+        };
+        GroupExample { samples: (0..logs.len()).map(sample).collect(), input }
+    }
+}
+
+fn log_sum_exp(logs: &[f32]) -> f32 {
+    logs.iter().map(|&log| f64::from(log).exp()).sum::<f64>().ln() as f32
+}

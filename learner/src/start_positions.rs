@@ -1,0 +1,85 @@
+//! The positions that training games start from.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use outply_config::Play;
+use outply_formats::{FormatError, Positions, report_skipped};
+use outply_game::{Game, Openings, WonEndings};
+use outply_proto::wire;
+
+
+/// After this many evaluation openings in a row, the supply is taken to hold nothing else.
+const MAX_SKIPS: usize = 1000;
+
+enum Supply {
+    Generated(Box<Openings>),
+    File(Box<Positions>),
+}
+
+impl Supply {
+    fn new(file: Option<&Path>, seed: u64) -> Result<Self, FormatError> {
+        Ok(match file {
+            Some(path) => Self::File(Box::new(Positions::open(path, seed)?)),
+            None => Self::Generated(Box::new(Openings::with_repeats(seed))),
+        })
+    }
+}
+
+/// An endless supply of start positions, without the openings that evaluation plays.
+pub struct StartPositions {
+    supply: Supply,
+    endings: WonEndings,
+    /// The share of games that start from a won ending, and that share summed since the last such game.
+    ending_share: f64,
+    endings_due: f64,
+    held_out: HashSet<u64>,
+}
+
+impl StartPositions {
+    pub fn new(play: &Play, seed: u64, held_out: HashSet<u64>) -> Result<Self, FormatError> {
+        let file = play.positions.as_deref();
+        let supply = Supply::new(file, seed)?;
+        if let (Some(path), Supply::File(positions)) = (file, &supply) {
+            report_skipped(path, positions.skipped(), positions.problems());
+        }
+        let endings = WonEndings::new(seed);
+        Ok(Self { supply, endings, ending_share: play.endings, endings_due: 0.0, held_out })
+    }
+
+    /// The same supply, in another order.
+    pub fn reseeded(self, play: &Play, seed: u64) -> Result<Self, FormatError> {
+        let supply = Supply::new(play.positions.as_deref(), seed)?;
+        Ok(Self { supply, endings: WonEndings::new(seed), ..self })
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<Vec<wire::Position>, FormatError> {
+        (0..count).map(|_| Ok((&self.next()?).into())).collect()
+    }
+
+    fn next(&mut self) -> Result<Game, FormatError> {
+        self.endings_due += self.ending_share;
+        if self.endings_due >= 1.0 {
+            self.endings_due -= 1.0;
+            return Ok(self.endings.next().expect("endings never run out"));
+        }
+        let mut skips = 0;
+        loop {
+            let game = match &mut self.supply {
+                Supply::Generated(openings) => openings.next().expect("openings never run out"),
+                Supply::File(positions) => positions.next_start()?,
+            };
+            if !self.held_out.contains(&game.key()) {
+                return Ok(game);
+            }
+            skips += 1;
+            if skips == MAX_SKIPS {
+                tracing::warn!(
+                    "the training positions are the evaluation's openings, so the reported gain is not \
+                     on unseen ones; give --positions and --book different files"
+                );
+                self.held_out.clear();
+            }
+        }
+    }
+}
