@@ -52,7 +52,12 @@ mod tests {
         let game = Game::new();
         let scored = |(text, cp)| {
             let (played, cp) = (game.parse_uci(text).unwrap(), Centipawns::new(cp));
-            ScoredMove { index: game.index(played), played: Some(played), log_probability: -1.0, cp }
+            ScoredMove {
+                index: game.index(played),
+                played: Some(played),
+                log_probability: -1.0,
+                cp,
+            }
         };
         let rewards = |reward: Option<&Reward>| {
             let samples = [("e2e4", 30), ("g2g4", -20)].map(scored).into();

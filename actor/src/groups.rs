@@ -145,7 +145,9 @@ impl PendingGroup {
         let Self { mut group, search, engine_audit, model_audit, .. } = self;
         // A move that was not searched is its group's only one, and any score gives it the same reward.
         let score = |played| {
-            search.as_ref().map_or(Centipawns::DRAW, |(id, moves)| score_of(played, moves, &scores[*id]))
+            search
+                .as_ref()
+                .map_or(Centipawns::DRAW, |(id, moves)| score_of(played, moves, &scores[*id]))
         };
         for sample in &mut group.samples {
             sample.cp = sample.played.map(score);

@@ -9,7 +9,9 @@ use outply_model::{
     Compute, ComputeError, DeviceChoice, Head, ModelInfo, Policy, Precision, RewardModel,
 };
 use outply_proto::wire::{FromActor, from_actor, to_actor};
-use outply_proto::{Assembler, LinkError, WorkerExit, Remote, Session, SessionError, Settings, wire};
+use outply_proto::{
+    Assembler, LinkError, Remote, Session, SessionError, Settings, WorkerExit, wire,
+};
 use outply_reward::Reward;
 use tonic::Status;
 
@@ -83,7 +85,13 @@ impl Actor<'_> {
         let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
         let compute = Compute::select(self.device, precision).map_err(failed)?;
         let starts = games(&welcome.starts)?;
-        let mut rollouts = Rollouts::new(self.pool, Pool::submit_request, starts, settings.max_plies, welcome.seed);
+        let mut rollouts = Rollouts::new(
+            self.pool,
+            Pool::submit_request,
+            starts,
+            settings.max_plies,
+            welcome.seed,
+        );
         let mut weights = None;
         tracing::info!("playing for the learner on {compute}, with {}", self.pool.version());
         loop {
@@ -111,7 +119,9 @@ impl Actor<'_> {
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
                 Some(Event::Finished) => return Ok(()),
                 None => {
-                    let Some(batch) = next_batch(&mut rollouts, reward).map_err(failed)? else { continue };
+                    let Some(batch) = next_batch(&mut rollouts, reward).map_err(failed)? else {
+                        continue;
+                    };
                     (self.observer)(&batch);
                     let (order, groups) = (batch.order, batch.groups.len());
                     tracing::debug!(target: "outply::ledger", "sent order={order} groups={groups}");
@@ -146,14 +156,17 @@ fn next_batch(
     reward: Option<&Reward>,
 ) -> Result<Option<wire::Batch>, EngineError> {
     let mut batch = wire::Batch::default();
-    let finished = rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, reward))?;
-    Ok(finished.map(|Finished { tag: (order, version), inference_time, engine_time }| wire::Batch {
-        order,
-        version,
-        games_ended: rollouts.games.take_ended(),
-        inference_seconds: inference_time.as_secs_f32(),
-        engine_seconds: engine_time.as_secs_f32(),
-        ..batch
+    let finished =
+        rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, reward))?;
+    Ok(finished.map(|Finished { tag: (order, version), inference_time, engine_time }| {
+        wire::Batch {
+            order,
+            version,
+            games_ended: rollouts.games.take_ended(),
+            inference_seconds: inference_time.as_secs_f32(),
+            engine_seconds: engine_time.as_secs_f32(),
+            ..batch
+        }
     }))
 }
 

@@ -68,7 +68,13 @@ pub struct Rollouts<'a, Tag> {
 }
 
 impl<'a, Tag> Rollouts<'a, Tag> {
-    pub fn new(pool: &'a Pool, submit: Submit, starts: Vec<Game>, max_plies: usize, seed: u64) -> Self {
+    pub fn new(
+        pool: &'a Pool,
+        submit: Submit,
+        starts: Vec<Game>,
+        max_plies: usize,
+        seed: u64,
+    ) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let games = Games::new(starts, max_plies, &mut rng);
         Self { games, reward_model: None, pool, submit, rng, pending: VecDeque::new() }
@@ -97,9 +103,15 @@ impl<'a, Tag> Rollouts<'a, Tag> {
                 games.iter().zip(moves).map(rollout).collect()
             }
         };
-        let searches = searches.start(|all| (self.submit)(self.pool, all), self.reward_model.as_ref());
+        let searches =
+            searches.start(|all| (self.submit)(self.pool, all), self.reward_model.as_ref());
         let rollouts = active.into_iter().zip(rollouts).collect();
-        self.pending.push_back(PendingBatch { tag, rollouts, searches, inference_time: clock.elapsed() });
+        self.pending.push_back(PendingBatch {
+            tag,
+            rollouts,
+            searches,
+            inference_time: clock.elapsed(),
+        });
     }
 
     fn draw_groups(
@@ -114,7 +126,8 @@ impl<'a, Tag> Rollouts<'a, Tag> {
         let logits = policy.logits_of(&choices);
         let draw = |at: usize| {
             let options = (&choices[at], &logits[at][..]);
-            let group = PendingGroup::draw(games[at], options, &rules, scorer, &mut self.rng, searches);
+            let group =
+                PendingGroup::draw(games[at], options, &rules, scorer, &mut self.rng, searches);
             PendingRollout::Group { group, resign_cp: rules.resign_cp }
         };
         (0..games.len()).map(draw).collect()
@@ -135,7 +148,8 @@ impl<'a, Tag> Rollouts<'a, Tag> {
             let next = match rollout {
                 PendingRollout::Group { group, resign_cp } => {
                     let (next, group) = (group.next, group.score(game, &scores));
-                    let cps = group.samples.iter().map(|sample| sample.cp.map_or(0, Centipawns::get));
+                    let cps =
+                        group.samples.iter().map(|sample| sample.cp.map_or(0, Centipawns::get));
                     let gives_up = resigns(game, cps.max().unwrap_or(0), resign_cp, &mut self.rng);
                     visit(game, Rollout::Group(group));
                     (!gives_up).then_some(next)

@@ -86,7 +86,11 @@ impl Sampler<'_> {
 
 fn scored_moves(game: &Game, rollout: Rollout) -> Vec<(Move, Centipawns)> {
     match rollout {
-        Rollout::Group(group) => group.samples.iter().flat_map(|each| each.played.zip(each.cp)).collect(),
-        Rollout::AllMoves(scores) => game.legal_moves().iter().copied().zip(scores.iter().copied()).collect(),
+        Rollout::Group(group) => {
+            group.samples.iter().flat_map(|each| each.played.zip(each.cp)).collect()
+        }
+        Rollout::AllMoves(scores) => {
+            game.legal_moves().iter().copied().zip(scores.iter().copied()).collect()
+        }
     }
 }

@@ -2,15 +2,13 @@
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
-use outply_proto::{Remote, Token};
+use outply_checkpoints::Loader;
+use outply_proto::{Credentials, TOKEN_VARIABLE, Token};
 
-use crate::failure::{Blame, bad_input, bad_usage};
-
-pub const TOKEN_VARIABLE: &str = "OUTPLY_TOKEN";
+use crate::failure::{bad_input, bad_usage};
+use crate::terminal;
 
 #[derive(clap::Args, Clone, Default)]
 pub struct TokenArgs {
@@ -21,41 +19,34 @@ pub struct TokenArgs {
 
 impl TokenArgs {
     pub fn read(&self) -> anyhow::Result<Option<Token>> {
-        let (text, source) = match (&self.token_file, std::env::var_os(TOKEN_VARIABLE)) {
-            (Some(path), _) => {
-                (String::from_utf8_lossy(&read(path)?).into_owned(), path.display().to_string())
-            }
-            (None, Some(text)) if !text.is_empty() => {
-                (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.into())
-            }
-            _ => return Ok(None),
-        };
-        Token::new(&text).map(Some).context(source).map_err(bad_input)
+        Ok(Credentials::new(self.token_file.clone(), None).token()?)
+    }
+
+    pub fn loader(&self) -> Loader {
+        ClientArgs { token: self.clone(), tls_ca: None }.loader()
     }
 }
 
-/// What it takes to reach a learner.
-#[derive(clap::Args, Clone, Default)]
+/// What it takes to reach a learner. By default, both come from the environment.
+#[derive(clap::Args, Default)]
 pub struct ClientArgs {
     #[command(flatten)]
     pub token: TokenArgs,
     /// A PEM certificate to trust for an https:// learner [default: the system's]
     #[arg(long, value_name = "FILE", env = "OUTPLY_TLS_CA")]
-    pub tls_ca: Option<PathBuf>,
+    tls_ca: Option<PathBuf>,
 }
 
 impl ClientArgs {
-    /// For commands that have no flags of this kind.
-    pub fn from_environment() -> Self {
-        Self {
-            token: TokenArgs::default(),
-            tls_ca: std::env::var_os("OUTPLY_TLS_CA").map(Into::into),
-        }
+    pub fn credentials(&self) -> Credentials {
+        Credentials::new(self.token.token_file.clone(), self.tls_ca.clone())
     }
 
-    pub fn remote(&self, url: &str, stop: Arc<AtomicBool>) -> anyhow::Result<Remote> {
-        let ca = self.tls_ca.as_deref().map(read).transpose()?;
-        Remote::new(url, self.token.read()?, ca.as_deref(), stop).map_err(Blame::blame)
+    pub fn loader(&self) -> Loader {
+        Loader::new(self.credentials(), |total| {
+            let bar = terminal::bar(total, "[{bar:30}] {bytes} of {total_bytes}");
+            Box::new(move |done| bar.set_position(done))
+        })
     }
 }
 

@@ -2,11 +2,6 @@
 
 use std::process::ExitCode;
 
-use outply_engine::EngineError;
-use outply_learner::LearnerError;
-use outply_mirror::MirrorError;
-use outply_proto::LinkError;
-
 use crate::output::Output;
 
 /// Marks an error as the user's to mend, which exits with status 2.
@@ -24,8 +19,25 @@ pub fn bad_usage(message: impl Into<String>) -> anyhow::Error {
     bad_input(anyhow::Error::msg(message.into()))
 }
 
-pub fn is_bad_input(error: &anyhow::Error) -> bool {
+/// Whether [`bad_input`] has marked the error, or its own type says so.
+fn is_bad_input(error: &anyhow::Error) -> bool {
+    macro_rules! any_says_so {
+        ($($kind:ty),*) => { $(error.downcast_ref().is_some_and(<$kind>::is_bad_input))||* };
+    }
     error.is::<BadInput>()
+        || any_says_so!(
+            outply_bench::BenchError,
+            outply_checkpoints::CheckpointError,
+            outply_config::RunError,
+            outply_doctor::NotReady,
+            outply_engine::EngineError,
+            outply_launch::LaunchError,
+            outply_matches::MatchError,
+            outply_mirror::MirrorError,
+            outply_offline::OfflineError,
+            outply_proto::CredentialsError,
+            outply_textenv::EnvError
+        )
 }
 
 /// Prints an error, and chooses the exit status.
@@ -55,43 +67,4 @@ pub fn report_exhausted_memory(output: Output, is_supervised: bool) {
         report(&error, output, is_supervised);
         std::process::exit(1);
     }));
-}
-
-/// An error that says for itself whether the user is to mend it.
-pub trait Blame: Into<anyhow::Error> {
-    fn is_users(&self) -> bool;
-
-    fn blame(self) -> anyhow::Error {
-        if self.is_users() { bad_input(self) } else { self.into() }
-    }
-}
-
-impl Blame for EngineError {
-    fn is_users(&self) -> bool {
-        self.is_bad_input()
-    }
-}
-
-impl Blame for outply_textenv::EnvError {
-    fn is_users(&self) -> bool {
-        self.is_bad_input()
-    }
-}
-
-impl Blame for LearnerError {
-    fn is_users(&self) -> bool {
-        self.is_bad_input()
-    }
-}
-
-impl Blame for LinkError {
-    fn is_users(&self) -> bool {
-        matches!(self, Self::Address { .. })
-    }
-}
-
-impl Blame for MirrorError {
-    fn is_users(&self) -> bool {
-        matches!(self, Self::Address { .. } | Self::NoCredentials | Self::NoRun(_))
-    }
 }

@@ -3,13 +3,11 @@
 //! Chess, statistics and training live in the libraries. Nothing here computes a result.
 
 mod access;
-mod checkpoint;
 mod commands;
 mod failure;
 mod help;
 mod interrupt;
 mod machine;
-mod mirroring;
 mod output;
 mod progress;
 mod settings;

@@ -36,8 +36,3 @@ impl Output {
         }
     }
 }
-
-/// A word that a shell reads back as it is.
-pub fn quoted(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
-}

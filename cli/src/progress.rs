@@ -41,19 +41,19 @@ impl Display {
             (Activity::Evaluating, _) => "playing the last matches".into(),
             (Activity::Finished | Activity::Stopped, _) => return self.bar.finish_and_clear(),
         };
-        let figures = figures(report).join(", ");
+        let metrics = metrics(report).join(", ");
         if !self.bar.is_hidden() {
             self.bar.set_prefix(stage);
-            self.bar.set_message(figures);
+            self.bar.set_message(metrics);
             self.bar.set_position((status.done * TICKS as f64) as u64);
         } else if self.logged.elapsed() >= LOG_EVERY {
-            tracing::info!("{stage}: {figures}");
+            tracing::info!("{stage}: {metrics}");
             self.logged = Instant::now();
         }
     }
 }
 
-fn figures(Report { status, row, latest_match, .. }: &Report) -> Vec<String> {
+fn metrics(Report { status, row, latest_match, .. }: &Report) -> Vec<String> {
     let value = |name: &str| row.values.get(name).filter(|_| status.activity == Activity::Training);
     let is_actor = |worker: &outply_store::Worker| worker.role == Role::Actor && worker.streams > 0;
     if status.activity == Activity::Training

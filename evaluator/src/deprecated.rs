@@ -3,4 +3,3 @@
 /// The former name of [`crate::PlayedGame`].
 #[deprecated = "renamed to `PlayedGame`"]
 pub type Played = crate::PlayedGame;
-

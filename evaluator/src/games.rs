@@ -145,7 +145,8 @@ impl Players<'_> {
                 });
             }
         }
-        let has_engine = [&self.a, &self.b].iter().any(|instance| matches!(instance, Instance::Engine(_)));
+        let has_engine =
+            [&self.a, &self.b].iter().any(|instance| matches!(instance, Instance::Engine(_)));
         let at_once = if has_engine { 1 } else { boards.len().max(1) };
         for together in boards.chunks_mut(at_once) {
             self.play_out(together)?;

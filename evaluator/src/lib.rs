@@ -5,12 +5,12 @@
 
 mod deprecated;
 mod games;
+mod instance;
 mod ladder;
 mod matches;
 mod pace;
 mod player;
 mod puzzles;
-mod instance;
 mod threads;
 mod worker;
 

@@ -98,9 +98,9 @@ impl Player {
                 *temperature,
             ),
             Kind::Random => Instance::Random,
-            Kind::Engine { command, pace, random_share } => {
-                Instance::Engine(Box::new(EngineInstance::start(command.clone(), *pace, *random_share)?))
-            }
+            Kind::Engine { command, pace, random_share } => Instance::Engine(Box::new(
+                EngineInstance::start(command.clone(), *pace, *random_share)?,
+            )),
         })
     }
 }

@@ -117,7 +117,8 @@ pub fn solve_puzzles(
         Some(attempts.by_ref().take(size).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
     });
     let halt = &AtomicBool::new(false);
-    let new_worker = || player.instance().map(|mut instance| move |batch| solve(&mut instance, batch, halt));
+    let new_worker =
+        || player.instance().map(|mut instance| move |batch| solve(&mut instance, batch, halt));
     let mut report = PuzzleReport::default();
     threads::in_order(batches, threads.max(1), (stop, halt), new_worker, |batch| {
         batch.into_iter().for_each(|attempt| report.add(attempt));
@@ -127,7 +128,11 @@ pub fn solve_puzzles(
     Ok(report)
 }
 
-fn solve(instance: &mut Instance, mut batch: Vec<Attempt>, halt: &AtomicBool) -> Option<Vec<Attempt>> {
+fn solve(
+    instance: &mut Instance,
+    mut batch: Vec<Attempt>,
+    halt: &AtomicBool,
+) -> Option<Vec<Attempt>> {
     instance.new_game();
     for ply in (0..).step_by(2) {
         let mut open: Vec<_> =

@@ -11,7 +11,7 @@ use outply_formats::Puzzle;
 use outply_game::Game;
 use outply_model::{Compute, Policy};
 use outply_proto::wire::{FromEvaluator, from_evaluator, job, report, to_evaluator};
-use outply_proto::{LinkError, WorkerExit, Remote, SessionError, wire};
+use outply_proto::{LinkError, Remote, SessionError, WorkerExit, wire};
 use tonic::{Code, Status};
 
 use crate::{Ladder, Match, Pace, Player, solve_puzzles};
@@ -71,7 +71,11 @@ impl Evaluator<'_> {
                 .map(|thread| thread.join().expect("an evaluator does not panic"))
                 .collect::<Result<Vec<_>, _>>()
         })?;
-        Ok(if partings.contains(&WorkerExit::Finished) { WorkerExit::Finished } else { WorkerExit::Stopped })
+        Ok(if partings.contains(&WorkerExit::Finished) {
+            WorkerExit::Finished
+        } else {
+            WorkerExit::Stopped
+        })
     }
 
     fn converse(
@@ -95,7 +99,9 @@ impl Evaluator<'_> {
                         })))
                     }
                     Err(SessionError::Worker(error)) => {
-                        link.send_last(message(from_evaluator::Message::Failure(error.to_string())));
+                        link.send_last(message(from_evaluator::Message::Failure(
+                            error.to_string(),
+                        )));
                         return Err(SessionError::Worker(error));
                     }
                     Err(lost) => return Err(lost),

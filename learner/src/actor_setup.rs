@@ -33,7 +33,8 @@ impl ActorSetup {
         Ok(Self {
             settings: config.actor_settings()?,
             games: config.play.games,
-            reward_model: reward_model.map_or_else(Vec::new, |file| outply_proto::split(file.to_vec())),
+            reward_model: reward_model
+                .map_or_else(Vec::new, |file| outply_proto::split(file.to_vec())),
             starts: Mutex::new(starts),
             next_seed: AtomicU64::new(seed),
             engine: Mutex::new(config.scoring.engine.clone().or(engine)),

@@ -77,8 +77,7 @@ mod tests {
 
     #[test]
     fn the_warm_start_gets_its_share_of_the_time_left_when_the_first_actor_comes() {
-        let budget =
-            Budget { seconds: Some(600.0), steps: None, closing_seconds: 25.0 };
+        let budget = Budget { seconds: Some(600.0), steps: None, closing_seconds: 25.0 };
         assert_eq!(budget.stage_done(0.4, 9, &at(240.0, 0.0, None)), 1.0);
         assert_eq!(budget.stage_done(0.4, 9, &at(200.0, 100.0, None)), 0.5);
         assert_eq!(budget.stage_done(1.0, 9, &at(425.0, 275.0, Some(5))), 0.5);
@@ -87,8 +86,7 @@ mod tests {
 
     #[test]
     fn steps_count_the_whole_run() {
-        let budget =
-            Budget { seconds: None, steps: Some(100), closing_seconds: 25.0 };
+        let budget = Budget { seconds: None, steps: Some(100), closing_seconds: 25.0 };
         assert_eq!(budget.stage_done(0.4, 10, &at(1e6, 0.0, None)), 0.25);
         assert_eq!(budget.stage_done(1.0, 70, &at(1e6, 0.0, Some(40))), 0.5);
         assert!(!budget.is_spent(99, 1e6) && budget.is_spent(100, 0.0));

@@ -50,7 +50,8 @@ impl Checkpoints {
             None => self.write(state, phase)?,
             // These weights were saved before they became the reference. Only the manifest changes.
             Some(saved) if is_reference && saved.phase != phase => {
-                let manifest = Manifest { phase, progress: state.progress.clone(), ..saved.clone() };
+                let manifest =
+                    Manifest { phase, progress: state.progress.clone(), ..saved.clone() };
                 self.writer.amend(&manifest)?;
                 manifest
             }

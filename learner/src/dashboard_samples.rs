@@ -19,7 +19,9 @@ pub fn groups(step: u64, groups: &[RewardedGroup], objective: &GroupObjective) -
 fn group(group: &RewardedGroup, objective: &GroupObjective) -> GroupSample {
     let (game, advantages) = (&group.scored.game, objective.advantages(&group.example));
     let mut moves: Vec<MoveSample> = Vec::new();
-    for ((sample, terms), advantage) in group.scored.samples.iter().zip(&group.terms).zip(advantages) {
+    for ((sample, terms), advantage) in
+        group.scored.samples.iter().zip(&group.terms).zip(advantages)
+    {
         let played = sample.played;
         let uci = played.map_or_else(|| sample.index.to_uci(game.turn()), uci);
         if let Some(again) = moves.iter_mut().find(|each| each.uci == uci) {

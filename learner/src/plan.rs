@@ -27,32 +27,56 @@ pub struct Plan {
 
 impl Plan {
     /// Opens and checks any files that the stages read. `has_init` if the first weights are given.
-    pub fn new(config: &Config, has_init: bool, actors: &Receiver<Delivery>) -> Result<Self, LearnerError> {
+    pub fn new(
+        config: &Config,
+        has_init: bool,
+        actors: &Receiver<Delivery>,
+    ) -> Result<Self, LearnerError> {
         let Config { warm_start, grpo, imitation, dpo, reward_model, .. } = config;
         let warm_stage = |share, holds_out| {
             let source = PositionSource::new(config, actors.clone(), holds_out);
             let schedule = Schedule { peak_learning_rate: warm_start.learning_rate, share };
             Stage::new(Phase::WarmStart, source, WarmStart, schedule).making_reference()
         };
-        let plan = |stages, begins_with_reference| Self { stages, begins_with_reference, last_step: None };
+        let plan =
+            |stages, begins_with_reference| Self { stages, begins_with_reference, last_step: None };
         Ok(match config.method {
             Method::Grpo => {
                 let objective = GroupObjective::new(config)?;
                 let source = GroupSource::new(config, actors.clone(), objective.clone());
-                let stage = Stage::new(Phase::Grpo, source, objective, Schedule::to_the_end(grpo.learning_rate));
-                plan(vec![warm_stage(warm_start.fraction, false), stage], has_init || warm_start.fraction == 0.0)
+                let stage = Stage::new(
+                    Phase::Grpo,
+                    source,
+                    objective,
+                    Schedule::to_the_end(grpo.learning_rate),
+                );
+                plan(
+                    vec![warm_stage(warm_start.fraction, false), stage],
+                    has_init || warm_start.fraction == 0.0,
+                )
             }
             Method::WarmStart => plan(vec![warm_stage(1.0, true)], has_init),
             Method::Imitation => {
                 let source = DataLoader::new(games::dataset(config)?, imitation.positions_per_step);
                 let schedule = Schedule::to_the_end(imitation.learning_rate);
-                plan(vec![Stage::new(Phase::Imitation, source, Imitation, schedule).making_reference()], has_init)
+                plan(
+                    vec![
+                        Stage::new(Phase::Imitation, source, Imitation, schedule)
+                            .making_reference(),
+                    ],
+                    has_init,
+                )
             }
             Method::Dpo => {
                 let (dataset, count) = pairs::dataset(config)?;
                 let source = DataLoader::new(dataset, dpo.pairs_per_step);
                 let objective = Dpo { beta: dpo.beta, nll_weight: dpo.nll_weight };
-                let stage = Stage::new(Phase::Dpo, source, objective, Schedule::to_the_end(dpo.learning_rate));
+                let stage = Stage::new(
+                    Phase::Dpo,
+                    source,
+                    objective,
+                    Schedule::to_the_end(dpo.learning_rate),
+                );
                 plan(vec![stage], true).ending_after(dpo.passes, count, dpo.pairs_per_step)
             }
             Method::RewardModel => {

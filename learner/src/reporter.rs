@@ -60,7 +60,16 @@ impl<'a> Reporter<'a> {
         let (state, now) = (&trainer.state, Instant::now());
         let row = Row { step: state.step, phase: trainer.phase(), ..Row::default() };
         let began = (now, trainer.budget.done(state.step, state.progress.seconds));
-        Self { writer, workers, scheduler, observer, row, reported: now, sampled_groups: None, began }
+        Self {
+            writer,
+            workers,
+            scheduler,
+            observer,
+            row,
+            reported: now,
+            sampled_groups: None,
+            began,
+        }
     }
 
     /// The end of the warm start is reported at once, so that no row mixes the two phases.

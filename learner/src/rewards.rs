@@ -45,7 +45,11 @@ impl Rewards {
     }
 
     /// Rewards the groups of one batch, which the weights of step `version` drew.
-    pub fn of_batch(&self, groups: Vec<(GroupId, ScoredGroup)>, version: u64) -> Vec<RewardedGroup> {
+    pub fn of_batch(
+        &self,
+        groups: Vec<(GroupId, ScoredGroup)>,
+        version: u64,
+    ) -> Vec<RewardedGroup> {
         let judged: Vec<Vec<Scored>> = groups.iter().map(|(_, group)| self.judge(group)).collect();
         // A variant changes the totals, and one of them needs the whole batch for that.
         let totals = self.variant.rewards(&self.reward, &judged);
@@ -53,7 +57,14 @@ impl Rewards {
             let terms = judged.iter().zip(&totals);
             let terms = terms.map(|(each, &total)| Terms { total: total.into(), ..each.terms });
             let example = self.example(&scored, &judged, &totals);
-            RewardedGroup { id, version, scored, terms: terms.collect(), is_flat: is_flat(&totals), example }
+            RewardedGroup {
+                id,
+                version,
+                scored,
+                terms: terms.collect(),
+                is_flat: is_flat(&totals),
+                example,
+            }
         };
         groups.into_iter().zip(judged).zip(totals).map(reward).collect()
     }
@@ -61,7 +72,9 @@ impl Rewards {
     /// Each sample's score after shaping, and the terms of its reward.
     fn judge(&self, ScoredGroup { game, samples, .. }: &ScoredGroup) -> Vec<Scored> {
         let shape = |&ScoredMove { played, cp, .. }: &ScoredMove| match played.zip(cp) {
-            Some((legal, cp)) if self.shaping => Judged { played, cp: Some(shaped(game, legal, cp)) },
+            Some((legal, cp)) if self.shaping => {
+                Judged { played, cp: Some(shaped(game, legal, cp)) }
+            }
             _ => Judged { played, cp },
         };
         let moves: Vec<Judged> = samples.iter().map(shape).collect();

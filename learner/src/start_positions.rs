@@ -8,7 +8,6 @@ use outply_formats::{FormatError, Positions, report_skipped};
 use outply_game::{Game, Openings, WonEndings};
 use outply_proto::wire;
 
-
 /// After this many evaluation openings in a row, the supply is taken to hold nothing else.
 const MAX_SKIPS: usize = 1000;
 

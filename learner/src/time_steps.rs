@@ -44,9 +44,19 @@ pub fn time_steps(config: &Config, weights: &Weights, seconds: f64) -> Result<f6
         };
         let samples = drawn.iter().cycle().take(size).map(sample).collect();
         let threshold = grpo.distinct.then_some(f32::NEG_INFINITY);
-        ((0, 0), ScoredGroup { game: game.recent(), samples, kept: None, threshold, centipawns_lost: None })
+        (
+            (0, 0),
+            ScoredGroup {
+                game: game.recent(),
+                samples,
+                kept: None,
+                threshold,
+                centipawns_lost: None,
+            },
+        )
     };
-    let (size, rewards, objective) = (grpo.groups_per_step, Rewards::new(config)?, GroupObjective::new(config)?);
+    let (size, rewards, objective) =
+        (grpo.groups_per_step, Rewards::new(config)?, GroupObjective::new(config)?);
     let batches = [(); BATCHES].map(|()| {
         let groups = rewards.of_batch((0..size).map(|_| random_group()).collect(), 0);
         (&objective, groups.into_iter().map(|group| group.example).collect::<Vec<_>>())

@@ -20,7 +20,7 @@ pub use credentials::{Credentials, CredentialsError, TOKEN_VARIABLE};
 pub use deprecated::*;
 pub use group::{MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredMove, ScoredPosition};
 pub use link_error::{LinkError, SessionError};
-pub use remote::{WorkerExit, Remote};
+pub use remote::{Remote, WorkerExit};
 pub use session::Session;
 pub use settings::Settings;
 

@@ -36,6 +36,13 @@ pub enum LinkError {
     },
 }
 
+impl LinkError {
+    /// Whether an argument that the user gave is at fault.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::Address { .. })
+    }
+}
+
 /// Why one conversation with the learner ended early.
 pub enum SessionError<E> {
     /// The connection failed, or the learner refused.

@@ -1,13 +1,12 @@
 //! `outply actor`: the actor role.
 
 use metrics::{counter, gauge};
-use outply_actor::{Actor, ActorError};
+use outply_actor::Actor;
 use outply_engine::{Pool, find_stockfish};
 use outply_proto::wire;
 use outply_store::Role;
 
 use super::worker::WorkerArgs;
-use crate::failure::{Blame, bad_input};
 use crate::machine;
 use crate::output::Output;
 
@@ -24,14 +23,13 @@ pub struct Args {
 }
 
 pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::Result<()> {
-    let stop = worker.stopping.flag()?;
+    let link = worker.worker(Role::Actor)?;
     if worker.stopping.is_supervised() {
-        machine::give_way_to_learner();
+        outply_launch::lower_priority();
     }
     let _server = worker.serve_metrics()?;
-    let stockfish = find_stockfish(worker.engine.as_deref()).map_err(Blame::blame)?;
-    let pool = Pool::start(&stockfish, engines.unwrap_or(machine::cores().min(8)))
-        .map_err(Blame::blame)?;
+    let stockfish = find_stockfish(worker.engine.as_deref())?;
+    let pool = Pool::start(&stockfish, engines.unwrap_or(outply_launch::cores().min(8)))?;
     outply_model::use_threads(threads);
     let mut observer = |batch: &wire::Batch| {
         counter!("outply_actor_groups_total").increment(batch.groups.len() as u64);
@@ -40,18 +38,14 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
         gauge!("outply_actor_policy_step").set(batch.version as f64);
     };
     observer(&wire::Batch::default());
-    let exit = worker.attend(Role::Actor, &stop, |learner, patience| {
+    let exit = link.serve(|learner, patience| {
         let actor = Actor {
             name: worker.name(),
             pool: &pool,
             device: worker.device,
             observer: &mut observer,
         };
-        actor.run(learner, patience).map_err(|error| match error {
-            ActorError::Link(error) => error.into(),
-            ActorError::Compute(error) => bad_input(error),
-            error => error.into(),
-        })
+        actor.run(learner, patience)
     })?;
     worker.exit(exit, output)
 }

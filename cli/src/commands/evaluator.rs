@@ -1,6 +1,6 @@
 //! `outply evaluator`: the evaluator role.
 
-use outply_evaluator::{Evaluator, EvaluatorError};
+use outply_evaluator::Evaluator;
 use outply_model::{Compute, Precision};
 use outply_store::Role;
 
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub fn run(Args { worker, threads }: Args, output: Output) -> anyhow::Result<()> {
-    let stop = worker.stopping.flag()?;
+    let link = worker.worker(Role::Evaluator)?;
     let _server = worker.serve_metrics()?;
     metrics::counter!("outply_evaluator_games_total").increment(0);
     outply_model::use_threads(1);
@@ -27,14 +27,9 @@ pub fn run(Args { worker, threads }: Args, output: Output) -> anyhow::Result<()>
         name: worker.name(),
         compute: Compute::select(worker.device, Precision::Auto).map_err(bad_input)?,
         engine: worker.engine.as_deref(),
-        threads: threads.unwrap_or(machine::cores().min(16)),
-        stop: &stop,
+        threads: threads.unwrap_or(outply_launch::cores().min(16)),
+        stop: &link.stop,
     };
-    let exit = worker.attend(Role::Evaluator, &stop, |learner, patience| {
-        evaluator.run(learner, patience).map_err(|error| match error {
-            EvaluatorError::Link(error) => error.into(),
-            error => error.into(),
-        })
-    })?;
+    let exit = link.serve(|learner, patience| evaluator.run(learner, patience))?;
     worker.exit(exit, output)
 }

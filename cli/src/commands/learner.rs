@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use outply_learner::{Learner, Listener, Method, Models};
-use outply_mirror::Mirror;
+use anyhow::Context;
+use outply_launch::{CoreShares, open_learner, settings_from_parent};
+use outply_learner::Listener;
+use outply_mirror::{BackgroundMirror, Mirror};
 use outply_store::{Endpoints, FORMAT};
 
 use super::outcome::{Outcome, Plan};
-use crate::access::{self, ClientArgs, TokenArgs};
-use crate::failure::Blame;
+use crate::access::{self, TokenArgs};
 use crate::interrupt::Stopping;
-use crate::mirroring::Mirroring;
 use crate::output::Output;
-use crate::settings::{Settings, TrainingArgs};
-use crate::{checkpoint, machine, progress};
+use crate::settings::{self, TrainingArgs};
+use crate::{machine, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,9 +27,12 @@ pub struct Args {
     /// The certificate's private key
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// Threads for the network on a CPU [default: half the cores, or all if it has no actors]
+    /// Threads for the network on a CPU [default: its share of the cores, as in `train`]
     #[arg(long, value_name = "N", value_parser = machine::count())]
     threads: Option<usize>,
+    /// Read the settings from stdin, where `train` writes those that it has resolved
+    #[arg(long, hide = true, requires = "run")]
+    settings_from_parent: bool,
     #[command(flatten)]
     stopping: Stopping,
 }
@@ -51,8 +54,11 @@ pub struct Serving {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let client = ClientArgs { token: args.serving.token.clone(), ..ClientArgs::from_environment() };
-    let settings = args.training.resolve_with(&client)?;
+    let loader = args.serving.token.loader();
+    let settings = match args.training.run.clone().filter(|_| args.settings_from_parent) {
+        Some(run) => settings_from_parent(run)?,
+        None => settings::resolve(args.training.request()?, &loader)?,
+    };
     if args.training.dry_run {
         return output.print(&Plan::from(settings));
     }
@@ -71,45 +77,26 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         http: access::url("http", &http)?,
         pid: std::process::id(),
     };
-    let mirror =
-        args.serving.mirror.as_deref().map(Mirror::new).transpose().map_err(Blame::blame)?;
+    let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose()?;
     let method = settings.config.method;
-    let shares = machine::Shares::new(None, &settings.config);
-    let threads =
-        if method.has_actors() { shares.learner_threads } else { machine::cores().min(8) };
-    outply_model::use_threads(args.threads.unwrap_or(threads));
-    let learner = open(settings, &client)?;
+    let share = CoreShares::new(None, &settings.config).learner_threads;
+    outply_model::use_threads(args.threads.unwrap_or(share));
+    let learner = open_learner(settings, &loader)?;
 
     let run = learner.directory().clone();
     let _server = super::worker::serve_http(http, token.as_ref(), vec![run.clone()])?;
     tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
-    let mirroring = mirror.map(|mirror| Mirroring::start(mirror, run));
+    let mirroring = mirror.map(|mirror| BackgroundMirror::start(mirror, run));
     let mut display = progress::Display::new();
     let summary = learner.run(Listener { socket, token, tls }, &endpoints, &stop, &mut |report| {
         display.show(report)
     });
-    let mirrored = mirroring.map(Mirroring::finish);
+    let mirrored = mirroring.map(BackgroundMirror::finish);
 
-    let outcome = Outcome::new(summary.map_err(Blame::blame)?, method);
+    let outcome = Outcome::new(summary?, method);
     output.print(&outcome)?;
-    mirrored.transpose()?;
+    mirrored.transpose().map_err(anyhow::Error::msg).context(
+        "the run is whole on disk, but its mirror is behind (`outply checkpoints push` tries again)",
+    )?;
     args.stopping.exit(outcome.summary.interrupted)
-}
-
-pub fn open(
-    Settings { run, config, resumes, .. }: Settings,
-    client: &ClientArgs,
-) -> anyhow::Result<Learner> {
-    let init = config
-        .init
-        .as_ref()
-        .filter(|_| !resumes)
-        .map(|name| checkpoint::load_with(name, client))
-        .transpose()?;
-    let reward_model =
-        config.scoring.reward_model.as_ref().filter(|_| config.method == Method::Grpo);
-    let reward_model = reward_model.map(|name| checkpoint::load_with(name, client)).transpose()?;
-    let [init, reward_model] =
-        [&init, &reward_model].map(|loaded| loaded.as_ref().map(|loaded| &loaded.bytes[..]));
-    Learner::open_with(&run, config, Models { init, reward_model }).map_err(Blame::blame)
 }

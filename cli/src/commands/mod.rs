@@ -24,9 +24,8 @@ mod uci;
 mod validation;
 mod worker;
 
-use outply_learner::Method;
+use outply_config::Method;
 
-use self::train::methods;
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
@@ -34,13 +33,13 @@ pub enum Command {
     /// Train on this machine: a learner, actors and an evaluator
     Train(train::Args),
     /// Imitate real games, or else run the engine warm start alone
-    Pretrain(methods::PretrainArgs),
+    Pretrain(train::PretrainArgs),
     /// Make preference pairs from a checkpoint's moves, from evaluations or from the engine's lines
     Pairs(pairs::Args),
     /// Train on preference pairs by direct preference optimisation
-    Dpo(methods::PairsArgs),
+    Dpo(train::PairsArgs),
     /// Fit a reward model to preference pairs
-    RewardModel(methods::PairsArgs),
+    RewardModel(train::PairsArgs),
     /// Run the learner alone, for workers that are started elsewhere
     Learner(learner::Args),
     /// Play and score training games for a learner
@@ -83,11 +82,11 @@ pub enum Command {
 impl Command {
     pub fn run(self, output: Output) -> anyhow::Result<()> {
         match self {
-            Self::Train(args) => train::run(args, Method::Grpo, output),
-            Self::Pretrain(args) => methods::pretrain(args, output),
+            Self::Train(args) => train::grpo(args, output),
+            Self::Pretrain(args) => train::pretrain(args, output),
             Self::Pairs(args) => pairs::run(args, output),
-            Self::Dpo(args) => methods::on_pairs(args, Method::Dpo, output),
-            Self::RewardModel(args) => methods::on_pairs(args, Method::RewardModel, output),
+            Self::Dpo(args) => train::on_pairs(args, Method::Dpo, output),
+            Self::RewardModel(args) => train::on_pairs(args, Method::RewardModel, output),
             Self::RewardGallery(args) => gallery::run(args, output),
             Self::Learner(args) => learner::run(args, output),
             Self::Actor(args) => actor::run(args, output),

@@ -3,12 +3,11 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use outply_learner::{Config, Method, Summary};
+use outply_config::{Config, Method, Settings, quoted};
+use outply_learner::Summary;
 use serde::Serialize;
 
 use super::validation::Validation;
-use crate::output::quoted;
-use crate::settings::Settings;
 
 #[derive(Serialize)]
 pub struct Outcome {

@@ -1,16 +1,12 @@
 //! `outply reward`: the reward of one move.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use outply_engine::{Pool, Search, find_stockfish};
-use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game, MoveError};
-use outply_reward::{Judged, Terms};
-use serde::Serialize;
+use outply_offline::Judgement;
 
-use crate::failure::{Blame, bad_input, bad_usage};
+use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 use crate::settings::ConfigArgs;
 
@@ -38,16 +34,8 @@ pub struct Args {
     engine: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
-struct Judgement {
-    #[serde(flatten)]
-    terms: Terms,
-    cp: Option<i32>,
-    best_cp: Option<i32>,
-}
-
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let settings = args.config.resolve()?.actor_settings().map_err(Blame::blame)?;
+    let config = args.config.resolve()?.config;
     let mut game = Game::from_fen(&args.fen).context("--fen").map_err(bad_input)?;
     for (number, text) in (1..).zip(args.history.split_whitespace()) {
         game.play_uci(text)
@@ -59,46 +47,6 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         Err(MoveError::Illegal { .. }) => None,
         Err(error) => return Err(bad_usage(format!("--move: {error}"))),
     };
-    let scores = match (played, args.cp.zip(args.best_cp)) {
-        (None, _) => None,
-        (_, Some((cp, best))) => Some((Centipawns::saturating(cp), Centipawns::saturating(best))),
-        (Some(played), None) => {
-            Some(ask(args.engine, &game, played, settings.group_depth).map_err(Blame::blame)?)
-        }
-    };
-    let (cp, best_cp) = scores.unzip();
-    let terms = settings.reward.of(&game, Judged { played, cp }, best_cp);
-    output.print(&Judgement {
-        terms,
-        cp: cp.map(Centipawns::get),
-        best_cp: best_cp.map(Centipawns::get),
-    })
-}
-
-/// The move's score and the best legal move's.
-fn ask(
-    engine: Option<PathBuf>,
-    game: &Game,
-    played: Move,
-    depth: u32,
-) -> Result<(Centipawns, Centipawns), outply_engine::EngineError> {
-    let moves = game.legal_moves().to_vec();
-    let at = moves.iter().position(|&each| each == played).expect("the move is legal");
-    let pool = Pool::start(&find_stockfish(engine.as_deref())?, 1)?;
-    let scores = pool.submit(vec![Search { game: game.clone(), moves, depth }]).wait()?.concat();
-    Ok((scores[at], scores.iter().copied().fold(scores[at], Ord::max)))
-}
-
-impl fmt::Display for Judgement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Terms { total, quality, mate, repetition, .. } = self.terms;
-        match self.cp.zip(self.best_cp) {
-            Some((cp, best)) => writeln!(
-                f,
-                "quality    {quality:+.4}  ({cp:+} cp; the best is {best:+})\nmate       {mate:+.4}\nrepetition {repetition:+.4}"
-            )?,
-            None => writeln!(f, "The move is illegal, so it earns less than any legal move can.")?,
-        }
-        write!(f, "total      {total:+.4}")
-    }
+    let scores = args.cp.map(Centipawns::saturating).zip(args.best_cp.map(Centipawns::saturating));
+    output.print(&Judgement::new(&config, &game, played, scores, args.engine.as_deref())?)
 }

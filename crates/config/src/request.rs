@@ -28,6 +28,7 @@ pub struct Request {
 }
 
 /// A run and its checked settings.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
     /// The run directory, which may not exist yet.

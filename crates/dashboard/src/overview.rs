@@ -6,7 +6,6 @@ use std::time::Duration;
 use outply_store::{Activity, Entry, Evaluation, Phase, Purpose, Row, Run, Status, StoreError};
 use serde::Serialize;
 
-
 /// A chart has at most this many points, each the mean of up to [`ROWS_PER_POINT`] rows.
 const POINTS: u64 = 200;
 const ROWS_PER_POINT: usize = 8;

@@ -8,7 +8,7 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use outply_store::{Run, GameSamples, GroupSamples, Snapshot, StoreError};
+use outply_store::{GameSamples, GroupSamples, Run, Snapshot, StoreError};
 
 use crate::diagnosis::Diagnosed;
 use crate::overview::Overview;

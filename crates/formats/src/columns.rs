@@ -84,4 +84,3 @@ impl Header {
         self.found.iter().find(|(place, _)| *place == column.place).map(|(_, index)| *index)
     }
 }
-

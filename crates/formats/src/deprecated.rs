@@ -3,4 +3,3 @@
 /// The former name of [`crate::PreferencePair`].
 #[deprecated = "renamed to `PreferencePair`"]
 pub type Pair = crate::PreferencePair;
-

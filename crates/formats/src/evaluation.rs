@@ -5,8 +5,8 @@ use serde::Deserialize;
 use shakmaty::Move;
 
 use crate::error::quoted;
-use crate::notation::play_uci_line;
 use crate::json_lines::json_line;
+use crate::notation::play_uci_line;
 
 /// A position with the deepest of its record's searches.
 #[derive(Clone, Debug)]

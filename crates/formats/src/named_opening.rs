@@ -1,7 +1,7 @@
 //! Tables of named openings, as Lichess publishes them.
 
-use crate::game_record::name_key;
 use crate::columns::{Column, Layout, Row};
+use crate::game_record::name_key;
 use crate::{Record, pgn};
 
 const ECO: Column = Column { names: &["eco"], place: 0, required: false };

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Number;
 use shakmaty::Move;
 
-use crate::error::quoted;
-use crate::notation::{play_uci_line, read_move};
-use crate::json_lines::json_line;
 use crate::Problem;
+use crate::error::quoted;
+use crate::json_lines::json_line;
+use crate::notation::{play_uci_line, read_move};
 
 const FORMAT: u32 = 1;
 
@@ -130,4 +130,3 @@ fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> 
 pub(crate) fn reason_of(problem: &Problem) -> &'static str {
     REASONS.into_iter().find(|reason| problem.reason.starts_with(reason)).unwrap_or("unreadable")
 }
-

@@ -41,4 +41,3 @@ pub(crate) fn read_line_record(
     }
     Ok(None)
 }
-

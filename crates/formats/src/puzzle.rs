@@ -3,9 +3,9 @@
 use outply_game::Game;
 use shakmaty::Move;
 
+use crate::columns::{Column, Layout, Row};
 use crate::error::quoted;
 use crate::notation::play_uci_line;
-use crate::columns::{Column, Layout, Row};
 
 const ID: Column = Column { names: &["PuzzleId", "Id"], place: 0, required: false };
 const FEN: Column = Column { names: &["FEN"], place: 1, required: true };

@@ -35,4 +35,3 @@ impl Iterator for PuzzleReader {
         })
     }
 }
-

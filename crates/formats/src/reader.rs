@@ -28,11 +28,15 @@ impl Reader {
     pub fn open(path: &Path) -> Result<Self, FormatError> {
         let mut lines = Lines::open(path)?;
         let kind = Kind::detect(path, &mut lines)?;
-        let mut table = |layout, parse: ParseRow| Table::open(path, kind, layout, parse, &mut lines).map(Box::new);
+        let mut table = |layout, parse: ParseRow| {
+            Table::open(path, kind, layout, parse, &mut lines).map(Box::new)
+        };
         let format: Box<dyn Format> = match kind {
             Kind::Pgn => Box::new(Pgn::default()),
             Kind::Epd => Box::new(EachLine(epd::parse)),
-            Kind::Evaluations => Box::new(EachLine(|text| evaluation::parse(text).map(Record::Evaluation))),
+            Kind::Evaluations => {
+                Box::new(EachLine(|text| evaluation::parse(text).map(Record::Evaluation)))
+            }
             Kind::Pairs => Box::new(EachLine(|text| pair::parse(text).map(Record::Pair))),
             Kind::Puzzles => table(&puzzle::LAYOUT, |row| puzzle::parse(row).map(Record::Puzzle))?,
             Kind::Openings => table(&named_opening::LAYOUT, named_opening::parse)?,

@@ -6,10 +6,10 @@ use std::io;
 use std::path::Path;
 
 use crate::columns::{Header, Layout, Row};
+use crate::game_record::name_key;
 use crate::lines::Lines;
 use crate::notation::is_uci;
 use crate::parser::{Entry, Format, read_line_record};
-use crate::game_record::name_key;
 use crate::{FormatError, Kind, Problem, Record, epd, named_opening, pgn, puzzle};
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";

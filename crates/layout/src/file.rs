@@ -29,4 +29,3 @@ pub enum ModelError {
     #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
     Invalid(String),
 }
-

@@ -3,6 +3,8 @@
 //! A mirror has a run directory's layout, so copying it back gives a run that resumes. Its `catalog.json`
 //! is written after the files that it lists, so a reader never meets half a checkpoint.
 
+mod background;
+
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
@@ -14,6 +16,8 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::runtime::Runtime;
 use tokio_stream::StreamExt;
+
+pub use self::background::BackgroundMirror;
 
 const CATALOG: &str = "catalog.json";
 const CHECKPOINT_FILES: [&str; 3] = ["model.safetensors", "optimizer.safetensors", "manifest.json"];
@@ -44,6 +48,13 @@ pub enum MirrorError {
     /// The run directory cannot be read.
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl MirrorError {
+    /// Whether an argument or a variable that the user gave is at fault.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::Address { .. } | Self::NoCredentials | Self::NoRun(_))
+    }
 }
 
 #[derive(Serialize, Deserialize)]

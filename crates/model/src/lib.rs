@@ -20,8 +20,11 @@ pub use compute::{Compute, use_threads};
 pub use encoding::Example;
 pub use file::{ModelInfo, read_tensors, write_tensors};
 pub use inputs::{Inputs, PADDING_LOGIT};
-pub use outply_layout::{Architecture, ComputeError, Design, DeviceChoice, Head, Layout, Matrix, ModelError, Precision, Size};
 pub use network::Network;
+pub use outply_layout::{
+    Architecture, ComputeError, Design, DeviceChoice, Head, Layout, Matrix, ModelError, Precision,
+    Size,
+};
 pub use policy::Policy;
 pub use reward_model::RewardModel;
 pub use sampling::{Distribution, greedy};

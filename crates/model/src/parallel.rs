@@ -18,4 +18,3 @@ pub fn in_parallel<J: Send, R: Send>(
         jobs.into_iter().map(work).collect()
     }
 }
-

@@ -54,7 +54,8 @@ impl Weights {
         if self.layout.head == head {
             return self;
         }
-        let other = Self::random(Layout::new(self.layout.architecture, self.layout.design, head), seed);
+        let other =
+            Self::random(Layout::new(self.layout.architecture, self.layout.design, head), seed);
         let shared = self.layout.encoder().iter().map(Parameter::size).sum();
         other.flat.narrow(0, 0, shared).copy_(&self.flat.narrow(0, 0, shared));
         other

@@ -8,19 +8,23 @@
 
 mod bootstrap;
 mod budget;
+mod budget_report;
 mod elo;
 pub mod ladder;
 mod likelihood;
 mod mean;
 mod pentanomial;
+mod pentanomial_report;
 mod sprt;
 mod summary;
 mod tally;
 
 pub use budget::{Power, PowerError, games_needed, ladder_games_needed, resolvable_elo};
+pub use budget_report::BudgetReport;
 pub use elo::{MAX_ELO, elo_from_score, score_from_elo};
 pub use mean::Mean;
 pub use pentanomial::{Method, PairStatistics, share_interval};
+pub use pentanomial_report::PentanomialReport;
 pub use sprt::{Sprt, SprtError, SprtModel, Verdict};
 pub use summary::MatchSummary;
 pub use tally::{Outcome, Tally};

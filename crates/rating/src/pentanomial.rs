@@ -9,7 +9,6 @@ use crate::elo::{NELO_PER_DEVIATION, Z95};
 use crate::likelihood::{Observed, SCORES};
 use crate::{MAX_ELO, elo_from_score};
 
-
 /// Pairs that must differ from the commonest score before their variance is trusted.
 const MIN_DIFFERING_PAIRS: u64 = 5;
 

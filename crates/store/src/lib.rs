@@ -24,8 +24,8 @@ pub use records::{
 };
 pub use run::{CheckpointDir, Listing, Run};
 pub use snapshots::{
-    Activity, Role, GameSample, GameSamples, GroupSample, GroupSamples, MoveSample, Snapshot, Status,
-    Worker,
+    Activity, GameSample, GameSamples, GroupSample, GroupSamples, MoveSample, Role, Snapshot,
+    Status, Worker,
 };
 pub use writer::Writer;
 

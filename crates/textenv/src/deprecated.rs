@@ -7,4 +7,3 @@ pub type Played = crate::eval::EvaluationOutcome;
 /// The former name of [`crate::eval::AgentFactory`].
 #[deprecated = "renamed to `AgentFactory`"]
 pub type Hire<'a> = crate::eval::AgentFactory<'a>;
-

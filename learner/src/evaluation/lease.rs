@@ -52,10 +52,13 @@ impl Lease<'_> {
                 }
                 if pairs.start == 0 && job.purpose != Purpose::Promotion {
                     let openings = scheduler.openings(job.purpose);
-                    scheduler.writer.write_snapshot(&dashboard_samples::games(job.step, openings, &sent.games))?;
+                    scheduler.writer.write_snapshot(&dashboard_samples::games(
+                        job.step,
+                        openings,
+                        &sent.games,
+                    ))?;
                 }
-                let test =
-                    (job.purpose == Purpose::Promotion).then_some(&scheduler.promotion_test);
+                let test = (job.purpose == Purpose::Promotion).then_some(&scheduler.promotion_test);
                 if let Some((total, promoted)) = running_job.result(test) {
                     let finding = Finding::Match(Box::new(total.summary(scheduler.config.seed)));
                     scheduler.conclude(&mut state, job, finding, promoted)?;

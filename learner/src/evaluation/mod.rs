@@ -1,7 +1,7 @@
 //! The evaluation scheduler: it leases jobs to evaluators, records their results, and so chooses `best`.
 
-mod queue;
 mod lease;
+mod queue;
 mod running_job;
 mod set;
 
@@ -14,9 +14,9 @@ use outply_rating::{MatchSummary, Sprt};
 use outply_store::{Evaluation, FORMAT, Finding, Manifest, Purpose, StoreError, Writer};
 use tokio::sync::watch;
 
-use self::queue::{JobQueue, Job};
-use self::running_job::RunningJob;
 pub use self::lease::{Lease, ReportError};
+use self::queue::{Job, JobQueue};
+use self::running_job::RunningJob;
 pub use self::set::EvaluationSet;
 use crate::sync::locked;
 use crate::{Config, LearnerError};
@@ -164,19 +164,16 @@ impl EvaluationScheduler {
     fn try_lease(&self) -> Option<(Lease<'_>, wire::Job)> {
         let mut state = locked(&self.state);
         let now = Instant::now();
-        let (job, pairs, until) =
-            state.queue.jobs(&state.begun()).into_iter().find_map(|job| {
-                if state.running_job(job).is_none() {
-                    state.running
-                        .push(RunningJob::new(job, self.openings(job.purpose).len().max(1)));
-                }
-                // A ladder is one job, whose length grows with its games.
-                let settings = &self.config.evaluation;
-                let lengths =
-                    if job.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
-                let until = now + Duration::from_secs_f64(settings.lease_seconds) * lengths;
-                Some((job, state.running_job(job)?.lease(now, until)?, until))
-            })?;
+        let (job, pairs, until) = state.queue.jobs(&state.begun()).into_iter().find_map(|job| {
+            if state.running_job(job).is_none() {
+                state.running.push(RunningJob::new(job, self.openings(job.purpose).len().max(1)));
+            }
+            // A ladder is one job, whose length grows with its games.
+            let settings = &self.config.evaluation;
+            let lengths = if job.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
+            let until = now + Duration::from_secs_f64(settings.lease_seconds) * lengths;
+            Some((job, state.running_job(job)?.lease(now, until)?, until))
+        })?;
         state.leases.push(until);
         let message = self.message(&state.queue, job, pairs.clone());
         Some((Lease { scheduler: self, job, pairs, until }, message))

@@ -78,7 +78,8 @@ impl Learner {
         observer: &mut dyn FnMut(&Report),
     ) -> Result<Summary, LearnerError> {
         let (writer, backend) = (self.writer.clone(), self.backend.clone());
-        let mut reporter = Reporter::new(&writer, &backend.workers, &backend.scheduler, &self.trainer, observer);
+        let mut reporter =
+            Reporter::new(&writer, &backend.workers, &backend.scheduler, &self.trainer, observer);
         self.trainer.publish();
         if self.trainer.is_done() || !self.trainer.needs_actors() {
             backend.dispatcher.finish();
@@ -184,8 +185,10 @@ impl Learner {
         self.backend.scheduler.close();
         self.trainer.checkpoints.remove_old()?;
         let closed = Instant::now();
-        let streams =
-            || self.backend.workers.streams(Role::Actor) + self.backend.workers.streams(Role::Evaluator);
+        let streams = || {
+            self.backend.workers.streams(Role::Actor)
+                + self.backend.workers.streams(Role::Evaluator)
+        };
         while streams() > 0 && closed.elapsed() < SHUTDOWN_GRACE {
             std::thread::sleep(POLL_INTERVAL / 5);
         }

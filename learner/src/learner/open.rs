@@ -63,7 +63,8 @@ impl Learner {
         let state = match manifests.last() {
             Some(last) => State::resume(&config, compute, writer.run(), last)?,
             None => {
-                let weights = first.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
+                let weights =
+                    first.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
                 State::new(&config, &weights, compute)
             }
         };
@@ -79,7 +80,8 @@ impl Learner {
         }
 
         let engine = manifests.last().and_then(|last| last.engine.clone());
-        let actor_setup = Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model)?);
+        let actor_setup =
+            Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model)?);
         let scheduler = Arc::new(EvaluationScheduler::new(
             writer.clone(),
             &config,
@@ -88,7 +90,13 @@ impl Learner {
             plan.stages.len() > 1,
         )?);
         let origin = models.init.map(outply_store::sha256);
-        let checkpoints = Checkpoints::new(&config, writer.clone(), scheduler.clone(), actor_setup.clone(), origin);
+        let checkpoints = Checkpoints::new(
+            &config,
+            writer.clone(),
+            scheduler.clone(),
+            actor_setup.clone(),
+            origin,
+        );
         let backend = Backend {
             dispatcher: Arc::new(Dispatcher::new(&config, sender)),
             actor_setup,
@@ -97,7 +105,8 @@ impl Learner {
             workers: Default::default(),
             failure: Default::default(),
         };
-        let mut trainer = Trainer::new(config, plan, state, checkpoints, backend.dispatcher.clone());
+        let mut trainer =
+            Trainer::new(config, plan, state, checkpoints, backend.dispatcher.clone());
         if freezes {
             trainer.freeze_reference()?;
         }

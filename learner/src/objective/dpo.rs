@@ -69,7 +69,8 @@ mod tests {
         // The odds go from 1:9 to 1:3, so the margin is ln 3, and at β = 1 the loss is −ln(3/4).
         let [policy, reference] =
             [[0.2, 0.6], [0.1, 0.9]].map(|row| Tensor::from_slice2(&[row]).log());
-        let Loss { value, metrics } = Dpo { beta: 1.0, nll_weight: 0.5 }.of_log_probabilities(&policy, &reference);
+        let Loss { value, metrics } =
+            Dpo { beta: 1.0, nll_weight: 0.5 }.of_log_probabilities(&policy, &reference);
         assert!((value.double_value(&[]) + 0.75f64.ln() + 0.5 * 0.2f64.ln()).abs() < 1e-12);
         assert!((metrics[0].1.double_value(&[]) - 3f64.ln()).abs() < 1e-12);
         assert_eq!(metrics[1].1.double_value(&[]), 0.0);

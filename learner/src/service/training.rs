@@ -140,11 +140,13 @@ impl Connection<'_> {
             if actors_version.replace(snapshot.version) != Some(snapshot.version) {
                 for chunk in snapshot.weights.iter() {
                     self.send(to_actor::Message::Weights(chunk.clone())).await?;
-                    metrics::counter!("outply_weight_bytes_total").increment(chunk.data.len() as u64);
+                    metrics::counter!("outply_weight_bytes_total")
+                        .increment(chunk.data.len() as u64);
                 }
             }
             let ended = std::mem::take(&mut locked(&self.state).games_ended);
-            request.starts = actor_setup.start_positions(ended).map_err(|error| failure.raise(error))?;
+            request.starts =
+                actor_setup.start_positions(ended).map_err(|error| failure.raise(error))?;
             self.send(to_actor::Message::Order(request)).await?;
         }
     }
@@ -160,7 +162,10 @@ impl Connection<'_> {
         }
     }
 
-    async fn take_batches(&self, incoming: &mut Streaming<FromActor>) -> Result<Infallible, Status> {
+    async fn take_batches(
+        &self,
+        incoming: &mut Streaming<FromActor>,
+    ) -> Result<Infallible, Status> {
         loop {
             match receive(incoming).await?.message {
                 Some(from_actor::Message::Batch(batch)) => self.take(&batch).await,
@@ -179,7 +184,8 @@ impl Connection<'_> {
         let Some(mut request) = self.close_request(batch) else {
             return self.reject(size, Rejection::Order);
         };
-        let of_wanted_kind = if request.is_for_positions { batch.surveys.len() } else { batch.groups.len() };
+        let of_wanted_kind =
+            if request.is_for_positions { batch.surveys.len() } else { batch.groups.len() };
         if of_wanted_kind != size || size > request.count {
             return self.reject(size, Rejection::Order);
         }
@@ -193,7 +199,8 @@ impl Connection<'_> {
     fn delivery(&self, batch: &wire::Batch, request: &mut OpenRequest) -> Delivery {
         let settings = &self.backend.actor_setup.settings;
         let group = |(at, sent)| {
-            let group = ScoredGroup::check(sent, settings).map_err(|why| self.reject(1, why)).ok()?;
+            let group =
+                ScoredGroup::check(sent, settings).map_err(|why| self.reject(1, why)).ok()?;
             Some(((request.id, at), group))
         };
         let position = |sent| {
@@ -226,7 +233,8 @@ impl Connection<'_> {
         let at = state.open.iter().position(|open| open.id == batch.order)?;
         let request = state.open.remove(at)?;
         state.last_took = request.sent.elapsed();
-        state.games_ended = (state.games_ended + batch.games_ended as usize).min(self.backend.actor_setup.games);
+        state.games_ended =
+            (state.games_ended + batch.games_ended as usize).min(self.backend.actor_setup.games);
         Some(request)
     }
 
@@ -234,7 +242,9 @@ impl Connection<'_> {
         self.handle.reject(groups as u64, why);
         if !std::mem::replace(&mut locked(&self.state).has_warned, true) {
             let name = self.handle.name();
-            tracing::warn!("rejected a group of actor {name}: {why}; further ones are only counted");
+            tracing::warn!(
+                "rejected a group of actor {name}: {why}; further ones are only counted"
+            );
         }
     }
 }

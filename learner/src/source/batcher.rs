@@ -41,11 +41,16 @@ impl Batcher {
             self.add_fresh(group, context)?;
         }
         let wanted = self.settings.groups_per_step;
-        let is_overdue = self.dropped.len() >= MAX_DROPPED_BATCHES * wanted && !self.groups.is_empty();
+        let is_overdue =
+            self.dropped.len() >= MAX_DROPPED_BATCHES * wanted && !self.groups.is_empty();
         Ok((self.groups.len() >= wanted || is_overdue).then(|| self.take(context)))
     }
 
-    fn add_fresh(&mut self, group: RewardedGroup, context: &mut Context) -> Result<(), LearnerError> {
+    fn add_fresh(
+        &mut self,
+        group: RewardedGroup,
+        context: &mut Context,
+    ) -> Result<(), LearnerError> {
         if !group.is_flat || self.settings.keep_flat {
             self.flat_run = 0;
             self.groups.push(group);
@@ -99,7 +104,8 @@ fn measure(group: &RewardedGroup, meter: &mut Meter) {
     meter.add("reward_mate", mean(|terms| terms.mate));
     meter.add("reward_repetition", mean(|terms| terms.repetition));
     let surprises = group.scored.samples.iter().map(|sample| -f64::from(sample.log_probability));
-    meter.add("entropy", surprises.zip(weights()).map(|(surprise, weight)| surprise * weight).sum());
+    meter
+        .add("entropy", surprises.zip(weights()).map(|(surprise, weight)| surprise * weight).sum());
     meter.add("flat_share", group.is_flat.into());
     if let Some(lost) = group.scored.centipawns_lost {
         meter.add("centipawns_lost", lost.into());
@@ -123,10 +129,16 @@ mod tests {
         let game = Game::new();
         let sample = |(at, cp): (usize, i32)| {
             let (played, cp) = (game.legal_moves()[at], Centipawns::new(cp));
-            ScoredMove { index: game.index(played), played: Some(played), log_probability: -3.0, cp }
+            ScoredMove {
+                index: game.index(played),
+                played: Some(played),
+                log_probability: -3.0,
+                cp,
+            }
         };
         let samples = [(0, 0), (1, gap)].map(sample).into();
-        let scored = ScoredGroup { game, samples, kept: None, threshold: None, centipawns_lost: None };
+        let scored =
+            ScoredGroup { game, samples, kept: None, threshold: None, centipawns_lost: None };
         Rewards::new(config).unwrap().of_batch(vec![((version, 0), scored)], version).remove(0)
     }
 
@@ -135,8 +147,12 @@ mod tests {
         let mut config = Config::default();
         (config.grpo.max_lag, config.grpo.groups_per_step) = (8, 2);
         let (mut progress, mut meter) = (Progress::default(), Meter::new());
-        let mut context =
-            Context { step: 20, progress: &mut progress, meter: &mut meter, waited: Duration::ZERO };
+        let mut context = Context {
+            step: 20,
+            progress: &mut progress,
+            meter: &mut meter,
+            waited: Duration::ZERO,
+        };
         let mut batcher = Batcher::new(&config);
         let batches = [(11, 50), (12, 50), (19, 0), (0, 50), (20, 50)].map(|(version, gap)| {
             let batch = batcher.add(group(&config, version, gap), &mut context).unwrap()?;

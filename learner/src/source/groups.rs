@@ -51,7 +51,10 @@ impl GroupSource {
 impl Source for GroupSource {
     type Example = GroupExample;
 
-    fn next_batch(&mut self, context: &mut Context) -> Result<Option<Vec<GroupExample>>, LearnerError> {
+    fn next_batch(
+        &mut self,
+        context: &mut Context,
+    ) -> Result<Option<Vec<GroupExample>>, LearnerError> {
         if let Some(examples) = self.replay.next_batch() {
             return Ok(Some(examples));
         }

@@ -25,7 +25,10 @@ pub trait Source {
 
     /// The examples of the next train step, or `None` if they are not there yet. It must not block, other
     /// than in [`Context::receive`].
-    fn next_batch(&mut self, context: &mut Context) -> Result<Option<Vec<Self::Example>>, LearnerError>;
+    fn next_batch(
+        &mut self,
+        context: &mut Context,
+    ) -> Result<Option<Vec<Self::Example>>, LearnerError>;
 
     /// What it needs from the actors when `done` of its stage has passed, if it needs anything.
     fn rollouts(&self, _done: f64) -> Option<Rollouts> {

@@ -25,7 +25,11 @@ pub struct PositionSource {
 
 impl PositionSource {
     pub fn new(config: &Config, deliveries: Receiver<Delivery>, holds_out: bool) -> Self {
-        Self { deliveries, current: Delivery::default(), buffer: PositionBuffer::new(config, holds_out) }
+        Self {
+            deliveries,
+            current: Delivery::default(),
+            buffer: PositionBuffer::new(config, holds_out),
+        }
     }
 }
 
@@ -33,7 +37,10 @@ impl Source for PositionSource {
     type Example = PositionExample;
 
     /// New positions come first. Used ones are replayed only while no delivery is waiting.
-    fn next_batch(&mut self, context: &mut Context) -> Result<Option<Vec<PositionExample>>, LearnerError> {
+    fn next_batch(
+        &mut self,
+        context: &mut Context,
+    ) -> Result<Option<Vec<PositionExample>>, LearnerError> {
         if !self.buffer.has_fresh_batch() {
             self.current = Delivery::default();
             if !(self.deliveries.is_empty() && self.buffer.can_fill_batch()) {
@@ -162,7 +169,10 @@ mod tests {
             }
             assert_eq!(fresh, 1600);
             // The first replays are capped by how few positions the buffer holds.
-            assert!((0.0..=16.0).contains(&(1600.0 * reuse - trained as f64)), "{reuse}: {trained}");
+            assert!(
+                (0.0..=16.0).contains(&(1600.0 * reuse - trained as f64)),
+                "{reuse}: {trained}"
+            );
         }
     }
 

@@ -31,10 +31,13 @@ fn pairs() -> Vec<PreferencePair> {
 fn batch(method: Method, pairs: &[PreferencePair]) -> Box<dyn Batch> {
     let played = |pair: &PreferencePair| PlayedMove::new(&pair.game, pair.chosen);
     match method {
-        Method::Dpo => {
-            Box::new((&Dpo { beta: 0.1, nll_weight: 0.0 }, pairs.iter().map(Into::into).collect::<Vec<_>>()))
+        Method::Dpo => Box::new((
+            &Dpo { beta: 0.1, nll_weight: 0.0 },
+            pairs.iter().map(Into::into).collect::<Vec<_>>(),
+        )),
+        Method::RewardModel => {
+            Box::new((&BradleyTerry, pairs.iter().map(Into::into).collect::<Vec<_>>()))
         }
-        Method::RewardModel => Box::new((&BradleyTerry, pairs.iter().map(Into::into).collect::<Vec<_>>())),
         _ => Box::new((&Imitation, pairs.iter().map(played).collect::<Vec<_>>())),
     }
 }

@@ -1,6 +1,5 @@
 //! `outply env`: the chess environment for language models.
 
-mod check;
 mod eval;
 mod rules;
 mod serve;
@@ -8,9 +7,9 @@ mod tasks;
 
 use std::path::PathBuf;
 
-use outply_textenv::{Summary, Trace};
+use outply_textenv::{SelfCheck, Summary, Trace};
 
-use crate::failure::{Blame, bad_usage};
+use crate::failure::bad_usage;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -24,10 +23,10 @@ enum Command {
     /// Write distinct, balanced middlegames; the same seed gives the same tasks
     Tasks(tasks::Args),
     /// Check the environment with no model: reading replies, grading, and that farming does not pay
-    Check(check::Args),
+    Check(rules::Engines),
     /// Serve reset, step and close over HTTP
     Serve(serve::Args),
-    /// Have a model or a yardstick play the tasks; repeat the command to resume
+    /// Have a model or a baseline play the tasks; repeat the command to resume
     Eval(Box<eval::Args>),
     /// Give each model's rewards with intervals, and the differences between models
     Summarize {
@@ -40,11 +39,18 @@ enum Command {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     match args.command {
         Command::Tasks(args) => tasks::run(args, output),
-        Command::Check(args) => check::run(args, output),
+        Command::Check(engines) => check(&engines, output),
         Command::Serve(args) => serve::run(args, output),
         Command::Eval(args) => eval::run(*args, output),
         Command::Summarize { paths } => summarize(&paths, output),
     }
+}
+
+fn check(engines: &rules::Engines, output: Output) -> anyhow::Result<()> {
+    let report = SelfCheck::run(&engines.start()?)?;
+    output.print(&report)?;
+    anyhow::ensure!(report.passed(), "a check failed; try another Stockfish with --engine");
+    Ok(())
 }
 
 fn summarize(paths: &[PathBuf], output: Output) -> anyhow::Result<()> {
@@ -53,7 +59,7 @@ fn summarize(paths: &[PathBuf], output: Output) -> anyhow::Result<()> {
         let file = Trace::file(path);
         let place = file.canonicalize().ok();
         if place.is_none() || !files.contains(&place) {
-            traces.extend(Trace::read_all(&file).map_err(Blame::blame)?);
+            traces.extend(Trace::read_all(&file)?);
             files.push(place);
         }
     }

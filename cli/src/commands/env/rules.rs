@@ -7,7 +7,6 @@ use outply_engine::{Analyst, find_stockfish};
 use outply_textenv::{Rubric, Settings, Show};
 use serde::de::DeserializeOwned;
 
-use crate::failure::Blame;
 use crate::machine;
 
 #[derive(clap::Args)]
@@ -47,7 +46,7 @@ impl Rules {
         settings.grader_depth = self.grader_depth;
         settings.rubric = self.rubric;
         settings.show = self.show;
-        settings.checked().map_err(Blame::blame)
+        Ok(settings.checked()?)
     }
 }
 
@@ -63,9 +62,7 @@ pub struct Engines {
 
 impl Engines {
     pub fn start(&self) -> anyhow::Result<Analyst> {
-        let count = self.engines.unwrap_or(machine::cores().min(8));
-        find_stockfish(self.engine.as_deref())
-            .and_then(|path| Analyst::start(&path, count))
-            .map_err(Blame::blame)
+        let count = self.engines.unwrap_or(outply_launch::cores().min(8));
+        Ok(Analyst::start(&find_stockfish(self.engine.as_deref())?, count)?)
     }
 }

@@ -9,7 +9,7 @@ use outply_textenv::Task;
 use serde::Serialize;
 
 use super::rules::Engines;
-use crate::failure::{Blame, bad_input};
+use crate::failure::bad_input;
 use crate::output::Output;
 
 pub const DEFAULT_COUNT: usize = 50;
@@ -38,7 +38,7 @@ struct Written {
 
 pub fn run(Args { count, seed, out, engines }: Args, output: Output) -> anyhow::Result<()> {
     let (stop, mut file) = (crate::interrupt::flag()?, WholeFile::create(&out).map_err(bad_input)?);
-    let tasks = Task::generate(count, seed, &engines.start()?, &stop).map_err(Blame::blame)?;
+    let tasks = Task::generate(count, seed, &engines.start()?, &stop)?;
     anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted; no task was written");
     tasks.iter().try_for_each(|task| file.write_json(task))?;
     file.finish()?;

@@ -7,7 +7,6 @@ use outply_engine::find_stockfish;
 use outply_evaluator::Ladder;
 
 use super::players::{self, Common};
-use crate::failure::Blame;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -31,14 +30,12 @@ pub fn run(
     Args { player, games, seed, option, common }: Args,
     output: Output,
 ) -> anyhow::Result<()> {
-    let player = common.player(&player, None, &option)?;
-    let stockfish = &find_stockfish(common.engine.as_deref()).map_err(Blame::blame)?;
+    let player = common.players().player(&player, None, &option)?;
+    let stockfish = &find_stockfish(common.engine.as_deref())?;
     let ladder =
         Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
     let stop = crate::interrupt::flag()?;
-    let report = ladder
-        .rate(&player, &stop, |a, b| tracing::info!("{a} against {b}"))
-        .map_err(Blame::blame)?;
+    let report = ladder.rate(&player, &stop, |a, b| tracing::info!("{a} against {b}"))?;
     if stop.load(Ordering::Relaxed) {
         tracing::warn!("stopped early; only the finished pairs count");
     }

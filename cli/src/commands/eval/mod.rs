@@ -3,7 +3,6 @@
 mod games_needed;
 mod ladder;
 mod matches;
-mod pgn;
 pub mod players;
 mod puzzles;
 mod stats;

@@ -1,23 +1,21 @@
-//! From a PLAYER argument to a player.
+//! The flags of every command that has players.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use outply_engine::{EngineCommand, Timeouts, find_stockfish};
-use outply_evaluator::{Pace, Player};
+use outply_evaluator::Pace;
+use outply_matches::Players;
 use outply_model::DeviceChoice;
 
 use crate::access::ClientArgs;
-use crate::failure::{Blame, bad_usage};
-use crate::{checkpoint, machine};
+use crate::machine;
 
 pub const HELP: &str = "A checkpoint, random, stockfish:depth=N, stockfish:elo=N or uci:COMMAND";
 
 /// The most games of one match, which keeps its openings in memory.
 const MAX_GAMES: usize = 2_000_000;
 
-/// The flags of every command that has players.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Common {
     /// The limit of an engine that has none of its own: depth=N, nodes=N, movetime=MS or tc=SECONDS+INCREMENT
     #[arg(long, default_value_t)]
@@ -57,81 +55,18 @@ pub fn even_games(text: &str) -> Result<usize, String> {
 }
 
 impl Common {
-    /// For a command that has none of these flags but `--engine`.
-    pub fn with_engine(engine: Option<PathBuf>) -> Self {
-        let (limit, device, client) =
-            (Pace::default(), DeviceChoice::Auto, ClientArgs::from_environment());
-        Self { limit, temperature: 0.0, timeout: None, concurrency: None, engine, device, client }
-    }
-
     pub fn threads(&self) -> usize {
-        self.concurrency.unwrap_or_else(machine::cores)
+        self.concurrency.unwrap_or_else(outply_launch::cores)
     }
 
-    /// `limit` and `options` are this player's own flags.
-    pub fn player(
-        &self,
-        name: &str,
-        limit: Option<Pace>,
-        options: &[String],
-    ) -> anyhow::Result<Player> {
-        let (kind, rest) = name.split_once(':').unwrap_or((name, ""));
-        let (mut command, own_limit) = match kind.to_ascii_lowercase().as_str() {
-            "uci" => (EngineCommand::parse(rest).map_err(Blame::blame)?, None),
-            "stockfish" => self.stockfish(name, rest)?,
-            _ if limit.is_some() || !options.is_empty() => {
-                return Err(bad_usage(format!(
-                    "{name} is no engine, so it takes no limit and no option"
-                )));
-            }
-            "random" if rest.is_empty() => return Ok(Player::random()),
-            _ => return self.checkpoint(name),
-        };
-        for option in options {
-            let (key, value) = option
-                .split_once('=')
-                .ok_or_else(|| bad_usage(format!("write the option {option:?} as NAME=VALUE")))?;
-            command = command.with_option(key.trim(), value.trim());
+    pub fn players(&self) -> Players {
+        Players {
+            loader: self.client.loader(),
+            device: self.device,
+            temperature: self.temperature,
+            stockfish: self.engine.clone(),
+            limit: self.limit,
+            timeout: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
         }
-        if let Some(timeout) = self.timeout.map(|seconds| Duration::from_secs(seconds.into())) {
-            command = command.with_timeouts(Timeouts {
-                grace: timeout,
-                untimed: timeout,
-                ..Timeouts::default()
-            });
-        }
-        Ok(Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)))
-    }
-
-    /// `settings` is a limit, `elo=N`, or both with a comma between.
-    fn stockfish(
-        &self,
-        name: &str,
-        settings: &str,
-    ) -> anyhow::Result<(EngineCommand, Option<Pace>)> {
-        let mut command =
-            EngineCommand::program(find_stockfish(self.engine.as_deref()).map_err(Blame::blame)?);
-        let mut limit = None;
-        for setting in settings.to_ascii_lowercase().split_terminator(',') {
-            match setting.strip_prefix("elo=") {
-                Some(elo) => {
-                    command =
-                        command.with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo)
-                }
-                None => {
-                    limit = Some(
-                        setting
-                            .parse()
-                            .map_err(|why| bad_usage(format!("{name}: {why}, or elo=N")))?,
-                    )
-                }
-            }
-        }
-        Ok((command, limit))
-    }
-
-    fn checkpoint(&self, name: &str) -> anyhow::Result<Player> {
-        let policy = checkpoint::load_with(name, &self.client)?.policy(name, self.device)?;
-        Ok(Player::sampling(name, policy, self.temperature))
     }
 }

@@ -7,7 +7,7 @@ use outply_evaluator::solve_puzzles;
 use outply_formats::PuzzleReader;
 
 use super::players::{self, Common};
-use crate::failure::{Blame, bad_input, bad_usage};
+use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 use crate::terminal;
 
@@ -33,7 +33,7 @@ pub fn run(
     output: Output,
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
-    let player = common.player(&player, None, &option)?;
+    let player = common.players().player(&player, None, &option)?;
     let (stop, mut damage) = (crate::interrupt::flag()?, None);
     let puzzles = reader.by_ref().map_while(|read| read.map_err(|error| damage = Some(error)).ok());
     let puzzles = puzzles.fuse().take(count.map_or(usize::MAX, usize::from));
@@ -42,9 +42,9 @@ pub fn run(
         bar.set_position(report.puzzles())
     });
     bar.finish_and_clear();
-    let mut report = report.map_err(Blame::blame)?;
+    let mut report = report?;
     report.skipped = reader.skipped();
-    outply_learner::report_skipped(&path, reader.skipped(), reader.problems());
+    outply_formats::report_skipped(&path, reader.skipped(), reader.problems());
     if let Some(error) = damage {
         return Err(bad_input(error));
     } else if stop.load(Ordering::Relaxed) {

@@ -1,9 +1,6 @@
 //! `outply eval stats`: the statistics of a match that was played elsewhere.
 
-use std::fmt;
-
-use outply_rating::{Method, PairStatistics, Sprt, SprtModel, Verdict, resolvable_elo};
-use serde::Serialize;
+use outply_rating::{PentanomialReport, Sprt, SprtModel};
 
 use crate::failure::bad_input;
 use crate::output::Output;
@@ -45,67 +42,8 @@ fn counts(text: &str) -> Result<[u64; 5], String> {
     })
 }
 
-#[derive(Serialize)]
-struct Report {
-    games: u64,
-    #[serde(flatten)]
-    statistics: PairStatistics,
-    resolvable_elo: f64,
-    llr: Option<f64>,
-    llr_bounds: Option<(f64, f64)>,
-    verdict: Option<Verdict>,
-    #[serde(skip)]
-    test: Option<Sprt>,
-}
-
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let test = |text: &str| Sprt::parse(text, args.model)?.with_error_rates(args.alpha, args.beta);
     let test = args.sprt.as_deref().map(test).transpose().map_err(bad_input)?;
-    let statistics = PairStatistics::of(&args.pentanomial);
-    let games = 2 * statistics.pairs;
-    output.print(&Report {
-        games,
-        statistics,
-        resolvable_elo: resolvable_elo(games),
-        llr: test.map(|test| test.llr(&args.pentanomial)),
-        llr_bounds: test.map(|test| test.bounds()),
-        verdict: test.and_then(|test| test.verdict(&args.pentanomial)),
-        test,
-    })
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let PairStatistics {
-            score, elo, elo_error, elo_low, elo_high, los, nelo, nelo_error, ..
-        } = self.statistics;
-        writeln!(f, "Games  {}; score {score:.4}", self.games)?;
-        writeln!(
-            f,
-            "Elo    {elo:+.2} ± {elo_error:.2} (95% interval {elo_low:+.2} to {elo_high:+.2})"
-        )?;
-        writeln!(f, "nElo   {nelo:+.2} ± {nelo_error:.2}")?;
-        match 100.0 * los {
-            ..0.01 => writeln!(f, "LOS    under 0.01%")?,
-            99.99.. => writeln!(f, "LOS    over 99.99%")?,
-            percent => writeln!(f, "LOS    {percent:.2}%")?,
-        }
-        if let (Some(test), Some(llr)) = (self.test, self.llr) {
-            let (lower, upper) = test.bounds();
-            let verdict = match self.verdict {
-                Some(Verdict::H0) => "H0, the lower edge, is accepted",
-                Some(Verdict::H1) => "H1, the higher edge, is accepted",
-                None => "undecided, so play on",
-            };
-            writeln!(f, "LLR    {llr:.2} ({lower:.2}, {upper:.2}) for {test}: {verdict}")?;
-        }
-        f.write_str(match self.statistics.method {
-            Method::Normal => "",
-            Method::Likelihood => {
-                "Too few pairs differ to measure their spread, so the interval is a likelihood ratio's."
-            }
-            Method::Wilson if self.games == 0 => "With no games, any difference is possible.",
-            Method::Wilson => "All pairs scored the same, so the interval is Wilson's.",
-        })
-    }
+    output.print(&PentanomialReport::new(&args.pentanomial, test))
 }

@@ -7,10 +7,10 @@ use shakmaty::{Chess, Outcome, Position};
 
 use super::word;
 use crate::error::quoted;
+use crate::game_record::name_key;
 use crate::lines::MAX_BYTES;
 use crate::main_line::pass;
 use crate::notation::{illegal, parse_move};
-use crate::game_record::name_key;
 use crate::{GameRecord, MainLine, Problem};
 
 const MAX_VARIATION_DEPTH: usize = 256;

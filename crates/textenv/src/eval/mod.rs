@@ -10,10 +10,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use outply_engine::Analyst;
 
-pub use crate::agent::{Agent, Answer, Message, Sampling, Usage};
 pub use self::endpoint::{Endpoint, EndpointSettings, Prices};
 use self::journal::Journal;
 pub use self::script::Script;
+pub use crate::agent::{Agent, Answer, Message, Sampling, Usage};
 pub use crate::deprecated::*;
 use crate::{EnvError, Episode, FORMAT, MAX_REPLY, Settings, Task, Trace};
 

@@ -36,14 +36,17 @@ pub struct GroupObjective(Arc<dyn OnPolicy>);
 
 impl GroupObjective {
     pub fn new(config: &Config) -> Result<Self, LearnerError> {
-        let (known, wanted) = (|| inventory::iter::<Registration>.into_iter(), &config.grpo.objective);
+        let (known, wanted) =
+            (|| inventory::iter::<Registration>.into_iter(), &config.grpo.objective);
         if let Some(found) = known().find(|each| each.name == wanted) {
             return Ok(Self((found.build)(config)));
         }
         let mut names: Vec<_> = known().map(|each| each.name).collect();
         names.sort_unstable();
         let names = names.join(", ");
-        Err(LearnerError::Config(format!("grpo.objective is {wanted:?}; it must be one of {names}")))
+        Err(LearnerError::Config(format!(
+            "grpo.objective is {wanted:?}; it must be one of {names}"
+        )))
     }
 
     pub fn advantages(&self, group: &GroupExample) -> Vec<f32> {

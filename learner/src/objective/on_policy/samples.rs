@@ -41,7 +41,11 @@ pub struct Samples {
 impl Samples {
     /// A position with few legal moves has fewer distinct samples. Its row is filled up with repeats of
     /// its first sample that weigh nothing.
-    pub(super) fn new(groups: &[GroupExample], advantages_of: impl Fn(&GroupExample) -> Vec<f32>, outputs: &Outputs) -> Self {
+    pub(super) fn new(
+        groups: &[GroupExample],
+        advantages_of: impl Fn(&GroupExample) -> Vec<f32>,
+        outputs: &Outputs,
+    ) -> Self {
         let size = groups.iter().map(|group| group.samples.len()).max().unwrap_or(0);
         let (mut all, mut advantages, mut is_repeat) = (Vec::new(), Vec::new(), Vec::new());
         for group @ GroupExample { samples, .. } in groups {
@@ -73,4 +77,3 @@ impl Samples {
         (values * &self.weights).sum(None) / self.weights.size()[0] as f64
     }
 }
-

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use outply_config::Data;
-use outply_formats::{report_skipped, Dropped, GameRecord, Kind, MainLine, Reader, Record};
+use outply_formats::{Dropped, GameRecord, Kind, MainLine, Reader, Record, report_skipped};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use super::shuffle::{Pass, Shuffle};
 use super::{Dataset, Stream, lowest};
-use crate::sync::locked;
 use crate::objective::imitation::PlayedMove;
+use crate::sync::locked;
 use crate::{Config, LearnerError};
 
 /// The held-out games are a twentieth of the first games, up to a limit.
@@ -136,10 +136,7 @@ impl Split {
         let slice = |name, unseen| {
             let own =
                 turns.iter().filter(|(game, _)| self.positions.contains(&game.key()) == unseen);
-            (
-                name,
-                own.map(|(game, played)| PlayedMove::new(game, *played)).collect(),
-            )
+            (name, own.map(|(game, played)| PlayedMove::new(game, *played)).collect())
         };
         vec![slice("never trained on", true), slice("also in other games", false)]
     }

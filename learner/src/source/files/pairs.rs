@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use outply_formats::{PreferencePair, PairReader, report_skipped};
+use outply_formats::{PairReader, PreferencePair, report_skipped};
 
 use super::shuffle::{Pass, Shuffle};
 use super::{Dataset, Stream, lowest};
@@ -31,7 +31,10 @@ fn held_positions(path: &Path) -> Result<HashSet<u64>, LearnerError> {
     Ok(lowest(keys.collect::<Result<Vec<_>, _>>()?.into_iter(), HELD_SHARE, MOST_HELD))
 }
 
-fn training_pass(path: &Path, held: Arc<HashSet<u64>>) -> Result<Pass<PreferencePair>, LearnerError> {
+fn training_pass(
+    path: &Path,
+    held: Arc<HashSet<u64>>,
+) -> Result<Pass<PreferencePair>, LearnerError> {
     let kept = PairReader::open(path)?
         .filter(move |read| !read.as_ref().is_ok_and(|pair| held.contains(&pair.game.key())));
     Ok(Box::new(kept.map(|read| Ok((read?, vec![0])))))
@@ -70,11 +73,15 @@ where
     );
     let seed = config.seed;
     let open = move |skip| {
-        let mut shuffle = Shuffle::new(move || training_pass(&path, held.clone()), WINDOW, seed, skip);
+        let mut shuffle =
+            Shuffle::new(move || training_pass(&path, held.clone()), WINDOW, seed, skip);
         Box::new(move || shuffle.next(|pair, _| pair.into())) as Stream<E>
     };
     let held_out = GAPS.into_iter().map(|(_, name)| name).zip(slices).collect();
-    Ok((Dataset { held_out, open: Box::new(open), dropped: Arc::new(Mutex::new(dropped)) }, training))
+    Ok((
+        Dataset { held_out, open: Box::new(open), dropped: Arc::new(Mutex::new(dropped)) },
+        training,
+    ))
 }
 
 #[cfg(test)]

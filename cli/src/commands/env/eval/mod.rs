@@ -1,7 +1,7 @@
-//! `outply env eval`: a model or a yardstick plays the tasks.
+//! `outply env eval`: a model or a baseline plays the tasks.
 
+mod baseline;
 mod model;
-mod yardstick;
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -9,11 +9,10 @@ use std::sync::atomic::Ordering;
 use outply_textenv::eval::{Evaluation, EvaluationOutcome, Sampling};
 use outply_textenv::{Score, Summary, Task, Trace};
 
+use self::baseline::Baseline;
 use self::model::ModelArgs;
-use self::yardstick::Yardstick;
 use super::rules::{Engines, Rules};
 use super::tasks::DEFAULT_COUNT;
-use crate::failure::Blame;
 use crate::machine;
 use crate::output::Output;
 
@@ -22,7 +21,7 @@ pub struct Args {
     /// The directory for traces.jsonl. Episodes that it already holds are not played again
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Play a yardstick instead of a model: a checkpoint, random, stockfish:depth=N, stockfish:elo=N,
+    /// Play a baseline instead of a model: a checkpoint, random, stockfish:depth=N, stockfish:elo=N,
     /// uci:COMMAND, script:repeater or script:quitter
     #[arg(long, conflicts_with_all = ["base_url", "model"])]
     player: Option<String>,
@@ -49,13 +48,11 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (stop, settings) = (crate::interrupt::flag()?, args.rules.settings()?);
     let model = args.player.is_none().then(|| args.model.connect(&stop)).transpose()?;
-    let given = args.tasks.as_deref().map(Task::read_file).transpose().map_err(Blame::blame)?;
+    let given = args.tasks.as_deref().map(Task::read_file).transpose()?;
     let analyst = &args.engines.start()?;
     let count =
         args.episodes.map_or(DEFAULT_COUNT, |episodes| DEFAULT_COUNT.min(episodes as usize));
-    let tasks = &given
-        .map_or_else(|| Task::generate(count, 0, analyst, &stop), Ok)
-        .map_err(Blame::blame)?;
+    let tasks = &given.map_or_else(|| Task::generate(count, 0, analyst, &stop), Ok)?;
     anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted before the first episode");
     let episodes =
         args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
@@ -76,12 +73,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             plan.play(&args.out, &|| Ok(Box::new(endpoint)), &stop, log)
         }
         None => {
-            let yardstick = Yardstick::new(plan.model, args.engines.engine, analyst)?;
-            plan.concurrency = plan.concurrency.min(yardstick.most_at_once());
-            plan.play(&args.out, &|| yardstick.new_agent(), &stop, log)
+            let baseline = Baseline::new(plan.model, args.engines.engine, analyst)?;
+            plan.concurrency = plan.concurrency.min(baseline.most_at_once());
+            plan.play(&args.out, &|| baseline.new_agent(), &stop, log)
         }
     };
-    finish(played.map_err(Blame::blame)?, stop.load(Ordering::Relaxed), output)
+    finish(played?, stop.load(Ordering::Relaxed), output)
 }
 
 fn log(Trace { task, rollout, score, .. }: &Trace, done: usize, episodes: usize) {
@@ -103,7 +100,7 @@ fn finish(played: EvaluationOutcome, was_interrupted: bool, output: Output) -> a
     match failure {
         _ if unfinished == 0 => Ok(()),
         _ if was_interrupted => anyhow::bail!("interrupted: {left}; repeat the command to resume"),
-        Some(error) if error.is_bad_input() => Err(error.blame()),
+        Some(error) if error.is_bad_input() => Err(error.into()),
         Some(error) => anyhow::bail!("{error}. {left}; repeat the command to resume"),
         None => {
             tracing::warn!(

@@ -7,7 +7,7 @@ use std::time::Duration;
 use outply_textenv::eval::{Endpoint, EndpointSettings, Prices, Sampling};
 use serde_json::{Map, Value};
 
-use crate::failure::{Blame, bad_usage};
+use crate::failure::bad_usage;
 
 const DEFAULT_KEY_VARIABLE: &str = "OPENAI_API_KEY";
 
@@ -95,6 +95,6 @@ impl ModelArgs {
             cached_input: self.cached_input_price.unwrap_or(input),
             output,
         });
-        Ok((name, sampling, Endpoint::new(settings, stop.clone()).map_err(Blame::blame)?))
+        Ok((name, sampling, Endpoint::new(settings, stop.clone())?))
     }
 }

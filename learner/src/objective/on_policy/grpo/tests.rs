@@ -2,8 +2,15 @@ use tch::Kind;
 
 use super::*;
 
-const PLAIN: Grpo =
-    Grpo { temperature: 1.0, scale: Scale::None, clip: 0.2, beta: 0.0, kl: Kl::K3, ranking: 0.0, ranking_cp: 100.0 };
+const PLAIN: Grpo = Grpo {
+    temperature: 1.0,
+    scale: Scale::None,
+    clip: 0.2,
+    beta: 0.0,
+    kl: Kl::K3,
+    ranking: 0.0,
+    ranking_cp: 100.0,
+};
 
 fn logs<const N: usize>(probabilities: [f64; N]) -> Tensor {
     Tensor::from_slice2(&[probabilities]).log()
@@ -26,7 +33,12 @@ fn samples<const N: usize>(
     }
 }
 
-fn loss_and_gradient(grpo: Grpo, policy: &Tensor, reference: &Tensor, samples: &Samples) -> (f64, Vec<f64>) {
+fn loss_and_gradient(
+    grpo: Grpo,
+    policy: &Tensor,
+    reference: &Tensor,
+    samples: &Samples,
+) -> (f64, Vec<f64>) {
     let policy = policy.detach().copy().set_requires_grad(true);
     let loss = grpo.loss(&policy, reference, samples).value;
     loss.backward();
@@ -76,7 +88,8 @@ fn the_ranking_term_pulls_the_drawn_moves_towards_the_softmax_of_their_scores() 
     let policy = logs([0.5, 0.25, 0.25]);
     let cp = Tensor::from_slice2(&[[0.0, 100.0 * 3f64.ln(), 0.0]]);
     let drawn = Samples { cp, ..samples([0, 1, 0], [0.5, 0.25, 0.5], [0.0; 3]) };
-    let (loss, gradient) = loss_and_gradient(Grpo { ranking: 1.0, ..PLAIN }, &policy, &policy, &drawn);
+    let (loss, gradient) =
+        loss_and_gradient(Grpo { ranking: 1.0, ..PLAIN }, &policy, &policy, &drawn);
     assert_close(&[loss], &[0.25 * 1.5f64.ln() + 0.75 * 3f64.ln()], 1e-12);
     assert_close(&gradient, &[5.0 / 12.0, -5.0 / 12.0, 0.0], 1e-12);
 }
@@ -86,7 +99,8 @@ fn a_ratio_past_the_clip_stops_a_gain_but_not_a_correction() {
     let policy = logs([0.5, 0.5]);
     let (loss, gradient) = loss_and_gradient(PLAIN, &policy, &policy, &samples([0], [0.25], [1.0]));
     assert_close(&[loss, gradient[0], gradient[1]], &[-1.2, 0.0, 0.0], 1e-12);
-    let (loss, gradient) = loss_and_gradient(PLAIN, &policy, &policy, &samples([0], [0.25], [-1.0]));
+    let (loss, gradient) =
+        loss_and_gradient(PLAIN, &policy, &policy, &samples([0], [0.25], [-1.0]));
     assert_close(&[loss, gradient[0], gradient[1]], &[2.0, 1.0, -1.0], 1e-12);
 }
 
@@ -141,6 +155,7 @@ fn k3_is_never_negative_and_neither_overflows_nor_lets_go() {
 fn a_flat_group_gives_no_policy_gradient() {
     let flat = outply_reward::advantages(&[0.7; 3], outply_reward::Scale::Std);
     let drawn = samples([0, 1, 1], [0.4, 0.3, 0.3], [0, 1, 2].map(|at| f64::from(flat[at])));
-    let (loss, gradient) = loss_and_gradient(PLAIN, &logs([0.5, 0.25, 0.25]), &logs([0.2, 0.4, 0.4]), &drawn);
+    let (loss, gradient) =
+        loss_and_gradient(PLAIN, &logs([0.5, 0.25, 0.25]), &logs([0.2, 0.4, 0.4]), &drawn);
     assert_eq!((loss, gradient), (0.0, vec![0.0; 3]));
 }

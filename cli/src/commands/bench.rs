@@ -1,0 +1,67 @@
+//! `outply bench`: the real pipeline without evaluators, timed.
+
+use std::path::PathBuf;
+
+use outply_bench::Bench;
+use outply_config::Request;
+use outply_engine::find_stockfish;
+use outply_model::DeviceChoice;
+
+use crate::access::ClientArgs;
+use crate::failure::bad_usage;
+use crate::output::Output;
+use crate::{interrupt, machine};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The checkpoint to train. A trained one has more flat groups [default: random weights]
+    #[arg(long, value_name = "CHECKPOINT")]
+    init: Option<String>,
+    /// The engine's depth after each move
+    #[arg(long, value_name = "D")]
+    depth: Option<u32>,
+    /// How long to measure
+    #[arg(long, value_name = "S", default_value_t = 20.0)]
+    seconds: f64,
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// One setting, such as model.size=small; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Where the networks run: auto, cpu, cuda or cuda:N
+    #[arg(long)]
+    device: Option<DeviceChoice>,
+    /// Actors [default: one for each four cores]
+    #[arg(long, value_name = "N", value_parser = machine::count())]
+    actors: Option<usize>,
+    /// The Stockfish to use [default: the one on PATH, or the set-up's]
+    #[arg(long, value_name = "PATH")]
+    engine: Option<PathBuf>,
+    /// Afterwards, replay the groups over this many connections to a learner that takes no steps
+    #[arg(long, value_name = "CONNECTIONS", value_parser = machine::count())]
+    replay: Option<usize>,
+    /// Time only the learner's steps, on made-up groups, as when judging a GPU
+    #[arg(long, conflicts_with_all = ["replay", "actors", "depth"])]
+    learner_only: bool,
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    if !(0.1..=86_400.0).contains(&args.seconds) {
+        return Err(bad_usage(format!(
+            "--seconds is {}; it must be from 0.1 to 86400",
+            args.seconds
+        )));
+    }
+    let (scratch, loader) = (tempfile::tempdir()?, ClientArgs::default().loader());
+    let request = Request::new(Some(scratch.path().into()), args.config, args.set)
+        .flag("init", args.init)?
+        .flag("device", args.device)?
+        .flag("scoring.depth", args.depth)?;
+    let bench = Bench::new(request, &loader, args.seconds)?;
+    if args.learner_only {
+        return output.print(&bench.learner_only()?);
+    }
+    let stockfish = find_stockfish(args.engine.as_deref())?;
+    output.print(&bench.pipeline(&stockfish, args.actors, args.replay, &interrupt::flag()?)?)
+}

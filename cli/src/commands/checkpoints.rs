@@ -1,0 +1,117 @@
+//! `outply checkpoints`: finding a checkpoint, and taking it away.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use outply_checkpoints::Card;
+use outply_mirror::Mirror;
+use outply_store::{Entry, Run};
+use serde::Serialize;
+
+use crate::access::ClientArgs;
+use crate::failure::bad_input;
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List a run's checkpoints, with their results
+    List {
+        /// A run directory, a learner's URL or s3://BUCKET/FOLDER
+        run: String,
+        #[command(flatten)]
+        client: ClientArgs,
+    },
+    /// Verify a checkpoint, and print its model card
+    Show {
+        /// A model file, a checkpoint directory, or RUN@best, RUN@latest, RUN@reference or RUN@STEP
+        checkpoint: String,
+        #[command(flatten)]
+        client: ClientArgs,
+    },
+    /// Copy a checkpoint's model, verified, to a file, and its model card beside it
+    Pull {
+        /// A model file, a checkpoint directory, or RUN@best, RUN@latest, RUN@reference or RUN@STEP
+        checkpoint: String,
+        /// The file to write or replace; the card is FILE.md
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        #[command(flatten)]
+        client: ClientArgs,
+    },
+    /// Copy a run's checkpoints and results to S3-compatible storage
+    Push {
+        /// A run directory
+        run: PathBuf,
+        /// s3://BUCKET/FOLDER
+        url: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Listed {
+    checkpoints: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Pushed {
+    url: String,
+    uploaded: Vec<u64>,
+}
+
+pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
+    match args.command {
+        Command::List { run, client } => {
+            output.print(&Listed { checkpoints: client.loader().list(&run)? })
+        }
+        Command::Show { checkpoint, client } => {
+            output.print(&Card::new(&client.loader().load(&checkpoint)?, &checkpoint))
+        }
+        Command::Pull { checkpoint, out, client } => {
+            output.print(&client.loader().pull(&checkpoint, out)?)
+        }
+        Command::Push { run, url } => {
+            let run = Run::open(&run).map_err(bad_input)?;
+            output.print(&Pushed { uploaded: Mirror::new(&url)?.push(&run)?, url })
+        }
+    }
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.checkpoints.is_empty() {
+            return write!(f, "The run has no checkpoint yet.");
+        }
+        writeln!(
+            f,
+            "{:>9}  {:<10}  {:<12}  Elo against the reference (95% interval)",
+            "Step", "Phase", "SHA-256"
+        )?;
+        for Entry { step, sha256, best, evaluation, manifest, .. } in &self.checkpoints {
+            let result = evaluation.as_ref().map_or("-".into(), |played| {
+                format!(
+                    "{:+.0} ({:+.0} to {:+.0}) in {} games",
+                    played.elo, played.elo_low, played.elo_high, played.games
+                )
+            });
+            writeln!(
+                f,
+                "{step:>9}  {:<10}  {sha256:.12}  {result}{}",
+                manifest.phase,
+                if *best { "  <- best" } else { "" }
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Pushed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is up to date. Checkpoints uploaded: {}.", self.url, self.uploaded.len())
+    }
+}

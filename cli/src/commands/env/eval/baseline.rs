@@ -1,0 +1,64 @@
+//! Players that are no language model, to measure one against.
+
+use std::path::PathBuf;
+
+use outply_engine::Analyst;
+use outply_evaluator::{Mover, Player};
+use outply_game::Game;
+use outply_matches::Players;
+use outply_textenv::EnvError;
+use outply_textenv::eval::{Agent, Answer, Message, Script};
+
+use crate::commands::eval::players::Common;
+use crate::failure::bad_usage;
+
+pub enum Baseline<'a> {
+    Script(Script<'a>),
+    Player(Box<Player>),
+}
+
+struct MoverAgent(Mover);
+
+impl Agent for MoverAgent {
+    fn answer(&mut self, game: &Game, _: &[Message], seed: u64) -> Result<Answer, EnvError> {
+        self.0.choose(game, seed).map(Into::into).map_err(EnvError::NoReply)
+    }
+}
+
+impl<'a> Baseline<'a> {
+    pub fn new(
+        name: &str,
+        stockfish: Option<PathBuf>,
+        analyst: &'a Analyst,
+    ) -> anyhow::Result<Self> {
+        Ok(match name.strip_prefix("script:") {
+            Some("repeater") => Self::Script(Script::Repeater(analyst)),
+            Some("quitter") => Self::Script(Script::Quitter(analyst)),
+            Some(_) => {
+                return Err(bad_usage(format!(
+                    "{name} is no script; write script:repeater or script:quitter"
+                )));
+            }
+            None => {
+                let players = Players { stockfish, ..Common::default().players() };
+                Self::Player(Box::new(players.player(name, None, &[])?))
+            }
+        })
+    }
+
+    /// Each episode at once would be another engine process.
+    pub fn most_at_once(&self) -> usize {
+        match self {
+            Self::Player(player) if player.is_engine() => outply_launch::cores(),
+            _ => usize::MAX,
+        }
+    }
+
+    pub fn new_agent(&self) -> Result<Box<dyn Agent + 'a>, EnvError> {
+        outply_model::use_threads(1);
+        Ok(match self {
+            Self::Script(script) => Box::new(*script),
+            Self::Player(player) => Box::new(MoverAgent(player.mover()?)),
+        })
+    }
+}

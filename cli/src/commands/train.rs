@@ -1,0 +1,102 @@
+//! `outply train`, `pretrain`, `dpo` and `reward-model`: every role on this machine.
+
+use std::path::PathBuf;
+
+use outply_config::{Method, Request, Settings};
+use outply_engine::find_stockfish;
+use outply_launch::LocalRun;
+
+use super::learner::Serving;
+use super::outcome::{Outcome, Plan};
+use crate::failure::bad_usage;
+use crate::machine;
+use crate::output::Output;
+use crate::settings::{self, TrainingArgs};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    training: TrainingArgs,
+    /// Actor processes [default: one for each four cores]
+    #[arg(long, value_name = "N", value_parser = machine::count())]
+    actors: Option<usize>,
+    /// The Stockfish to use [default: the one on PATH, or the set-up's]
+    #[arg(long, value_name = "PATH")]
+    engine: Option<PathBuf>,
+    #[command(flatten)]
+    serving: Serving,
+}
+
+#[derive(clap::Args)]
+pub struct PretrainArgs {
+    /// PGN files to imitate [default: none, and the engine teaches]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    games: Vec<PathBuf>,
+    /// Keep only games in which both players are rated this or more
+    #[arg(long, value_name = "ELO")]
+    min_rating: Option<u32>,
+    /// Keep only games in which both players are rated this or less
+    #[arg(long, value_name = "ELO")]
+    max_rating: Option<u32>,
+    #[command(flatten)]
+    train: Args,
+}
+
+#[derive(clap::Args)]
+pub struct PairsArgs {
+    /// Preference pairs, as `outply pairs` writes them
+    #[arg(long, value_name = "FILE")]
+    pairs: Option<PathBuf>,
+    #[command(flatten)]
+    train: Args,
+}
+
+pub fn grpo(args: Args, output: Output) -> anyhow::Result<()> {
+    let settings = args.resolve(args.training.request()?, Method::Grpo)?;
+    args.run(settings, output)
+}
+
+pub fn pretrain(args: PretrainArgs, output: Output) -> anyhow::Result<()> {
+    let PretrainArgs { games, min_rating, max_rating, train } = args;
+    let request = (train.training.request()?)
+        .flag("data.games", Some(games).filter(|games| !games.is_empty()))?
+        .flag("data.min_rating", min_rating)?
+        .flag("data.max_rating", max_rating)?;
+    let settings = train.resolve(request, Method::WarmStart)?;
+    if settings.config.data.games.is_empty() && min_rating.or(max_rating).is_some() {
+        return Err(bad_usage(
+            "--min-rating and --max-rating choose among games; give --games FILE",
+        ));
+    }
+    train.run(settings, output)
+}
+
+pub fn on_pairs(args: PairsArgs, method: Method, output: Output) -> anyhow::Result<()> {
+    let PairsArgs { pairs, train } = args;
+    let settings = train.resolve(train.training.request()?.flag("data.pairs", pairs)?, method)?;
+    if method == Method::Dpo && settings.config.init.is_none() {
+        tracing::warn!(
+            "without --init, DPO's reference is random weights; give it a trained checkpoint"
+        );
+    }
+    train.run(settings, output)
+}
+
+impl Args {
+    fn resolve(&self, request: Request, method: Method) -> anyhow::Result<Settings> {
+        Ok(settings::resolve(request.method(method), &self.serving.token.loader())?)
+    }
+
+    fn run(self, settings: Settings, output: Output) -> anyhow::Result<()> {
+        if self.training.dry_run {
+            return output.print(&Plan::from(settings));
+        }
+        let method = settings.config.method;
+        let needs_engine = method.has_actors() || settings.config.evaluation.ladder_games > 0;
+        let stockfish = needs_engine.then(|| find_stockfish(self.engine.as_deref())).transpose()?;
+        let Serving { listen, http, token, mirror } = self.serving;
+        let (actors, token_file) = (self.actors, token.token_file);
+        let run = LocalRun { settings, actors, stockfish, listen, http, mirror, token_file };
+        output.print(&Outcome::new(run.run(&*crate::interrupt::flag()?)?, method))
+    }
+}

@@ -1,0 +1,80 @@
+//! The flags that name a run's settings. `outply_config` lays them over the defaults.
+
+use std::path::PathBuf;
+
+use outply_checkpoints::Loader;
+use outply_config::{Request, RunError, Settings};
+use outply_model::DeviceChoice;
+
+/// The flags that every training command takes.
+#[derive(clap::Args)]
+pub struct TrainingArgs {
+    /// The run directory. If it holds a run, that run resumes [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub run: Option<PathBuf>,
+    /// A TOML file of settings, or a recipe: minute, laptop, hour, plain, gpu or cluster
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// One setting, such as grpo.beta=0.05; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// Begin from this checkpoint, which is then the reference; `train` skips its warm start
+    #[arg(long, value_name = "CHECKPOINT")]
+    init: Option<String>,
+    /// The run's total time, all phases included [default: 10]
+    #[arg(long, value_name = "M", allow_negative_numbers = true)]
+    minutes: Option<f64>,
+    /// The run's total of optimiser steps
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(1..))]
+    steps: Option<i64>,
+    /// Seeds the weights, the games and the openings
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(i64).range(0..))]
+    seed: Option<i64>,
+    /// Where the learner computes: auto, cpu, cuda or cuda:N
+    #[arg(long)]
+    device: Option<DeviceChoice>,
+    /// A PGN or EPD file that training games start from [default: generated openings]
+    #[arg(long, value_name = "FILE")]
+    positions: Option<PathBuf>,
+    /// A PGN or EPD file of openings for evaluation [default: generated openings]
+    #[arg(long, value_name = "FILE")]
+    book: Option<PathBuf>,
+    /// Print what would be done, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+/// The flags of commands that read settings and train nothing.
+#[derive(clap::Args)]
+pub struct ConfigArgs {
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// One setting, such as reward.mate=2; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl ConfigArgs {
+    pub fn resolve(self) -> Result<Settings, RunError> {
+        Request::new(None, self.config, self.set).resolve_without_training()
+    }
+}
+
+impl TrainingArgs {
+    pub fn request(&self) -> Result<Request, RunError> {
+        Request::new(self.run.clone(), self.config.clone(), self.set.clone())
+            .flag("init", self.init.as_ref())?
+            .flag("minutes", self.minutes)?
+            .flag("steps", self.steps)?
+            .flag("seed", self.seed)?
+            .flag("device", self.device)?
+            .flag("play.positions", self.positions.as_ref())?
+            .flag("evaluation.book", self.book.as_ref())
+    }
+}
+
+/// `loader` reads the checkpoint that `--init` names, whose design decides the defaults.
+pub fn resolve(request: Request, loader: &Loader) -> Result<Settings, RunError> {
+    request.resolve(|init| Some(loader.load(init).ok()?.info.layout()))
+}

@@ -1,0 +1,140 @@
+//! A model card, in Markdown.
+
+use std::fmt;
+
+use outply_config::{Config, quoted};
+use outply_model::{Architecture, Design, Head, Layout};
+use outply_rating::MatchSummary;
+use outply_store::{Entry, Estimate, Manifest};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Checkpoint;
+
+/// What a checkpoint is, how strong it is, and how it was trained.
+#[derive(Serialize)]
+pub struct Card {
+    step: u64,
+    sha256: String,
+    parameters: u64,
+    architecture: Architecture,
+    design: Design,
+    head: Head,
+    evaluation: Option<MatchSummary>,
+    ladder: Option<Value>,
+    puzzles: Option<Value>,
+    manifest: Option<Manifest>,
+    #[serde(skip)]
+    rating: Option<Estimate>,
+    #[serde(skip)]
+    puzzle_accuracy: Option<Estimate>,
+    #[serde(skip)]
+    name: String,
+}
+
+impl Card {
+    /// `name` is how the card's commands are to name the model.
+    pub fn new(Checkpoint { info, sha256, entry, .. }: &Checkpoint, name: &str) -> Self {
+        let entry = entry.as_ref();
+        Self {
+            step: info.step,
+            sha256: sha256.clone(),
+            parameters: info.layout().parameter_count(),
+            architecture: info.architecture,
+            design: info.design,
+            head: info.head,
+            evaluation: entry.and_then(|entry| entry.evaluation.clone()),
+            ladder: entry.and_then(|entry| entry.ladder.clone()),
+            puzzles: entry.and_then(|entry| entry.puzzles.clone()),
+            manifest: entry.map(|entry| entry.manifest.clone()),
+            rating: entry.and_then(Entry::rating),
+            puzzle_accuracy: entry.and_then(Entry::puzzle_accuracy),
+            name: name.into(),
+        }
+    }
+
+    fn results(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.evaluation {
+            Some(played) => writeln!(f, "Against its run's reference:\n\n{}", indented(played))?,
+            None => writeln!(f, "No match result is known here.\n")?,
+        }
+        if let Some(Estimate { value: elo, low, high, .. }) = self.rating {
+            writeln!(
+                f,
+                "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n"
+            )?;
+        }
+        if let Some(Estimate { value, low, high, .. }) = self.puzzle_accuracy {
+            let [solved, low, high] = [value, low, high].map(|share| 100.0 * share);
+            writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
+        }
+        Ok(())
+    }
+}
+
+/// A Markdown code block that no text inside it can end.
+fn indented(text: &impl fmt::Display) -> String {
+    text.to_string()
+        .lines()
+        .map(|line| format!("    {line}").trim_end().to_string() + "\n")
+        .collect()
+}
+
+fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
+    let Manifest { phase, parent, engine, outply, progress, settings, .. } = manifest;
+    let facts = format!(
+        "Phase       {phase}\nTrained     {:.1} minutes: {} warm-start positions, {} groups, {} examples from files\nReference   {}\n\
+         Parent      {}\nScored by   {}\nWritten by  outply {outply}",
+        progress.seconds / 60.0,
+        progress.warm_start_positions,
+        progress.groups,
+        progress.examples,
+        progress.reference.map_or("none yet".into(), |step| format!("step {step}")),
+        parent.as_deref().unwrap_or("random weights"),
+        engine.as_deref().unwrap_or("no engine yet"),
+    );
+    writeln!(f, "\n## Lineage\n\n{}", indented(&facts))?;
+    let toml = Config::deserialize(settings).ok().and_then(|config| toml::to_string(&config).ok());
+    write!(f, "## Settings\n\n{}", indented(&toml.unwrap_or_else(|| format!("{settings:#}"))))
+}
+
+impl fmt::Display for Card {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { step, sha256, parameters, .. } = self;
+        let architecture = Layout::new(self.architecture, self.design, self.head);
+        if self.head == Head::Value {
+            writeln!(f, "# outply reward model, step {step}\n")?;
+            writeln!(
+                f,
+                "It scores the position after a move: {architecture}; {parameters} parameters.\n"
+            )?;
+            writeln!(f, "SHA-256 `{sha256}`\n\nIt cannot play. Train against it with:\n")?;
+            write!(
+                f,
+                "{}",
+                indented(&format!(
+                    "outply train --set scoring.reward_model={}",
+                    quoted(&self.name)
+                ))
+            )?;
+            return self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest));
+        }
+        writeln!(f, "# outply chess policy, step {step}\n")?;
+        writeln!(
+            f,
+            "A network that picks a move without search: {architecture}; {parameters} parameters.\n"
+        )?;
+        writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
+        self.results(f)?;
+        let name = quoted(&self.name);
+        let commands = format!(
+            "outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100"
+        );
+        write!(
+            f,
+            "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{}",
+            indented(&commands)
+        )?;
+        self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest))
+    }
+}

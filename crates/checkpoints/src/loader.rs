@@ -1,0 +1,109 @@
+//! From a checkpoint's name to its model file.
+
+use std::path::Path;
+
+use outply_model::{Compute, DeviceChoice, ModelInfo, Policy, Precision};
+use outply_proto::Credentials;
+use outply_store::{CheckpointDir, Entry, Run, Selector};
+
+use crate::CheckpointError;
+use crate::source::Source;
+
+/// Is given a download's size in bytes, and returns what is to be told how many have arrived.
+pub type Progress = fn(u64) -> Box<dyn Fn(u64)>;
+
+/// A checked model file.
+#[non_exhaustive]
+pub struct Checkpoint {
+    /// What the user called it.
+    pub name: String,
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// Its header.
+    pub info: ModelInfo,
+    /// Its hash.
+    pub sha256: String,
+    /// What its run knows of it. A lone file has no run.
+    pub entry: Option<Entry>,
+}
+
+impl Checkpoint {
+    /// The model, ready to play on the calling thread.
+    pub fn policy(&self, device: DeviceChoice) -> Result<Policy, CheckpointError> {
+        let compute = Compute::select(device, Precision::Auto).map_err(CheckpointError::input)?;
+        outply_model::use_threads(1);
+        Policy::from_safetensors(&self.bytes, compute)
+            .map_err(|cause| CheckpointError::in_name(&self.name, cause))
+    }
+}
+
+/// Reads checkpoints, wherever they are.
+pub struct Loader {
+    credentials: Credentials,
+    progress: Progress,
+}
+
+impl Loader {
+    /// `credentials` are used only for a live learner.
+    pub fn new(credentials: Credentials, progress: Progress) -> Self {
+        Self { credentials, progress }
+    }
+
+    /// A run's checkpoints, oldest first.
+    pub fn list(&self, run: &str) -> Result<Vec<Entry>, CheckpointError> {
+        Source::open(run, &self.credentials)?.entries()
+    }
+
+    /// `name` is a model file, a checkpoint directory, or `RUN@` and a [`Selector`].
+    pub fn load(&self, name: &str) -> Result<Checkpoint, CheckpointError> {
+        let path = Path::new(name);
+        let (bytes, entry) = match name.rsplit_once('@').filter(|_| !path.exists()) {
+            Some((run, selector)) => self.read_from_run(run, selector)?,
+            None if name.contains("://") || Run::open(path).is_ok() => {
+                return Err(CheckpointError::Input(format!(
+                    "{name} is a run; name one of its checkpoints: {name}@best, @latest, @reference or @STEP"
+                )));
+            }
+            None if path.is_dir() => read_directory(path)?,
+            None => (read_file(name)?, None),
+        };
+        let info =
+            ModelInfo::read(&bytes).map_err(|cause| CheckpointError::in_name(name, cause))?;
+        Ok(Checkpoint {
+            name: name.into(),
+            sha256: outply_store::sha256(&bytes),
+            bytes,
+            info,
+            entry,
+        })
+    }
+
+    fn read_from_run(
+        &self,
+        run: &str,
+        selector: &str,
+    ) -> Result<(Vec<u8>, Option<Entry>), CheckpointError> {
+        let source = Source::open(run, &self.credentials)?;
+        let selector: Selector = selector.parse().map_err(CheckpointError::input)?;
+        let entries = source.entries()?;
+        let entry =
+            selector.pick(&entries).map_err(|cause| CheckpointError::in_name(run, cause))?;
+        let bytes = source.model(entry, (self.progress)(entry.manifest.model.bytes))?;
+        Ok((bytes, Some(entry.clone())))
+    }
+}
+
+fn read_directory(path: &Path) -> Result<(Vec<u8>, Option<Entry>), CheckpointError> {
+    let directory = CheckpointDir(path.into());
+    let manifest = directory.manifest().map_err(CheckpointError::input)?;
+    let bytes = directory.model(&manifest).map_err(CheckpointError::input)?;
+    Ok((bytes, outply_store::catalog(&[manifest], &[]).pop()))
+}
+
+fn read_file(name: &str) -> Result<Vec<u8>, CheckpointError> {
+    std::fs::read(name).map_err(|error| {
+        CheckpointError::Input(format!(
+            "cannot read {name}: {error}; give a .safetensors file, a checkpoint directory or RUN@best"
+        ))
+    })
+}

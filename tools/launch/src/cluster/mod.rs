@@ -1,0 +1,77 @@
+//! Handing a run's roles to a scheduler.
+
+mod command;
+mod kubernetes;
+mod report;
+mod settings;
+mod slurm;
+
+use std::path::Path;
+
+use outply_checkpoints::Loader;
+use outply_config::Settings;
+use outply_layout::DeviceChoice;
+use outply_proto::Token;
+
+pub use self::report::Report;
+use self::settings::ClusterSettings;
+use crate::LaunchError;
+
+/// What places the roles on machines. With `dry_run`, its methods only say what they would do.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Scheduler {
+    /// Three jobs, which share a file system.
+    Slurm,
+    /// A release of the Helm chart.
+    Kubernetes,
+}
+
+impl Scheduler {
+    /// Submits a learner, actors and evaluators. `actors` beats `cluster.actors`.
+    pub fn up(
+        self,
+        settings: Settings,
+        actors: Option<usize>,
+        token: Option<Token>,
+        loader: &Loader,
+        dry_run: bool,
+    ) -> Result<Report, LaunchError> {
+        if settings.is_design_unknown {
+            tracing::warn!(
+                "--init cannot be read from here, so the defaults may not suit its network; name \
+                 its design with --set model.design=sparse, graph or attention"
+            );
+        }
+        let mut cluster = ClusterSettings::read(settings.cluster.clone())?;
+        cluster.actors = actors.unwrap_or(cluster.actors);
+        if matches!(settings.config.device, DeviceChoice::Cuda(_)) {
+            cluster.learner_gpus = cluster.learner_gpus.max(1);
+        }
+        match self {
+            Self::Slurm => slurm::up(settings, &cluster, token, loader, dry_run),
+            Self::Kubernetes => kubernetes::up(&settings, &cluster, token, dry_run),
+        }
+    }
+
+    /// Lists a run's jobs. `cluster` is the `[cluster]` table that it was submitted with.
+    pub fn status(self, run: &Path, cluster: toml::Table) -> Result<Report, LaunchError> {
+        match self {
+            Self::Slurm => slurm::status(run),
+            Self::Kubernetes => kubernetes::status(run, &ClusterSettings::read(cluster)?),
+        }
+    }
+
+    /// Stops a run's jobs, and keeps its checkpoints.
+    pub fn down(
+        self,
+        run: &Path,
+        cluster: toml::Table,
+        dry_run: bool,
+    ) -> Result<Report, LaunchError> {
+        match self {
+            Self::Slurm => slurm::down(run, dry_run),
+            Self::Kubernetes => kubernetes::down(run, &ClusterSettings::read(cluster)?, dry_run),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The openings of a match.
+
+use std::path::Path;
+
+use outply_evaluator::Player;
+use outply_formats::{Book, report_skipped};
+use outply_game::{Game, Openings};
+
+use crate::MatchError;
+
+/// One opening for each pair of `games`, from a `book` or else generated.
+pub fn choose(
+    book: Option<&Path>,
+    games: usize,
+    seed: u64,
+    players: [&Player; 2],
+) -> Result<Vec<Game>, MatchError> {
+    let pairs = games / 2;
+    let Some(path) = book else { return Ok(Openings::new(seed).take(pairs).collect()) };
+    let book = Book::sample(path, pairs, seed)?;
+    report_skipped(path, book.skipped, &book.problems);
+    let found = book.openings.len();
+    if found < pairs {
+        let shortage = format!(
+            "{} games need {pairs} distinct openings and {} has {found}",
+            games,
+            path.display()
+        );
+        if players.into_iter().all(Player::is_deterministic) {
+            return Err(MatchError::Input(format!(
+                "{shortage}. These players would repeat their games, and a copy is no evidence; give \
+                 --games {}, or a larger book (`outply book generate` makes one)",
+                2 * found
+            )));
+        }
+        tracing::warn!("{shortage}, so openings repeat and the result holds for those alone");
+    }
+    Ok(book.openings.into_iter().cycle().take(pairs).collect())
+}

@@ -1,0 +1,95 @@
+//! From a player's name to a player.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use outply_checkpoints::Loader;
+use outply_engine::{EngineCommand, Timeouts, find_stockfish};
+use outply_evaluator::{Pace, Player};
+use outply_model::DeviceChoice;
+
+use crate::MatchError;
+
+/// What all the players of a command have in common.
+pub struct Players {
+    /// Reads checkpoints.
+    pub loader: Loader,
+    /// Where checkpoints run.
+    pub device: DeviceChoice,
+    /// At which checkpoints draw their moves. At 0 they play their likeliest.
+    pub temperature: f32,
+    /// The Stockfish to use, if not the one that is found.
+    pub stockfish: Option<PathBuf>,
+    /// The limit of an engine that has none of its own.
+    pub limit: Pace,
+    /// An engine has hung when a move takes this much longer than its time.
+    pub timeout: Option<Duration>,
+}
+
+impl Players {
+    /// `name` is a checkpoint, `random`, `stockfish:SETTINGS` or `uci:COMMAND`. `limit` and the UCI `options`
+    /// are this player's own.
+    pub fn player(
+        &self,
+        name: &str,
+        limit: Option<Pace>,
+        options: &[String],
+    ) -> Result<Player, MatchError> {
+        let (kind, rest) = name.split_once(':').unwrap_or((name, ""));
+        let (mut command, own_limit) = match kind.to_ascii_lowercase().as_str() {
+            "uci" => (EngineCommand::parse(rest)?, None),
+            "stockfish" => self.stockfish(name, rest)?,
+            _ if limit.is_some() || !options.is_empty() => {
+                return Err(MatchError::Input(format!(
+                    "{name} is no engine, so it takes no limit and no option"
+                )));
+            }
+            "random" if rest.is_empty() => return Ok(Player::random()),
+            _ => return self.checkpoint(name),
+        };
+        for option in options {
+            let (key, value) = option.split_once('=').ok_or_else(|| {
+                MatchError::Input(format!("write the option {option:?} as NAME=VALUE"))
+            })?;
+            command = command.with_option(key.trim(), value.trim());
+        }
+        if let Some(timeout) = self.timeout {
+            command = command.with_timeouts(Timeouts {
+                grace: timeout,
+                untimed: timeout,
+                ..Timeouts::default()
+            });
+        }
+        Ok(Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)))
+    }
+
+    /// `settings` is a limit, `elo=N`, or both with a comma between.
+    fn stockfish(
+        &self,
+        name: &str,
+        settings: &str,
+    ) -> Result<(EngineCommand, Option<Pace>), MatchError> {
+        let mut command = EngineCommand::program(find_stockfish(self.stockfish.as_deref())?);
+        let mut limit = None;
+        for setting in settings.to_ascii_lowercase().split_terminator(',') {
+            match setting.strip_prefix("elo=") {
+                Some(elo) => {
+                    command =
+                        command.with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo)
+                }
+                None => {
+                    limit = Some(
+                        setting
+                            .parse()
+                            .map_err(|why| MatchError::Input(format!("{name}: {why}, or elo=N")))?,
+                    )
+                }
+            }
+        }
+        Ok((command, limit))
+    }
+
+    fn checkpoint(&self, name: &str) -> Result<Player, MatchError> {
+        Ok(Player::sampling(name, self.loader.load(name)?.policy(self.device)?, self.temperature))
+    }
+}

@@ -1,0 +1,80 @@
+//! The sound reward beside broken ones, on real groups.
+
+mod audit;
+mod text;
+
+use std::ops::ControlFlow;
+
+use outply_game::shakmaty::Move;
+use outply_game::{Centipawns, Game};
+use outply_model::Distribution;
+use outply_reward::{Judged, Reward, Scale, Variant};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::Serialize;
+
+use self::audit::{Audit, Auditor, Group};
+use crate::{OfflineError, Sampling};
+
+/// Without a policy, moves are drawn from softmax(cp / this), which errs as a young policy does.
+const ERRING_CP: f32 = 150.0;
+/// Mates are drawn as if they scored this, or they would never be missed or allowed.
+const MOST_CP: i32 = 600;
+
+/// What each reward does to the advantages of the same groups.
+#[derive(Serialize)]
+pub struct Gallery {
+    /// Those that are not flat under the sound reward. The others teach nothing.
+    groups: usize,
+    scale: Scale,
+    rewards: Vec<Audit>,
+}
+
+impl Gallery {
+    /// Draws `count` groups, and audits each broken reward on them, and that of the settings if it is
+    /// another. `illegal_share` of the samples, from 0 to 1, are made illegal.
+    pub fn measure(
+        sampling: &Sampling,
+        count: usize,
+        illegal_share: f64,
+    ) -> Result<Self, OfflineError> {
+        let config = &sampling.config;
+        let own = config.actor_settings()?.reward;
+        let groups = draw_groups(sampling, count, illegal_share)?;
+        let auditor = Auditor::new(&groups, config.play.order_size, config.grpo.scale);
+        let standard =
+            Variant::ALL.map(|variant| auditor.audit(variant.name(), variant, &Reward::default()));
+        let is_custom = own != Reward::default() || config.grpo.reward != Variant::Sound;
+        let yours = is_custom.then(|| auditor.audit("yours", config.grpo.reward, &own));
+        let rewards = standard.into_iter().chain(yours).collect();
+        Ok(Self { groups: auditor.not_flat(), scale: config.grpo.scale, rewards })
+    }
+}
+
+fn draw_groups(
+    sampling: &Sampling,
+    count: usize,
+    illegal_share: f64,
+) -> Result<Vec<Group>, OfflineError> {
+    let (size, mut groups) = (sampling.config.grpo.group_size, Vec::new());
+    let mut rng = ChaCha8Rng::seed_from_u64(sampling.config.seed);
+    sampling.run(size, true, |game: &Game, scored| {
+        let drawn =
+            if sampling.policy.is_some() { scored.to_vec() } else { draw(scored, size, &mut rng) };
+        let judge = |(played, cp)| {
+            let legal = Some((played, cp)).filter(|_| !rng.random_bool(illegal_share));
+            let (played, cp) = legal.unzip();
+            Judged { played, cp }
+        };
+        groups.push(Group { game: game.recent(), moves: drawn.into_iter().map(judge).collect() });
+        Ok(if groups.len() < count { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    })?;
+    Ok(groups)
+}
+
+fn draw(all: &[(Move, Centipawns)], size: usize, rng: &mut ChaCha8Rng) -> Vec<(Move, Centipawns)> {
+    let logits: Vec<f32> =
+        all.iter().map(|(_, cp)| cp.get().clamp(-MOST_CP, MOST_CP) as f32).collect();
+    let distribution = Distribution::new(&logits, ERRING_CP, None);
+    (0..size).map(|_| all[distribution.sample(rng)]).collect()
+}

@@ -1,0 +1,113 @@
+//! Mining preference pairs: the best and the worst of some scored moves.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use outply_formats::{Dropped, Kind, PreferencePair, Reader, Record, WholeFile, report_skipped};
+use outply_game::shakmaty::Move;
+use outply_game::{Centipawns, Game};
+use serde::Serialize;
+
+use crate::{OfflineError, Sampling};
+
+/// Self-play never runs out, so it stops after this many positions in a row without a pair.
+const MAX_POSITIONS_WITHOUT_PAIR: u64 = 20_000;
+
+/// A file of pairs that is being written. It appears, whole, only at [`Self::finish`].
+pub struct PairMiner<'a> {
+    path: PathBuf,
+    file: WholeFile,
+    wanted: u64,
+    min_gap: u32,
+    on_pair: &'a dyn Fn(),
+    pairs: u64,
+    dropped: Dropped,
+}
+
+/// What a [`PairMiner`] wrote, and what it left out.
+#[derive(Serialize)]
+pub struct PairsWritten {
+    pairs: u64,
+    dropped: u64,
+    dropped_by_reason: Dropped,
+    path: String,
+}
+
+impl<'a> PairMiner<'a> {
+    /// Begins a file of `wanted` pairs, whose moves differ by `min_gap` centipawns or more.
+    pub fn create(
+        path: PathBuf,
+        wanted: u64,
+        min_gap: u32,
+        on_pair: &'a dyn Fn(),
+    ) -> Result<Self, OfflineError> {
+        let file = WholeFile::create(&path).map_err(OfflineError::Input)?;
+        Ok(Self { path, file, wanted, min_gap, on_pair, pairs: 0, dropped: Dropped::default() })
+    }
+
+    /// Takes pairs from the lines of Lichess evaluations.
+    pub fn read_evaluations(&mut self, path: &Path) -> Result<(), OfflineError> {
+        let mut reader = Reader::open_as(path, Kind::Evaluations).map_err(OfflineError::Input)?;
+        while self.pairs < self.wanted
+            && let Some(Record::Evaluation(record)) =
+                reader.next().transpose().map_err(OfflineError::Input)?
+        {
+            let scored: Vec<_> =
+                record.rivals.iter().map(|line| (line.moves[0], line.score)).collect();
+            self.offer(&record.game, &scored)?;
+        }
+        report_skipped(path, reader.skipped(), reader.problems());
+        self.dropped.add_many("unreadable", reader.skipped());
+        Ok(())
+    }
+
+    /// Takes pairs from this many `moves` of each position: the policy's draws, or the engine's best.
+    pub fn sample(&mut self, sampling: &Sampling, moves: usize) -> Result<(), OfflineError> {
+        let mut without_pair = 0;
+        sampling.run(moves, sampling.policy.is_some(), |game, scored| {
+            let worth = |&(played, cp): &_| (played, outply_reward::worth(game, played, cp));
+            let mut scored: Vec<_> = scored.iter().map(worth).collect();
+            scored.sort_by_key(|&(_, cp)| -cp);
+            scored.truncate(moves);
+            without_pair = if self.offer(game, &scored)? { 0 } else { without_pair + 1 };
+            let is_over = self.pairs == self.wanted || without_pair == MAX_POSITIONS_WITHOUT_PAIR;
+            Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })
+    }
+
+    /// Writes the pair of some scored moves, or counts why there is none. Says whether there was one.
+    fn offer(&mut self, game: &Game, scored: &[(Move, Centipawns)]) -> Result<bool, OfflineError> {
+        let pair = PreferencePair::of_extremes(game, scored, self.min_gap)
+            .map_err(|why| self.dropped.add(why));
+        if let Ok(pair) = &pair {
+            self.file.write_json(pair).map_err(OfflineError::Output)?;
+            self.pairs += 1;
+            (self.on_pair)();
+        }
+        Ok(pair.is_ok())
+    }
+
+    /// Puts the file in its place.
+    pub fn finish(self) -> Result<PairsWritten, OfflineError> {
+        let Self { path, file, wanted, pairs, dropped, .. } = self;
+        if pairs < wanted {
+            tracing::warn!(
+                "the input gave {pairs} of the {wanted} pairs; lower --min-gap, or give more --positions"
+            );
+        }
+        file.finish().map_err(OfflineError::Output)?;
+        let path = path.display().to_string();
+        Ok(PairsWritten { pairs, dropped: dropped.total(), dropped_by_reason: dropped, path })
+    }
+}
+
+impl fmt::Display for PairsWritten {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "wrote {} pairs to {}; dropped: {}",
+            self.pairs, self.path, self.dropped_by_reason
+        )
+    }
+}

@@ -1,0 +1,9 @@
+//! A policy as a UCI engine. It reads and writes the streams that it is given, and searches nothing.
+
+mod answer;
+mod command;
+mod options;
+mod session;
+
+pub use options::Options;
+pub use session::Session;
