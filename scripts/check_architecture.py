@@ -1,4 +1,4 @@
-"""Checks the invariants of ARCHITECTURE.md against `cargo metadata` and the pure crates' source."""
+"""Checks the invariants of ARCHITECTURE.md against `cargo metadata` and the crates' source."""
 
 import json
 import re
@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from module_cycles import cycles
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -18,15 +20,23 @@ LIBRARIES: dict[str, set[str]] = {
     "formats": {"game"},
     "engine": {"game"},
     "sparse": {"game"},
-    "model": {"game", "sparse"},
+    "layout": {"sparse"},
+    "model": {"game", "layout", "sparse"},
     "store": {"rating"},
     "dashboard": {"store"},
     "mirror": {"store"},
     "textenv": {"game", "engine", "formats", "rating"},
     "proto": {"game", "reward"},
+    "config": {"formats", "layout", "proto", "rating", "reward", "store"},
+    "checkpoints": {"config", "mirror", "model", "proto", "rating", "store"},
 }
 ROLES = {"actor", "learner", "evaluator"}
-MAY_USE = LIBRARIES | {role: set(LIBRARIES) for role in ROLES} | {"outply": set(LIBRARIES) | ROLES}
+TOOLS = {"bench", "doctor", "launch", "matches", "offline", "uci"}
+MAY_USE = (
+    LIBRARIES
+    | {role: set(LIBRARIES) for role in ROLES}
+    | {tool: set(LIBRARIES) | ROLES | TOOLS for tool in TOOLS | {"outply"}}
+)
 
 TORCH = {"tch", "torch-sys"}
 TORCH_USERS = {"model", "learner"}
@@ -81,12 +91,14 @@ def violations(crate: Crate) -> Iterator[str]:
         yield f"{manifest}: add {crate.name} to LIBRARIES in scripts/check_architecture.py"
         return
     everything = crate.uses | crate.tests_use
-    # Tests may borrow any library, but never a role.
-    members = (crate.uses & MAY_USE.keys()) | (crate.tests_use & ROLES)
+    # Tests may borrow any library, but no role or tool that the crate itself may not use.
+    members = (crate.uses & MAY_USE.keys()) | (crate.tests_use & (ROLES | TOOLS))
     for other in sorted(members - MAY_USE[crate.name]):
         yield f"{manifest}: {crate.name} may not depend on {other}"
     if everything & TORCH and crate.name not in TORCH_USERS:
         yield f"{manifest}: only model and learner may name tch"
+    for cycle in cycles(crate.directory / "src"):
+        yield f"{crate.directory}: modules import each other: {cycle}; move what they share apart"
     if crate.name in PURE:
         for other in sorted(crate.uses - COMPUTATION - MAY_USE.keys()):
             yield f"{manifest}: {crate.name} does no I/O, and {other} is not listed in COMPUTATION"

@@ -10,10 +10,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from check_architecture import Crate, violations
 
 
-def check(name: str, uses: str = "", tests_use: str = "", source: str = "") -> str:
+def check(name: str, uses: str = "", tests_use: str = "", source: str = "", **modules: str) -> str:
     with tempfile.TemporaryDirectory() as directory:
         (Path(directory) / "src").mkdir()
         (Path(directory) / "src/lib.rs").write_text(source)
+        for module, code in modules.items():
+            (Path(directory) / f"src/{module}.rs").write_text(code)
         crate = Crate(name, Path(directory), frozenset(uses.split()), frozenset(tests_use.split()))
         return "\n".join(violations(crate))
 
@@ -28,6 +30,20 @@ class Architecture(unittest.TestCase):
         self.assertEqual(check("engine", "game"), "")
         self.assertIn("may not depend on model", check("engine", "model"))
         self.assertIn("add newcomer to LIBRARIES", check("newcomer"))
+
+    def test_a_tool_may_use_roles_but_no_role_may_use_a_tool(self) -> None:
+        self.assertEqual(check("bench", "learner launch"), "")
+        self.assertIn("may not depend on launch", check("learner", "launch"))
+
+    def test_modules_may_not_import_each_other_in_a_circle(self) -> None:
+        chain = {"a": "use crate::b::B;", "b": "fn f() { super::c::g() }"}
+        self.assertEqual(check("actor", **chain, c="// use crate::a::A;"), "")
+        self.assertIn("a -> b -> c -> a", check("actor", **chain, c="use crate::{a::A, d};"))
+
+    def test_a_circle_through_a_re_export_counts_and_one_through_tests_does_not(self) -> None:
+        crate = {"source": "pub use a::A;", "a": "use crate::b::B;"}
+        self.assertIn("a -> b -> a", check("actor", **crate, b="use crate::A;"))
+        self.assertEqual(check("actor", **crate, b="#[cfg(test)]\nmod tests { use crate::A; }"), "")
 
     def test_only_model_and_learner_name_tch(self) -> None:
         self.assertEqual(check("learner", "tch"), "")

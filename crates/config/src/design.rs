@@ -56,7 +56,7 @@ impl Config {
         };
         scoring.depth = 0;
         if !gives("scoring", "depth") && given.scoring.reward_model.is_none() {
-            scoring.late_fraction = 0.55;
+            scoring.late_fraction = 0.3;
         }
         (warm_start.fraction, warm_start.learning_rate, warm_start.reuse) = (0.03, 0.008, 1.0);
         imitation.learning_rate = 0.008;
