@@ -43,7 +43,7 @@ fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
         ("play.temperature=0.01", "mostly_flat"),
     ] {
         let place = Place::new();
-        let _train = place.start(&format!("train --config small.toml --run run --minutes 3 --set checkpoint.every_steps=100000 --set warm_start.fraction=0 --set {settings}"));
+        let _train = place.start(&format!("train --config small.toml --run run --steps 5000 --set checkpoint.every_steps=100000 --set warm_start.fraction=0 --set {settings}"));
         await_diagnosis(&place, id);
     }
 }
@@ -123,7 +123,7 @@ fn a_long_history_is_sampled_evenly_from_end_to_end() {
 fn a_browser_follows_a_live_run_replays_a_game_and_downloads_a_checkpoint() {
     let place = Place::new();
     let run = "<script>alert(1)<script>";
-    let _learner = place.start(&format!("learner --config small.toml --run '{run}' --minutes 30 --set warm_start.fraction=0.001 --set checkpoint.every_steps=50 --set checkpoint.keep=9999"));
+    let _learner = place.start(&format!("learner --config small.toml --run '{run}' --steps 100000 --set warm_start.fraction=0.0005 --set checkpoint.every_steps=50 --set checkpoint.keep=9999"));
     let (grpc, http) = place.endpoints(run);
     let _workers = ["actor --engines 1", "evaluator --threads 1"].map(|role| {
         place.start(&format!("{role} --learner {grpc} --name '<img src=x onerror=alert(2)>'"))

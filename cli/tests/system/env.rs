@@ -78,23 +78,30 @@ fn traces_of_format_1_are_summarised_and_later_ones_are_refused() {
     place.refuses("env summarize new", "new:1: the trace has format 2; upgrade outply");
 }
 
+const BACK_RANK: &str = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1";
+
+/// A server whose token is `secret`, and its URL.
+fn serve(place: &Place, flags: &str) -> (Process, String) {
+    place.write("token", "secret");
+    let server = place.start(&format!("env serve --token-file token --grader-depth 4 {flags}"));
+    let printed =
+        eventually("the server", || serde_json::from_str::<Value>(&server.printed()).ok());
+    (server, printed["url"].as_str().unwrap().into())
+}
+
+fn post(place: &Place, url: &str, route: &str, body: Value) -> (u16, Value) {
+    place.write("body", body.to_string());
+    let (status, text) =
+        place.curl(&format!("{url}/{route} --json @body -H 'Authorization: Bearer secret'"));
+    (status, serde_json::from_str(&text).unwrap())
+}
+
 #[test]
-fn the_server_plays_episodes_guards_them_and_forgets_idle_ones() {
+fn the_server_plays_episodes_and_guards_them() {
     let place = Place::new();
     place.refuses("env serve --listen 0.0.0.0:0", "needs a token");
-    place.write("token", "secret");
-    let server = place
-        .start("env serve --token-file token --idle-seconds 3 --max-episodes 2 --grader-depth 4");
-    let url =
-        eventually("the server", || serde_json::from_str::<Value>(&server.printed()).ok())["url"]
-            .take();
-    let url = url.as_str().unwrap();
-    let post = |route: &str, body: Value| {
-        place.write("body", body.to_string());
-        let (status, text) =
-            place.curl(&format!("{url}/{route} --json @body -H 'Authorization: Bearer secret'"));
-        (status, serde_json::from_str::<Value>(&text).unwrap())
-    };
+    let (_server, url) = serve(&place, "--max-episodes 2");
+    let post = |route: &str, body: Value| post(&place, &url, route, body);
     assert_eq!(
         (
             place.curl(&format!("{url}/reset --json {{}}")).0,
@@ -105,9 +112,8 @@ fn the_server_plays_episodes_guards_them_and_forgets_idle_ones() {
     let reset = |fen: &str, settings: Value| {
         post("reset", json!({ "task": { "fen": fen }, "settings": settings }))
     };
-    let back_rank = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1";
 
-    let episode = reset(back_rank, json!({ "rubric": "classic" })).1["episode"].take();
+    let episode = reset(BACK_RANK, json!({ "rubric": "classic" })).1["episode"].take();
     let step = |reply: &str| post("step", json!({ "episode": episode, "reply": reply }));
     assert_eq!(step("Ra9").1["turn"]["illegal"], "no_move");
     let last = step("Mate: **Ra8#**").1;
@@ -120,12 +126,20 @@ fn the_server_plays_episodes_guards_them_and_forgets_idle_ones() {
     assert_eq!(step("Ra8").0, 404);
 
     assert_eq!(
-        (reset("8/8 w", json!({})).0, reset(back_rank, json!({ "depth": 1 })).0),
+        (reset("8/8 w", json!({})).0, reset(BACK_RANK, json!({ "depth": 1 })).0),
         (400, 400)
     );
-    let idle = reset(back_rank, json!({})).1["episode"].take();
-    assert_eq!([(); 2].map(|()| reset(back_rank, json!({})).0), [200, 429]);
-    std::thread::sleep(std::time::Duration::from_millis(3100));
-    assert_eq!(post("step", json!({ "episode": idle, "reply": "Ra8" })).0, 404);
-    assert_eq!(reset(back_rank, json!({})).0, 200);
+    assert_eq!([(); 3].map(|()| reset(BACK_RANK, json!({})).0), [200, 200, 429]);
+}
+
+#[test]
+fn the_server_forgets_an_idle_episode_and_frees_its_place() {
+    let place = Place::new();
+    let (_server, url) = serve(&place, "--idle-seconds 1 --max-episodes 1");
+    let reset = || post(&place, &url, "reset", json!({ "task": { "fen": BACK_RANK } }));
+    let idle = reset().1["episode"].take();
+    // A slow machine only makes the episode idle for longer.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    assert_eq!(post(&place, &url, "step", json!({ "episode": idle, "reply": "Ra8" })).0, 404);
+    assert_eq!(reset().0, 200);
 }

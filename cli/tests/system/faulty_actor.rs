@@ -17,7 +17,7 @@ fn honest_group(url: &str, pool: &Pool) -> wire::Group {
         found = found.take().or(batch
             .groups
             .iter()
-            .find(|group| group.samples[0].reward != group.samples[1].reward)
+            .find(|group| group.samples[0].cp != group.samples[1].cp)
             .cloned());
         stop.store(found.is_some(), std::sync::atomic::Ordering::Relaxed);
     };
@@ -46,7 +46,7 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
     let rejected =
         |reason: &str| metric(&format!("outply_rejections_total{{reason=\"{reason}\"}}"));
 
-    // Weights of a known step come before each order; the batch must name that step.
+    // Weights of a known step come before each request; the batch must name that step.
     let mut weights = outply_proto::Assembler::default();
     let mut held = 0;
     let link = remote
@@ -81,7 +81,8 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
             batch.groups[0].samples.iter_mut().for_each(|sample| sample.log_probability = 0.5)
         }),
         ("reward", |batch| {
-            batch.groups[0].samples.iter_mut().for_each(|sample| sample.reward += 50.0)
+            let samples = &mut batch.groups[0].samples;
+            samples[1] = wire::Sample { cp: samples[1].cp, ..samples[0] };
         }),
         ("move", |batch| batch.groups[0].samples[0].r#move = 0),
         ("move", |batch| batch.groups[0].samples[0].r#move = 1 << 20),

@@ -36,7 +36,9 @@ fn a_broken_reward_can_be_trained_with() {
     let place = Place::new();
     place.json("train --config small.toml --run run --steps 20 --set warm_start.fraction=0 --set grpo.reward=legality-bonus");
     // With the mask on, this reward is the sound one plus 0.1.
-    for row in place.lines("run/metrics.jsonl") {
+    let rows = place.lines("run/metrics.jsonl");
+    assert!(!rows.is_empty());
+    for row in rows {
         let [total, quality, mate, repetition] = ["mean", "quality", "mate", "repetition"]
             .map(|name| number(&row[format!("reward_{name}")]));
         assert!((total - 0.1 - quality - 0.25 * (mate - repetition)).abs() < 1e-5, "{row}");

@@ -13,6 +13,7 @@ mod env_endpoint;
 mod faulty_actor;
 mod gallery;
 mod kubernetes;
+mod manual;
 mod matches;
 mod methods;
 mod mirror;

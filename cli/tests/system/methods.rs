@@ -50,12 +50,15 @@ fn imitation_learns_filters_by_rating_resumes_and_is_a_valid_init() {
 #[test]
 fn the_warm_start_alone_ends_in_a_reference_and_plays_no_match() {
     let place = Place::new();
-    let ended = place.json("pretrain --config small.toml --run run --steps 30");
+    let ended = place.json(
+        "pretrain --run run --steps 150 --set warm_start.positions_per_step=64 --set checkpoint.every_steps=999",
+    );
     assert!(
-        ended["reference"] == 30 && ended["groups"] == 0 && ended["match"].is_null(),
+        ended["reference"] == 150 && ended["groups"] == 0 && ended["match"].is_null(),
         "{ended}"
     );
-    assert!((0.0..=1.0).contains(&number(&ended["top1"])));
+    // A guess among about 30 legal moves is the engine's best once in 30.
+    assert!(number(&ended["top1"]) > 0.15, "{ended}");
     let more = place.json("pretrain --config small.toml --init run@latest --run more --steps 10");
     assert!(more["reference"] == 0 && more["match"]["games"] == 8, "{more}");
 }
@@ -96,12 +99,15 @@ fn a_killed_run_on_pairs_ends_with_the_same_weights_as_one_left_alone() {
             "reward-model --config small.toml --pairs pairs.jsonl --steps 400 --set checkpoint.every_steps=20 --run {run}"
         )
     };
+    let last_step = || {
+        let listing = outply_store::Run::open(&place.path("killed")).ok()?.list().ok()?;
+        listing.entries.last().map(|entry| entry.step)
+    };
     let killed = place.start(&line("killed"));
-    eventually("a checkpoint", || {
-        outply_store::Run::open(&place.path("killed")).ok()?.list().ok()?.entries.pop()
-    });
+    eventually("a checkpoint", last_step);
     drop(killed);
     eventually("the lock to be free", || outply_store::Writer::lock(&place.path("killed")).ok());
+    assert!(last_step().unwrap() < 400, "the kill must interrupt the run");
     let [resumed, whole] = ["killed", "whole"].map(|run| {
         place.json(&line(run));
         place.json(&format!("checkpoints show {run}@400"))["sha256"].take()

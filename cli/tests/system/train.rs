@@ -1,7 +1,15 @@
 //! `outply train`, from start to end, and cut short.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use outply_actor::Actor;
+use outply_engine::{Pool, find_stockfish};
 use outply_game::Game;
 use outply_model::{Compute, Policy};
+use outply_proto::Remote;
 use rustix::process::Signal;
 
 use crate::rig::*;
@@ -33,12 +41,25 @@ const MATES_IN_ONE: [&str; 4] = [
 
 #[test]
 fn grpo_raises_the_chance_of_the_best_rewarded_move_in_fixed_positions() {
+    learns_to_mate_in_one("grpo");
+}
+
+#[test]
+fn so_does_rloo_and_an_unknown_objective_is_refused_with_the_known_ones() {
+    learns_to_mate_in_one("rloo");
+    let place = Place::new();
+    place.refuses("train --run run --set grpo.objective=ppo", "must be one of grpo, rloo");
+    assert!(!place.path("run").exists());
+}
+
+fn learns_to_mate_in_one(objective: &str) {
     let place = Place::new();
     place.write("mates.fen", MATES_IN_ONE.join("\n"));
-    place.json(
+    place.json(&format!(
         "train --config small.toml --run run --steps 120 --seed 3 --positions mates.fen --set play.max_plies=1 \
-         --set warm_start.fraction=0 --set grpo.learning_rate=0.003 --set grpo.keep_flat=true --set checkpoint.every_steps=500",
-    );
+         --set warm_start.fraction=0 --set grpo.learning_rate=0.003 --set grpo.keep_flat=true \
+         --set checkpoint.every_steps=500 --set grpo.objective={objective}",
+    ));
     let chance_of_mate = |step: u64| {
         let file = std::fs::read(place.path(&format!("run/checkpoints/{step}/model.safetensors")))
             .unwrap();
@@ -78,6 +99,41 @@ fn the_ratio_is_one_at_lag_zero_whatever_the_sampling() {
             "{sampling}: {rows:?}"
         );
     }
+}
+
+#[test]
+fn actors_play_only_the_weights_of_every_fourth_step_if_those_are_all_that_is_published() {
+    let place = Place::new();
+    let _learner = place.start(
+        "learner --config small.toml --run run --steps 100000 --set warm_start.fraction=0 \
+         --set grpo.publish_every_steps=4",
+    );
+    let (stop, mut versions) = (Arc::new(AtomicBool::new(false)), BTreeSet::new());
+    let mut observer = |batch: &outply_proto::wire::Batch| {
+        versions.insert(batch.version);
+        stop.store(versions.len() >= 4, Ordering::Relaxed);
+    };
+    let pool = Pool::start(&find_stockfish(None).unwrap(), 1).unwrap();
+    let device = outply_model::DeviceChoice::Cpu;
+    let actor = Actor { name: "watched".into(), pool: &pool, device, observer: &mut observer };
+    let learner = Remote::new(&place.endpoints("run").0, None, None, stop.clone()).unwrap();
+    actor.run(&learner, Duration::from_secs(60)).unwrap();
+    assert!(versions.len() >= 4 && versions.iter().all(|step| step % 4 == 0), "{versions:?}");
+}
+
+#[test]
+fn a_step_that_was_saved_before_it_became_the_reference_keeps_its_number_and_weights() {
+    let place = Place::new();
+    let line = "train --config small.toml --run run";
+    let mut first = place.start(&format!("{line} --steps 100000"));
+    place.await_step("run", 3);
+    first.signal_group(Signal::INT);
+    let step = first.json()["steps"].take();
+    let saved = place.json("checkpoints show run@latest")["sha256"].take();
+    // With its total lowered to the steps already taken, the warm start is over.
+    let summary = place.json(&format!("{line} --steps {step}"));
+    assert_eq!((&summary["steps"], &summary["reference"]), (&step, &step));
+    assert_eq!(place.json("checkpoints show run@reference")["sha256"], saved);
 }
 
 fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {

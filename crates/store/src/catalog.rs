@@ -150,3 +150,37 @@ impl Selector {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{FORMAT, Fingerprint};
+
+    #[test]
+    fn best_is_the_last_promoted_checkpoint_whose_weights_are_still_there() {
+        let manifest = |(step, phase): (u64, Phase)| Manifest {
+            step,
+            phase,
+            model: Fingerprint::of(&step.to_le_bytes()),
+            ..Manifest::default()
+        };
+        let manifests = [(1, Phase::Reference), (2, Phase::Grpo), (3, Phase::Grpo)].map(manifest);
+        let challenge = |at: usize, promoted| Evaluation {
+            format: FORMAT,
+            purpose: Purpose::Promotion,
+            step: manifests[at].step,
+            sha256: manifests[at].model.sha256.clone(),
+            opponent: Some(1),
+            promoted,
+            finding: Finding::Report(Value::Null),
+        };
+        let best_after = |played: &[Evaluation]| best(&manifests, played).map(|best| best.step);
+        assert_eq!(best_after(&[]), None);
+        assert_eq!(best_after(&[challenge(1, false)]), Some(1));
+        assert_eq!(best_after(&[challenge(1, true), challenge(2, false)]), Some(2));
+        assert_eq!(best_after(&[challenge(1, true), challenge(2, true)]), Some(3));
+        // A step that was trained again after a kill has other weights than those that won.
+        let of_other_weights = Evaluation { sha256: "other".into(), ..challenge(2, true) };
+        assert_eq!(best_after(&[challenge(1, true), of_other_weights]), Some(2));
+    }
+}

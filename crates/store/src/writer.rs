@@ -209,3 +209,6 @@ fn pretty(record: &impl serde::Serialize) -> Vec<u8> {
     json.push(b'\n');
     json
 }
+
+#[cfg(test)]
+mod tests;

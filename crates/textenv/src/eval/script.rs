@@ -1,4 +1,4 @@
-//! Scripted players: honest yardsticks, and two that try to farm the reward.
+//! Scripted players: honest baselines, and two that try to farm the reward.
 
 use outply_engine::Analyst;
 use outply_game::Game;
