@@ -4,7 +4,7 @@ use outply_game::shakmaty::{
     Bitboard, Board, Chess, Color, EnPassantMode, Move, Position, Role, Square, attacks,
 };
 use outply_game::{Game, MoveFacts, MoveIndex};
-use outply_layout::{FACTS, PLANES};
+use outply_layout::PLANES;
 use outply_sparse::{Candidate, Features};
 
 const SIDE: usize = 15;
