@@ -11,9 +11,9 @@ use crate::groups::GroupRules;
 use crate::rollouts::{Rollout, Rollouts, Task};
 
 const BATCH: usize = 32;
-/// Batches with the engines while the next is drawn.
+/// How many batches the engines may be scoring while the policy draws the next one.
 const AHEAD: usize = 3;
-/// No more than it takes to fill those, so that even a small sample reaches endgames.
+/// Games played at once. Fewer games go on for longer, so even a small sample reaches endgames.
 const GAMES: usize = AHEAD * BATCH;
 
 /// Plays games as an actor would, and shows each position's scored moves to its caller.
@@ -26,11 +26,11 @@ pub struct Sampler<'a> {
     pub samples: usize,
     /// Divides the policy's logits.
     pub temperature: f32,
-    /// Of the search, from the position before the move.
+    /// The depth of the search, counted from the position before the move.
     pub depth: u32,
-    /// A game is replaced after this many plies. At 1 only the starts are scored.
+    /// A game is replaced after this many plies. At 1 only the start positions are scored.
     pub max_plies: usize,
-    /// With the same starts, it decides everything.
+    /// The same seed and start positions give the same games.
     pub seed: u64,
 }
 
@@ -41,13 +41,13 @@ impl Sampler<'_> {
         mut start: impl FnMut() -> Result<Option<Game>, E>,
         mut visit: impl FnMut(&Game, &[(Move, Centipawns)]) -> Result<ControlFlow<()>, E>,
     ) -> Result<(), E> {
-        let mut starts =
+        let mut new_games =
             |count| (0..count).map_while(|_| start().transpose()).collect::<Result<Vec<_>, E>>();
         let mut rollouts =
-            Rollouts::new(self.pool, Pool::submit, starts(GAMES)?, self.max_plies, self.seed);
+            Rollouts::new(self.pool, Pool::submit, new_games(GAMES)?, self.max_plies, self.seed);
         loop {
             let ended = rollouts.games.take_ended();
-            rollouts.games.add(starts(ended as usize)?);
+            rollouts.games.add(new_games(ended as usize)?);
             let games = rollouts.games.take(BATCH);
             if !games.is_empty() {
                 rollouts.begin((), games, self.task());

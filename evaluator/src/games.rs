@@ -160,8 +160,9 @@ impl Players<'_> {
         Some(std::iter::from_fn(|| Some(Pair([played.next()?, played.next()?]))).collect())
     }
 
-    /// Each round splits the boards by who is to move before anyone does. Two copies of a network
-    /// therefore see identical batches, round identically, and score exactly a half.
+    /// In each round, one player moves on all the boards where it is its turn, and then the other.
+    /// Both lists are made before anyone moves. Two copies of a network therefore get identical
+    /// batches, make identical rounding errors, and score exactly a half.
     fn play_out(&mut self, boards: &mut [Board]) -> Option<()> {
         self.a.new_game();
         self.b.new_game();

@@ -166,7 +166,8 @@ impl Evaluator<'_> {
         let player = match models.iter().position(|(kept, _)| *kept == sha256) {
             Some(at) => models.remove(at).1,
             None => {
-                // A checkpoint that has gone belongs to a match that is over. A damaged one will stay so.
+                // The learner removes a checkpoint only after its matches, so a missing one just means
+                // that this part is no longer needed. A damaged one fails the job: retrying cannot help.
                 let file =
                     learner.fetch(step, |_, _| ()).map_err(|status| match status.code() {
                         Code::DataLoss => failed(learner.explain(&status)),

@@ -42,7 +42,7 @@ impl Budget {
             || self.training_seconds().is_some_and(|limit| seconds >= limit)
     }
 
-    /// How much has passed of a stage that gets a `share` of what was left. It is over at 1.
+    /// The stage's progress, from 0 to 1, if it gets `share` of the budget that was left when it began.
     ///
     /// A stage's time runs from its first data, so a wait for the first actor shortens both stages
     /// alike, and skips no part of the learning rate's schedule.

@@ -15,7 +15,7 @@ use crate::rewards::RewardedGroup;
 
 /// What actors are asked for.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Rollouts {
+pub enum RolloutKind {
     /// Positions with a score for every legal move.
     #[default]
     ScoredPositions,
@@ -29,7 +29,7 @@ pub struct PolicySnapshot {
     /// The step of the weights.
     pub version: u64,
     pub weights: Arc<[wire::Chunk]>,
-    pub rollouts: Rollouts,
+    pub rollouts: RolloutKind,
 }
 
 /// The part of an actor's batch that has passed the checks.
@@ -37,9 +37,10 @@ pub struct PolicySnapshot {
 pub struct Delivery {
     pub groups: VecDeque<RewardedGroup>,
     pub positions: Vec<PositionExample>,
-    /// The audited groups' losses, as the reward model sees them.
+    /// For each group that both Stockfish and a reward model scored: how far the policy's moves fall
+    /// short of the best one, by the reward model's scores.
     pub model_centipawns_lost: Vec<f32>,
-    /// Dropping these lets another request out.
+    /// This request's place in the window. Once they are dropped, another request may be sent.
     pub permits: Vec<OwnedSemaphorePermit>,
 }
 
@@ -99,8 +100,8 @@ impl Dispatcher {
         let mut request = self.template.clone();
         request.id = self.next_id.fetch_add(1, Ordering::Relaxed);
         match snapshot.rollouts {
-            Rollouts::ScoredPositions => request.surveys = true,
-            Rollouts::Groups { depth } => request.group_depth = depth,
+            RolloutKind::ScoredPositions => request.surveys = true,
+            RolloutKind::Groups { depth } => request.group_depth = depth,
         }
         (request, snapshot, permit)
     }

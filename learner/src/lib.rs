@@ -2,7 +2,7 @@
 //!
 //! Read `plan` first, then `trainer`. The learner is the only writer of a run. Its tensors live on the
 //! thread that calls [`Learner::run`]; the gRPC services run on tokio, and hand that thread checked groups
-//! through a bounded channel. It runs no engine and plays no game.
+//! through a channel, which the window of rollout requests keeps short. It runs no engine and plays no game.
 
 mod actor_setup;
 mod budget;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use outply_store::{GroupSamples, Role, Worker};
 
 pub struct Meter {
-    /// Some groups of a step for the dashboard. They are filled in again once they have been taken.
+    /// Sample groups for the dashboard. The reporter takes them, and the next step supplies new ones.
     pub group_samples: Option<GroupSamples>,
     since: Instant,
     /// A sum and a count for each metric.

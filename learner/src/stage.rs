@@ -3,7 +3,7 @@
 use outply_store::Phase;
 
 use crate::LearnerError;
-use crate::dispatcher::Rollouts;
+use crate::dispatcher::RolloutKind;
 use crate::objective::{Batch, Objective};
 use crate::source::{Context, Source, ValidationSet};
 
@@ -57,7 +57,7 @@ pub type AnyBatch<'a> = Box<dyn Batch + 'a>;
 /// A [`Source`] joined to its [`Objective`], so that the loop need not know their type of example.
 pub trait Batches: Send {
     fn next(&mut self, context: &mut Context) -> Result<Option<AnyBatch<'_>>, LearnerError>;
-    fn rollouts(&self, done: f64) -> Option<Rollouts>;
+    fn rollouts(&self, done: f64) -> Option<RolloutKind>;
     fn validation_set(&mut self) -> Option<ValidationSet<AnyBatch<'_>>>;
 }
 
@@ -67,7 +67,7 @@ impl<S: Source + Send, O: Objective<Example = S::Example> + Send> Batches for (S
         Ok(source.next_batch(context)?.map(|examples| Box::new((objective, examples)) as AnyBatch))
     }
 
-    fn rollouts(&self, done: f64) -> Option<Rollouts> {
+    fn rollouts(&self, done: f64) -> Option<RolloutKind> {
         self.0.rollouts(done)
     }
 

@@ -16,7 +16,7 @@ use crate::{Config, LearnerError};
 
 /// Different batches, so that their shapes vary as real ones do, and no cache holds them all.
 const BATCHES: usize = 16;
-/// Small enough that noise for rewards cannot blow the weights up.
+/// The rewards here are random, so the learning rate is tiny to keep the weights finite.
 const RATE: f64 = 1e-6;
 
 /// The groups a second that the learner trains on when it never waits for one. Each step encodes its

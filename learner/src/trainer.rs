@@ -19,7 +19,7 @@ use crate::state::State;
 use crate::{Config, LearnerError};
 
 /// This many steps in a row with a loss that is not finite end the run.
-const MAX_SKIPPED_RUN: u32 = 100;
+const MAX_SKIPPED_STREAK: u32 = 100;
 /// While training, this many held-out examples are measured at each interval. The end measures them all.
 const VALIDATION_SIZE: usize = 1024;
 const VALIDATION_INTERVAL: Duration = Duration::from_secs(15);
@@ -34,7 +34,7 @@ pub struct Trainer {
     /// The present stage, and those after it. The last is never removed.
     stages: VecDeque<Stage>,
     dispatcher: Arc<Dispatcher>,
-    skipped_run: u32,
+    skipped_streak: u32,
     last_validation: Instant,
 }
 
@@ -55,7 +55,7 @@ impl Trainer {
             held_out: None,
             stages: plan.stages.into(),
             dispatcher,
-            skipped_run: 0,
+            skipped_streak: 0,
             last_validation: Instant::now(),
         };
         trainer.take_finished_stage();
@@ -112,7 +112,7 @@ impl Trainer {
     }
 
     fn after_step(&mut self, metrics: Metrics) -> Result<(), LearnerError> {
-        self.skipped_run = 0;
+        self.skipped_streak = 0;
         for (name, value) in metrics {
             self.meter.add(name, value);
         }
@@ -133,12 +133,12 @@ impl Trainer {
 
     fn count_skipped_step(&mut self) -> Result<(), LearnerError> {
         self.state.progress.skipped_steps += 1;
-        self.skipped_run += 1;
-        if self.skipped_run < MAX_SKIPPED_RUN {
+        self.skipped_streak += 1;
+        if self.skipped_streak < MAX_SKIPPED_STREAK {
             return Ok(());
         }
         Err(LearnerError::Stuck(format!(
-            "the loss was not finite in {MAX_SKIPPED_RUN} steps in a row; lower the learning rate, and \
+            "the loss was not finite in {MAX_SKIPPED_STREAK} steps in a row; lower the learning rate, and \
              repeat the command to go on from the last checkpoint"
         )))
     }
@@ -164,7 +164,8 @@ impl Trainer {
         self.state.freeze(&self.config);
         tracing::info!("checkpoint {} is the reference", self.state.step);
         self.save()?;
-        // Dropping the stage lets new requests out, so it is kept until they would be the next stage's.
+        // Dropping the stage frees its permits, and so sends new rollout requests. It is kept until
+        // after `publish`, so that those requests ask for the next stage's data.
         let _finished = self.take_finished_stage();
         self.publish();
         Ok(())

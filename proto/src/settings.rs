@@ -56,7 +56,9 @@ impl TryFrom<wire::Settings> for Settings {
         let counts = [sent.max_plies, sent.group_depth, sent.survey_depth];
         let playable = (1..=MAX_GROUP as u32).contains(&sent.group_size) && sent.temperature > 0.0;
         if !playable || counts.contains(&0) {
-            return Err(format!("the settings cannot be played: {sent:?}"));
+            return Err(format!(
+                "the learner sent a size or a temperature that is out of range: {sent:?}"
+            ));
         }
         Ok(Self {
             group_size: sent.group_size as usize,

@@ -38,7 +38,7 @@ fn a_bad_setting_is_named_with_its_place() {
         ("--set evaluation.games=7", "it must be even"),
         ("--set model.heads=5", "must divide"),
         ("--minutes -1", "minutes is -1"),
-        ("--run elsewhere", "it is not a run's"),
+        ("--run elsewhere", "outply did not write it"),
     ] {
         place.refuses(&format!("train --dry-run {flags}"), cause);
     }

@@ -60,7 +60,7 @@ impl Config {
             return Err("data.min_rating is above data.max_rating, so no game would be left".into());
         }
         if self.scoring.reward_model.is_some() && (self.grpo.shaping || self.play.resign_cp > 0) {
-            return Err("a reward model's scores are not centipawns from a draw; with \
+            return Err("a reward model's scores rank moves but do not say who is winning; with \
                         scoring.reward_model, set grpo.shaping=false and play.resign_cp=0"
                 .into());
         }

@@ -71,7 +71,7 @@ impl Config {
             return;
         }
         (grpo.ranking, grpo.learning_rate) = (0.15, 0.006);
-        // A reward model's scores have no zero, so nothing can be told from one alone.
+        // Shaping and resigning need to know who is winning, and a reward model only ranks moves.
         if given.scoring.reward_model.is_none() {
             (grpo.shaping, play.resign_cp) = (true, 700);
         }

@@ -44,7 +44,10 @@ pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, RunError> {
         let text = std::fs::read_to_string(path)?;
         let mut table: Table = text.parse()?;
         if is_stored && !table.contains_key("format") {
-            return Err("it is not a run's; choose another --run".into());
+            return Err(
+                "outply did not write it, so this is not a run directory; choose another --run"
+                    .into(),
+            );
         }
         // Reading the text itself once lets an error show its line.
         let mut spanned = DeTable::parse(&text)?;

@@ -98,7 +98,7 @@ fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
         .then(|| learning("reward_without_elo", finding, remedy))
 }
 
-/// A figure's mean over the first third of the rows that have it, and over the last.
+/// A metric's mean over the first third of the rows that have it, and over the last third.
 fn thirds(run: &Overview, name: &str) -> Option<[f64; 2]> {
     let values: Vec<f64> =
         run.history.iter().filter_map(|row| row.values.get(name).copied()).collect();

@@ -1,4 +1,4 @@
-//! Glances at `metrics.jsonl` that take the same time however long it is.
+//! Reading a sample of the rows of `metrics.jsonl`, in a time that does not grow with the file.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom};

@@ -82,7 +82,7 @@ pub struct Progress {
     pub flat_groups: u64,
     /// Groups dropped for being older than `grpo.max_lag`.
     pub stale_groups: u64,
-    /// Groups refused as impossible.
+    /// Groups that failed the learner's checks, for example by holding an illegal move.
     pub rejected_groups: u64,
     /// Steps left out because their loss or gradient was not finite.
     pub skipped_steps: u64,

@@ -1,6 +1,7 @@
-//! What is still to be evaluated, and what may be removed.
+//! Which evaluations are still to be run, and which checkpoints may be removed.
 //!
-//! Both follow from the checkpoints and evaluations on disk, so a resumed learner has the same queue.
+//! These are worked out from the checkpoints and evaluations on disk, and from nothing in memory, so a
+//! resumed learner has the same queue.
 
 use outply_store::{Evaluation, Manifest, Phase, Purpose};
 

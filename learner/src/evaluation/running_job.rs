@@ -23,7 +23,8 @@ pub struct RunningJob {
 }
 
 impl RunningJob {
-    /// A match of `pairs` pairs. Anything else is one part, and has one "pair".
+    /// Splits a match of `pairs` game pairs into parts. A job that is not a match, such as the puzzles,
+    /// passes 1 and so has a single part.
     pub fn new(job: Job, pairs: usize) -> Self {
         let part = |first| Part {
             pairs: first..pairs.min(first + PAIRS_PER_PART),

@@ -15,7 +15,8 @@ const SEED_OFFSET: u64 = 0x6576_616c;
 pub struct EvaluationSet {
     /// For the matches that choose `best`.
     pub selection: Vec<wire::Position>,
-    /// For the match that measures it. Choosing on these too would flatter it.
+    /// For the match that measures the gain of `best`. If they also helped to choose it, the gain would
+    /// be biased upwards.
     pub final_match: Vec<wire::Position>,
     pub puzzles: Vec<wire::Puzzle>,
 }

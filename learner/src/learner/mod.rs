@@ -38,7 +38,7 @@ pub struct Summary {
     pub flat_groups: u64,
     /// Groups dropped for their age.
     pub stale_groups: u64,
-    /// Groups refused as impossible.
+    /// Groups that failed the learner's checks, for example by holding an illegal move.
     pub rejected_groups: u64,
     /// The step of the reference.
     pub reference: Option<u64>,

@@ -10,19 +10,24 @@ use crate::{Config, LearnerError};
 /// Once this many batches' worth of groups have been dropped, a batch goes ahead with the groups it has.
 const MAX_DROPPED_BATCHES: usize = 16;
 /// This many flat groups in a row mean that the policy can learn nothing more.
-const MAX_FLAT_RUN: usize = 20_000;
+const MAX_FLAT_STREAK: usize = 20_000;
 
 pub struct Batcher {
     settings: outply_config::Grpo,
     groups: Vec<RewardedGroup>,
     /// The flat and the stale groups since the last batch.
     dropped: Vec<GroupId>,
-    flat_run: usize,
+    flat_streak: usize,
 }
 
 impl Batcher {
     pub fn new(config: &Config) -> Self {
-        Self { settings: config.grpo.clone(), groups: Vec::new(), dropped: Vec::new(), flat_run: 0 }
+        Self {
+            settings: config.grpo.clone(),
+            groups: Vec::new(),
+            dropped: Vec::new(),
+            flat_streak: 0,
+        }
     }
 
     /// Keeps a group or drops it. Returns the batch, if that completes one.
@@ -52,17 +57,17 @@ impl Batcher {
         context: &mut Context,
     ) -> Result<(), LearnerError> {
         if !group.is_flat || self.settings.keep_flat {
-            self.flat_run = 0;
+            self.flat_streak = 0;
             self.groups.push(group);
             return Ok(());
         }
         context.progress.groups += 1;
         context.progress.flat_groups += 1;
         self.dropped.push(group.id);
-        self.flat_run += 1;
-        if self.flat_run >= MAX_FLAT_RUN {
+        self.flat_streak += 1;
+        if self.flat_streak >= MAX_FLAT_STREAK {
             return Err(LearnerError::Stuck(format!(
-                "the last {MAX_FLAT_RUN} groups were all flat, so nothing is left to learn from; raise \
+                "the last {MAX_FLAT_STREAK} groups were all flat, so nothing is left to learn from; raise \
                  play.temperature or grpo.beta, lower grpo.learning_rate, or check the reward's weights"
             )));
         }

@@ -5,18 +5,18 @@ use crossbeam_channel::Receiver;
 use super::batcher::Batcher;
 use super::replay::ReplayBuffer;
 use super::{Context, Source};
-use crate::dispatcher::{Delivery, Rollouts};
+use crate::dispatcher::{Delivery, RolloutKind};
 use crate::objective::on_policy::{GroupExample, GroupObjective};
 use crate::{Config, LearnerError, dashboard_samples};
 
 pub struct GroupSource {
     deliveries: Receiver<Delivery>,
-    /// The delivery that is being used up. It keeps its permits until the call after its last step. By
-    /// then the new weights are published, so the request that it lets out is played with them.
+    /// The delivery whose groups are being batched. Its permits are kept until the call after its last
+    /// step. The new weights are published by then, so the next rollout request uses them.
     current: Delivery,
     batcher: Batcher,
     replay: ReplayBuffer<GroupExample>,
-    /// Of the search after a move: at first, and for the last `late_fraction` of the stage.
+    /// The depth of the search after a move. The last `late_fraction` of the stage uses `late_depth`.
     depth: u32,
     late_depth: u32,
     late_fraction: f64,
@@ -39,7 +39,7 @@ impl GroupSource {
     }
 
     fn receive(&mut self, context: &mut Context) {
-        // The last delivery's permits must go before the wait, or no request might be open.
+        // Release the last delivery's permits first: with a full window, no new delivery could come.
         self.current = Delivery::default();
         self.current = context.receive(&self.deliveries).unwrap_or_default();
         for &lost in &self.current.model_centipawns_lost {
@@ -72,8 +72,8 @@ impl Source for GroupSource {
         Ok(None)
     }
 
-    fn rollouts(&self, done: f64) -> Option<Rollouts> {
+    fn rollouts(&self, done: f64) -> Option<RolloutKind> {
         let is_late = self.late_fraction > 0.0 && done >= 1.0 - self.late_fraction;
-        Some(Rollouts::Groups { depth: 1 + if is_late { self.late_depth } else { self.depth } })
+        Some(RolloutKind::Groups { depth: 1 + if is_late { self.late_depth } else { self.depth } })
     }
 }

@@ -1,4 +1,4 @@
-//! Where batches come from. A source knows nothing of losses, and the training loop nothing of sources
+//! Where batches come from. A source computes no loss, and the training loop knows nothing of sources
 //! beyond the [`Source`] trait.
 
 mod batcher;
@@ -16,7 +16,7 @@ use outply_store::Progress;
 pub use self::groups::GroupSource;
 pub use self::positions::PositionSource;
 use crate::LearnerError;
-use crate::dispatcher::Rollouts;
+use crate::dispatcher::RolloutKind;
 use crate::meter::Meter;
 use crate::sync::POLL_INTERVAL;
 
@@ -31,7 +31,7 @@ pub trait Source {
     ) -> Result<Option<Vec<Self::Example>>, LearnerError>;
 
     /// What it needs from the actors when `done` of its stage has passed, if it needs anything.
-    fn rollouts(&self, _done: f64) -> Option<Rollouts> {
+    fn rollouts(&self, _done: f64) -> Option<RolloutKind> {
         None
     }
 

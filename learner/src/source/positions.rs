@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Context, Source, ValidationSet};
-use crate::dispatcher::{Delivery, Rollouts};
+use crate::dispatcher::{Delivery, RolloutKind};
 use crate::objective::warm_start::PositionExample;
 use crate::{Config, LearnerError};
 
@@ -56,8 +56,8 @@ impl Source for PositionSource {
         Ok(Some(examples))
     }
 
-    fn rollouts(&self, _done: f64) -> Option<Rollouts> {
-        Some(Rollouts::ScoredPositions)
+    fn rollouts(&self, _done: f64) -> Option<RolloutKind> {
+        Some(RolloutKind::ScoredPositions)
     }
 
     fn validation_set(&mut self) -> Option<ValidationSet<&[PositionExample]>> {
@@ -131,7 +131,8 @@ impl PositionBuffer {
         // activations, so keeping it would fragment the heap, to ten times the size of what is kept.
         self.used.extend(self.fresh.drain(..fresh));
         self.used.drain(..self.used.len().saturating_sub(self.capacity));
-        // Unspent credit is capped, so that a pause of the actors is not spent overfitting.
+        // The credit is how many reused positions may still be trained on. It is capped, so that
+        // when the actors pause, the learner waits instead of overfitting to old positions.
         let credit = self.credit + self.reuse * fresh as f64 - self.batch as f64;
         self.credit = credit.min(self.used.len() as f64 * (self.reuse - 1.0).min(1.0));
         (examples, fresh)

@@ -25,12 +25,13 @@ struct Grpo {
     kl: Kl,
     /// The weight of the ranking term, which plain GRPO lacks.
     ranking: f64,
-    /// The ranking term wants a move that is this much worse than another to be e times less likely.
+    /// The temperature of the ranking term's target, in centipawns.
     ranking_cp: f64,
 }
 
 impl OnPolicy for Grpo {
-    /// Each reward less the group's mean, and with `grpo.scale = "std"` over its standard deviation.
+    /// A move's advantage is its reward minus the group's mean reward, which is weighted by the importance
+    /// weights. With `grpo.scale = "std"`, it is also divided by the group's standard deviation.
     fn advantages(&self, rewards: &[f32], weights: &[f32]) -> Vec<f32> {
         weighted_advantages(rewards, weights, self.scale)
     }

@@ -25,7 +25,7 @@ pub struct Sample {
 
 /// What the actors drew. Each tensor is `[groups, samples]`.
 pub struct Samples {
-    /// The column of the logits that each sample is.
+    /// Each sampled move's index in its row of the logits.
     pub columns: Tensor,
     /// Log-probabilities under the policy that drew them.
     pub behaviour: Tensor,

@@ -25,7 +25,7 @@ const WINDOW: usize = 16_384;
 const OPEN_FILES: usize = 16;
 
 /// The games of some files that pass the rating filters.
-struct Games {
+struct GameReader {
     data: Data,
     unopened: std::vec::IntoIter<PathBuf>,
     open: VecDeque<(PathBuf, Reader)>,
@@ -34,8 +34,9 @@ struct Games {
     reports: bool,
 }
 
-impl Games {
-    /// Only a pass that is given somewhere to count them reports bad games.
+impl GameReader {
+    /// Bad games are reported and counted in `dropped`. Later passes over the same files give `None`,
+    /// so that each is reported once.
     fn new(data: &Data, dropped: Option<Arc<Mutex<Dropped>>>) -> Self {
         Self {
             data: data.clone(),
@@ -86,7 +87,7 @@ impl Games {
     }
 }
 
-impl Iterator for Games {
+impl Iterator for GameReader {
     type Item = Result<MainLine, LearnerError>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -145,7 +146,7 @@ impl Split {
 pub fn dataset(config: &Config) -> Result<Dataset<PlayedMove>, LearnerError> {
     let (data, seed) = (config.data.clone(), config.seed);
     data.games.iter().try_for_each(|path| Reader::open_as(path, Kind::Pgn).map(drop))?;
-    let mut first = Games::new(&data, None);
+    let mut first = GameReader::new(&data, None);
     let scanned = first.by_ref().take(SCANNED).collect::<Result<Vec<_>, _>>()?;
     if scanned.is_empty() {
         return Err(LearnerError::Config(format!(
@@ -157,7 +158,7 @@ pub fn dataset(config: &Config) -> Result<Dataset<PlayedMove>, LearnerError> {
     let (held_out, dropped) = (split.held_out(&scanned), Arc::<Mutex<Dropped>>::default());
     let mut first_pass = Some(dropped.clone());
     let next_pass = move || {
-        let (games, split) = (Games::new(&data, first_pass.take()), split.clone());
+        let (games, split) = (GameReader::new(&data, first_pass.take()), split.clone());
         let with_plies = move |line: MainLine| {
             let plies = split.plies(&line);
             (line, plies)

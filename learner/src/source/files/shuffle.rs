@@ -30,17 +30,23 @@ impl<T> Shuffle<T> {
         Self { open: Box::new(open), pass: None, window: Vec::new(), capacity, skip, rng }
     }
 
-    /// What `make` makes of the next example: a record, and a place in it.
-    pub fn next<L>(&mut self, make: impl Fn(&T, u32) -> L) -> Result<L, LearnerError> {
-        // Drawing without encoding takes a thousandth of the time that training did, and ends up
-        // exactly where that process was.
+    /// Draws a record and the index of an example in it, and encodes that example with `make`.
+    pub fn next<Example>(
+        &mut self,
+        make: impl Fn(&T, u32) -> Example,
+    ) -> Result<Example, LearnerError> {
+        // A resumed run repeats the earlier draws without encoding them. That is a thousand times
+        // quicker than the training was, and continues the data exactly where it stopped.
         for _ in 0..std::mem::take(&mut self.skip) {
             self.draw(|_, _| ())?;
         }
         self.draw(make)
     }
 
-    fn draw<L>(&mut self, make: impl Fn(&T, u32) -> L) -> Result<L, LearnerError> {
+    fn draw<Example>(
+        &mut self,
+        make: impl Fn(&T, u32) -> Example,
+    ) -> Result<Example, LearnerError> {
         self.fill()?;
         if self.window.is_empty() {
             self.pass = Some((self.open)()?);
