@@ -44,7 +44,7 @@ pub struct Actor<'a> {
     pub pool: &'a Pool,
     /// Where its forward passes run.
     pub device: DeviceChoice,
-    /// Sees each batch before it is sent.
+    /// Sees each batch before it is sent. Its rewards are 0, unless the learner is too old to compute them.
     pub observer: &'a mut dyn FnMut(&wire::Batch),
 }
 

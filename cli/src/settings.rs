@@ -76,5 +76,7 @@ impl TrainingArgs {
 
 /// `loader` reads the checkpoint that `--init` names, whose design decides the defaults.
 pub fn resolve(request: Request, loader: &Loader) -> Result<Settings, RunError> {
-    request.resolve(|init| Some(loader.load(init).ok()?.info.layout()))
+    let settings = request.resolve(|init| Some(loader.load(init).ok()?.info.layout()))?;
+    outply_learner::check_objective(&settings.config)?;
+    Ok(settings)
 }

@@ -33,6 +33,8 @@ pub use deprecated::*;
 pub use held_out::{HeldOut, Scores};
 pub use learner::{Learner, Models, Summary};
 pub use outply_config::{Config, Method, RunError as LearnerError};
+#[doc(hidden)]
+pub use plan::check_objective;
 pub use reporter::Report;
 pub use service::Listener;
 #[doc(hidden)]

@@ -14,6 +14,11 @@ use crate::source::{GroupSource, PositionSource};
 use crate::stage::{Schedule, Stage};
 use crate::{Config, LearnerError, Method};
 
+/// Refuses an unknown `grpo.objective`. Objectives register in this crate, so `Config::check` cannot.
+pub fn check_objective(config: &Config) -> Result<(), LearnerError> {
+    GroupObjective::new(config).map(drop)
+}
+
 /// What a run does.
 pub struct Plan {
     /// In order. Each but the last must make the reference, because a resumed run finds its stage by
@@ -96,6 +101,11 @@ impl Plan {
 
     /// Whether training goes on after there is a reference, so that there are matches to play.
     pub fn plays_matches(&self) -> bool {
-        self.begins_with_reference || self.stages.len() > 1
+        self.begins_with_reference || self.has_warm_start()
+    }
+
+    /// Whether one stage makes the reference and another goes on from it, as in the default run.
+    pub fn has_warm_start(&self) -> bool {
+        self.stages.len() > 1
     }
 }

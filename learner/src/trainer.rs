@@ -82,7 +82,7 @@ impl Trainer {
     /// Takes one train step, if the stage's source has a batch within a short wait. `clock` gives the
     /// seconds of the run's budget that have passed.
     ///
-    /// If the source fails, the last step is saved first.
+    /// If the source cannot read its data, the last step is saved first.
     pub fn step(&mut self, clock: impl Fn() -> f64) -> Result<(), LearnerError> {
         let (began, state, stage) = (Instant::now(), &mut self.state, &mut self.stages[0]);
         let mut context = Context {
@@ -105,6 +105,8 @@ impl Trainer {
             Ok(Some(Some(metrics))) => self.after_step(metrics)?,
             Ok(Some(None)) => self.count_skipped_step()?,
             Ok(None) => {}
+            // A collapsed policy is not saved, so that the run can resume from before the collapse.
+            Err(error @ LearnerError::Stuck(_)) => return Err(error),
             Err(error) => return self.save().and(Err(error)),
         }
         self.meter.busy(began.elapsed() - waited);

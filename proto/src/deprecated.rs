@@ -61,7 +61,7 @@ impl Group {
         let earned = settings.reward.of_group(&game, &judged);
         let stated = || sent.samples.iter().map(|sample| f64::from(sample.reward));
         if stated().any(|reward| reward != 0.0)
-            && stated().zip(&earned).any(|(reward, terms)| (reward - terms.total).abs() >= 1e-4)
+            && !stated().zip(&earned).all(|(reward, terms)| (reward - terms.total).abs() < 1e-4)
         {
             return Err(Rejection::Reward);
         }

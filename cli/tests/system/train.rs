@@ -49,6 +49,7 @@ fn so_does_rloo_and_an_unknown_objective_is_refused_with_the_known_ones() {
     learns_to_mate_in_one("rloo");
     let place = Place::new();
     place.refuses("train --run run --set grpo.objective=ppo", "must be one of grpo, rloo");
+    place.refuses("train --dry-run --set grpo.objective=ppo", "must be one of grpo, rloo");
     assert!(!place.path("run").exists());
 }
 

@@ -136,6 +136,8 @@ impl Learner {
             if let Err(error) = self.backend.failure.check() {
                 return trainer.save().and(Err(error));
             }
+            // A checkpoint that was spared for a match can go as soon as the match is over.
+            trainer.checkpoints.remove_old()?;
             reporter.report_if_due(trainer, Activity::Training)?;
         }
         if trainer.is_done() {
@@ -169,6 +171,7 @@ impl Learner {
         while !self.backend.scheduler.is_done() {
             std::thread::sleep(POLL_INTERVAL);
             self.backend.failure.check()?;
+            self.trainer.checkpoints.remove_old()?;
             reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
             if stop.load(Ordering::Relaxed) {
                 return Ok(Activity::Stopped);

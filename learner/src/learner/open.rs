@@ -87,7 +87,7 @@ impl Learner {
             &config,
             evaluation_set,
             manifests,
-            plan.stages.len() > 1,
+            plan.has_warm_start(),
         )?);
         let origin = models.init.map(outply_store::sha256);
         let checkpoints = Checkpoints::new(
