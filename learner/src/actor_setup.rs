@@ -34,7 +34,7 @@ impl ActorSetup {
             settings: config.actor_settings()?,
             games: config.play.games,
             reward_model: reward_model
-                .map_or_else(Vec::new, |file| outply_proto::split(file.to_vec())),
+                .map_or_else(Vec::new, |file| outply_proto::split(Vec::from(file))),
             starts: Mutex::new(starts),
             next_seed: AtomicU64::new(seed),
             engine: Mutex::new(config.scoring.engine.clone().or(engine)),
