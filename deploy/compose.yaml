@@ -1,6 +1,9 @@
 # A run on one Docker host, with Prometheus and Grafana:
 #   export OUTPLY_TOKEN=$(openssl rand -hex 32)
 #   docker compose --file deploy/compose.yaml up --build
+# With DEVICE=cuda before it, the learner gets a GPU. That needs NVIDIA's container
+# toolkit, and driver 580 or newer.
+# RECIPE names the settings, such as `gpu`.
 # The dashboard is on port 7401, Prometheus on 9090 and Grafana on 3000, all on loopback.
 name: outply
 
@@ -12,8 +15,9 @@ x-role: &role
 services:
   learner:
     <<: *role
+    extends: {file: compose.devices.yaml, service: "${DEVICE:-cpu}"}
     build: ..
-    command: [learner, --run=/data/run, "--minutes=${MINUTES:-60}", "--listen=0.0.0.0:7400", "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
+    command: [learner, --run=/data/run, "--config=${RECIPE:-laptop}", "--device=${DEVICE:-cpu}", "--minutes=${MINUTES:-60}", "--listen=0.0.0.0:7400", "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
     stop_grace_period: 2m
     ports: ["127.0.0.1:7400:7400", "127.0.0.1:7401:7401"]
     volumes: ["run:/data"]

@@ -1,35 +1,59 @@
 #!/usr/bin/env bash
 # Usage: scripts/gpu_checks.sh OUT [PUZZLES.csv]
 #
-# Checks outply on a machine with a GPU, in about six minutes, and leaves the results in OUT. It needs
-# only the binary (set OUTPLY), libtorch and Stockfish. DEVICE=cpu rehearses it without a GPU.
+# Checks outply on a machine with a GPU, in about eight minutes, and leaves the results in OUT. It needs
+# only the binary (set OUTPLY), libtorch and Stockfish. A check that fails does not stop the others.
 # With BASELINE set to the baseline's folder, it also times that program's learner on the same device.
-set -euo pipefail
+# docs/gpu.md shows how to rehearse it without a GPU.
+set -uo pipefail
 
 outply=${OUTPLY:-target/release/outply}
 device=${DEVICE:-cuda}
 out=${1:?give a directory for the results}
-mkdir -p "$out"
+seconds=${BENCH_SECONDS:-10}
+batch=${BATCH:-1024}
+mkdir -p "$out" || exit
+failed=()
 
 record() {
     echo "== $1" >&2
-    "$outply" "${@:2}" --json | tee "$out/$1.json"
+    "$outply" "${@:2}" --json | tee "$out/$1.json" || failed+=("$1")
 }
 
-# The device check compares a loss and its gradient with the CPU's.
 record doctor doctor --device "$device"
-record train train --device "$device" --run "$out/run" --minutes "${MINUTES:-3}"
-record bench-sparse bench --device "$device" --init "$out/run@reference" --seconds "${BENCH_SECONDS:-20}"
-record learner-sparse bench --learner-only --device "$device" --seconds "${BENCH_SECONDS:-20}" \
-    --set grpo.groups_per_step="${BATCH:-1024}"
+
+# Each design trains, saves, resumes and plays. Three layers give the graph design attention, and both
+# transformers use Muon.
+short=(--set evaluation.games=4 --set evaluation.promotion_games=4 --set evaluation.final_games=8)
+for design in sparse graph attention; do
+    model=(--set model.design="$design")
+    [[ $design == sparse ]] || model+=(--set model.layers=3)
+    for steps in 8 16; do
+        record "$design-$steps" train --device "$device" --run "$out/$design" --steps "$steps" \
+            "${model[@]}" "${short[@]}"
+    done
+    record "$design-plays" eval match --device "$device" --a "$out/$design@latest" --b random --games 20
+done
+
+record train train --config "${RECIPE:-gpu}" --device "$device" --run "$out/run" --minutes "${MINUTES:-3}"
+record on-cpu eval match --device cpu --a "$out/run@latest" --b random --games 200
+record pipeline bench --config "${RECIPE:-gpu}" --device "$device" --init "$out/run@latest" --seconds "$seconds"
+for recipe in gpu cluster; do
+    record "learner-$recipe" bench --learner-only --config "$recipe" --device "$device" --seconds "$seconds"
+done
 for size in tiny "${LARGE:-large}"; do
-    record "learner-$size" bench --learner-only --device "$device" --seconds "${BENCH_SECONDS:-20}" \
-        --set model.size="$size" --set grpo.groups_per_step="${BATCH:-1024}"
+    record "learner-$size" bench --learner-only --device "$device" --seconds "$seconds" \
+        --set model.size="$size" --set grpo.groups_per_step="$batch"
 done
 if [[ -n ${BASELINE:-} ]]; then
-    python3 "$(dirname "$0")/eager_learner.py" "$BASELINE" "$device" "${BATCH:-1024}" | tee "$out/eager-tiny.json"
+    python3 "$(dirname "$0")/eager_learner.py" "$BASELINE" "$device" "$batch" |
+        tee "$out/eager-tiny.json" || failed+=(eager-tiny)
 fi
-record on-cpu eval match --device cpu --a "$out/run@latest" --b random --games 200
 if (($# > 1)); then
     record puzzles eval puzzles --device "$device" --player "$out/run@latest" --puzzles "$2"
+fi
+
+if ((${#failed[@]})); then
+    printf 'failed: %s\n' "${failed[@]}" >&2
+    exit 1
 fi

@@ -1,7 +1,7 @@
 //! The actor's conversation with the learner.
 
 use std::cell::Cell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use outply_engine::{EngineError, Pool};
 use outply_game::Game;
@@ -51,8 +51,17 @@ pub struct Actor<'a> {
 enum Event {
     Welcome(wire::Welcome),
     Weights(Vec<u8>),
-    Request(wire::Order),
+    /// With the time of its arrival.
+    Request(wire::Order, Instant),
     Finished,
+}
+
+/// What the answer to a request must say about it.
+struct Tag {
+    order: u64,
+    /// The step of the weights.
+    version: u64,
+    arrived: Instant,
 }
 
 type Link = Session<FromActor, Event>;
@@ -62,7 +71,14 @@ impl Actor<'_> {
     pub fn run(mut self, learner: &Remote, patience: Duration) -> Result<WorkerExit, ActorError> {
         Compute::select(self.device, Precision::Auto)?;
         learner.serve(patience, |accepted| {
-            let link = learner.play(&self.name, self.pool.version(), events())?;
+            let hello = wire::Hello {
+                name: self.name.clone(),
+                engine: self.pool.version().into(),
+                engines: self.pool.engines() as u32,
+                reads_fp16: true,
+                ..Default::default()
+            };
+            let link = learner.play_as(hello, events())?;
             let result = self.converse(&link, accepted);
             if let Err(SessionError::Worker(error)) = &result {
                 link.send_last(message(from_actor::Message::Failure(error.to_string())));
@@ -110,11 +126,12 @@ impl Actor<'_> {
                         ));
                     }
                 }
-                Some(Event::Request(request)) => {
+                Some(Event::Request(request, arrived)) => {
                     let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
                     rollouts.games.add(games(&request.starts)?);
                     let games = rollouts.games.take(request.count as usize);
-                    rollouts.begin((request.id, *step), games, task(&request, &settings, policy));
+                    let tag = Tag { order: request.id, version: *step, arrived };
+                    rollouts.begin(tag, games, task(&request, &settings, policy));
                 }
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
                 Some(Event::Finished) => return Ok(()),
@@ -150,24 +167,27 @@ fn task<'a>(request: &wire::Order, settings: &Settings, policy: &'a Policy) -> T
     Task::Groups(policy, rules)
 }
 
-/// The answer to the oldest open request. Each is tagged with its id, and the step of its weights.
+/// The answer to the oldest open request.
 fn next_batch(
-    rollouts: &mut Rollouts<(u64, u64)>,
+    rollouts: &mut Rollouts<Tag>,
     reward: Option<&Reward>,
 ) -> Result<Option<wire::Batch>, EngineError> {
     let mut batch = wire::Batch::default();
     let finished =
         rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, reward))?;
-    Ok(finished.map(|Finished { tag: (order, version), inference_time, engine_time }| {
-        wire::Batch {
-            order,
-            version,
-            games_ended: rollouts.games.take_ended(),
-            inference_seconds: inference_time.as_secs_f32(),
-            engine_seconds: engine_time.as_secs_f32(),
-            ..batch
-        }
-    }))
+    Ok(finished.map(
+        |Finished { tag: Tag { order, version, arrived }, inference_time, engine_time }| {
+            wire::Batch {
+                order,
+                version,
+                games_ended: rollouts.games.take_ended(),
+                inference_seconds: inference_time.as_secs_f32(),
+                engine_seconds: engine_time.as_secs_f32(),
+                held_seconds: Some(arrived.elapsed().as_secs_f32()),
+                ..batch
+            }
+        },
+    ))
 }
 
 /// Weights are put together and hashed on the stream's own thread, so that play does not wait for them.
@@ -177,7 +197,9 @@ fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
         Ok(match sent.message {
             Some(to_actor::Message::Welcome(welcome)) => Some(Event::Welcome(welcome)),
             Some(to_actor::Message::Weights(chunk)) => weights.add(&chunk)?.map(Event::Weights),
-            Some(to_actor::Message::Order(request)) => Some(Event::Request(request)),
+            Some(to_actor::Message::Order(request)) => {
+                Some(Event::Request(request, Instant::now()))
+            }
             Some(to_actor::Message::Finished(_)) => Some(Event::Finished),
             None => None,
         })

@@ -11,6 +11,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use crate::Pace;
+use crate::progress::Progress;
 
 /// How far past its clock an engine may go, for the time that pipes and the scheduler take.
 const CLOCK_MARGIN: Duration = Duration::from_millis(50);
@@ -49,8 +50,8 @@ impl MoveRequest<'_> {
 }
 
 pub enum Instance {
-    /// With its temperature.
-    Policy(Box<Policy>, f32),
+    /// With its temperature, and a count of its forward passes.
+    Policy(Box<Policy>, f32, Progress),
     Random,
     Engine(Box<EngineInstance>),
 }
@@ -76,13 +77,14 @@ impl Instance {
         stop: &AtomicBool,
     ) -> Vec<Result<Move, Fault>> {
         match self {
-            Self::Policy(policy, temperature) => {
+            Self::Policy(policy, temperature, progress) => {
                 let open: Vec<&Game> = turns
                     .iter()
                     .map(|turn| turn.game)
                     .filter(|game| game.legal_moves().len() > 1)
                     .collect();
-                let mut logits = policy.logits(&open).into_iter();
+                let passes = open.chunks(policy.batch_size()).map(|games| policy.logits(games));
+                let mut logits = passes.inspect(|_| progress.advance()).flatten();
                 let mut pick = |MoveRequest { game, rng }: &mut MoveRequest| {
                     let moves = game.legal_moves();
                     let Some(logits) = (moves.len() > 1).then(|| logits.next()).flatten() else {

@@ -11,12 +11,14 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::Pace;
 use crate::instance::{EngineInstance, Fault, Instance, MoveRequest};
+use crate::progress::Progress;
 
 enum Kind {
-    /// Tensors cannot be shared between threads, so each takes a copy.
+    /// A tensor's handle cannot be shared between threads, so each takes its own, to the same weights.
     Policy {
         policy: Mutex<Policy>,
         temperature: f32,
+        progress: Progress,
     },
     Random,
     Engine {
@@ -40,7 +42,18 @@ impl Player {
 
     /// A network that draws its moves at a temperature. At 0 it plays its likeliest.
     pub fn sampling(name: impl Into<String>, policy: Policy, temperature: f32) -> Self {
-        Self { name: name.into(), kind: Kind::Policy { policy: Mutex::new(policy), temperature } }
+        Self::watched(name, policy, temperature, Progress::default())
+    }
+
+    /// The same, advancing `progress` with each forward pass.
+    pub(crate) fn watched(
+        name: impl Into<String>,
+        policy: Policy,
+        temperature: f32,
+        progress: Progress,
+    ) -> Self {
+        let kind = Kind::Policy { policy: Mutex::new(policy), temperature, progress };
+        Self { name: name.into(), kind }
     }
 
     /// Any legal move, with equal chances.
@@ -93,9 +106,10 @@ impl Player {
 
     pub(crate) fn instance(&self) -> Result<Instance, EngineError> {
         Ok(match &self.kind {
-            Kind::Policy { policy, temperature } => Instance::Policy(
+            Kind::Policy { policy, temperature, progress } => Instance::Policy(
                 Box::new(policy.lock().expect("copying does not panic").duplicate()),
                 *temperature,
+                progress.clone(),
             ),
             Kind::Random => Instance::Random,
             Kind::Engine { command, pace, random_share } => Instance::Engine(Box::new(

@@ -14,10 +14,10 @@ use outply_proto::wire::{FromEvaluator, from_evaluator, job, report, to_evaluato
 use outply_proto::{LinkError, Remote, SessionError, WorkerExit, wire};
 use tonic::{Code, Status};
 
+use crate::models::Models;
+use crate::progress::{Progress, reporting};
 use crate::{Ladder, Match, Pace, Player, solve_puzzles};
 
-/// A challenger, `best` and the reference.
-const MODELS_KEPT: usize = 3;
 /// How many of a job's pairs go back to the learner move by move.
 const PAIRS_SHOWN: usize = 4;
 
@@ -37,6 +37,14 @@ pub enum EvaluatorError {
 
 type Failure = SessionError<EvaluatorError>;
 
+/// What an evaluator's threads share.
+struct Shared<'a> {
+    learner: &'a Remote,
+    models: Models,
+    /// Advanced while a model is fetched, which is progress for every thread that waits for one.
+    fetching: Progress,
+}
+
 /// An evaluator, ready to work for a learner.
 pub struct Evaluator<'a> {
     /// What the learner's logs and dashboard call it.
@@ -54,10 +62,9 @@ pub struct Evaluator<'a> {
 impl Evaluator<'_> {
     /// Works until the run ends, reconnecting for as long as `patience` whenever the learner is lost.
     pub fn run(&self, learner: &Remote, patience: Duration) -> Result<WorkerExit, EvaluatorError> {
+        let shared = Shared { learner, models: Models::default(), fetching: Progress::default() };
         let work = || {
-            let mut models = Vec::new();
-            let parting =
-                learner.serve(patience, |accepted| self.converse(learner, &mut models, accepted));
+            let parting = learner.serve(patience, |accepted| self.converse(&shared, accepted));
             // The other threads may be in a long job, or reconnecting. A lost link reaches them by itself.
             if !matches!(parting, Err(EvaluatorError::Link(LinkError::Unreachable { .. }))) {
                 self.stop.store(true, Ordering::Relaxed);
@@ -78,61 +85,58 @@ impl Evaluator<'_> {
         })
     }
 
-    fn converse(
-        &self,
-        learner: &Remote,
-        models: &mut Vec<(String, Player)>,
-        accepted: &Cell<bool>,
-    ) -> Result<(), Failure> {
+    fn converse(&self, shared: &Shared, accepted: &Cell<bool>) -> Result<(), Failure> {
         let message = |message| FromEvaluator { message: Some(message) };
-        let link = learner.evaluate(&self.name)?;
+        let link = shared.learner.evaluate(&self.name)?;
+        // A learner that does not ask for progress never gets any.
+        let mut interval = Duration::MAX;
         loop {
-            match link.next()? {
-                to_evaluator::Message::Accepted(_) => accepted.set(true),
+            let job = match link.next()? {
+                to_evaluator::Message::Accepted(wire::Accepted { progress_seconds }) => {
+                    let asked = Duration::try_from_secs_f32(progress_seconds).ok();
+                    interval = asked.filter(|asked| !asked.is_zero()).unwrap_or(interval);
+                    accepted.set(true);
+                    continue;
+                }
                 to_evaluator::Message::Finished(_) => return Ok(()),
-                to_evaluator::Message::Job(job) => match self.work(learner, models, job) {
-                    // A job that was cut short is not reported.
-                    Ok(_) if self.stop.load(Ordering::Relaxed) => {}
-                    Ok(result) => {
-                        link.send(message(from_evaluator::Message::Report(wire::Report {
-                            result: Some(result),
-                        })))
-                    }
-                    Err(SessionError::Worker(error)) => {
-                        link.send_last(message(from_evaluator::Message::Failure(
-                            error.to_string(),
-                        )));
-                        return Err(SessionError::Worker(error));
-                    }
-                    Err(lost) => return Err(lost),
-                },
+                to_evaluator::Message::Job(job) => job,
+            };
+            let playing = Progress::default();
+            let count = || playing.count() + shared.fetching.count();
+            let renew = || link.send(message(from_evaluator::Message::Progress(wire::Progress {})));
+            match reporting(interval, count, renew, || self.work(shared, job, &playing)) {
+                // A job that was cut short is not reported.
+                Ok(_) if self.stop.load(Ordering::Relaxed) => {}
+                Ok(result) => {
+                    let report = wire::Report { result: Some(result) };
+                    link.send(message(from_evaluator::Message::Report(report)));
+                }
+                Err(SessionError::Worker(error)) => {
+                    link.send_last(message(from_evaluator::Message::Failure(error.to_string())));
+                    return Err(SessionError::Worker(error));
+                }
+                Err(lost) => return Err(lost),
             }
         }
     }
 
     fn work(
         &self,
-        learner: &Remote,
-        models: &mut Vec<(String, Player)>,
+        shared: &Shared,
         job: wire::Job,
+        progress: &Progress,
     ) -> Result<report::Result, Failure> {
-        let work = job.work.ok_or_else(|| unusable("a job with no work"))?;
-        if let job::Work::Pairs(pairs) = &work {
-            self.load(learner, models, pairs.opponent.clone())?;
-        }
-        self.load(learner, models, job.model)?;
-        let player = &models[0].1;
-        Ok(match work {
+        let load = |model: Option<wire::Model>| {
+            let model = model.ok_or_else(|| unusable("a job with no model"))?;
+            let policy = shared.models.get(&model.sha256, || self.fetch(shared, &model))?;
+            Ok::<_, Failure>(Player::watched(model.step.to_string(), policy, 0.0, progress.clone()))
+        };
+        let player = &load(job.model)?;
+        Ok(match job.work.ok_or_else(|| unusable("a job with no work"))? {
             job::Work::Pairs(wire::Pairs { opponent, openings }) => {
-                let sha256 = opponent.unwrap_or_default().sha256;
-                let (_, opponent) =
-                    models.iter().find(|(kept, _)| *kept == sha256).expect("it was just loaded");
                 let openings = openings.iter().map(|opening| opening.game().map_err(unusable));
-                report::Result::Tally(self.play(
-                    player,
-                    opponent,
-                    &openings.collect::<Result<Vec<_>, _>>()?,
-                )?)
+                let openings = openings.collect::<Result<Vec<_>, _>>()?;
+                report::Result::Tally(self.play(player, &load(opponent)?, &openings)?)
             }
             job::Work::Ladder(wire::Ladder { games, seed }) => {
                 let stockfish = &find_stockfish(self.engine).map_err(failed)?;
@@ -155,38 +159,19 @@ impl Evaluator<'_> {
         })
     }
 
-    /// Puts a model first in `models`, fetching it unless it is there.
-    fn load(
-        &self,
-        learner: &Remote,
-        models: &mut Vec<(String, Player)>,
-        model: Option<wire::Model>,
-    ) -> Result<(), Failure> {
-        let wire::Model { step, sha256 } = model.ok_or_else(|| unusable("a job with no model"))?;
-        let player = match models.iter().position(|(kept, _)| *kept == sha256) {
-            Some(at) => models.remove(at).1,
-            None => {
-                // The learner removes a checkpoint only after its matches, so a missing one just means
-                // that this part is no longer needed. A damaged one fails the job: retrying cannot help.
-                let file =
-                    learner.fetch(step, |_, _| ()).map_err(|status| match status.code() {
-                        Code::DataLoss => failed(learner.explain(&status)),
-                        _ => status.into(),
-                    })?;
-                if outply_store::sha256(&file) != sha256 {
-                    return Err(
-                        Status::aborted(format!("checkpoint {step} has been replaced")).into()
-                    );
-                }
-                Player::policy(
-                    step.to_string(),
-                    Policy::from_safetensors(&file, self.compute).map_err(unusable)?,
-                )
-            }
-        };
-        models.insert(0, (sha256, player));
-        models.truncate(MODELS_KEPT);
-        Ok(())
+    fn fetch(&self, shared: &Shared, model: &wire::Model) -> Result<Policy, Failure> {
+        let (Shared { learner, fetching, .. }, wire::Model { step, sha256 }) = (shared, model);
+        // The learner removes a checkpoint only after its matches, so a missing one just means that this
+        // part is no longer needed. A damaged one fails the job: retrying cannot help.
+        let file = learner.fetch(*step, |_, _| fetching.advance());
+        let file = file.map_err(|status| match status.code() {
+            Code::DataLoss => failed(learner.explain(&status)),
+            _ => status.into(),
+        })?;
+        if outply_store::sha256(&file) != *sha256 {
+            return Err(Status::aborted(format!("checkpoint {step} has been replaced")).into());
+        }
+        Policy::from_safetensors(&file, self.compute).map_err(unusable)
     }
 
     fn play(

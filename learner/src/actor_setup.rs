@@ -12,8 +12,8 @@ use crate::{Config, LearnerError};
 
 pub struct ActorSetup {
     pub settings: Settings,
-    /// How many games an actor keeps going.
-    pub games: usize,
+    /// How many games an actor begins with.
+    games: usize,
     /// Empty unless a reward model scores the moves.
     pub reward_model: Vec<wire::Chunk>,
     starts: Mutex<StartPositions>,

@@ -11,24 +11,23 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::Config;
 use crate::objective::warm_start::PositionExample;
+use crate::publisher::Snapshot;
 use crate::rewards::RewardedGroup;
+use crate::window::{Permit, Window};
 
 /// What actors are asked for.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum RolloutKind {
     /// Positions with a score for every legal move.
-    #[default]
     ScoredPositions,
     /// Groups of the policy's moves, searched to this depth from the position before the move.
     Groups { depth: u32 },
 }
 
-/// The weights that actors play with, and what they are to make with them.
-#[derive(Clone, Default)]
-pub struct PolicySnapshot {
-    /// The step of the weights.
-    pub version: u64,
-    pub weights: Arc<[wire::Chunk]>,
+/// The newest weights, and what actors are to make with them.
+#[derive(Clone)]
+pub struct Publication {
+    pub snapshot: Arc<Snapshot>,
     pub rollouts: RolloutKind,
 }
 
@@ -40,22 +39,25 @@ pub struct Delivery {
     /// For each group that both Stockfish and a reward model scored: how far the policy's moves fall
     /// short of the best one, by the reward model's scores.
     pub model_centipawns_lost: Vec<f32>,
-    /// This request's place in the window. Once they are dropped, another request may be sent.
-    pub permits: Vec<OwnedSemaphorePermit>,
+    /// Its room in the window, unless it came late. Once that is dropped, another request may be sent.
+    pub window: Option<Permit>,
+    pub queue_slots: Option<OwnedSemaphorePermit>,
 }
 
 pub struct Dispatcher {
-    snapshot: watch::Sender<PolicySnapshot>,
+    publication: watch::Sender<Option<Publication>>,
     is_finished: watch::Sender<bool>,
-    /// One permit for each request, from its sending until it has been trained on, which bounds policy lag.
-    /// Waiters are served in turn, so actors share the learner equally.
-    window: Arc<Semaphore>,
-    /// One permit for each queued delivery, which bounds memory even when late requests have left the window.
+    pub window: Window,
+    /// One permit for each queued group, which bounds memory even when late requests have left the window.
     queue_slots: Arc<Semaphore>,
     deliveries: Sender<Delivery>,
     /// The fields that all requests share.
     template: wire::Order,
     next_id: AtomicU64,
+    /// The train steps that have been taken.
+    step: AtomicU64,
+    /// The groups and scored positions that all actors have answered for.
+    answered: AtomicU64,
 }
 
 impl Dispatcher {
@@ -63,25 +65,43 @@ impl Dispatcher {
         // Ids start from the clock, so that those of a resumed run are new too.
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         Self {
-            snapshot: watch::Sender::default(),
+            publication: watch::Sender::default(),
             is_finished: watch::Sender::new(false),
-            window: Arc::new(Semaphore::new(window(config))),
-            queue_slots: Arc::new(Semaphore::new(window(config))),
+            window: Window::new(config),
+            queue_slots: Arc::new(Semaphore::new(config.window())),
             deliveries,
             template: wire::Order {
-                count: config.request_size() as u32,
                 distinct: config.grpo.distinct,
                 resign_cp: config.play.resign_cp,
                 game_temperature: config.play.game_temperature.map(|each| each as f32),
                 ..wire::Order::default()
             },
             next_id: AtomicU64::new(now.as_micros() as u64),
+            step: AtomicU64::new(0),
+            answered: AtomicU64::new(0),
         }
     }
 
-    /// Later requests are played with this snapshot.
-    pub fn publish(&self, snapshot: PolicySnapshot) {
-        self.snapshot.send_replace(snapshot);
+    /// Later requests ask for its kind of rollout, and actors get its weights when their turn comes.
+    pub fn publish(&self, publication: Publication) {
+        self.publication.send_replace(Some(publication));
+    }
+
+    pub fn set_step(&self, step: u64) {
+        self.step.store(step, Ordering::Relaxed);
+    }
+
+    pub fn step(&self) -> u64 {
+        self.step.load(Ordering::Relaxed)
+    }
+
+    /// Counts an answer of `groups`, and returns the count so far: the clock by which requests age.
+    pub fn count_answered(&self, groups: usize) -> u64 {
+        self.answered.fetch_add(groups as u64, Ordering::Relaxed) + groups as u64
+    }
+
+    pub fn answered(&self) -> u64 {
+        self.answered.load(Ordering::Relaxed)
     }
 
     /// Tells the actors that the run has no more work for them, so that they exit.
@@ -93,37 +113,24 @@ impl Dispatcher {
         drop(self.is_finished.subscribe().wait_for(|&finished| finished).await);
     }
 
-    /// Waits for room in the window. Returns a new request, its snapshot and its permit.
-    pub async fn next_request(&self) -> (wire::Order, PolicySnapshot, OwnedSemaphorePermit) {
-        let permit = acquire(&self.window).await;
-        let snapshot = self.snapshot.borrow().clone();
-        let mut request = self.template.clone();
-        request.id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        match snapshot.rollouts {
+    /// Waits for room in the window. Returns a new request, the newest weights, and the request's room.
+    pub async fn next_request(&self, count: usize) -> (wire::Order, Arc<Snapshot>, Permit) {
+        let permit = self.window.acquire(count).await;
+        let mut publications = self.publication.subscribe();
+        let newest = publications.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+        let Publication { snapshot, rollouts } = newest.expect("the sender is in `self`");
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let mut request = wire::Order { id, count: count as u32, ..self.template.clone() };
+        match rollouts {
             RolloutKind::ScoredPositions => request.surveys = true,
             RolloutKind::Groups { depth } => request.group_depth = depth,
         }
         (request, snapshot, permit)
     }
 
-    /// Waits for room in the queue, and only then has `prepare` make the delivery that goes there.
-    pub async fn deliver(&self, prepare: impl FnOnce() -> Delivery) {
-        let slot = acquire(&self.queue_slots).await;
-        let mut delivery = prepare();
-        delivery.permits.push(slot);
-        let _ = self.deliveries.send(delivery);
+    /// Waits for room for `count` groups in the queue, and only then has `prepare` make their delivery.
+    pub async fn deliver(&self, count: usize, prepare: impl FnOnce() -> Delivery) {
+        let slots = self.queue_slots.clone().acquire_many_owned(count as u32).await;
+        let _ = self.deliveries.send(Delivery { queue_slots: slots.ok(), ..prepare() });
     }
-}
-
-pub async fn acquire(semaphore: &Arc<Semaphore>) -> OwnedSemaphorePermit {
-    semaphore.clone().acquire_owned().await.expect("no semaphore is ever closed")
-}
-
-/// How many requests may be open or queued at once, among all actors. They fill half the steps that a group
-/// may wait before it is stale, which leaves the other half for actors that answer late.
-fn window(config: &Config) -> usize {
-    let grpo = &config.grpo;
-    let steps = (grpo.max_lag + 1 - grpo.publish_every_steps) as usize;
-    let groups = (steps * grpo.groups_per_step) as f64 / grpo.reuse;
-    (groups as usize / 2 / config.request_size()).max(1)
 }

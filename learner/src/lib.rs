@@ -3,8 +3,10 @@
 //! Read `plan` first, then `trainer`. The learner is the only writer of a run. Its tensors live on the
 //! thread that calls [`Learner::run`]; the gRPC services run on tokio, and hand that thread checked groups
 //! through a channel, which the window of rollout requests keeps short. It runs no engine and plays no game.
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
 
 mod actor_setup;
+mod allowance;
 mod budget;
 mod checkpoints;
 mod dashboard_samples;
@@ -17,6 +19,8 @@ mod meter;
 mod objective;
 mod optimizer;
 mod plan;
+mod publisher;
+mod random_groups;
 mod reporter;
 mod rewards;
 mod service;
@@ -27,6 +31,8 @@ mod state;
 mod sync;
 mod time_steps;
 mod trainer;
+mod trial;
+mod window;
 mod workers;
 
 pub use deprecated::*;
@@ -39,3 +45,5 @@ pub use reporter::Report;
 pub use service::Listener;
 #[doc(hidden)]
 pub use time_steps::time_steps;
+#[doc(hidden)]
+pub use trial::trial_run;

@@ -46,6 +46,8 @@ impl Meter {
 
     pub fn busy(&mut self, time: Duration) {
         self.count("learner_busy_share", time.as_secs_f64());
+        // So that a second without a snapshot reads 0, and is not left out.
+        self.count("learner_publish_share", 0.0);
     }
 
     /// The metrics since the last reading.

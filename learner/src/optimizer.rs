@@ -4,19 +4,17 @@ use std::collections::BTreeMap;
 
 use outply_config as config;
 use outply_model::fused::{self, AdamW};
-use outply_model::{Compute, Layout, Matrix, ModelError, read_tensors, write_tensors};
+use outply_model::{Compute, Layout, Matrix, ModelError, read_tensors, upload, write_tensors};
 use serde::{Deserialize, Serialize};
-use tch::{Kind, Tensor};
+use tch::{Device, Kind, Tensor};
 
 const MOMENTS: [&str; 2] = ["first_moment.", "second_moment."];
 
 /// Brings the singular values of wide matrices, `[matrices, rows, columns]`, near 1, by five steps of
 /// Muon's Newton-Schulz iteration.
-fn orthogonalise(matrices: &Tensor) -> Tensor {
-    let mut x = matrices / (matrices.norm_scalaropt_dim(2, [1, 2], true) + 1e-12);
-    if x.device().is_cuda() {
-        x = x.to_kind(Kind::BFloat16);
-    }
+fn orthogonalise(matrices: &Tensor, precision: Kind) -> Tensor {
+    let norms = matrices.norm_scalaropt_dim(2, [1, 2], true);
+    let mut x = (matrices / (norms + 1e-12)).to_kind(precision);
     for _ in 0..5 {
         let gram = x.bmm(&x.transpose(1, 2));
         x = x.baddbmm(&gram.baddbmm(&gram, &gram, -4.775, 2.0315), &x, 3.4445, 1.0);
@@ -30,6 +28,8 @@ pub struct Optimizer {
     /// Muon's matrices, by shape: the places of their numbers in the flat vector, `[matrices, rows, columns]`,
     /// with the tall ones transposed.
     matrices: Vec<Tensor>,
+    /// What Muon orthogonalises in. Only a GPU gains by bf16.
+    precision: Kind,
     settings: config::Optimizer,
     /// The running means of the gradient and of its square.
     moments: [Tensor; 2],
@@ -58,17 +58,29 @@ impl Optimizer {
         }
         let matrices = by_shape.values().map(|alike| Tensor::stack(alike, 0)).collect();
         let (moments, is_fused) = ([zeros(), zeros()], compute.uses_kernels(layout));
-        Self { layout, matrices, settings: settings.clone(), moments, is_fused, updates: 0 }
+        let precision = if compute.has_gpu_paths() { Kind::BFloat16 } else { Kind::Float };
+        Self {
+            layout,
+            matrices,
+            precision,
+            settings: settings.clone(),
+            moments,
+            is_fused,
+            updates: 0,
+        }
     }
 
-    /// Clips the gradient and moves the parameters. Returns the gradient's norm, or `None`, having
-    /// changed nothing, if that is not finite.
-    pub fn step(&mut self, parameters: &mut Tensor, gradient: &Tensor, rate: f64) -> Option<f64> {
-        let norm =
-            if self.is_fused { fused::norm(gradient) } else { gradient.norm().double_value(&[]) };
-        if !norm.is_finite() {
-            return None;
+    /// A gradient's norm, as one number on its device.
+    pub fn norm(&self, gradient: &Tensor) -> Tensor {
+        if self.is_fused {
+            upload(&[fused::norm(gradient)], Device::Cpu)
+        } else {
+            gradient.norm().view(1).to_kind(Kind::Double)
         }
+    }
+
+    /// Clips the gradient, whose `norm` must be finite, and moves the parameters.
+    pub fn step(&mut self, parameters: &mut Tensor, gradient: &Tensor, norm: f64, rate: f64) {
         self.updates += 1;
         let config::Optimizer { beta1, beta2, epsilon, weight_decay, max_gradient_norm, .. } =
             self.settings;
@@ -87,7 +99,6 @@ impl Optimizer {
         } else {
             self.step_on_libtorch(parameters, &(gradient * scale), rate, corrections);
         }
-        Some(norm)
     }
 
     fn step_on_libtorch(
@@ -108,8 +119,8 @@ impl Optimizer {
         for places in &self.matrices {
             // An orthogonal matrix scaled by this has the size of a typical AdamW update.
             let scale = 0.2 * (places.size()[2] as f64).sqrt();
-            let _ =
-                update.put_(places, &(orthogonalise(&ahead.take(places)) * (muon * scale)), false);
+            let direction = orthogonalise(&ahead.take(places), self.precision);
+            let _ = update.put_(places, &(direction * (muon * scale)), false);
         }
         *parameters *= 1.0 - rate * weight_decay;
         *parameters -= update * rate;
@@ -121,9 +132,9 @@ impl Optimizer {
     }
 
     pub fn restore(&mut self, file: &[u8]) -> Result<(), ModelError> {
-        let (Header { updates }, [first, second]) = read_tensors(file, self.layout, MOMENTS)?;
-        self.moments[0].copy_(&Tensor::from_slice(&first));
-        self.moments[1].copy_(&Tensor::from_slice(&second));
+        let (Header { updates }, moments) = read_tensors(file, self.layout, MOMENTS)?;
+        let device = self.moments[0].device();
+        self.moments = moments.map(|moment| upload(&moment, device));
         self.updates = updates;
         Ok(())
     }
@@ -132,13 +143,17 @@ impl Optimizer {
 #[cfg(test)]
 mod tests {
     use outply_model::{Architecture, Design, Head};
-    use tch::Device;
     use tch::nn::{OptimizerConfig, VarStore};
 
     use super::*;
 
     fn wave(length: i64, phase: i32) -> Tensor {
         (Tensor::arange(length, (Kind::Float, Device::Cpu)) * 0.7 + f64::from(phase)).sin()
+    }
+
+    fn take_step(optimizer: &mut Optimizer, parameters: &mut Tensor, gradient: &Tensor) {
+        let norm = optimizer.norm(gradient).double_value(&[0]);
+        optimizer.step(parameters, gradient, norm, 0.1);
     }
 
     fn layouts() -> [Layout; 2] {
@@ -166,26 +181,23 @@ mod tests {
                 let size = f64::from(step % 3) * 1.2 / (length as f64).sqrt();
                 let gradient = wave(length, step) * size;
                 libtorch.backward_step_clip_norm(&(&theirs * &gradient).sum(None), 1.0);
-                optimizer.step(&mut ours, &gradient, 0.1).unwrap();
+                take_step(&mut optimizer, &mut ours, &gradient);
             }
             assert!(ours.allclose(&theirs, 0.0, 1e-4, false), "{layout}");
         }
     }
 
     #[test]
-    fn a_restored_optimiser_takes_the_same_next_step_and_a_bad_gradient_takes_none() {
+    fn a_restored_optimiser_takes_the_same_next_step() {
         for layout in layouts() {
             let length = layout.parameter_count() as i64;
             let new = || Optimizer::new(&config::Optimizer::default(), layout, Compute::cpu());
             let (mut weights, mut first, mut second) = (wave(length, 0), new(), new());
-            first.step(&mut weights, &wave(length, 1), 0.1).unwrap();
+            take_step(&mut first, &mut weights, &wave(length, 1));
             let mut copy = weights.copy();
             second.restore(&first.to_safetensors()).unwrap();
-            for bad in [f64::NAN, f64::INFINITY] {
-                assert_eq!(second.step(&mut copy, &(wave(length, 2) * bad), 0.1), None);
-            }
-            first.step(&mut weights, &wave(length, 3), 0.1).unwrap();
-            second.step(&mut copy, &wave(length, 3), 0.1).unwrap();
+            take_step(&mut first, &mut weights, &wave(length, 3));
+            take_step(&mut second, &mut copy, &wave(length, 3));
             assert!(weights.equal(&copy));
         }
     }
@@ -195,8 +207,10 @@ mod tests {
         let matrix = wave(8 * 24, 0).pow_tensor_scalar(3).view([1, 8, 24])
             + Tensor::eye_m(8, 24, (Kind::Float, Device::Cpu));
         let (u, _, v) = matrix.svd(true, true);
-        let distance =
-            (orthogonalise(&matrix) - u.bmm(&v.transpose(1, 2))).svd(true, false).1.max();
-        assert!(distance.double_value(&[]) < 0.35, "{distance:?}");
+        for precision in [Kind::Float, Kind::BFloat16] {
+            let error = orthogonalise(&matrix, precision) - u.bmm(&v.transpose(1, 2));
+            let distance = error.svd(true, false).1.max();
+            assert!(distance.double_value(&[]) < 0.35, "{precision:?}: {distance:?}");
+        }
     }
 }

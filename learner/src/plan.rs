@@ -101,11 +101,11 @@ impl Plan {
 
     /// Whether training goes on after there is a reference, so that there are matches to play.
     pub fn plays_matches(&self) -> bool {
-        self.begins_with_reference || self.has_warm_start()
+        self.begins_with_reference || self.trains_past_its_reference()
     }
 
     /// Whether one stage makes the reference and another goes on from it, as in the default run.
-    pub fn has_warm_start(&self) -> bool {
+    pub fn trains_past_its_reference(&self) -> bool {
         self.stages.len() > 1
     }
 }

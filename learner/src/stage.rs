@@ -52,19 +52,23 @@ impl Stage {
     }
 }
 
-pub type AnyBatch<'a> = Box<dyn Batch + 'a>;
+pub type AnyBatch<'a> = Box<dyn Batch + Send + 'a>;
 
 /// A [`Source`] joined to its [`Objective`], so that the loop need not know their type of example.
 pub trait Batches: Send {
-    fn next(&mut self, context: &mut Context) -> Result<Option<AnyBatch<'_>>, LearnerError>;
+    fn next(&mut self, context: &mut Context) -> Result<Option<AnyBatch<'static>>, LearnerError>;
     fn rollouts(&self, done: f64) -> Option<RolloutKind>;
     fn validation_set(&mut self) -> Option<ValidationSet<AnyBatch<'_>>>;
 }
 
-impl<S: Source + Send, O: Objective<Example = S::Example> + Send> Batches for (S, O) {
-    fn next(&mut self, context: &mut Context) -> Result<Option<AnyBatch<'_>>, LearnerError> {
-        let (source, objective) = (&mut self.0, &self.1);
-        Ok(source.next_batch(context)?.map(|examples| Box::new((objective, examples)) as AnyBatch))
+impl<S, O> Batches for (S, O)
+where
+    S: Source + Send + 'static,
+    O: Objective<Example = S::Example> + Send + 'static,
+{
+    fn next(&mut self, context: &mut Context) -> Result<Option<AnyBatch<'static>>, LearnerError> {
+        let examples = self.0.next_batch(context)?;
+        Ok(examples.map(|examples| Box::new((self.1.clone(), examples)) as AnyBatch))
     }
 
     fn rollouts(&self, done: f64) -> Option<RolloutKind> {
@@ -73,7 +77,7 @@ impl<S: Source + Send, O: Objective<Example = S::Example> + Send> Batches for (S
 
     fn validation_set(&mut self) -> Option<ValidationSet<AnyBatch<'_>>> {
         let (ValidationSet { slices, dropped }, objective) = (self.0.validation_set()?, &self.1);
-        let batch = |(name, examples)| (name, Box::new((objective, examples)) as AnyBatch);
+        let batch = |(name, examples)| (name, Box::new((objective.clone(), examples)) as AnyBatch);
         Some(ValidationSet { slices: slices.into_iter().map(batch).collect(), dropped })
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use outply_model::{Compute, Inputs, Layout, ModelError, Policy, Trainable, Weights};
+use outply_model::{
+    Compute, Design, Inputs, Layout, ModelError, Policy, Trainable, Weights, download,
+};
 use outply_store::{Manifest, Phase, Progress, Run};
 use tch::Tensor;
 
@@ -13,7 +15,7 @@ use crate::{Config, LearnerError};
 /// Examples in one backward pass. A larger step sums the gradients of several, so its memory is the same.
 const CPU_PASS: usize = 64;
 const GPU_PASS: usize = 1024;
-const KERNEL_PASS: usize = 4096;
+const SPARSE_PASS: usize = 4096;
 
 pub struct State {
     pub compute: Compute,
@@ -36,9 +38,9 @@ impl State {
             step: 0,
             progress: Progress::default(),
             layout: weights.layout(),
-            pass_size: match compute {
-                _ if compute.uses_kernels(weights.layout()) => KERNEL_PASS,
-                _ if compute.is_cuda() => GPU_PASS,
+            pass_size: match weights.layout().design {
+                Design::Sparse => SPARSE_PASS,
+                _ if compute.has_gpu_paths() => GPU_PASS,
                 _ => CPU_PASS,
             },
             optimizer: Optimizer::new(&config.optimizer, weights.layout(), compute),
@@ -65,7 +67,7 @@ impl State {
         // After the reference the optimiser starts afresh, as in `freeze`.
         if last.phase != Phase::Reference {
             let moments = run.checkpoint(last.step).optimizer(last)?;
-            state.optimizer.restore(&moments).map_err(unusable(last.step))?;
+            state.restore_optimizer(&moments).map_err(unusable(last.step))?;
         }
         state.reference =
             last.progress.reference.map(weights).transpose()?.map(|frozen| frozen.on(compute));
@@ -77,12 +79,21 @@ impl State {
         self.layout
     }
 
+    /// A copy of the present weights, on their device.
+    pub fn weights(&self) -> Weights {
+        self.network.weights()
+    }
+
     pub fn model_file(&self) -> Vec<u8> {
-        self.network.weights().to_safetensors(self.step)
+        self.weights().to_safetensors(self.step)
     }
 
     pub fn optimizer_file(&self) -> Vec<u8> {
         self.optimizer.to_safetensors()
+    }
+
+    pub fn restore_optimizer(&mut self, file: &[u8]) -> Result<(), ModelError> {
+        self.optimizer.restore(file)
     }
 
     /// Makes the present weights the reference. The next stage gets a fresh optimiser, since the old
@@ -99,51 +110,74 @@ impl State {
         (0..count).step_by(size).map(move |first| first..count.min(first + size))
     }
 
-    /// The inputs of some examples, and the reference's outputs if the objective needs them.
-    fn prepare(&self, batch: &dyn Batch, examples: Range<usize>) -> (Inputs, Option<Tensor>) {
-        let inputs = batch.inputs(examples, self.compute);
+    /// The reference's outputs, if the objective needs them.
+    fn reference_outputs(&self, batch: &dyn Batch, inputs: &Inputs) -> Option<Tensor> {
         let reference = self.reference.as_ref().filter(|_| batch.needs_reference());
-        let outputs = reference.map(|reference| reference.forward(&inputs));
-        (inputs, outputs)
+        reference.map(|reference| reference.forward(inputs))
     }
 
     /// The metrics of a batch's first `count` examples. Nothing changes.
     pub fn measure(&self, batch: &dyn Batch, count: usize) -> Metrics {
         let mut means = Means::default();
         for examples in self.passes(count) {
-            let (inputs, reference) = self.prepare(batch, examples.clone());
+            let inputs = batch.inputs(examples.clone(), self.compute);
+            let reference = self.reference_outputs(batch, &inputs);
             let outputs = Outputs::new(self.network.forward(&inputs), reference);
             let _ = means.add(examples.len() as f64 / count as f64, batch.loss(&outputs, examples));
         }
-        means.read()
+        means.read(None)
     }
 
-    /// Takes one step, and returns the metrics of its loss.
-    ///
-    /// If the loss or its gradient is not finite, nothing changes and there are no metrics.
+    /// Encodes a batch's first pass. The host encodes each later one while the device computes the last.
+    pub fn prefetch(&self, batch: &dyn Batch) -> Inputs {
+        let inputs = batch.inputs(0..batch.len().min(self.pass_size), self.compute);
+        inputs.prefetch(self.layout);
+        inputs
+    }
+
+    /// [`Self::begin_step`] and [`Self::finish_step`], with nothing between them.
     pub fn train_step(&mut self, batch: &dyn Batch, rate: f64) -> Option<Metrics> {
+        let means = self.begin_step(batch, None);
+        self.finish_step(means, rate)
+    }
+
+    /// Has the device compute a batch's loss and gradient, and does not wait for it. `first_pass` is from
+    /// [`Self::prefetch`].
+    pub fn begin_step(&mut self, batch: &dyn Batch, mut first_pass: Option<Inputs>) -> Means {
         let mut means = Means::default();
         for examples in self.passes(batch.len()) {
-            let (inputs, reference) = self.prepare(batch, examples.clone());
+            let inputs =
+                first_pass.take().unwrap_or_else(|| batch.inputs(examples.clone(), self.compute));
+            let reference = self.reference_outputs(batch, &inputs);
             let share = examples.len() as f64 / batch.len() as f64;
             self.network.add_gradient(&inputs, |trained| {
                 means.add(share, batch.loss(&Outputs::new(trained, reference), examples))
             });
         }
-        let mut metrics = means.read();
-        let is_finite = metrics.iter().all(|(_, mean)| mean.is_finite());
-        let norm = self.network.take_gradient(|parameters, gradient| {
-            is_finite.then(|| self.optimizer.step(parameters, gradient, rate)).flatten()
+        means
+    }
+
+    /// Moves the weights, and returns the step's metrics. This is the one place where a step waits for the
+    /// device.
+    ///
+    /// If the loss or its gradient is not finite, nothing changes and there are no metrics.
+    pub fn finish_step(&mut self, means: Means, rate: f64) -> Option<Metrics> {
+        let mut metrics = self.network.take_gradient(|parameters, gradient| {
+            let metrics = means.read(Some(("gradient_norm", self.optimizer.norm(gradient))));
+            let &(_, norm) =
+                metrics.last().filter(|_| metrics.iter().all(|it| it.1.is_finite()))?;
+            self.optimizer.step(parameters, gradient, norm, rate);
+            Some(metrics)
         })?;
         self.step += 1;
-        metrics.extend([("gradient_norm", norm), ("learning_rate", rate)]);
+        metrics.push(("learning_rate", rate));
         Some(metrics)
     }
 }
 
 /// The metrics of a batch's passes, which stay on the device until all are done.
 #[derive(Default)]
-struct Means {
+pub struct Means {
     names: Vec<&'static str>,
     parts: Vec<Tensor>,
 }
@@ -158,10 +192,12 @@ impl Means {
         value * share
     }
 
-    fn read(self) -> Metrics {
+    /// Fetches the means, and after them one `other` number, in a single wait.
+    fn read(self, other: Option<(&'static str, Tensor)>) -> Metrics {
+        let (name, other) = other.unzip();
         let means = Tensor::stack(&self.parts, 0).sum_dim_intlist(0, false, tch::Kind::Double);
-        let means = Vec::<f64>::try_from(means).expect("the metrics are one row of numbers");
-        self.names.into_iter().zip(means).collect()
+        let all = Tensor::cat(&Vec::from_iter([means].into_iter().chain(other)), 0);
+        self.names.into_iter().chain(name).zip(download(&all)).collect()
     }
 }
 

@@ -4,17 +4,19 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use outply_model::Inputs;
 use outply_store::Phase;
 
 use crate::budget::Budget;
 use crate::checkpoints::Checkpoints;
-use crate::dispatcher::{Dispatcher, PolicySnapshot};
+use crate::dispatcher::{Dispatcher, Publication};
 use crate::held_out::HeldOut;
 use crate::meter::Meter;
 use crate::objective::Metrics;
 use crate::plan::Plan;
-use crate::source::Context;
-use crate::stage::Stage;
+use crate::publisher::{Snapshot, SnapshotPace};
+use crate::source::{Context, Counts};
+use crate::stage::{AnyBatch, Stage};
 use crate::state::State;
 use crate::{Config, LearnerError};
 
@@ -23,6 +25,15 @@ const MAX_SKIPPED_STREAK: u32 = 100;
 /// While training, this many held-out examples are measured at each interval. The end measures them all.
 const VALIDATION_SIZE: usize = 1024;
 const VALIDATION_INTERVAL: Duration = Duration::from_secs(15);
+
+/// What the source gave when it was asked for a batch.
+struct Fetched {
+    batch: Result<Option<AnyBatch<'static>>, LearnerError>,
+    counts: Counts,
+    /// The batch's first pass, if it has been encoded.
+    inputs: Option<Inputs>,
+    waited: Duration,
+}
 
 pub struct Trainer {
     pub config: Config,
@@ -33,7 +44,9 @@ pub struct Trainer {
     pub held_out: Option<HeldOut>,
     /// The present stage, and those after it. The last is never removed.
     stages: VecDeque<Stage>,
+    prefetched: Option<Fetched>,
     dispatcher: Arc<Dispatcher>,
+    snapshot_pace: SnapshotPace,
     skipped_streak: u32,
     last_validation: Instant,
 }
@@ -48,12 +61,14 @@ impl Trainer {
     ) -> Self {
         let mut trainer = Self {
             budget: Budget::new(&config, plan.last_step, plan.plays_matches()),
+            snapshot_pace: SnapshotPace::new(&config),
             config,
             state,
             meter: Meter::new(),
             checkpoints,
             held_out: None,
             stages: plan.stages.into(),
+            prefetched: None,
             dispatcher,
             skipped_streak: 0,
             last_validation: Instant::now(),
@@ -82,35 +97,50 @@ impl Trainer {
     /// Takes one train step, if the stage's source has a batch within a short wait. `clock` gives the
     /// seconds of the run's budget that have passed.
     ///
-    /// If the source cannot read its data, the last step is saved first.
+    /// If the source fails, the last step is saved first.
     pub fn step(&mut self, clock: impl Fn() -> f64) -> Result<(), LearnerError> {
-        let (began, state, stage) = (Instant::now(), &mut self.state, &mut self.stages[0]);
-        let mut context = Context {
-            step: state.step,
-            progress: &mut state.progress,
-            meter: &mut self.meter,
-            waited: Duration::ZERO,
-        };
-        let batch = stage.batches.next(&mut context);
-        let waited = context.waited;
-        state.progress.seconds = clock();
-
-        let stepped = batch.map(|batch| {
-            let batch = batch?;
-            state.progress.phase_began.get_or_insert(state.progress.seconds);
-            let done = self.budget.stage_done(stage.schedule.share, state.step, &state.progress);
-            Some(state.train_step(&*batch, stage.schedule.learning_rate(done)))
-        });
-        match stepped {
-            Ok(Some(Some(metrics))) => self.after_step(metrics)?,
-            Ok(Some(None)) => self.count_skipped_step()?,
-            Ok(None) => {}
-            // A collapsed policy is not saved, so that the run can resume from before the collapse.
-            Err(error @ LearnerError::Stuck(_)) => return Err(error),
-            Err(error) => return self.save().and(Err(error)),
+        let began = Instant::now();
+        let Fetched { batch, counts, inputs, waited } =
+            self.prefetched.take().unwrap_or_else(|| self.fetch());
+        counts.add_to(&mut self.state.progress);
+        self.state.progress.seconds = clock();
+        if let Some(batch) = batch.or_else(|error| self.save().and(Err(error)))? {
+            let progress = &mut self.state.progress;
+            progress.phase_began.get_or_insert(progress.seconds);
+            let rate = self.stages[0].schedule.learning_rate(self.stage_done());
+            let means = self.state.begin_step(&*batch, inputs);
+            // A CPU has done the step by now, and at lag 0 the next batch cannot exist yet.
+            if self.state.compute.has_gpu_paths() && self.config.grpo.max_lag > 0 {
+                self.prefetched = Some(self.prefetch());
+            }
+            match self.state.finish_step(means, rate) {
+                Some(metrics) => self.after_step(metrics)?,
+                None => self.count_skipped_step()?,
+            }
         }
-        self.meter.busy(began.elapsed() - waited);
+        self.meter.busy(began.elapsed().saturating_sub(waited));
         Ok(())
+    }
+
+    fn fetch(&mut self) -> Fetched {
+        let mut context = Context::new(self.state.step, &self.state.progress, &mut self.meter);
+        let batch = self.stages[0].batches.next(&mut context);
+        Fetched { batch, counts: context.counts, inputs: None, waited: context.waited }
+    }
+
+    /// While the device computes a step, makes and encodes the next one's batch from what has arrived.
+    fn prefetch(&mut self) -> Fetched {
+        let mut context = Context::new(self.state.step + 1, &self.state.progress, &mut self.meter);
+        context.patience = Duration::ZERO;
+        let batch = loop {
+            let received = context.received;
+            match self.stages[0].batches.next(&mut context) {
+                Ok(None) if context.received > received => {}
+                batch => break batch,
+            }
+        };
+        let inputs = batch.iter().flatten().next().map(|batch| self.state.prefetch(&**batch));
+        Fetched { batch, counts: context.counts, inputs, waited: Duration::ZERO }
     }
 
     fn after_step(&mut self, metrics: Metrics) -> Result<(), LearnerError> {
@@ -127,9 +157,10 @@ impl Trainer {
         if self.checkpoints.is_due(&self.state) {
             self.save()?;
         }
-        if self.state.step.is_multiple_of(self.config.grpo.publish_every_steps) {
+        if self.snapshot_pace.is_due(self.state.step, Instant::now()) {
             self.publish();
         }
+        self.dispatcher.set_step(self.state.step);
         Ok(())
     }
 
@@ -150,11 +181,14 @@ impl Trainer {
     }
 
     /// Offers the present weights to the actors, if the stage uses any.
-    pub fn publish(&self) {
-        if let Some(rollouts) = self.stages[0].batches.rollouts(self.stage_done()) {
-            let weights = outply_proto::split(self.state.model_file()).into();
-            self.dispatcher.publish(PolicySnapshot { version: self.state.step, weights, rollouts });
-        }
+    pub fn publish(&mut self) {
+        let Some(rollouts) = self.stages[0].batches.rollouts(self.stage_done()) else { return };
+        let (began, step) = (Instant::now(), self.state.step);
+        let snapshot = Arc::new(Snapshot::new(step, self.state.weights()));
+        self.dispatcher.publish(Publication { snapshot, rollouts });
+        self.dispatcher.set_step(step);
+        self.snapshot_pace.note_snapshot(step, began, began.elapsed());
+        self.meter.count("learner_publish_share", began.elapsed().as_secs_f64());
     }
 
     pub fn save(&mut self) -> Result<(), LearnerError> {
@@ -168,7 +202,7 @@ impl Trainer {
         self.save()?;
         // Dropping the stage frees its permits, and so sends new rollout requests. It is kept until
         // after `publish`, so that those requests ask for the next stage's data.
-        let _finished = self.take_finished_stage();
+        let _finished = (self.take_finished_stage(), self.prefetched.take());
         self.publish();
         Ok(())
     }

@@ -21,6 +21,10 @@ use crate::{
     Assembler, LinkError, PING_EVERY, PING_TIMEOUT, PROTOCOL, Session, SessionError, Token, wire,
 };
 
+/// The bytes that may be on their way to a worker. HTTP/2's usual 2 MB would make a far one wait a round trip
+/// for each 2 MB of weights.
+const RECEIVE_WINDOW: u32 = 32 << 20;
+
 /// How a worker's service ended, if not in an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkerExit {
@@ -64,6 +68,8 @@ impl Remote {
         }
         let endpoint = endpoint
             .connect_timeout(PING_EVERY)
+            .initial_stream_window_size(RECEIVE_WINDOW)
+            .initial_connection_window_size(RECEIVE_WINDOW)
             .http2_keep_alive_interval(PING_EVERY)
             .keep_alive_timeout(PING_TIMEOUT)
             .keep_alive_while_idle(true);
@@ -73,14 +79,23 @@ impl Remote {
         Ok(Self { url: url.into(), endpoint, token, stop, runtime })
     }
 
-    /// Opens an actor's stream.
+    /// [`Self::play_as`] for an actor that gives only its name and its engine's.
     pub fn play<Event: Send + 'static>(
         &self,
         name: &str,
         engine: &str,
         decode: impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> + Send + 'static,
     ) -> Result<Session<wire::FromActor, Event>, Status> {
-        let hello = wire::from_actor::Message::Hello(hello(name, engine));
+        self.play_as(hello(name, engine), decode)
+    }
+
+    /// Opens an actor's stream. The protocol's number is filled in.
+    pub fn play_as<Event: Send + 'static>(
+        &self,
+        hello: wire::Hello,
+        decode: impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> + Send + 'static,
+    ) -> Result<Session<wire::FromActor, Event>, Status> {
+        let hello = wire::from_actor::Message::Hello(wire::Hello { protocol: PROTOCOL, ..hello });
         let call = async |channel, request| TrainingClient::new(channel).play(request).await;
         self.converse(wire::FromActor { message: Some(hello) }, call, decode)
     }
@@ -224,5 +239,10 @@ impl Remote {
 }
 
 fn hello(name: &str, engine: &str) -> wire::Hello {
-    wire::Hello { protocol: PROTOCOL, name: name.into(), engine: engine.into() }
+    wire::Hello {
+        protocol: PROTOCOL,
+        name: name.into(),
+        engine: engine.into(),
+        ..Default::default()
+    }
 }

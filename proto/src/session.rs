@@ -11,7 +11,7 @@ use tonic::{Status, Streaming};
 
 /// How long a blocked thread may take to notice the stop flag.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
-/// More than the learner ever has open with one worker.
+/// Messages that may wait in each direction, before their sender has to.
 pub(crate) const QUEUE: usize = 8;
 
 /// A worker's conversation with the learner. It sends `Out`s and receives `Event`s.

@@ -1,8 +1,9 @@
 //! `outply bench`: the real pipeline without evaluators, timed.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use outply_bench::Bench;
+use outply_bench::{Bench, Offer};
 use outply_config::Request;
 use outply_engine::find_stockfish;
 use outply_model::DeviceChoice;
@@ -41,6 +42,13 @@ pub struct Args {
     /// Afterwards, replay the groups over this many connections to a learner that takes no steps
     #[arg(long, value_name = "CONNECTIONS", value_parser = machine::count())]
     replay: Option<usize>,
+    /// Make those connections a fleet of mixed speeds that offers this many groups a second in all, and
+    /// have the learner train on them
+    #[arg(long, value_name = "GROUPS", requires = "replay", value_parser = clap::value_parser!(u32).range(1..))]
+    offer: Option<u32>,
+    /// That fleet's network round trip
+    #[arg(long, value_name = "MS", requires = "offer", value_parser = clap::value_parser!(u64).range(..=10_000))]
+    delay: Option<u64>,
     /// Time only the learner's steps, on made-up groups, as when judging a GPU
     #[arg(long, conflicts_with_all = ["replay", "actors", "depth"])]
     learner_only: bool,
@@ -63,5 +71,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         return output.print(&bench.learner_only()?);
     }
     let stockfish = find_stockfish(args.engine.as_deref())?;
-    output.print(&bench.pipeline(&stockfish, args.actors, args.replay, &interrupt::flag()?)?)
+    let delay = Duration::from_millis(args.delay.unwrap_or(0));
+    let offer = args.offer.map(|groups| Offer { groups_per_second: groups.into(), delay });
+    let stop = interrupt::flag()?;
+    output.print(&bench.pipeline(&stockfish, args.actors, args.replay, offer, &stop)?)
 }

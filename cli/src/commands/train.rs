@@ -88,6 +88,7 @@ impl Args {
     }
 
     fn run(self, settings: Settings, output: Output) -> anyhow::Result<()> {
+        LocalRun::warn_of_limits(&settings, self.actors);
         if self.training.dry_run {
             return output.print(&Plan::from(settings));
         }

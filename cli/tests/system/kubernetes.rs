@@ -146,3 +146,26 @@ fn the_compose_file_is_valid_and_its_commands_make_a_run() {
     );
     assert_eq!(summary["match"]["games"], 8);
 }
+
+#[test]
+#[ignore = "needs Docker Compose and Helm"]
+fn a_gpu_that_compose_or_the_chart_reserves_is_one_that_the_learner_must_use() {
+    let place = Place::new();
+    let line = format!("--file {} config --format json", project("deploy/compose.yaml").display());
+    for (device, driver) in [("cuda", Some("nvidia")), ("cpu", None)] {
+        let mut compose = place.program("docker-compose", &line);
+        let printed =
+            place.spawn(compose.env("DEVICE", device).env("OUTPLY_TOKEN", "secret")).json();
+        let learner = &printed["services"]["learner"];
+        assert!(items(&learner["command"]).contains(&format!("--device={device}").into()));
+        let reserved = &learner["deploy"]["resources"]["reservations"]["devices"][0];
+        assert_eq!(reserved["driver"].as_str(), driver);
+    }
+    for gpus in [0, 1] {
+        let chart = project("deploy/helm/outply");
+        let line = format!("template night {} --set learner.gpus={gpus}", chart.display());
+        let manifests = place.text(&mut place.program("helm", &line));
+        assert_eq!(manifests.matches("--device=cuda").count(), gpus);
+        assert_eq!(manifests.matches("nvidia.com/gpu").count(), gpus);
+    }
+}

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Method, RunError};
 
-/// Rollout requests that one actor may have open: one in the forward pass, one with the engines, and one on
-/// the network.
+/// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
+/// one on the network.
 pub const REQUESTS_PER_ACTOR: usize = 3;
 /// TOML's integers are signed.
 const MAX_INTEGER: u64 = i64::MAX as u64;
@@ -174,6 +174,7 @@ table! {
         memory: usize = 400_000 => 1..=100_000_000,
         max_lag: u64 = 8 => 0..=1024,
         publish_every_steps: u64 = 1,
+        publish_megabits: f64 = 1000.0 => 0.001..=1e7,
     }
 }
 
@@ -269,8 +270,22 @@ impl Config {
             .map_err(|cause| format!("evaluation.promotion_sprt: {cause}"))
     }
 
-    /// The groups or scored positions in one rollout request.
+    /// The most groups or scored positions in one rollout request.
     pub fn request_size(&self) -> usize {
         self.play.order_size.min(self.grpo.groups_per_step)
+    }
+
+    /// For how many train steps an actor may go on with the same weights. It is a third of the lag that a
+    /// group may have, unless weights are published less often.
+    pub fn weights_lifetime(&self) -> u64 {
+        self.grpo.publish_every_steps.max((self.grpo.max_lag + 1) / 3)
+    }
+
+    /// The limit of the window: the most groups that may be requested or queued at once, among all actors. They fill half
+    /// the steps that are left before a group is stale, and the other half is for those that come late.
+    pub fn window(&self) -> usize {
+        let steps = (self.grpo.max_lag + 1).saturating_sub(self.weights_lifetime());
+        let groups = steps as f64 * self.grpo.groups_per_step as f64 / self.grpo.reuse;
+        (groups as usize / 2).max(self.request_size())
     }
 }

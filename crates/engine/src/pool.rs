@@ -74,6 +74,11 @@ impl Pool {
         &self.version
     }
 
+    /// How many searches can run at once.
+    pub fn engines(&self) -> usize {
+        self.threads.len()
+    }
+
     /// How many processes have been replaced.
     pub fn restarts(&self) -> u64 {
         self.shared.restarts.load(Ordering::Relaxed)

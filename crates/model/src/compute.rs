@@ -1,10 +1,13 @@
 //! Where tensors live, and in what precision their matrix work is done.
 
-use std::sync::{Once, OnceLock};
+use std::sync::Once;
 
-use tch::{Cuda, Device, Kind, Tensor};
+use tch::{Device, Kind, Tensor};
 
-use crate::{ComputeError, Design, DeviceChoice, Layout, Precision};
+use crate::{ComputeError, Design, DeviceChoice, Layout, Precision, cuda, download};
+
+/// With this variable set to 1, `cuda` means the CPU on the code paths of a GPU.
+const REHEARSE: &str = "OUTPLY_REHEARSE_GPU";
 
 /// A device that exists, and a precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +16,7 @@ pub struct Compute {
     kind: Kind,
     /// Whether the sparse design runs on its vector kernels.
     has_kernels: bool,
+    has_gpu_paths: bool,
 }
 
 impl Compute {
@@ -23,23 +27,43 @@ impl Compute {
 
     /// Finds the device asked for. Call it before any tensor is made: libtorch looks for CUDA once.
     pub fn select(choice: DeviceChoice, precision: Precision) -> Result<Self, ComputeError> {
+        let rehearses = std::env::var_os(REHEARSE).is_some_and(|value| value == "1");
         let device = match choice {
             DeviceChoice::Cpu => Device::Cpu,
-            DeviceChoice::Auto => cuda(0).unwrap_or(Device::Cpu),
-            DeviceChoice::Cuda(index) => cuda(index).map_err(ComputeError::NoCuda)?,
+            DeviceChoice::Cuda(_) if rehearses => return Ok(Self::rehearsing_gpu(precision)),
+            DeviceChoice::Cuda(index) => cuda::device(index).map_err(ComputeError::NoCuda)?,
+            DeviceChoice::Auto => cuda::device(0).unwrap_or_else(|why| {
+                explain_cpu(&why);
+                Device::Cpu
+            }),
         };
         Ok(Self::on(device, precision))
     }
 
+    /// Whether `auto` would find a GPU. Asking creates no CUDA context.
+    pub fn has_gpu() -> bool {
+        cuda::device(0).is_ok()
+    }
+
+    /// The CPU, making every choice as a GPU does, so that those paths can be tested without one.
+    #[doc(hidden)]
+    pub fn rehearsing_gpu(precision: Precision) -> Self {
+        Self::new(Device::Cpu, precision, true)
+    }
+
     fn on(device: Device, precision: Precision) -> Self {
+        Self::new(device, precision, device != Device::Cpu)
+    }
+
+    fn new(device: Device, precision: Precision, has_gpu_paths: bool) -> Self {
         keep_freed_memory();
         let bf16 = match precision {
-            Precision::Auto => device.is_cuda() || cpu_has_bf16(),
+            Precision::Auto => has_gpu_paths || cpu_has_bf16(),
             Precision::Fp32 => false,
             Precision::Bf16 => true,
         };
         let kind = if bf16 { Kind::BFloat16 } else { Kind::Float };
-        Self { device, kind, has_kernels: !device.is_cuda() }
+        Self { device, kind, has_kernels: !has_gpu_paths, has_gpu_paths }
     }
 
     /// The same device with every design on libtorch, as it is on a GPU.
@@ -70,23 +94,30 @@ impl Compute {
         self.device
     }
 
-    /// Whether the device is a GPU.
+    /// Whether the device is a GPU. To choose how to compute, ask [`Self::has_gpu_paths`].
     pub fn is_cuda(self) -> bool {
-        self.device.is_cuda()
+        self.device != Device::Cpu
+    }
+
+    /// Whether to compute as suits a GPU: in large batches, and with the host working ahead.
+    pub fn has_gpu_paths(self) -> bool {
+        self.has_gpu_paths
     }
 
     /// Measures the operations a second of a large matrix product, which no network can exceed. On a CPU
     /// it uses the calling thread's count of threads.
     pub fn matrix_flops(self) -> f64 {
-        let size = if self.is_cuda() { 8192 } else { 768 };
-        let matrix = Tensor::rand([size, size], (self.kind, self.device));
-        let once = |_| {
+        let rate = |size: i64| {
+            let matrix = Tensor::rand([size, size], (self.kind, self.device));
             let began = std::time::Instant::now();
             // Reading a number waits for the device.
-            matrix.mm(&matrix).double_value(&[0, 0]);
+            download::<f32>(&matrix.mm(&matrix).get(0).get(0));
             2.0 * (size as f64).powi(3) / began.elapsed().as_secs_f64()
         };
-        (0..12).map(once).fold(0.0, f64::max)
+        let best = |size| (0..12).map(|_| rate(size)).fold(0.0, f64::max);
+        // A small product cannot fill a device that does it this fast.
+        let small = best(768);
+        if small > 1e12 { best(8192).max(small) } else { small }
     }
 
     pub(crate) fn kind(self) -> Kind {
@@ -106,27 +137,13 @@ fn cpu_has_bf16() -> bool {
     false
 }
 
-/// libtorch's CUDA half is loaded only when a GPU is wanted: it costs every process that maps it
-/// start-up time and memory, and most processes of a run are actors on CPUs.
-#[allow(unsafe_code)]
-fn cuda(index: usize) -> Result<Device, String> {
-    static LOADED: OnceLock<Result<(), String>> = OnceLock::new();
-    let load = |name: &str| {
-        // SAFETY: both libraries are made to be loaded at run time, and neither is ever unloaded.
-        unsafe { libloading::Library::new(name) }.map(std::mem::forget)
-    };
-    LOADED
-        .get_or_init(|| {
-            load("libcuda.so.1").map_err(|_| "no NVIDIA driver is installed".to_string())?;
-            load("libtorch_cuda.so")
-                .map_err(|error| format!("libtorch's CUDA library does not load ({error:?})"))
-        })
-        .clone()?;
-    match Cuda::device_count() as usize {
-        0 => Err("libtorch sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES".into()),
-        count if index >= count => Err(format!("there is no cuda:{index}, only {count} GPU(s)")),
-        _ => Ok(Device::Cuda(index)),
-    }
+/// Says once why `auto` means the CPU. It is a warning if a driver suggests that there is a GPU.
+fn explain_cpu(why: &str) {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| match why {
+        cuda::NO_DRIVER => tracing::debug!("using the CPU: {why}"),
+        _ => tracing::warn!("using the CPU and not the GPU: {why}"),
+    });
 }
 
 /// By default glibc hands each freed activation back to the kernel, and the next step faults it in again.
@@ -148,6 +165,7 @@ impl std::fmt::Display for Compute {
         let precision = if self.kind == Kind::BFloat16 { "bf16" } else { "fp32" };
         match self.device {
             Device::Cuda(index) => write!(f, "cuda:{index} ({precision})"),
+            _ if self.has_gpu_paths => write!(f, "cpu ({precision}, rehearsing a GPU)"),
             _ => write!(f, "cpu ({precision})"),
         }
     }

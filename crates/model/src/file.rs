@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
+use half::f16;
 use outply_layout::FORMAT;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tch::{Device, Tensor};
+use tch::Tensor;
 
-use crate::{Architecture, Design, Head, Layout, ModelError};
+use crate::{Architecture, Design, Head, Layout, ModelError, download};
 
 /// All metadata is JSON under one key: several keys would be written in a random order.
 const KEY: &str = "outply";
@@ -53,9 +54,35 @@ impl ModelInfo {
     }
 }
 
-pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor) -> Vec<u8> {
+/// How a file holds its numbers.
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding {
+    Fp32,
+    /// Half the size, and good to three decimal digits. Only weights on their way to actors have it.
+    Fp16,
+}
+
+impl Encoding {
+    fn dtype(self) -> Dtype {
+        match self {
+            Self::Fp32 => Dtype::F32,
+            Self::Fp16 => Dtype::F16,
+        }
+    }
+
+    fn encode(self, values: &[f32]) -> Vec<u8> {
+        let limit = f16::MAX.to_f32();
+        let half = |value: &f32| f16::from_f32(value.clamp(-limit, limit)).to_le_bytes();
+        match self {
+            Self::Fp32 => values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+            Self::Fp16 => values.iter().flat_map(half).collect(),
+        }
+    }
+}
+
+pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor, encoding: Encoding) -> Vec<u8> {
     let Layout { architecture, design, head, .. } = layout;
-    write_tensors(layout, &ModelInfo { architecture, step, design, head }, &[("", flat)])
+    write(layout, &ModelInfo { architecture, step, design, head }, &[("", flat)], encoding)
 }
 
 pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelError> {
@@ -71,22 +98,26 @@ pub fn write_tensors(
     header: &impl Serialize,
     vectors: &[(&str, &Tensor)],
 ) -> Vec<u8> {
-    let layout = layout.into();
-    let parameters = layout.parameters();
-    let copies = vectors.iter().map(|(prefix, flat)| {
-        let mut bytes = vec![0u8; flat.numel() * size_of::<f32>()];
-        flat.detach().to_device(Device::Cpu).copy_data_u8(&mut bytes, flat.numel());
-        (prefix, bytes)
-    });
-    let copies: Vec<_> = copies.collect();
+    write(layout.into(), header, vectors, Encoding::Fp32)
+}
+
+fn write(
+    layout: Layout,
+    header: &impl Serialize,
+    vectors: &[(&str, &Tensor)],
+    encoding: Encoding,
+) -> Vec<u8> {
+    let (parameters, dtype) = (layout.parameters(), encoding.dtype());
+    let copies: Vec<_> =
+        vectors.iter().map(|(prefix, flat)| (prefix, encoding.encode(&download(flat)))).collect();
     let mut views = Vec::new();
     for (prefix, bytes) in &copies {
         let mut rest = &bytes[..];
         for parameter in &parameters {
             let data;
-            (data, rest) = rest.split_at(parameter.size() as usize * size_of::<f32>());
+            (data, rest) = rest.split_at(parameter.size() as usize * dtype.bitsize() / 8);
             let shape = parameter.shape.iter().map(|&size| size as usize).collect();
-            let view = TensorView::new(Dtype::F32, shape, data).expect("the shape fits the data");
+            let view = TensorView::new(dtype, shape, data).expect("the shape fits the data");
             views.push((format!("{prefix}{}", parameter.name), view));
         }
     }
@@ -115,11 +146,16 @@ pub fn read_tensors<H: DeserializeOwned, const N: usize>(
             let invalid = |cause: &str| ModelError::Invalid(format!("tensor {name} {cause}"));
             let tensor = file.tensor(&name).map_err(|_| invalid("is missing"))?;
             let shape = tensor.shape().iter().map(|&size| size as i64);
-            if tensor.dtype() != Dtype::F32 || !shape.eq(parameter.shape.iter().copied()) {
-                return Err(invalid(&format!("is not fp32 of shape {:?}", parameter.shape)));
+            let (start, data) = (values.len(), tensor.data());
+            match Some(tensor.dtype()).filter(|_| shape.eq(parameter.shape.iter().copied())) {
+                Some(Dtype::F32) => {
+                    values.extend(data.as_chunks().0.iter().map(|&each| f32::from_le_bytes(each)));
+                }
+                Some(Dtype::F16) => values.extend(
+                    data.as_chunks().0.iter().map(|&each| f16::from_le_bytes(each).to_f32()),
+                ),
+                _ => return Err(invalid(&format!("is not fp32 of shape {:?}", parameter.shape))),
             }
-            let start = values.len();
-            values.extend(tensor.data().as_chunks().0.iter().map(|&each| f32::from_le_bytes(each)));
             if !values[start..].iter().all(|value| value.is_finite()) {
                 return Err(invalid("holds NaN or infinity"));
             }

@@ -4,7 +4,7 @@ use outply_sparse::{Activations, AdamW, InstructionSet, Network};
 use tch::{Device, Kind, Tensor};
 
 use crate::parallel::{in_parallel, threads};
-use crate::{Inputs, Layout, PADDING_LOGIT};
+use crate::{Inputs, Layout, PADDING_LOGIT, upload};
 
 /// The length of each thread's part of a vector of parameters.
 fn part_length(total: usize) -> usize {
@@ -66,7 +66,7 @@ impl<'a> Pass<'a> {
         let [rows, columns] = self.inputs.shape();
         let mut padded = vec![PADDING_LOGIT as f32; (rows * columns) as usize];
         self.inputs.places().zip(self.outputs()).for_each(|(place, output)| padded[place] = output);
-        Tensor::from_slice(&padded).view([rows, columns])
+        upload(&padded, Device::Cpu).view([rows, columns])
     }
 
     /// Adds the gradient of the parameters to `gradients`, given that of the padded outputs. Each thread

@@ -1,14 +1,18 @@
 //! Weights that are ready to play.
 
 use outply_game::Game;
-use tch::{Device, Tensor};
+use tch::Tensor;
 
 use crate::kernels::Pass;
+use crate::network::Views;
+use crate::transfer::copy_to;
 use crate::{
-    Architecture, Compute, Example, Head, Inputs, Layout, ModelError, Network, Trainable, Weights,
+    Architecture, Compute, Design, Example, Head, Inputs, Layout, ModelError, Network, Trainable,
+    Weights, download,
 };
 
-/// Positions in one forward pass on a CPU. More would push the activations out of its cache.
+/// Positions in one forward pass on a CPU. More would push the activations out of its cache, so a
+/// transformer that is wider than `tiny` takes fewer.
 const CPU_BATCH: usize = 32;
 const GPU_BATCH: usize = 1024;
 /// Batches are padded to a multiple of this, because oneDNN compiles a kernel for each shape it meets.
@@ -19,6 +23,7 @@ pub struct Policy {
     layout: Layout,
     compute: Compute,
     flat: Tensor,
+    views: Views,
     network: Network,
 }
 
@@ -37,8 +42,12 @@ impl Policy {
     }
 
     pub(crate) fn with_layout(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
-        let flat = flat.detach().to_device(compute.device()).copy();
-        Self { layout, compute, network: Network::with_layout(layout, &flat, compute), flat }
+        let flat = copy_to(flat, compute.device());
+        Self::over(layout, compute, Views::new(layout, &flat, compute), flat)
+    }
+
+    fn over(layout: Layout, compute: Compute, views: Views, flat: Tensor) -> Self {
+        Self { layout, compute, network: Network::over(layout, &mut views.share()), views, flat }
     }
 
     /// An untrained policy of [`crate::Design::Attention`]. A seed gives the same weights on any device.
@@ -56,9 +65,9 @@ impl Policy {
         Weights::new(self.layout, &self.flat).to_safetensors(step)
     }
 
-    /// A copy for another thread.
+    /// The same policy for another thread. The weights never change, so both use the same memory.
     pub fn duplicate(&self) -> Self {
-        Self::with_layout(self.layout, &self.flat, self.compute)
+        Self::over(self.layout, self.compute, self.views.share(), self.flat.shallow_clone())
     }
 
     /// The dimensions of the network.
@@ -95,7 +104,7 @@ impl Policy {
             loss
         });
         let both = trainable.take_gradient(|_, gradient| Tensor::cat(&[&losses[0], gradient], 0));
-        Vec::try_from(both).expect("it is one row of fp32")
+        download(&both)
     }
 
     /// For each game, a logit for each of its legal moves.
@@ -105,8 +114,17 @@ impl Policy {
 
     /// For each example, a logit for each of its moves.
     pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        let limit = if self.compute.is_cuda() { GPU_BATCH } else { CPU_BATCH };
-        examples.chunks(limit).flat_map(|batch| self.outputs(batch)).collect()
+        examples.chunks(self.batch_size()).flat_map(|batch| self.outputs(batch)).collect()
+    }
+
+    /// The most positions in one forward pass.
+    pub fn batch_size(&self) -> usize {
+        let widths = self.layout.architecture.width.div_ceil(Architecture::TINY.width) as usize;
+        match self.layout.design {
+            _ if self.compute.has_gpu_paths() => GPU_BATCH,
+            Design::Sparse => CPU_BATCH,
+            _ => (CPU_BATCH / widths).next_multiple_of(BATCH_STEP).max(BATCH_STEP),
+        }
     }
 
     fn outputs(&self, batch: &[Example]) -> Vec<Vec<f32>> {
@@ -117,9 +135,8 @@ impl Policy {
             return batch.iter().map(|each| all.by_ref().take(each.outputs()).collect()).collect();
         }
         let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
-        let logits = self.forward(&Inputs::new(rows, self.compute)).to_device(Device::Cpu);
-        let mut values = vec![0f32; logits.numel()];
-        logits.copy_data(&mut values, logits.numel());
+        let logits = self.forward(&Inputs::new(rows, self.compute));
+        let values = download::<f32>(&logits);
         let rows = values.chunks(logits.size()[1] as usize);
         rows.zip(batch).map(|(row, example)| row[..example.outputs()].to_vec()).collect()
     }

@@ -3,6 +3,7 @@
 use tch::Tensor;
 
 use crate::kernels::Pass;
+use crate::transfer::copy_to;
 use crate::{Compute, Inputs, Layout, Network, Weights};
 
 /// A network's parameters, and the gradient that has been summed for them.
@@ -20,7 +21,7 @@ pub struct Trainable {
 impl Trainable {
     /// Copies weights to a device.
     pub fn new(weights: &Weights, compute: Compute) -> Self {
-        let parameters = weights.parameters().to_device(compute.device()).copy();
+        let parameters = copy_to(weights.parameters(), compute.device());
         Self {
             layout: weights.layout(),
             compute,

@@ -3,10 +3,10 @@
 use outply_layout::{Parameter, Start};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use tch::Tensor;
+use tch::{Device, Tensor};
 
-use crate::file::{read_model, write_model};
-use crate::{Head, Layout, ModelError};
+use crate::file::{Encoding, read_model, write_model};
+use crate::{Head, Layout, ModelError, upload};
 
 /// A layout, and the fp32 vector of its parameters.
 pub struct Weights {
@@ -30,18 +30,23 @@ impl Weights {
                 Start::Uniform(bound) => rng.random_range(-bound..bound),
             }));
         }
-        Self { layout, flat: Tensor::from_slice(&values) }
+        Self { layout, flat: upload(&values, Device::Cpu) }
     }
 
     /// Reads a model file of either head.
     pub fn from_safetensors(bytes: &[u8]) -> Result<Self, ModelError> {
         let (info, values) = read_model(bytes)?;
-        Ok(Self { layout: info.layout(), flat: Tensor::from_slice(&values) })
+        Ok(Self { layout: info.layout(), flat: upload(&values, Device::Cpu) })
     }
 
     /// The model file of these weights, as of a training step.
     pub fn to_safetensors(&self, step: u64) -> Vec<u8> {
-        write_model(self.layout, step, &self.flat)
+        write_model(self.layout, step, &self.flat, Encoding::Fp32)
+    }
+
+    /// The same with the numbers rounded to fp16, which halves what is sent to actors.
+    pub fn to_fp16_safetensors(&self, step: u64) -> Vec<u8> {
+        write_model(self.layout, step, &self.flat, Encoding::Fp16)
     }
 
     /// Refuses weights with another head.

@@ -1,4 +1,5 @@
 //! The sparse design's vector kernels against the same network on libtorch.
+#![allow(clippy::disallowed_methods)]
 
 use outply_game::{Game, MoveIndex, Openings};
 use outply_model::{

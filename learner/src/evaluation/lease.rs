@@ -32,6 +32,19 @@ pub struct Lease<'a> {
 }
 
 impl Lease<'_> {
+    /// Starts the lease's time again, because its evaluator has made progress.
+    pub fn renew(&mut self) {
+        let until = Instant::now() + self.scheduler.lease_length(self.job);
+        let before = std::mem::replace(&mut self.until, until);
+        let mut state = locked(&self.scheduler.state);
+        if let Some(listed) = state.leases.iter_mut().find(|listed| **listed == before) {
+            *listed = until;
+        }
+        if let Some(running_job) = state.running_job(self.job) {
+            running_job.renew(&self.pairs, before, until);
+        }
+    }
+
     /// Takes the part's report, and returns how many games it added. A late report adds none.
     pub fn settle(self, report: wire::Report) -> Result<u64, ReportError> {
         let Self { scheduler, job, ref pairs, .. } = self;

@@ -125,6 +125,11 @@ impl EvaluationScheduler {
         locked(&self.state).leases.iter().any(|&until| until > Instant::now())
     }
 
+    /// Whether some evaluator holds a lease, even one that has run out.
+    pub fn has_lease(&self) -> bool {
+        !locked(&self.state).leases.is_empty()
+    }
+
     pub fn unevaluated(&self) -> usize {
         locked(&self.state).queue.unevaluated().count()
     }
@@ -168,15 +173,19 @@ impl EvaluationScheduler {
             if state.running_job(job).is_none() {
                 state.running.push(RunningJob::new(job, self.openings(job.purpose).len().max(1)));
             }
-            // A ladder is one job, whose length grows with its games.
-            let settings = &self.config.evaluation;
-            let lengths = if job.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
-            let until = now + Duration::from_secs_f64(settings.lease_seconds) * lengths;
+            let until = now + self.lease_length(job);
             Some((job, state.running_job(job)?.lease(now, until)?, until))
         })?;
         state.leases.push(until);
         let message = self.message(&state.queue, job, pairs.clone());
         Some((Lease { scheduler: self, job, pairs, until }, message))
+    }
+
+    /// A ladder's grows with its games, for the sake of evaluators that do not report their progress.
+    fn lease_length(&self, job: Job) -> Duration {
+        let settings = &self.config.evaluation;
+        let lengths = if job.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };
+        Duration::from_secs_f64(settings.lease_seconds) * lengths
     }
 
     fn openings(&self, purpose: Purpose) -> &[wire::Position] {

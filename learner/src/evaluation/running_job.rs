@@ -44,6 +44,14 @@ impl RunningJob {
         Some(part.pairs.clone())
     }
 
+    /// Moves the end of a part's lease, unless the part has passed to another evaluator since.
+    pub fn renew(&mut self, pairs: &Range<usize>, before: Instant, until: Instant) {
+        let part = &mut self.parts[pairs.start / PAIRS_PER_PART];
+        if part.leased_until.is_none_or(|end| end == before) {
+            part.leased_until = Some(until);
+        }
+    }
+
     /// Frees a part, unless it has passed to another evaluator since.
     pub fn release(&mut self, pairs: &Range<usize>, until: Instant) {
         let part = &mut self.parts[pairs.start / PAIRS_PER_PART];
@@ -109,6 +117,18 @@ mod tests {
         assert!(running_job.record(&(0..10), tally([0, 0, 10, 0, 0])));
         assert!(!running_job.record(&(0..10), tally([0, 0, 0, 0, 10])));
         assert_eq!(running_job.result(None).unwrap().0.pentanomial, [0, 0, 10, 0, 0]);
+    }
+
+    #[test]
+    fn a_renewed_lease_keeps_its_part_but_cannot_take_it_back() {
+        let (mut running_job, start) = (running_job(10), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let part = running_job.lease(at(0), at(5)).unwrap();
+        running_job.renew(&part, at(5), at(9));
+        assert_eq!(running_job.lease(at(8), at(13)), None);
+        assert_eq!(running_job.lease(at(9), at(14)), Some(0..10));
+        running_job.renew(&part, at(9), at(99));
+        assert_eq!(running_job.lease(at(14), at(19)), Some(0..10));
     }
 
     #[test]

@@ -107,7 +107,7 @@ impl Learner {
     /// `go_on` is told at each `interval` how many groups have passed.
     #[doc(hidden)]
     pub fn discard(
-        self,
+        mut self,
         listener: Listener,
         interval: Duration,
         mut go_on: impl FnMut(u64) -> bool,
@@ -178,9 +178,13 @@ impl Learner {
             } else if self.backend.scheduler.has_live_lease() {
                 last_lease_seen = Instant::now();
             } else if last_lease_seen.elapsed() > patience + POLL_INTERVAL {
+                let (what, remedy) = if self.backend.scheduler.has_lease() {
+                    ("no evaluator made progress in", "with a higher evaluation.lease_seconds")
+                } else {
+                    ("no evaluator came for", "and start `outply evaluator`")
+                };
                 tracing::warn!(
-                    "no evaluator came for the last matches; to play them, repeat this command and \
-                     start `outply evaluator`"
+                    "{what} the last matches; to play them, repeat this command {remedy}"
                 );
                 break;
             }

@@ -87,7 +87,7 @@ impl Learner {
             &config,
             evaluation_set,
             manifests,
-            plan.has_warm_start(),
+            plan.trains_past_its_reference(),
         )?);
         let origin = models.init.map(outply_store::sha256);
         let checkpoints = Checkpoints::new(
@@ -98,6 +98,7 @@ impl Learner {
             origin,
         );
         let backend = Backend {
+            config: Arc::new(config.clone()),
             dispatcher: Arc::new(Dispatcher::new(&config, sender)),
             actor_setup,
             rewards: Rewards::new(&config)?,

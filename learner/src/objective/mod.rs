@@ -12,7 +12,7 @@ use outply_game::Game;
 use outply_game::shakmaty::Move;
 /// A position and its candidate moves, as a network is shown them.
 pub use outply_model::Example as NetworkInput;
-use outply_model::{Compute, Inputs};
+use outply_model::{Compute, Inputs, upload};
 use tch::Tensor;
 use tch::kind::Element;
 
@@ -45,7 +45,7 @@ impl Outputs {
 
     /// Numbers as a tensor of `rows` rows, on the outputs' device.
     pub fn rows<T: Element>(&self, rows: usize, values: &[T]) -> Tensor {
-        Tensor::from_slice(values).view([rows as i64, -1]).to_device(self.trained.device())
+        upload(values, self.trained.device()).view([rows as i64, -1])
     }
 }
 
@@ -55,7 +55,7 @@ fn column(game: &Game, played: Move) -> i64 {
 }
 
 /// A way of learning from one kind of example.
-pub trait Objective {
+pub trait Objective: Clone {
     /// What it learns from, such as a position and the move that was played there.
     type Example;
 
@@ -77,7 +77,7 @@ pub trait Batch {
     fn loss(&self, outputs: &Outputs, part: Range<usize>) -> Loss;
 }
 
-impl<O: Objective, Examples: AsRef<[O::Example]>> Batch for (&O, Examples) {
+impl<O: Objective, Examples: AsRef<[O::Example]>> Batch for (O, Examples) {
     fn len(&self) -> usize {
         self.1.as_ref().len()
     }

@@ -10,6 +10,9 @@ use super::{Backend, Outbox, Stream, greet, receive, refuse};
 use crate::evaluation::ReportError;
 use crate::workers::{WorkerHandle, printable};
 
+/// How often an evaluator is asked to report progress within one lease.
+const PROGRESS_PER_LEASE: f64 = 8.0;
+
 #[derive(Clone)]
 pub struct Service(pub Backend);
 
@@ -49,7 +52,8 @@ impl Service {
         })
         .await?;
         let handle = self.0.workers.join(Role::Evaluator, &hello.name);
-        send(outbox, to_evaluator::Message::Accepted(wire::Accepted {})).await?;
+        let progress_seconds = (self.0.config.evaluation.lease_seconds / PROGRESS_PER_LEASE) as f32;
+        send(outbox, to_evaluator::Message::Accepted(wire::Accepted { progress_seconds })).await?;
         if let Err(status) = self.give_jobs(&handle, &mut incoming, outbox).await {
             handle.lose(status.message());
             return Err(status);
@@ -69,12 +73,12 @@ impl Service {
         loop {
             let lease = tokio::select! {
                 lease = self.0.scheduler.lease() => lease,
-                unasked = report(handle, incoming) => return unasked.and(Err(bad("a report came without a job"))),
+                unasked = report(handle, incoming, || ()) => return unasked.and(Err(bad("a report came without a job"))),
             };
-            let Some((lease, job)) = lease else { return Ok(()) };
+            let Some((mut lease, job)) = lease else { return Ok(()) };
             send(outbox, to_evaluator::Message::Job(job)).await?;
             let report = tokio::select! {
-                report = report(handle, incoming) => report?,
+                report = report(handle, incoming, || lease.renew()) => report?,
                 () = self.0.scheduler.closed() => return Ok(()),
             };
             match block_in_place(|| lease.settle(report)) {
@@ -90,16 +94,21 @@ fn bad(why: &str) -> Status {
     refuse("message", Status::invalid_argument(why))
 }
 
+/// Waits for a report, and calls `progressed` whenever the evaluator says that its job moves on.
 async fn report(
     handle: &WorkerHandle,
     incoming: &mut Streaming<FromEvaluator>,
+    mut progressed: impl FnMut(),
 ) -> Result<wire::Report, Status> {
-    match receive(incoming).await?.message {
-        Some(from_evaluator::Message::Report(report)) => Ok(report),
-        Some(from_evaluator::Message::Failure(why)) => {
-            tracing::warn!("evaluator {} failed: {}", handle.name(), printable(&why));
-            Err(Status::aborted(printable(&why)))
+    loop {
+        match receive(incoming).await?.message {
+            Some(from_evaluator::Message::Progress(_)) => progressed(),
+            Some(from_evaluator::Message::Report(report)) => return Ok(report),
+            Some(from_evaluator::Message::Failure(why)) => {
+                tracing::warn!("evaluator {} failed: {}", handle.name(), printable(&why));
+                return Err(Status::aborted(printable(&why)));
+            }
+            _ => return Err(bad("expected a Report")),
         }
-        _ => Err(bad("expected a Report")),
     }
 }

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod evaluation;
+mod open_requests;
 mod training;
 
 use std::net::TcpListener;
@@ -20,13 +21,13 @@ use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Identity, Server, ServerTlsConfig};
 use tonic::{Code, Request, Status};
 
-use crate::LearnerError;
 use crate::actor_setup::ActorSetup;
 use crate::dispatcher::Dispatcher;
 use crate::evaluation::EvaluationScheduler;
 use crate::rewards::Rewards;
 use crate::sync::Failure;
 use crate::workers::WorkerRegistry;
+use crate::{Config, LearnerError};
 
 /// Checking groups takes little; more threads than this would only take cores from the trainer.
 const MAX_THREADS: usize = 8;
@@ -46,6 +47,7 @@ pub struct Listener {
 /// The parts of the learner that its connections use.
 #[derive(Clone)]
 pub struct Backend {
+    pub config: Arc<Config>,
     pub dispatcher: Arc<Dispatcher>,
     pub actor_setup: Arc<ActorSetup>,
     pub rewards: Rewards,

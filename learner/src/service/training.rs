@@ -1,26 +1,22 @@
 //! An actor's connection: rollout requests go out, and batches come in to be checked and rewarded.
 
-use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use outply_config::REQUESTS_PER_ACTOR;
 use outply_proto::wire::{FromActor, ToActor, from_actor, to_actor};
 use outply_proto::{Rejection, ScoredGroup, ScoredPosition, wire};
 use outply_store::Role;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Notify;
 use tonic::{Request, Response, Status, Streaming};
 
+use super::open_requests::{LATE, OpenRequest, OpenRequests};
 use super::{Backend, Outbox, Stream, greet, receive, refuse};
-use crate::dispatcher::{Delivery, acquire};
+use crate::dispatcher::Delivery;
 use crate::objective::warm_start::PositionExample;
+use crate::publisher::ActorWeights;
 use crate::sync::locked;
 use crate::workers::{WorkerHandle, printable};
-
-/// A request leaves the window once it has taken this long, and four times as long as the actor's last.
-/// A stopped actor therefore holds nobody up.
-const LATE: Duration = Duration::from_secs(3);
 
 pub struct Service(pub Backend);
 
@@ -64,8 +60,16 @@ async fn converse(
         refuse("engine", Status::failed_precondition(why))
     })?;
 
-    let handle = backend.workers.join(Role::Actor, &hello.name);
-    let connection = Connection { backend, outbox, handle, state: Mutex::default() };
+    let (engines, share) = (hello.engines as usize, backend.dispatcher.window.share());
+    let connection = Connection {
+        backend,
+        outbox,
+        handle: backend.workers.join(Role::Actor, &hello.name),
+        requests: Mutex::new(OpenRequests::new(&backend.config, engines, share)),
+        answered: Notify::new(),
+        has_warned: AtomicBool::new(false),
+    };
+    let weights = ActorWeights::new(&backend.config, hello.reads_fp16);
     let Err(status) = tokio::select! {
         biased;
         () = backend.dispatcher.finished() => {
@@ -75,40 +79,21 @@ async fn converse(
             return Ok(());
         }
         ended = connection.take_batches(&mut incoming) => ended,
-        ended = connection.send_requests() => ended,
+        ended = connection.send_requests(weights) => ended,
         ended = connection.release_late_requests() => ended,
     };
     connection.handle.lose(status.message());
     Err(status)
 }
 
-/// A request that has not been answered.
-struct OpenRequest {
-    id: u64,
-    version: u64,
-    /// Whether it is for scored positions, and not for groups.
-    is_for_positions: bool,
-    count: usize,
-    sent: Instant,
-    /// Its place in the dispatcher's window, until it is late.
-    window: Option<OwnedSemaphorePermit>,
-    _slot: OwnedSemaphorePermit,
-}
-
-#[derive(Default)]
-struct ConnectionState {
-    open: VecDeque<OpenRequest>,
-    /// The actor's games that have ended, which the next request replaces.
-    games_ended: usize,
-    last_took: Duration,
-    has_warned: bool,
-}
-
 struct Connection<'a> {
     backend: &'a Backend,
     outbox: &'a Outbox<ToActor>,
     handle: WorkerHandle,
-    state: Mutex<ConnectionState>,
+    requests: Mutex<OpenRequests>,
+    /// Signalled when an answer may have made room for another request.
+    answered: Notify,
+    has_warned: AtomicBool,
 }
 
 impl Connection<'_> {
@@ -116,37 +101,30 @@ impl Connection<'_> {
         self.outbox.send(ToActor { message: Some(message) }).await
     }
 
-    async fn send_requests(&self) -> Result<Infallible, Status> {
-        let Backend { dispatcher, actor_setup, failure, .. } = self.backend;
+    async fn send_requests(&self, mut weights: ActorWeights) -> Result<Infallible, Status> {
+        let Backend { dispatcher, actor_setup, failure, workers, .. } = self.backend;
         let welcome = actor_setup.welcome().map_err(|error| failure.raise(error))?;
         self.send(to_actor::Message::Welcome(welcome)).await?;
         for chunk in &actor_setup.reward_model {
             self.send(to_actor::Message::Weights(chunk.clone())).await?;
         }
-        let slots = Arc::new(Semaphore::new(REQUESTS_PER_ACTOR));
-        let mut actors_version = None;
         loop {
-            let _slot = acquire(&slots).await;
-            let (mut request, snapshot, window) = dispatcher.next_request().await;
-            locked(&self.state).open.push_back(OpenRequest {
-                id: request.id,
-                version: snapshot.version,
-                is_for_positions: request.surveys,
-                count: request.count as usize,
-                sent: Instant::now(),
-                window: Some(window),
-                _slot,
-            });
-            if actors_version.replace(snapshot.version) != Some(snapshot.version) {
-                for chunk in snapshot.weights.iter() {
-                    self.send(to_actor::Message::Weights(chunk.clone())).await?;
-                    metrics::counter!("outply_weight_bytes_total")
-                        .increment(chunk.data.len() as u64);
-                }
+            let room = locked(&self.requests).room();
+            let Some(count) = room else {
+                self.answered.notified().await;
+                continue;
+            };
+            let (mut request, newest, window) = dispatcher.next_request(count).await;
+            let actors = || workers.streams(Role::Actor);
+            let (version, file) = weights.update(&newest, dispatcher.step(), actors).await;
+            request.version = version;
+            let games = locked(&self.requests).open(&request, window, dispatcher.answered());
+            for chunk in file {
+                self.send(to_actor::Message::Weights(chunk.clone())).await?;
+                metrics::counter!("outply_weight_bytes_total").increment(chunk.data.len() as u64);
             }
-            let ended = std::mem::take(&mut locked(&self.state).games_ended);
             request.starts =
-                actor_setup.start_positions(ended).map_err(|error| failure.raise(error))?;
+                actor_setup.start_positions(games).map_err(|error| failure.raise(error))?;
             self.send(to_actor::Message::Order(request)).await?;
         }
     }
@@ -154,11 +132,7 @@ impl Connection<'_> {
     async fn release_late_requests(&self) -> Result<Infallible, Status> {
         loop {
             tokio::time::sleep(LATE / 4).await;
-            let mut state = locked(&self.state);
-            let allowed = LATE.max(4 * state.last_took);
-            for late in state.open.iter_mut().filter(|open| open.sent.elapsed() > allowed) {
-                late.window = None;
-            }
+            locked(&self.requests).release_late();
         }
     }
 
@@ -181,9 +155,10 @@ impl Connection<'_> {
     /// Passes a batch on to the trainer, if it answers an open request.
     async fn take(&self, batch: &wire::Batch) {
         let size = batch.groups.len() + batch.surveys.len();
-        let Some(mut request) = self.close_request(batch) else {
-            return self.reject(size, Rejection::Order);
-        };
+        let dispatcher = &self.backend.dispatcher;
+        let closed = locked(&self.requests).close(batch, |count| dispatcher.count_answered(count));
+        let Some(mut request) = closed else { return self.reject(size, Rejection::Order) };
+        self.answered.notify_one();
         let of_wanted_kind =
             if request.is_for_positions { batch.surveys.len() } else { batch.groups.len() };
         if of_wanted_kind != size || size > request.count {
@@ -192,7 +167,7 @@ impl Connection<'_> {
         if batch.version != request.version {
             return self.reject(size, Rejection::Version);
         }
-        self.backend.dispatcher.deliver(|| self.delivery(batch, &mut request)).await;
+        dispatcher.deliver(request.count, || self.delivery(batch, &mut request)).await;
     }
 
     /// Checks each group and scored position of a batch, and rewards the groups.
@@ -224,23 +199,14 @@ impl Connection<'_> {
             groups: groups.into(),
             positions,
             model_centipawns_lost: audits.filter(|cp| (0.0..=20_000.0).contains(cp)).collect(),
-            permits: request.window.take().into_iter().collect(),
+            window: request.window.take(),
+            queue_slots: None,
         }
-    }
-
-    fn close_request(&self, batch: &wire::Batch) -> Option<OpenRequest> {
-        let mut state = locked(&self.state);
-        let at = state.open.iter().position(|open| open.id == batch.order)?;
-        let request = state.open.remove(at)?;
-        state.last_took = request.sent.elapsed();
-        state.games_ended =
-            (state.games_ended + batch.games_ended as usize).min(self.backend.actor_setup.games);
-        Some(request)
     }
 
     fn reject(&self, groups: usize, why: Rejection) {
         self.handle.reject(groups as u64, why);
-        if !std::mem::replace(&mut locked(&self.state).has_warned, true) {
+        if !self.has_warned.swap(true, Ordering::Relaxed) {
             let name = self.handle.name();
             tracing::warn!(
                 "rejected a group of actor {name}: {why}; further ones are only counted"

@@ -39,7 +39,7 @@ impl Batcher {
         let is_stale = context.step - group.version > self.settings.max_lag;
         context.meter.add("stale_share", f64::from(is_stale));
         if is_stale {
-            context.progress.stale_groups += 1;
+            context.counts.stale_groups += 1;
             self.dropped.push(group.id);
         } else {
             measure(&group, context.meter);
@@ -61,8 +61,8 @@ impl Batcher {
             self.groups.push(group);
             return Ok(());
         }
-        context.progress.groups += 1;
-        context.progress.flat_groups += 1;
+        context.counts.groups += 1;
+        context.counts.flat_groups += 1;
         self.dropped.push(group.id);
         self.flat_streak += 1;
         if self.flat_streak >= MAX_FLAT_STREAK {
@@ -78,8 +78,8 @@ impl Batcher {
     fn take(&mut self, context: &mut Context) -> Vec<RewardedGroup> {
         for group in &self.groups {
             context.meter.add("policy_lag_steps", (context.step - group.version) as f64);
-            context.progress.groups += 1;
-            context.progress.flat_groups += u64::from(group.is_flat);
+            context.counts.groups += 1;
+            context.counts.flat_groups += u64::from(group.is_flat);
         }
         tracing::debug!(
             target: "outply::ledger",
@@ -120,8 +120,6 @@ fn measure(group: &RewardedGroup, meter: &mut Meter) {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use outply_game::{Centipawns, Game};
     use outply_proto::{ScoredGroup, ScoredMove};
     use outply_store::Progress;
@@ -151,20 +149,16 @@ mod tests {
     fn groups_older_than_max_lag_and_flat_ones_are_counted_and_left_out_of_the_batch() {
         let mut config = Config::default();
         (config.grpo.max_lag, config.grpo.groups_per_step) = (8, 2);
-        let (mut progress, mut meter) = (Progress::default(), Meter::new());
-        let mut context = Context {
-            step: 20,
-            progress: &mut progress,
-            meter: &mut meter,
-            waited: Duration::ZERO,
-        };
+        let (progress, mut meter) = (Progress::default(), Meter::new());
+        let mut context = Context::new(20, &progress, &mut meter);
         let mut batcher = Batcher::new(&config);
         let batches = [(11, 50), (12, 50), (19, 0), (0, 50), (20, 50)].map(|(version, gap)| {
             let batch = batcher.add(group(&config, version, gap), &mut context).unwrap()?;
             Some(batch.iter().map(|group| group.version).collect::<Vec<_>>())
         });
         assert_eq!(batches, [None, None, None, None, Some(vec![12, 20])]);
-        assert_eq!((progress.stale_groups, progress.flat_groups, progress.groups), (2, 1, 3));
+        let counts = context.counts;
+        assert_eq!((counts.stale_groups, counts.flat_groups, counts.groups), (2, 1, 3));
         let metrics = meter.read(&[]);
         assert_eq!((metrics["stale_share"], metrics["policy_lag_steps"]), (0.4, 4.0));
     }

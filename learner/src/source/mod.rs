@@ -21,7 +21,7 @@ use crate::meter::Meter;
 use crate::sync::POLL_INTERVAL;
 
 pub trait Source {
-    type Example;
+    type Example: Send + Sync;
 
     /// The examples of the next train step, or `None` if they are not there yet. It must not block, other
     /// than in [`Context::receive`].
@@ -48,22 +48,54 @@ pub struct ValidationSet<Examples> {
     pub dropped: Dropped,
 }
 
-/// What a source may read and count while it makes a batch.
-pub struct Context<'a> {
-    /// The train steps that have been taken.
-    pub step: u64,
-    pub progress: &'a mut Progress,
-    pub meter: &'a mut Meter,
-    /// The time spent in [`Self::receive`], during which the learner was not busy.
-    pub waited: Duration,
+/// What a source adds to the run's [`Progress`]. It is added when the batch is trained on, so that a
+/// checkpoint does not count a batch that was only prefetched.
+#[derive(Default)]
+pub struct Counts {
+    pub warm_start_positions: u64,
+    pub examples: u64,
+    pub groups: u64,
+    pub flat_groups: u64,
+    pub stale_groups: u64,
 }
 
-impl Context<'_> {
+impl Counts {
+    pub fn add_to(self, progress: &mut Progress) {
+        progress.warm_start_positions += self.warm_start_positions;
+        progress.examples += self.examples;
+        progress.groups += self.groups;
+        progress.flat_groups += self.flat_groups;
+        progress.stale_groups += self.stale_groups;
+    }
+}
+
+/// What a source may read and count while it makes a batch.
+pub struct Context<'a> {
+    /// The train steps that will have been taken before this batch's.
+    pub step: u64,
+    pub progress: &'a Progress,
+    pub counts: Counts,
+    pub meter: &'a mut Meter,
+    /// The longest that [`Self::receive`] waits.
+    pub patience: Duration,
+    /// The time spent there, during which the learner was not busy.
+    pub waited: Duration,
+    /// How many items it has returned.
+    pub received: usize,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(step: u64, progress: &'a Progress, meter: &'a mut Meter) -> Self {
+        let (counts, patience, waited) = (Counts::default(), POLL_INTERVAL, Duration::ZERO);
+        Self { step, progress, counts, meter, patience, waited, received: 0 }
+    }
+
     /// Waits briefly for an item, so that the loop stays quick to stop.
     pub fn receive<T>(&mut self, queue: &Receiver<T>) -> Result<T, RecvTimeoutError> {
         let clock = Instant::now();
-        let received = queue.recv_timeout(POLL_INTERVAL);
+        let received = queue.recv_timeout(self.patience);
         self.waited += clock.elapsed();
+        self.received += usize::from(received.is_ok());
         received
     }
 }

@@ -50,7 +50,7 @@ impl Source for PositionSource {
             }
         }
         let (examples, fresh) = self.buffer.draw();
-        context.progress.warm_start_positions += fresh as u64;
+        context.counts.warm_start_positions += fresh as u64;
         context.meter.count("positions_per_second", examples.len() as f64);
         context.meter.add("fresh_share", fresh as f64 / examples.len() as f64);
         Ok(Some(examples))

@@ -9,9 +9,12 @@ use crate::objective::imitation::{Imitation, PlayedMove};
 use crate::objective::reward_model::BradleyTerry;
 
 fn state(method: Method, design: Design) -> State {
+    state_on(method, design, Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap())
+}
+
+fn state_on(method: Method, design: Design, compute: Compute) -> State {
     let mut config = Config::default();
     (config.method, config.model.design) = (method, Some(design));
-    let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
     let mut state = State::new(&config, &Weights::random(config.layout(), 1), compute);
     state.freeze(&config);
     state
@@ -32,13 +35,13 @@ fn batch(method: Method, pairs: &[PreferencePair]) -> Box<dyn Batch> {
     let played = |pair: &PreferencePair| PlayedMove::new(&pair.game, pair.chosen);
     match method {
         Method::Dpo => Box::new((
-            &Dpo { beta: 0.1, nll_weight: 0.0 },
+            Dpo { beta: 0.1, nll_weight: 0.0 },
             pairs.iter().map(Into::into).collect::<Vec<_>>(),
         )),
         Method::RewardModel => {
-            Box::new((&BradleyTerry, pairs.iter().map(Into::into).collect::<Vec<_>>()))
+            Box::new((BradleyTerry, pairs.iter().map(Into::into).collect::<Vec<_>>()))
         }
-        _ => Box::new((&Imitation, pairs.iter().map(played).collect::<Vec<_>>())),
+        _ => Box::new((Imitation, pairs.iter().map(played).collect::<Vec<_>>())),
     }
 }
 
@@ -89,5 +92,40 @@ fn gradients_summed_over_uneven_passes_equal_those_of_one_pass() {
                 assert!((parts / whole - 1.0).abs() < 1e-3, "{design:?} {name}: {whole}, {parts}");
             }
         }
+    }
+}
+
+#[test]
+fn on_a_gpus_paths_a_prefetched_step_waits_once_and_learns_as_on_a_cpu() {
+    for design in [Design::Sparse, Design::Graph, Design::Attention] {
+        for method in [Method::Imitation, Method::Dpo, Method::RewardModel] {
+            let (mut cpu, batch) = (state(method, design), batch(method, &pairs()));
+            let gpu = state_on(method, design, Compute::rehearsing_gpu(Precision::Fp32));
+            let mut gpu = State { pass_size: 3, ..gpu };
+            for _ in 0..3 {
+                let expected = metric(&cpu.train_step(&*batch, 0.001).unwrap(), "loss");
+                let before = outply_model::downloads();
+                let means = gpu.begin_step(&*batch, Some(gpu.prefetch(&*batch)));
+                assert_eq!(outply_model::downloads(), before);
+                let found = metric(&gpu.finish_step(means, 0.001).unwrap(), "loss");
+                assert_eq!(outply_model::downloads(), before + 1);
+                assert!((found / expected - 1.0).abs() < 0.02, "{design:?} {method:?}: {found}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_step_whose_loss_is_not_finite_changes_nothing() {
+    for design in [Design::Sparse, Design::Graph] {
+        let mut state = state(Method::Dpo, design);
+        state.train_step(&*batch(Method::Dpo, &pairs()), 0.003).unwrap();
+        let before = (state.step, state.model_file(), state.optimizer_file());
+        let examples: Vec<_> = pairs().iter().map(Into::into).collect();
+        for nll_weight in [f64::NAN, f64::INFINITY] {
+            let bad = (Dpo { beta: 0.1, nll_weight }, &examples);
+            assert_eq!(state.train_step(&bad, 0.003), None);
+        }
+        assert!((state.step, state.model_file(), state.optimizer_file()) == before);
     }
 }

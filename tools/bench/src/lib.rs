@@ -4,9 +4,11 @@
 
 mod costs;
 mod error;
+mod fleet;
 mod intake;
 mod learner_only;
 mod pipeline;
+mod replay;
 
 use std::fmt;
 use std::path::Path;
@@ -20,6 +22,7 @@ use outply_model::{Head, Weights};
 use serde::Serialize;
 
 pub use self::error::BenchError;
+pub use self::fleet::Offer;
 pub use self::learner_only::LearnerSpeed;
 use self::pipeline::{Trained, engine_limit, train};
 
@@ -42,6 +45,8 @@ pub struct PipelineSpeed {
     stages: Vec<costs::Cost>,
     #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<intake::Intake>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fleet: Option<fleet::Fleet>,
 }
 
 impl<'a> Bench<'a> {
@@ -69,13 +74,14 @@ impl<'a> Bench<'a> {
     }
 
     /// Times the learner with its actors. With `replay`, that many connections then send the same groups to
-    /// a learner that takes no steps.
+    /// a learner that takes no steps, or, with an `offer`, to one that trains.
     pub fn pipeline(
         &self,
         stockfish: &Path,
         actors: Option<usize>,
         replay: Option<usize>,
-        stop: &Arc<AtomicBool>,
+        offer: Option<Offer>,
+        stop: &AtomicBool,
     ) -> Result<PipelineSpeed, BenchError> {
         let Self { settings, weights, loader, seconds } = self;
         let (config, seconds) = (&settings.config, *seconds);
@@ -95,11 +101,17 @@ impl<'a> Bench<'a> {
         let observed = costs::Observed { engine_seconds, engine_alone_seconds, flat_fraction };
         let stages =
             costs::measure(config, weights, &groups, &observed, (seconds / 20.0).min(2.0))?;
-        let intake = |connections| {
+        let groups = Arc::<[_]>::from(groups);
+        let learner = || {
             let mut settings = settings.clone();
             settings.run.push("replay");
-            intake::measure(open_learner(settings, loader)?, groups, connections, seconds)
+            // However long the connections take to settle, the run must outlast them.
+            settings.config.minutes = Some(1e6);
+            outply_model::use_threads(CoreShares::new(actors, config).learner_threads);
+            open_learner(settings, loader)
         };
+        let intake = |count| intake::measure(learner()?, groups.clone(), count, seconds);
+        let fleet = |fleet| fleet::measure(learner()?, groups.clone(), fleet, seconds, stop);
         Ok(PipelineSpeed {
             parameters: weights.layout().parameter_count(),
             seconds: elapsed,
@@ -107,7 +119,8 @@ impl<'a> Bench<'a> {
             flat_fraction,
             engine_limit,
             stages,
-            replay: replay.map(intake).transpose()?,
+            replay: replay.filter(|_| offer.is_none()).map(intake).transpose()?,
+            fleet: replay.zip(offer).map(fleet).transpose()?,
         })
     }
 }
@@ -122,6 +135,7 @@ impl fmt::Display for PipelineSpeed {
             engine_limit,
             stages,
             replay,
+            fleet,
         } = self;
         writeln!(f, "Model         {parameters} parameters")?;
         writeln!(
@@ -141,6 +155,7 @@ impl fmt::Display for PipelineSpeed {
                 "Intake        {rate:.0} a second from {connections} connections, each of which sent {fewest} to {most}"
             )?;
         }
+        fleet.iter().try_for_each(|fleet| fleet.fmt(f))?;
         writeln!(f, "\nMicroseconds of one core for a group\nStage             Cost   Limit")?;
         stages.iter().try_for_each(|stage| writeln!(f, "{stage}"))
     }

@@ -52,9 +52,9 @@ pub fn train(
     stockfish: &Path,
     shares: &CoreShares,
     seconds: f64,
-    stop: &Arc<AtomicBool>,
+    interrupt: &AtomicBool,
 ) -> Result<Trained, BenchError> {
-    let device = settings.config.device;
+    let stop = &Arc::new(AtomicBool::new(false));
     outply_model::use_threads(shares.learner_threads);
     let learner = open_learner(settings, loader)?;
     let socket = TcpListener::bind("127.0.0.1:0")?;
@@ -66,6 +66,7 @@ pub fn train(
     };
     let (mut first, mut last) = (None::<Progress>, None);
     let mut observer = |Report { progress, .. }: &Report| match &first {
+        _ if interrupt.load(Ordering::Relaxed) => stop.store(true, Ordering::Relaxed),
         None if progress.groups > 0 && progress.seconds >= WARM_UP_SECONDS.min(seconds) => {
             first = Some((*progress).clone())
         }
@@ -80,14 +81,15 @@ pub fn train(
         _ => {}
     };
     let groups = std::thread::scope(|scope| {
-        let work = || {
+        let work = |device| {
             lower_priority();
             let pool = Pool::start(stockfish, shares.engines).map_err(BenchError::from);
             let kept = pool.and_then(|pool| act(&endpoints.grpc, &pool, device, stop));
             stop.store(true, Ordering::Relaxed);
             kept
         };
-        let actors: Vec<_> = (0..shares.actors).map(|_| scope.spawn(work)).collect();
+        let start = |number| scope.spawn(move || work(shares.actor_device(number)));
+        let actors: Vec<_> = (0..shares.actors).map(start).collect();
         let trained = learner.run(
             Listener { socket, token: None, tls: None },
             &endpoints,

@@ -1,5 +1,6 @@
 //! Tries each thing that a run needs, and says how to mend what fails. It leaves nothing behind.
 
+mod device;
 mod disk;
 mod engine;
 mod torch;
@@ -57,7 +58,7 @@ impl Report {
     /// Runs every check. `run` is a directory on the disk to be checked, and need not exist.
     pub fn check(stockfish: Option<&Path>, device: DeviceChoice, run: &Path) -> Self {
         // The device goes first: libtorch looks for CUDA once, before its first tensor.
-        let device = torch::check_device(device);
+        let device = device::check(device);
         let findings = [
             ("engine", engine::check(stockfish)),
             ("libtorch", torch::check_library()),

@@ -1,7 +1,10 @@
 //! Sharing one machine's cores between the roles.
 
 use outply_config::Config;
-use outply_layout::Design;
+use outply_layout::{Design, DeviceChoice};
+use outply_model::Compute;
+
+use crate::capacity::{Fleet, SMALLEST_USEFUL_REQUEST};
 
 /// The cores that this process may use.
 pub fn cores() -> usize {
@@ -17,28 +20,65 @@ pub struct CoreShares {
     pub engines: usize,
     /// Threads for the learner's network.
     pub learner_threads: usize,
+    /// Where the workers' networks run. Of the actors, only the first may use a GPU: each process that
+    /// does so takes a CUDA context of its own, and they would only take turns on the card.
+    pub worker_device: DeviceChoice,
+    learner_has_gpu: bool,
 }
 
 impl CoreShares {
     /// The learner gets the share of the cores that `outply bench` shows it to need, and the actors' engines
     /// run at a lower priority, so that they also use whatever it leaves idle.
     pub fn new(actors: Option<usize>, config: &Config) -> Self {
-        let cores = cores();
-        if !config.method.has_actors() {
-            return Self { actors: 0, engines: 0, learner_threads: cores.min(8) };
-        }
-        if config.layout().design == Design::Sparse {
+        // Whether the learner can have its device, and why not, is for the learner to say.
+        let has_gpu = match config.device {
+            DeviceChoice::Auto => Compute::has_gpu(),
+            choice => choice != DeviceChoice::Cpu,
+        };
+        Self::of_machine(cores(), has_gpu, actors, config)
+    }
+
+    fn of_machine(cores: usize, has_gpu: bool, actors: Option<usize>, config: &Config) -> Self {
+        let is_sparse = config.layout().design == Design::Sparse;
+        let (actors, engine_cores, learner_threads) = if !config.method.has_actors() {
+            (0, 0, cores.min(8))
+        } else if is_sparse {
             // The engines are two thirds of the work, the learner a fifth and the actors' networks the rest.
-            let actors = actors.unwrap_or(cores.div_ceil(4));
-            let learner_threads = cores.div_ceil(4).min(16);
-            return Self { actors, engines: cores.div_ceil(actors), learner_threads };
+            (actors.unwrap_or(cores.div_ceil(4)), cores, cores.div_ceil(4).min(16))
+        } else if has_gpu {
+            (actors.unwrap_or(1), cores.saturating_sub(2).max(1), 1)
+        } else {
+            // A transformer's learner needs about half the cores in GRPO, and less in the warm start.
+            let threads = (cores / 2).clamp(1, 8);
+            let useful = config.window() / (2 * SMALLEST_USEFUL_REQUEST);
+            let actors = actors.unwrap_or((cores - threads).div_ceil(2).min(useful).max(1));
+            (actors, cores - threads / 2, threads)
+        };
+        Self {
+            actors,
+            engines: engine_cores.div_ceil(actors.max(1)),
+            learner_threads,
+            // The sparse design's time goes to its features, so a GPU would not speed a worker up.
+            worker_device: if has_gpu && !is_sparse { config.device } else { DeviceChoice::Cpu },
+            learner_has_gpu: has_gpu,
         }
-        // A transformer's learner needs about half the cores in GRPO, and less in the warm start.
-        let learner_threads = (cores / 2).clamp(1, 8);
-        let spare = cores - learner_threads;
-        let actors = actors.unwrap_or(spare.div_ceil(2).max(1));
-        let engines = ((spare + learner_threads.div_ceil(2)) / actors).max(1);
-        Self { actors, engines, learner_threads }
+    }
+
+    /// Where the network of an actor runs. They are numbered from 0.
+    pub fn actor_device(&self, number: usize) -> DeviceChoice {
+        if number == 0 { self.worker_device } else { DeviceChoice::Cpu }
+    }
+
+    pub(crate) fn fleet(&self) -> Fleet {
+        Fleet {
+            actors: self.actors,
+            engines: self.engines,
+            actor_cores: (self.actors * self.engines).min(cores()),
+            actors_have_gpu: self.worker_device != DeviceChoice::Cpu && self.actors == 1,
+            learner_cores: self.learner_threads,
+            learner_has_gpu: self.learner_has_gpu,
+            has_network: false,
+        }
     }
 }
 
@@ -46,4 +86,35 @@ impl CoreShares {
 /// a shared machine they fill the learner's gaps rather than interrupt its steps.
 pub fn lower_priority() {
     let _ = rustix::process::nice(5);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(design: Design) -> Config {
+        Config::complete(toml::toml! { device = "cuda" }, design).unwrap()
+    }
+
+    #[test]
+    fn at_most_one_local_actor_uses_the_gpu_and_none_for_the_sparse_design() {
+        let on_gpu = |design, actors| {
+            let shares = CoreShares::of_machine(16, true, actors, &config(design));
+            let uses_gpu = |&number: &usize| shares.actor_device(number) != DeviceChoice::Cpu;
+            ((0..shares.actors).filter(uses_gpu).count(), shares.actors * shares.engines)
+        };
+        assert_eq!(on_gpu(Design::Sparse, None), (0, 16));
+        assert_eq!(on_gpu(Design::Graph, None), (1, 14));
+        assert_eq!(on_gpu(Design::Graph, Some(7)), (1, 14));
+    }
+
+    #[test]
+    fn a_large_machine_starts_no_more_actors_than_the_window_has_requests_for() {
+        for design in [Design::Sparse, Design::Graph] {
+            let config = config(design);
+            let shares = CoreShares::of_machine(64, false, None, &config);
+            assert!(config.window() / shares.actors >= 16, "{design:?}: {}", shares.actors);
+            assert!(shares.actors * shares.engines >= 56, "{design:?}");
+        }
+    }
 }

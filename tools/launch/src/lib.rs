@@ -3,6 +3,7 @@
 //! It decides where each role runs, with how many cores, and how the roles find each other. It has no say
 //! in what they do.
 
+mod capacity;
 pub mod cluster;
 mod cores;
 mod error;

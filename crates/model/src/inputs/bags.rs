@@ -3,7 +3,7 @@
 use outply_sparse::Features;
 use tch::{Device, Tensor};
 
-use super::place;
+use crate::upload;
 
 /// Sets of the table's rows, each of which is to be summed.
 pub(crate) struct Bags {
@@ -20,7 +20,7 @@ impl Bags {
             starts.push(rows.len() as i32);
             rows.extend(set.iter().map(|&row| i32::from(row)));
         }
-        let [rows, starts] = [rows, starts].map(|all| place(Tensor::from_slice(&all), device));
+        let [rows, starts] = [rows, starts].map(|all| upload(&all, device));
         Self { rows, starts }
     }
 }
@@ -42,7 +42,7 @@ impl SparseInputs {
         let positions = || shards.iter().flat_map(Features::positions);
         let moves = || positions().flat_map(|(_, moves)| moves);
         let owners = (0..).zip(positions()).flat_map(|(at, (_, moves))| moves.map(move |_| at));
-        let indices = |all: Vec<i64>| place(Tensor::from_slice(&all), device);
+        let indices = |all: Vec<i64>| upload(&all, device);
         Self {
             shared: Bags::new(positions().map(|(rows, _)| rows), device),
             added: Bags::new(moves().map(|rows| rows.added), device),

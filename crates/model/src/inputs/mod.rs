@@ -6,12 +6,11 @@ mod planes;
 use std::cell::OnceCell;
 
 use outply_sparse::Features;
-use tch::{Device, Tensor};
 
 pub(crate) use self::bags::{Bags, SparseInputs};
 use self::planes::{Graph, Planes};
 use crate::parallel::{in_parallel, threads};
-use crate::{Compute, Example};
+use crate::{Compute, Design, Example, Layout};
 
 /// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.
 pub const PADDING_LOGIT: f64 = -1e9;
@@ -27,11 +26,6 @@ pub struct Inputs {
     graph: OnceCell<Graph>,
     features: OnceCell<Vec<Features>>,
     sparse: OnceCell<SparseInputs>,
-}
-
-/// The driver stages a copy to a GPU, so the caller does not wait for the GPU's earlier work.
-fn place(tensor: Tensor, device: Device) -> Tensor {
-    tensor.to_device_(device, tensor.kind(), true, false)
 }
 
 /// The features of consecutive parts of `examples`, one part for each thread.
@@ -53,6 +47,16 @@ impl Inputs {
             graph: OnceCell::new(),
             features: OnceCell::new(),
             sparse: OnceCell::new(),
+        }
+    }
+
+    /// Encodes and uploads now what a network of this layout will read, and not when it is first used.
+    pub fn prefetch(&self, layout: Layout) {
+        match layout.design {
+            _ if self.compute.uses_kernels(layout) => _ = self.features(),
+            Design::Sparse => _ = self.sparse(),
+            Design::Graph => _ = self.graph(),
+            _ => _ = self.planes(),
         }
     }
 

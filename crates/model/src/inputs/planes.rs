@@ -4,9 +4,8 @@ use outply_game::shakmaty::{Bitboard, Color, Role, Square};
 use outply_layout::{FACTS, PLANES};
 use tch::{Kind, Tensor};
 
-use super::place;
 use crate::encoding::{Choice, reach};
-use crate::{Compute, Example};
+use crate::{Compute, Example, upload};
 
 /// Rows of moves are padded to a multiple of this, so that there are few shapes to compile kernels for.
 const MOVE_STEP: usize = 8;
@@ -41,15 +40,11 @@ impl Bits {
     fn new(compute: Compute) -> Self {
         let bits: Vec<u8> =
             (0..=255u8).flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1)).collect();
-        Self(
-            place(Tensor::from_slice(&bits), compute.device())
-                .view([256, 8])
-                .to_kind(compute.kind()),
-        )
+        Self(upload(&bits, compute.device()).view([256, 8]).to_kind(compute.kind()))
     }
 
     fn spread(&self, bytes: &[u8], shape: [i64; 3]) -> Tensor {
-        let bytes = place(Tensor::from_slice(bytes), self.0.device()).to_kind(Kind::Int);
+        let bytes = upload(bytes, self.0.device()).to_kind(Kind::Int);
         self.0.index_select(0, &bytes).view(shape)
     }
 }
@@ -82,11 +77,9 @@ impl Planes {
         let (bits, device, rows) = (Bits::new(compute), compute.device(), rows as i64);
         Self {
             squares: bits.spread(&squares, [rows, 64, PLANES as i64]),
-            from_to: place(Tensor::from_slice(&from_to), device)
-                .view([rows, -1])
-                .to_kind(Kind::Int64),
+            from_to: upload(&from_to, device).view([rows, -1]).to_kind(Kind::Int64),
             facts: bits.spread(&facts, [rows, -1, 8]).narrow(2, 0, FACTS as i64).contiguous(),
-            padding: place(Tensor::from_slice(&padding), device).view([rows, -1]),
+            padding: upload(&padding, device).view([rows, -1]),
             bits,
         }
     }

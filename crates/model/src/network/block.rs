@@ -54,23 +54,11 @@ fn pass_messages(sent: &Tensor, attacks: &Tensor) -> Tensor {
 }
 
 /// Attention of `[3, examples, heads, 64, head width]`: the queries, the keys and the values.
+///
+/// libtorch's fused attention is made for long sequences, and is used on no device. On a CPU it sets up a
+/// product for each head of each example, which for 64 squares costs more than the products do. On an
+/// H100 it goes to cuDNN, which compiles a plan for each shape of batch and each thread.
 fn attend(qkv: &Tensor) -> Tensor {
-    if qkv.device().is_cuda() {
-        let parts = qkv.unbind(0);
-        let [queries, keys, values] = [&parts[0], &parts[1], &parts[2]];
-        return Tensor::scaled_dot_product_attention(
-            queries,
-            keys,
-            values,
-            None::<Tensor>,
-            0.,
-            false,
-            None,
-            false,
-        );
-    }
-    // On a CPU the fused kernel sets up a product for each head of each example. With 64 squares that
-    // costs more than the products do, and its backward pass in bf16 takes seven times as long as this.
     let parts = qkv.contiguous().unbind(0);
     let queries = &parts[0] * (qkv.size()[4] as f64).powf(-0.5);
     queries.matmul(&parts[1].transpose(2, 3)).softmax(-1, None).matmul(&parts[2])

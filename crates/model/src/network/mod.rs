@@ -29,12 +29,12 @@ impl Affine {
     }
 }
 
-/// Hands out the tensors in the order of [`Layout::parameters`].
-struct Views(std::vec::IntoIter<Tensor>);
+/// The parameters in the precisions that the layers use, in the order of [`Layout::parameters`].
+pub(crate) struct Views(std::vec::IntoIter<Tensor>);
 
 impl Views {
     /// All but the last layer are cast to the precision of `compute`.
-    fn new(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
+    pub fn new(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
         let (parameters, compute) = (layout.parameters(), compute.for_design(layout.design));
         let (most, last) = parameters.split_at(parameters.len() - layout.last_layer().len());
         let halves = flat
@@ -48,6 +48,11 @@ impl Views {
             );
         }
         Self(views.into_iter())
+    }
+
+    /// The same tensors, in the same memory.
+    pub fn share(&self) -> Self {
+        Self(self.0.as_slice().iter().map(Tensor::shallow_clone).collect::<Vec<_>>().into_iter())
     }
 
     fn tensor(&mut self) -> Tensor {
@@ -83,7 +88,10 @@ impl Network {
 
     /// Lays the layers over `flat`, an fp32 vector on the device of `compute`.
     pub fn with_layout(layout: Layout, flat: &Tensor, compute: Compute) -> Self {
-        let views = &mut Views::new(layout, flat, compute);
+        Self::over(layout, &mut Views::new(layout, flat, compute))
+    }
+
+    pub(crate) fn over(layout: Layout, views: &mut Views) -> Self {
         Self(match layout.design {
             Design::Sparse => Layers::Sparse(Sparse::new(views)),
             _ => Layers::Transformer(Box::new(Transformer::new(layout, views))),

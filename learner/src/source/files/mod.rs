@@ -54,7 +54,7 @@ impl<E: Send + 'static> DataLoader<E> {
     }
 }
 
-impl<E: Send + 'static> Source for DataLoader<E> {
+impl<E: Send + Sync + 'static> Source for DataLoader<E> {
     type Example = E;
 
     fn next_batch(&mut self, context: &mut Context) -> Result<Option<Vec<E>>, LearnerError> {
@@ -68,7 +68,7 @@ impl<E: Send + 'static> Source for DataLoader<E> {
                 return Err(LearnerError::Stuck("the thread that reads the data has died".into()));
             }
         };
-        context.progress.examples += examples.len() as u64;
+        context.counts.examples += examples.len() as u64;
         context.meter.count("positions_per_second", examples.len() as f64);
         Ok(Some(examples))
     }

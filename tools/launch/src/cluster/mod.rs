@@ -10,7 +10,6 @@ use std::path::Path;
 
 use outply_checkpoints::Loader;
 use outply_config::Settings;
-use outply_layout::DeviceChoice;
 use outply_proto::Token;
 
 pub use self::report::Report;
@@ -31,7 +30,7 @@ impl Scheduler {
     /// Submits a learner, actors and evaluators. `actors` beats `cluster.actors`.
     pub fn up(
         self,
-        settings: Settings,
+        mut settings: Settings,
         actors: Option<usize>,
         token: Option<Token>,
         loader: &Loader,
@@ -45,9 +44,8 @@ impl Scheduler {
         }
         let mut cluster = ClusterSettings::read(settings.cluster.clone())?;
         cluster.actors = actors.unwrap_or(cluster.actors);
-        if matches!(settings.config.device, DeviceChoice::Cuda(_)) {
-            cluster.learner_gpus = cluster.learner_gpus.max(1);
-        }
+        cluster.agree_on_gpu(&mut settings.config.device);
+        cluster.fleet(settings.config.device).warn(&settings.config);
         match self {
             Self::Slurm => slurm::up(settings, &cluster, token, loader, dry_run),
             Self::Kubernetes => kubernetes::up(&settings, &cluster, token, dry_run),

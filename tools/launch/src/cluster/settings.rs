@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use outply_layout::DeviceChoice;
 use serde::Deserialize;
 
 use crate::LaunchError;
+use crate::capacity::Fleet;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -47,6 +49,17 @@ pub struct Slurm {
     pub engine: Option<PathBuf>,
 }
 
+impl Slurm {
+    /// Whether `learner_options` ask for a GPU themselves, as they must to name its type.
+    pub fn reserves_gpu(&self) -> bool {
+        let options = self.learner_options.join(" ").replace("--gres ", "--gres=");
+        options.split(' ').any(|option| match option.strip_prefix("--gres=") {
+            Some(resources) => resources.split(',').any(|resource| resource.starts_with("gpu")),
+            None => option.starts_with("--gpus") || option.starts_with("-G"),
+        })
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Kubernetes {
@@ -71,6 +84,42 @@ impl ClusterSettings {
             }
         }
         Ok(cluster)
+    }
+
+    /// Reserves a GPU if the learner is to use one, and has it use one that is reserved. On `auto`, a
+    /// learner that could not use the card would spend its whole time on the CPU beside it.
+    pub fn agree_on_gpu(&mut self, device: &mut DeviceChoice) {
+        let own_values = self.kubernetes.values.get("learner").and_then(|it| it.get("gpus"));
+        let is_reserved_by_hand = self.slurm.reserves_gpu()
+            || own_values.and_then(toml::Value::as_integer).is_some_and(|gpus| gpus > 0);
+        match *device {
+            DeviceChoice::Auto if self.learner_gpus > 0 || is_reserved_by_hand => {
+                *device = DeviceChoice::Cuda(0);
+            }
+            DeviceChoice::Auto => {}
+            DeviceChoice::Cuda(_) => self.learner_gpus = self.learner_gpus.max(1),
+            DeviceChoice::Cpu if self.learner_gpus > 0 => {
+                tracing::warn!("the device is cpu, so no GPU is reserved; --device cuda uses one");
+                self.learner_gpus = 0;
+            }
+            DeviceChoice::Cpu => {}
+        }
+        if self.learner_gpus > 1 {
+            let gpus = self.learner_gpus;
+            tracing::warn!("cluster.learner_gpus is {gpus}, but the learner uses only one GPU");
+        }
+    }
+
+    pub fn fleet(&self, device: DeviceChoice) -> Fleet {
+        Fleet {
+            actors: self.actors,
+            engines: self.engines(),
+            actor_cores: self.actors * self.actor_cpus,
+            actors_have_gpu: false,
+            learner_cores: self.learner_cpus,
+            learner_has_gpu: matches!(device, DeviceChoice::Cuda(_)),
+            has_network: true,
+        }
     }
 
     /// One core of an actor runs its network.

@@ -105,7 +105,8 @@ fn sbatch(
         None => sbatch
             .with(["--output=learner.log"])
             .with(
-                (cluster.learner_gpus > 0).then(|| format!("--gres=gpu:{}", cluster.learner_gpus)),
+                (cluster.learner_gpus > 0 && !cluster.slurm.reserves_gpu())
+                    .then(|| format!("--gres=gpu:{}", cluster.learner_gpus)),
             )
             .with(&cluster.slurm.learner_options),
         Some(learner) => sbatch

@@ -35,6 +35,11 @@ pub struct LocalRun {
 }
 
 impl LocalRun {
+    /// Logs a warning for each way in which the settings cannot use this machine.
+    pub fn warn_of_limits(settings: &Settings, actors: Option<usize>) {
+        CoreShares::new(actors, &settings.config).fleet().warn(&settings.config);
+    }
+
     /// Runs until the learner ends, a worker fails or `stop` is raised.
     pub fn run(&self, stop: &AtomicBool) -> Result<Summary, LaunchError> {
         let Settings { run, config, .. } = &self.settings;
@@ -43,7 +48,7 @@ impl LocalRun {
         flags.extend(self.mirror.iter().map(|url| flag("mirror", url)).chain(self.token_flag()));
         let settings_line = serde_json::to_string(&toml::to_string(config)?)?;
 
-        let mut processes = Processes::default();
+        let (mut processes, shares) = (Processes::default(), CoreShares::new(self.actors, config));
         let learner = processes.start_learner(&flags, &settings_line)?;
         let mut has_workers = false;
         while !stop.load(Ordering::Relaxed) && processes.all_is_well()? {
@@ -51,7 +56,7 @@ impl LocalRun {
                 && let Ok(endpoints) = Run::open(run).and_then(|run| run.endpoints())
                 && endpoints.pid == learner
             {
-                self.start_workers(&mut processes, &endpoints.grpc)?;
+                self.start_workers(&mut processes, &shares, &endpoints.grpc)?;
                 has_workers = true;
             }
             std::thread::sleep(POLL_INTERVAL);
@@ -59,24 +64,28 @@ impl LocalRun {
         processes.finish()
     }
 
-    fn start_workers(&self, processes: &mut Processes, url: &str) -> Result<(), LaunchError> {
-        let config = &self.settings.config;
-        let shares = CoreShares::new(self.actors, config);
-        let mut common = vec![flag("learner", url), flag("device", config.device.to_string())];
+    fn start_workers(
+        &self,
+        processes: &mut Processes,
+        shares: &CoreShares,
+        url: &str,
+    ) -> Result<(), LaunchError> {
+        let mut common = vec![flag("learner", url)];
         common.extend(
             self.stockfish.iter().map(|path| flag("engine", path)).chain(self.token_flag()),
         );
-        for number in 1..=shares.actors {
+        for number in 0..shares.actors {
             let own = [
-                flag("name", format!("local-{number}")),
+                flag("name", format!("local-{}", number + 1)),
                 flag("engines", shares.engines.to_string()),
+                flag("device", shares.actor_device(number).to_string()),
             ];
             processes.start_worker("actor", &[&common[..], &own].concat())?;
         }
         // A reward model plays no games.
-        if config.method != Method::RewardModel {
-            processes
-                .start_worker("evaluator", &[&common[..], &[flag("name", "local")]].concat())?;
+        if self.settings.config.method != Method::RewardModel {
+            let own = [flag("name", "local"), flag("device", shares.worker_device.to_string())];
+            processes.start_worker("evaluator", &[&common[..], &own].concat())?;
         }
         Ok(())
     }

@@ -1,0 +1,81 @@
+//! What a run on a GPU does, as far as a machine without one can show it.
+
+use serde_json::Value;
+
+use crate::rig::*;
+
+fn rehearse(place: &Place, line: &str) -> Process {
+    let mut command = place.command(&format!("{line} --device cuda --json"));
+    place.spawn(command.env("OUTPLY_REHEARSE_GPU", "1"))
+}
+
+#[test]
+fn every_design_trains_and_resumes_on_a_gpus_paths_and_counts_no_prefetched_batch() {
+    let sparse = "[model]\ndesign = 'sparse'\n[play]";
+    for model in ["design = 'graph'\nlayers = 3", "design = 'attention'\nlayers = 1", "sparse"] {
+        let place = Place::new();
+        let small = place.read("small.toml");
+        let settings = match model {
+            "sparse" => sparse.to_string() + small.split_once("[play]").unwrap().1,
+            _ => small.replace("layers = 1", model),
+        };
+        place.write("mine.toml", settings);
+        for steps in [8, 14] {
+            let line = format!("train --config mine.toml --run run --steps {steps}");
+            let mut train = rehearse(&place, &line);
+            let summary = train.json();
+            assert!(train.log().contains("rehearsing a GPU"), "{}", train.log());
+            let trained = number(&summary["groups"]) - number(&summary["flat_groups"]);
+            assert_eq!(
+                trained,
+                16.0 * (f64::from(steps) - number(&summary["reference"])),
+                "{model}"
+            );
+            assert_eq!(summary["match"]["games"], 8);
+        }
+    }
+}
+
+#[test]
+fn doctor_passes_on_a_gpus_paths() {
+    let report = rehearse(&Place::new(), "doctor").json();
+    assert!(
+        report["checks"][2]["detail"].as_str().unwrap().contains("bf16, rehearsing"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_driver_that_is_too_old_is_named_by_auto_and_refused_by_cuda() {
+    let place = Place::new();
+    place.write("old.c", "int cuDriverGetVersion(int *version) { *version = 12040; return 0; }");
+    place.text(&mut place.program("cc", "-shared -fPIC -o libcuda.so.1 old.c"));
+    let train = |device: &str| {
+        let line = format!("train --config small.toml --run {device} --steps 1 --device {device}");
+        place.spawn(place.command(&line).env("LD_LIBRARY_PATH", place.path("")))
+    };
+    let why = "the NVIDIA driver supports CUDA 12, and libtorch needs CUDA 13; install driver 580";
+    let mut automatic = train("auto");
+    automatic.output();
+    let log = automatic.log();
+    assert_eq!(log.matches(&format!("using the CPU and not the GPU: {why}")).count(), 1, "{log}");
+    train("cuda").fails(2, why);
+}
+
+#[test]
+fn a_reserved_gpu_implies_cuda_and_cuda_reserves_one_gpu() {
+    let options = "--set 'cluster.slurm.learner_options=[\"--gres=gpu:h100:1\"]'";
+    for (flags, device, reservations) in [
+        ("--config cluster", "cuda:0", 1),
+        ("--device cuda", "cuda:0", 1),
+        (options, "cuda:0", 1),
+        (&format!("--config cluster {options}"), "cuda:0", 1),
+        ("--config cluster --device cpu", "cpu", 0),
+        ("", "auto", 0),
+    ] {
+        let report = Place::new().json(&format!("cluster up --scheduler slurm --dry-run {flags}"));
+        let plan: String = items(&report["plan"]).iter().filter_map(Value::as_str).collect();
+        assert!(plan.contains(&format!("device = \"{device}\"")), "{flags}: {plan}");
+        assert_eq!(plan.matches("--gres=gpu").count(), reservations, "{flags}");
+    }
+}

@@ -1,0 +1,45 @@
+//! The only way for numbers to reach a device, and the only way back. `clippy.toml` forbids the others.
+#![allow(clippy::disallowed_methods)]
+
+use std::cell::Cell;
+
+use tch::kind::Element;
+use tch::{Device, Tensor};
+
+thread_local! {
+    static DOWNLOADS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Numbers as a vector on a device. It does not wait for the work that the device has queued.
+pub fn upload<T: Element>(values: &[T], device: Device) -> Tensor {
+    let host = Tensor::from_slice(values);
+    if device == Device::Cpu {
+        return host;
+    }
+    // Only a copy from pinned memory is sure not to wait. The system may refuse to pin more.
+    let host = host.f_internal_pin_memory(device).unwrap_or(host);
+    host.to_device_(device, T::KIND, true, false)
+}
+
+/// A tensor's numbers, in row-major order. It waits until the device has done all its queued work.
+pub fn download<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
+    DOWNLOADS.set(DOWNLOADS.get() + 1);
+    let mut values = vec![T::ZERO; tensor.numel()];
+    tensor.detach().to_device(Device::Cpu).to_kind(T::KIND).copy_data(&mut values, tensor.numel());
+    values
+}
+
+/// How often the calling thread has called [`download`], which is how often a GPU would have made it wait.
+#[doc(hidden)]
+pub fn downloads() -> u64 {
+    DOWNLOADS.get()
+}
+
+/// A copy of a vector of parameters, on `device`.
+pub(crate) fn copy_to(flat: &Tensor, device: Device) -> Tensor {
+    if flat.device() == device {
+        flat.detach().copy()
+    } else {
+        upload(&download::<f32>(flat), device)
+    }
+}
