@@ -40,6 +40,8 @@ MAY_USE = (
 
 TORCH = {"tch", "torch-sys"}
 TORCH_USERS = {"model", "learner"}
+# clippy.toml forbids the methods that bypass `upload` and `download`. It cannot name conversions.
+CONVERSION = re.compile(r"\bTensor::(?:try_)?from\(|\b(?:Vec(?:::<[^(]*>)?|f32|f64)::try_from\(")
 
 PURE = {"game", "reward", "rating", "sparse"}
 # Dependencies that the pure crates use for computation alone.
@@ -99,18 +101,21 @@ def violations(crate: Crate) -> Iterator[str]:
         yield f"{manifest}: only model and learner may name tch"
     for cycle in cycles(crate.directory / "src"):
         yield f"{crate.directory}: modules import each other: {cycle}; move what they share apart"
+    if crate.name in TORCH_USERS:
+        yield from found_in(crate, CONVERSION, "use outply_model::upload or download")
     if crate.name in PURE:
         for other in sorted(crate.uses - COMPUTATION - MAY_USE.keys()):
             yield f"{manifest}: {crate.name} does no I/O, and {other} is not listed in COMPUTATION"
-        yield from input_output(crate)
+        complaint = f"{crate.name} does no I/O; move this to its caller"
+        yield from found_in(crate, INPUT_OUTPUT, complaint)
 
 
-def input_output(crate: Crate) -> Iterator[str]:
+def found_in(crate: Crate, pattern: re.Pattern[str], complaint: str) -> Iterator[str]:
     for path in sorted((crate.directory / "src").rglob("*.rs")):
         code = re.sub(r"//.*", "", path.read_text(encoding="utf-8"))
-        for use in INPUT_OUTPUT.finditer(code):
+        for use in pattern.finditer(code):
             line = code.count("\n", 0, use.end()) + 1
-            yield f"{path}:{line}: {crate.name} does no I/O; move this to its caller"
+            yield f"{path}:{line}: {complaint}"
 
 
 def main() -> int:

@@ -92,9 +92,10 @@ impl Evaluator<'_> {
         let mut interval = Duration::MAX;
         loop {
             let job = match link.next()? {
-                to_evaluator::Message::Accepted(wire::Accepted { progress_seconds }) => {
-                    let asked = Duration::try_from_secs_f32(progress_seconds).ok();
-                    interval = asked.filter(|asked| !asked.is_zero()).unwrap_or(interval);
+                to_evaluator::Message::Accepted(wire::Accepted { progress_milliseconds }) => {
+                    if progress_milliseconds > 0 {
+                        interval = Duration::from_millis(progress_milliseconds.into());
+                    }
                     accepted.set(true);
                     continue;
                 }

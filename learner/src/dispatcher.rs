@@ -40,7 +40,9 @@ pub struct Delivery {
     /// short of the best one, by the reward model's scores.
     pub model_centipawns_lost: Vec<f32>,
     /// Its room in the window, unless it came late. Once that is dropped, another request may be sent.
+    #[expect(dead_code, reason = "it is only held")]
     pub window: Option<Permit>,
+    #[expect(dead_code, reason = "it is only held")]
     pub queue_slots: Option<OwnedSemaphorePermit>,
 }
 

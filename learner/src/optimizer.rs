@@ -58,7 +58,7 @@ impl Optimizer {
         }
         let matrices = by_shape.values().map(|alike| Tensor::stack(alike, 0)).collect();
         let (moments, is_fused) = ([zeros(), zeros()], compute.uses_kernels(layout));
-        let precision = if compute.has_gpu_paths() { Kind::BFloat16 } else { Kind::Float };
+        let precision = if compute.has_gpu_paths() { compute.kind() } else { Kind::Float };
         Self {
             layout,
             matrices,

@@ -89,16 +89,17 @@ impl ActorWeights {
         }
     }
 
-    /// The version that the actor is to play with at train step `step`, and any file that it must be sent
-    /// first. `actors` share the bandwidth.
+    /// The version that the actor is to play with, and any file that it must be sent first. `step` is the
+    /// train step, or `None` if what it makes cannot go stale. `actors` share the bandwidth.
     pub async fn update<'a>(
         &mut self,
         newest: &'a Snapshot,
-        step: u64,
+        step: Option<u64>,
         actors: impl FnOnce() -> u32,
     ) -> (u64, &'a [wire::Chunk]) {
         if let Some(held) = self.version {
-            let can_wait = step < held + self.lifetime && Instant::now() < self.due;
+            let can_wait =
+                step.is_none_or(|step| step < held + self.lifetime) && Instant::now() < self.due;
             if held == newest.version || can_wait {
                 return (held, &[]);
             }
@@ -148,7 +149,7 @@ mod tests {
         let (mut steps, mut size) = (Vec::new(), 0);
         for step in 0..70 {
             let newest = Snapshot::new(step, Weights::random(config.layout(), 0));
-            let (version, file) = held.update(&newest, step, || 1).await;
+            let (version, file) = held.update(&newest, Some(step), || 1).await;
             if let Some(chunk) = file.first() {
                 steps.push(step);
                 size = chunk.size;
@@ -162,6 +163,16 @@ mod tests {
     async fn a_narrow_link_carries_weights_only_as_often_as_the_lag_requires() {
         assert_eq!(sent(&config(1e-9), true).await.0, [0, 30, 60]);
         assert_eq!(sent(&config(1e12), true).await.0.len(), 70);
+    }
+
+    #[tokio::test]
+    async fn what_cannot_go_stale_never_overrides_the_bandwidth() {
+        let config = config(1e-9);
+        let mut held = ActorWeights::new(&config, true);
+        for step in [0, 1000] {
+            let newest = Snapshot::new(step, Weights::random(config.layout(), 0));
+            assert_eq!(held.update(&newest, None, || 1).await.0, 0);
+        }
     }
 
     #[tokio::test]

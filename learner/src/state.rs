@@ -79,9 +79,9 @@ impl State {
         self.layout
     }
 
-    /// A copy of the present weights, on their device.
+    /// A copy of the present weights, in the host's memory.
     pub fn weights(&self) -> Weights {
-        self.network.weights()
+        self.network.snapshot()
     }
 
     pub fn model_file(&self) -> Vec<u8> {

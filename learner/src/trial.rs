@@ -28,6 +28,7 @@ pub fn trial_run(config: &Config, compute: Compute) -> Result<Vec<f32>, LearnerE
     let saved = Weights::from_safetensors(&model).map_err(unusable)?;
     let mut resumed = State::new(config, &saved, compute);
     resumed.freeze(config);
+    resumed.step = state.step;
     resumed.restore_optimizer(&optimizer).map_err(unusable)?;
     if resumed.model_file() != model || resumed.optimizer_file() != optimizer {
         return Err(failed("a resumed learner differs from the saved one"));

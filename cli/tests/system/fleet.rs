@@ -58,7 +58,7 @@ fn bench_trains_on_a_replaying_fleet_and_counts_the_weights() {
     let measured = Place::new().json(line);
     let [rate, bytes, stale] = ["groups_per_second", "weight_bytes_per_group", "stale_fraction"]
         .map(|name| number(&measured["fleet"][name]));
-    assert!(rate > 0.0 && rate < 400.0 && bytes > 0.0 && stale < 1.0, "{measured}");
+    assert!(rate > 0.0 && rate < 400.0 && bytes > 0.0 && stale < 0.5, "{measured}");
 }
 
 #[test]

@@ -19,7 +19,8 @@ fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
         word.replace("0.0.0.0:7401", "127.0.0.1:0").replace("=/", "=")
     };
     let mut roles = containers.map(|arguments| {
-        place.spawn(place.command("--json").args(items(arguments).iter().map(localise)))
+        let words = items(arguments).iter().map(localise);
+        place.spawn(place.command("--json").args(words).env("OUTPLY_REHEARSE_GPU", "1"))
     });
     roles.each_mut().map(Process::json)[0].take()
 }

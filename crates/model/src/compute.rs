@@ -57,10 +57,11 @@ impl Compute {
 
     fn new(device: Device, precision: Precision, has_gpu_paths: bool) -> Self {
         keep_freed_memory();
-        let bf16 = match precision {
-            Precision::Auto => has_gpu_paths || cpu_has_bf16(),
-            Precision::Fp32 => false,
-            Precision::Bf16 => true,
+        let bf16 = match (precision, device) {
+            (Precision::Auto, Device::Cuda(index)) => cuda::has_bf16(index),
+            (Precision::Auto, _) => has_gpu_paths || cpu_has_bf16(),
+            (Precision::Fp32, _) => false,
+            (Precision::Bf16, _) => true,
         };
         let kind = if bf16 { Kind::BFloat16 } else { Kind::Float };
         Self { device, kind, has_kernels: !has_gpu_paths, has_gpu_paths }
@@ -120,7 +121,8 @@ impl Compute {
         if small > 1e12 { best(8192).max(small) } else { small }
     }
 
-    pub(crate) fn kind(self) -> Kind {
+    /// The type of the matrix work.
+    pub fn kind(self) -> Kind {
         self.kind
     }
 }

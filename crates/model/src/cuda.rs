@@ -14,18 +14,35 @@ use tch::{Cuda, Device};
 /// The reason on a machine that presumably has no GPU, which calls for no warning.
 pub(crate) const NO_DRIVER: &str = "no NVIDIA driver is installed";
 
+const TURING: [c_int; 2] = [7, 5];
+const AMPERE: [c_int; 2] = [8, 0];
+
+/// The driver, and libtorch's major version of CUDA.
+static DRIVER: OnceLock<Result<(&Library, c_int), String>> = OnceLock::new();
+
 /// The GPU of that number. Call it before any tensor is made: libtorch looks for CUDA once.
 pub(crate) fn device(index: usize) -> Result<Device, String> {
-    static READY: OnceLock<Result<(), String>> = OnceLock::new();
-    READY.get_or_init(load_driver_and_libraries).clone()?;
+    let (driver, cuda_version) = DRIVER.get_or_init(load_driver_and_libraries).clone()?;
     match Cuda::device_count() as usize {
         0 => Err("libtorch sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES".into()),
         count if index >= count => Err(format!("there is no cuda:{index}, only {count} GPU(s)")),
-        _ => Ok(Device::Cuda(index)),
+        _ => match capability(driver, index)? {
+            [major, minor] if cuda_version >= 13 && [major, minor] < TURING => Err(format!(
+                "cuda:{index} has compute capability {major}.{minor}, and CUDA {cuda_version} needs a \
+                 GPU of the Turing generation (7.5) or newer"
+            )),
+            _ => Ok(Device::Cuda(index)),
+        },
     }
 }
 
-fn load_driver_and_libraries() -> Result<(), String> {
+/// Whether a GPU that [`device`] has found has instructions for bf16.
+pub(crate) fn has_bf16(index: usize) -> bool {
+    let Some(Ok((driver, _))) = DRIVER.get() else { return false };
+    capability(driver, index).is_ok_and(|found| found >= AMPERE)
+}
+
+fn load_driver_and_libraries() -> Result<(&'static Library, c_int), String> {
     let driver = load("libcuda.so.1").map_err(|_| NO_DRIVER)?;
     let offered = driver_version(driver)?;
     let [needed, _] = load_cuda_libraries()?;
@@ -36,7 +53,7 @@ fn load_driver_and_libraries() -> Result<(), String> {
              {remedy}"
         ));
     }
-    Ok(())
+    Ok((driver, needed))
 }
 
 /// Loads libtorch's CUDA half and NVRTC, which compiles some of its kernels, and returns their version of
@@ -84,6 +101,23 @@ fn driver_version(driver: &Library) -> Result<c_int, String> {
     // SAFETY: that is the function's type in cuda.h, and it only writes the number.
     unsafe { driver.get::<Get>("cuDriverGetVersion").map_err(cause)?(&mut version) };
     Ok(version / 1000)
+}
+
+/// A GPU's compute capability. Counting the GPUs has initialised the driver.
+fn capability(driver: &Library, index: usize) -> Result<[c_int; 2], String> {
+    type GetDevice = unsafe extern "C" fn(*mut c_int, c_int) -> c_int;
+    type GetAttribute = unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int;
+    /// `CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR` and `_MINOR`.
+    const ATTRIBUTES: [c_int; 2] = [75, 76];
+    let (mut device, mut found) = (0, [0; 2]);
+    // SAFETY: those are the functions' types in cuda.h, and each only writes one number.
+    let status = unsafe {
+        let attribute = driver.get::<GetAttribute>("cuDeviceGetAttribute").map_err(cause)?;
+        driver.get::<GetDevice>("cuDeviceGet").map_err(cause)?(&mut device, index as c_int)
+            | attribute(&mut found[0], ATTRIBUTES[0], device)
+            | attribute(&mut found[1], ATTRIBUTES[1], device)
+    };
+    if status == 0 { Ok(found) } else { Err(format!("the driver cannot describe cuda:{index}")) }
 }
 
 fn nvrtc_version(nvrtc: &Library) -> Result<[c_int; 2], String> {

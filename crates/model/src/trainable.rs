@@ -3,7 +3,7 @@
 use tch::Tensor;
 
 use crate::kernels::Pass;
-use crate::transfer::copy_to;
+use crate::transfer::{copy_to, copy_to_host};
 use crate::{Compute, Inputs, Layout, Network, Weights};
 
 /// A network's parameters, and the gradient that has been summed for them.
@@ -33,6 +33,11 @@ impl Trainable {
     /// A copy of the present weights.
     pub fn weights(&self) -> Weights {
         Weights::new(self.layout, &self.parameters.copy())
+    }
+
+    /// A copy of the present weights in the host's memory.
+    pub fn snapshot(&self) -> Weights {
+        Weights::new(self.layout, &copy_to_host(&self.parameters))
     }
 
     /// See [`Network::forward`]. No gradient is kept.

@@ -29,6 +29,15 @@ pub fn download<T: Element + Copy>(tensor: &Tensor) -> Vec<T> {
     values
 }
 
+/// A copy of a vector in the host's memory, which other threads can read without holding up the device.
+pub(crate) fn copy_to_host(flat: &Tensor) -> Tensor {
+    // A copy that does not wait goes to pinned memory, which is several times as fast.
+    let host = flat.detach().to_device_(Device::Cpu, flat.kind(), true, true);
+    // The device works in order, so once this number has come, the copy has too.
+    download::<f32>(&flat.narrow(0, 0, 1));
+    host
+}
+
 /// How often the calling thread has called [`download`], which is how often a GPU would have made it wait.
 #[doc(hidden)]
 pub fn downloads() -> u64 {

@@ -155,10 +155,10 @@ impl EvaluationScheduler {
     }
 
     /// Waits for a part to be free. `None` once the scheduler has closed.
-    pub async fn lease(&self) -> Option<(Lease<'_>, wire::Job)> {
+    pub async fn lease(&self, worker: &str) -> Option<(Lease<'_>, wire::Job)> {
         let mut changed = self.changed.subscribe();
         while !*changed.borrow_and_update() {
-            if let Some(found) = self.try_lease() {
+            if let Some(found) = self.try_lease(worker) {
                 return Some(found);
             }
             let _ = tokio::time::timeout(POLL_INTERVAL, changed.changed()).await;
@@ -166,15 +166,18 @@ impl EvaluationScheduler {
         None
     }
 
-    fn try_lease(&self) -> Option<(Lease<'_>, wire::Job)> {
+    fn try_lease(&self, worker: &str) -> Option<(Lease<'_>, wire::Job)> {
         let mut state = locked(&self.state);
         let now = Instant::now();
-        let (job, pairs, until) = state.queue.jobs(&state.begun()).into_iter().find_map(|job| {
+        let jobs = state.queue.jobs(&state.begun());
+        let ways = [RunningJob::lease, RunningJob::take_over];
+        let mut offers = ways.iter().flat_map(|take| jobs.iter().map(move |&job| (take, job)));
+        let (job, pairs, until) = offers.find_map(|(take, job)| {
             if state.running_job(job).is_none() {
                 state.running.push(RunningJob::new(job, self.openings(job.purpose).len().max(1)));
             }
             let until = now + self.lease_length(job);
-            Some((job, state.running_job(job)?.lease(now, until)?, until))
+            Some((job, take(state.running_job(job)?, worker, now, until)?, until))
         })?;
         state.leases.push(until);
         let message = self.message(&state.queue, job, pairs.clone());

@@ -14,6 +14,8 @@ struct Part {
     /// Indices into the match's openings.
     pairs: Range<usize>,
     leased_until: Option<Instant>,
+    /// Its last evaluator, and when that lease would have ended without renewals.
+    taken: Option<(String, Instant)>,
     tally: Option<Tally>,
 }
 
@@ -29,18 +31,37 @@ impl RunningJob {
         let part = |first| Part {
             pairs: first..pairs.min(first + PAIRS_PER_PART),
             leased_until: None,
+            taken: None,
             tally: None,
         };
         Self { job, parts: (0..pairs).step_by(PAIRS_PER_PART).map(part).collect() }
     }
 
     /// Leases the first part that nobody has, or whose lease has run out.
-    pub fn lease(&mut self, now: Instant, until: Instant) -> Option<Range<usize>> {
-        let is_free = |part: &&mut Part| {
-            part.tally.is_none() && part.leased_until.is_none_or(|end| end <= now)
-        };
-        let part = self.parts.iter_mut().find(is_free)?;
-        part.leased_until = Some(until);
+    pub fn lease(&mut self, worker: &str, now: Instant, until: Instant) -> Option<Range<usize>> {
+        self.lease_first(worker, until, |part| part.leased_until.is_none_or(|end| end <= now))
+    }
+
+    /// Leases the first part that another, slow evaluator keeps renewing. Whichever finishes first counts.
+    pub fn take_over(
+        &mut self,
+        worker: &str,
+        now: Instant,
+        until: Instant,
+    ) -> Option<Range<usize>> {
+        self.lease_first(worker, until, |part| {
+            part.taken.as_ref().is_some_and(|(holder, due)| holder != worker && *due <= now)
+        })
+    }
+
+    fn lease_first(
+        &mut self,
+        worker: &str,
+        until: Instant,
+        is_offered: impl Fn(&Part) -> bool,
+    ) -> Option<Range<usize>> {
+        let part = self.parts.iter_mut().find(|part| part.tally.is_none() && is_offered(part))?;
+        (part.leased_until, part.taken) = (Some(until), Some((worker.into(), until)));
         Some(part.pairs.clone())
     }
 
@@ -105,12 +126,12 @@ mod tests {
     fn a_lease_passes_on_when_it_runs_out_and_only_the_first_report_counts() {
         let (mut running_job, start) = (running_job(10), Instant::now());
         let at = |seconds| start + Duration::from_secs(seconds);
-        assert_eq!(running_job.lease(at(0), at(5)), Some(0..10));
-        assert_eq!(running_job.lease(at(4), at(9)), None);
-        assert_eq!(running_job.lease(at(5), at(10)), Some(0..10));
+        assert_eq!(running_job.lease("a", at(0), at(5)), Some(0..10));
+        assert_eq!(running_job.lease("a", at(4), at(9)), None);
+        assert_eq!(running_job.lease("a", at(5), at(10)), Some(0..10));
         running_job.release(&(0..10), at(5));
         assert_eq!(
-            running_job.lease(at(6), at(11)),
+            running_job.lease("a", at(6), at(11)),
             None,
             "the first holder cannot free the second's lease"
         );
@@ -123,12 +144,23 @@ mod tests {
     fn a_renewed_lease_keeps_its_part_but_cannot_take_it_back() {
         let (mut running_job, start) = (running_job(10), Instant::now());
         let at = |seconds| start + Duration::from_secs(seconds);
-        let part = running_job.lease(at(0), at(5)).unwrap();
+        let part = running_job.lease("a", at(0), at(5)).unwrap();
         running_job.renew(&part, at(5), at(9));
-        assert_eq!(running_job.lease(at(8), at(13)), None);
-        assert_eq!(running_job.lease(at(9), at(14)), Some(0..10));
+        assert_eq!(running_job.lease("a", at(8), at(13)), None);
+        assert_eq!(running_job.lease("a", at(9), at(14)), Some(0..10));
         running_job.renew(&part, at(9), at(99));
-        assert_eq!(running_job.lease(at(14), at(19)), Some(0..10));
+        assert_eq!(running_job.lease("a", at(14), at(19)), Some(0..10));
+    }
+
+    #[test]
+    fn another_evaluator_may_take_over_a_part_that_is_slow_but_moving() {
+        let (mut running_job, start) = (running_job(10), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let part = running_job.lease("slow", at(0), at(5)).unwrap();
+        running_job.renew(&part, at(5), at(9));
+        assert_eq!(running_job.take_over("idle", at(4), at(9)), None);
+        assert_eq!(running_job.take_over("slow", at(6), at(11)), None);
+        assert_eq!(running_job.take_over("idle", at(6), at(11)), Some(part));
     }
 
     #[test]

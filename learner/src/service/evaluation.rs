@@ -52,8 +52,10 @@ impl Service {
         })
         .await?;
         let handle = self.0.workers.join(Role::Evaluator, &hello.name);
-        let progress_seconds = (self.0.config.evaluation.lease_seconds / PROGRESS_PER_LEASE) as f32;
-        send(outbox, to_evaluator::Message::Accepted(wire::Accepted { progress_seconds })).await?;
+        let interval = self.0.config.evaluation.lease_seconds / PROGRESS_PER_LEASE;
+        let progress_milliseconds = (1e3 * interval).ceil() as u32;
+        send(outbox, to_evaluator::Message::Accepted(wire::Accepted { progress_milliseconds }))
+            .await?;
         if let Err(status) = self.give_jobs(&handle, &mut incoming, outbox).await {
             handle.lose(status.message());
             return Err(status);
@@ -72,7 +74,7 @@ impl Service {
     ) -> Result<(), Status> {
         loop {
             let lease = tokio::select! {
-                lease = self.0.scheduler.lease() => lease,
+                lease = self.0.scheduler.lease(handle.name()) => lease,
                 unasked = report(handle, incoming, || ()) => return unasked.and(Err(bad("a report came without a job"))),
             };
             let Some((mut lease, job)) = lease else { return Ok(()) };

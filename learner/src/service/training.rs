@@ -116,7 +116,8 @@ impl Connection<'_> {
             };
             let (mut request, newest, window) = dispatcher.next_request(count).await;
             let actors = || workers.streams(Role::Actor);
-            let (version, file) = weights.update(&newest, dispatcher.step(), actors).await;
+            let step = (!request.surveys).then(|| dispatcher.step());
+            let (version, file) = weights.update(&newest, step, actors).await;
             request.version = version;
             let games = locked(&self.requests).open(&request, window, dispatcher.answered());
             for chunk in file {

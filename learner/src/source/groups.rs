@@ -12,7 +12,8 @@ use crate::{Config, LearnerError, dashboard_samples};
 pub struct GroupSource {
     deliveries: Receiver<Delivery>,
     /// The delivery whose groups are being batched. Its permits are kept until the call after its last
-    /// step. The new weights are published by then, so the next rollout request uses them.
+    /// step. At lag 0, which never prefetches, the new weights are published by then, so the next rollout
+    /// request uses them.
     current: Delivery,
     batcher: Batcher,
     replay: ReplayBuffer<GroupExample>,

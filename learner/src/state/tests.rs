@@ -41,6 +41,12 @@ fn batch(method: Method, pairs: &[PreferencePair]) -> Box<dyn Batch> {
         Method::RewardModel => {
             Box::new((BradleyTerry, pairs.iter().map(Into::into).collect::<Vec<_>>()))
         }
+        Method::Grpo => {
+            let mut config = Config::default();
+            config.grpo.groups_per_step = pairs.len();
+            let [groups] = crate::random_groups::random_batches(&config).unwrap();
+            Box::new(groups)
+        }
         _ => Box::new((Imitation, pairs.iter().map(played).collect::<Vec<_>>())),
     }
 }
@@ -98,7 +104,7 @@ fn gradients_summed_over_uneven_passes_equal_those_of_one_pass() {
 #[test]
 fn on_a_gpus_paths_a_prefetched_step_waits_once_and_learns_as_on_a_cpu() {
     for design in [Design::Sparse, Design::Graph, Design::Attention] {
-        for method in [Method::Imitation, Method::Dpo, Method::RewardModel] {
+        for method in [Method::Grpo, Method::Imitation, Method::Dpo, Method::RewardModel] {
             let (mut cpu, batch) = (state(method, design), batch(method, &pairs()));
             let gpu = state_on(method, design, Compute::rehearsing_gpu(Precision::Fp32));
             let mut gpu = State { pass_size: 3, ..gpu };

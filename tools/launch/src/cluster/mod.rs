@@ -44,7 +44,11 @@ impl Scheduler {
         }
         let mut cluster = ClusterSettings::read(settings.cluster.clone())?;
         cluster.actors = actors.unwrap_or(cluster.actors);
-        cluster.agree_on_gpu(&mut settings.config.device);
+        let is_reserved_by_hand = match self {
+            Self::Slurm => cluster.slurm.reserves_gpu(),
+            Self::Kubernetes => cluster.kubernetes.reserves_gpu(),
+        };
+        cluster.agree_on_gpu(&mut settings.config.device, is_reserved_by_hand);
         cluster.fleet(settings.config.device).warn(&settings.config);
         match self {
             Self::Slurm => slurm::up(settings, &cluster, token, loader, dry_run),

@@ -68,6 +68,14 @@ pub struct Kubernetes {
     pub values: toml::Table,
 }
 
+impl Kubernetes {
+    /// Whether the chart's own values ask for a GPU.
+    pub fn reserves_gpu(&self) -> bool {
+        let gpus = self.values.get("learner").and_then(|learner| learner.get("gpus")?.as_integer());
+        gpus.is_some_and(|gpus| gpus > 0)
+    }
+}
+
 impl ClusterSettings {
     pub fn read(table: toml::Table) -> Result<Self, LaunchError> {
         let cluster = Self::deserialize(table)
@@ -88,10 +96,7 @@ impl ClusterSettings {
 
     /// Reserves a GPU if the learner is to use one, and has it use one that is reserved. On `auto`, a
     /// learner that could not use the card would spend its whole time on the CPU beside it.
-    pub fn agree_on_gpu(&mut self, device: &mut DeviceChoice) {
-        let own_values = self.kubernetes.values.get("learner").and_then(|it| it.get("gpus"));
-        let is_reserved_by_hand = self.slurm.reserves_gpu()
-            || own_values.and_then(toml::Value::as_integer).is_some_and(|gpus| gpus > 0);
+    pub fn agree_on_gpu(&mut self, device: &mut DeviceChoice, is_reserved_by_hand: bool) {
         match *device {
             DeviceChoice::Auto if self.learner_gpus > 0 || is_reserved_by_hand => {
                 *device = DeviceChoice::Cuda(0);
