@@ -35,7 +35,8 @@ TOOLS = {"bench", "doctor", "launch", "matches", "offline", "uci"}
 MAY_USE = (
     LIBRARIES
     | {role: set(LIBRARIES) for role in ROLES}
-    | {tool: set(LIBRARIES) | ROLES | TOOLS for tool in TOOLS | {"outply"}}
+    | {tool: set(LIBRARIES) | ROLES | TOOLS for tool in TOOLS | {"worker"}}
+    | {"outply": set(LIBRARIES) | ROLES | TOOLS | {"worker"}}
 )
 
 TORCH = {"tch", "torch-sys"}

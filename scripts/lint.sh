@@ -22,6 +22,7 @@ check mypy env PYTHONPATH="${OUTPLY_TEST_TORCH:?}" "$python" -m mypy
 check architecture "$python" scripts/check_architecture.py
 # In the tests' profile, so that both share build scripts, macros and the C++ shim around libtorch.
 check clippy "${cargo[@]}" clippy --release --workspace --all-targets -- -D warnings
+check "clippy without libtorch" "${cargo[@]}" clippy --release --package outply-worker --features standalone -- -D warnings
 
 if ((${#failed[@]})); then
     printf 'failed: %s\n' "${failed[@]}" >&2

@@ -85,8 +85,10 @@ if ((${#requirements[@]})) && [[ -z ${OUTPLY_TEST_PYTHON:-} ]]; then
     export PYTHONPYCACHEPREFIX=$venv/bytecode
     unset PYTHONDONTWRITEBYTECODE
 fi
-# Python tests and mypy import the PyTorch that libtorch is part of.
-export OUTPLY_TEST_TORCH=${libtorch%/*}
+if [[ $groups == *" test "* ]]; then
+    set_up_pytorch
+    export OUTPLY_TEST_TORCH=$torch_packages
+fi
 
 [[ -z ${lock:-} ]] || exec {lock}>&-
 exec "$@"

@@ -1,6 +1,6 @@
 """Measures what three slow actors cost a normal one, and what they add.
 
-Usage: python scripts/slow_actors.py CHECKPOINT [--seconds S] [--rounds N] [--outply PROGRAM]
+Usage: python scripts/slow_actors.py CHECKPOINT [--depth D] [--seconds S] [--rounds N]
 
 A slow actor's Stockfish waits 0.15 s before each search. In each round the normal actor works
 alone, and then beside the slow ones, which start first. Rates are in groups a second.
@@ -36,7 +36,7 @@ def running(command: list[str]) -> Iterator[None]:
             process.terminate()
 
 
-def measure(outply: str, checkpoint: str, slow_actors: int, seconds: float) -> dict[str, float]:
+def measure(args: argparse.Namespace, slow_actors: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, ExitStack() as processes:
         run, engine = Path(folder, "run"), Path(folder, "slow.sh")
         stockfish = shutil.which("stockfish") or "/usr/games/stockfish"
@@ -44,13 +44,14 @@ def measure(outply: str, checkpoint: str, slow_actors: int, seconds: float) -> d
         engine.chmod(0o755)
 
         def start(*words: str) -> None:
-            processes.enter_context(running([outply, *words]))
+            processes.enter_context(running([args.outply, *words]))
 
         def delivered() -> tuple[float, dict[str, int]]:
             status = json.loads((run / "status.json").read_text())
             return status["seconds"], {w["name"]: w["delivered"] for w in status["workers"]}
 
-        start("learner", f"--run={run}", f"--init={checkpoint}", "--minutes=600")
+        depth = f"--set=scoring.depth={args.depth}"
+        start("learner", f"--run={run}", f"--init={args.checkpoint}", "--minutes=600", depth)
         actor = ["actor", f"--learner={run}", "--engines=1"]
         for number in range(slow_actors):
             start(*actor, f"--name=slow-{number}", f"--engine={engine}")
@@ -58,7 +59,7 @@ def measure(outply: str, checkpoint: str, slow_actors: int, seconds: float) -> d
         start(*actor, "--name=normal", f"--engine={stockfish}")
         time.sleep(SETTLING_SECONDS)
         began, before = delivered()
-        time.sleep(seconds)
+        time.sleep(args.seconds)
         ended, after = delivered()
         rates = {name: (after[name] - before[name]) / (ended - began) for name in after}
         rows = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
@@ -69,12 +70,13 @@ def measure(outply: str, checkpoint: str, slow_actors: int, seconds: float) -> d
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint")
+    parser.add_argument("--depth", type=int, default=0, help="scoring.depth")
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--outply", default="target/release/outply")
     args = parser.parse_args()
     for _ in range(args.rounds):
-        alone, beside = (measure(args.outply, args.checkpoint, n, args.seconds) for n in (0, 3))
+        alone, beside = (measure(args, n) for n in (0, 3))
         kept = beside["normal"] / alone["normal"]
         print(json.dumps({"alone": alone, "beside_slow": beside, "kept": kept}), flush=True)
 

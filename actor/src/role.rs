@@ -76,6 +76,7 @@ impl Actor<'_> {
                 engine: self.pool.version().into(),
                 engines: self.pool.engines() as u32,
                 reads_fp16: true,
+                sparse_only: !outply_model::HAS_LIBTORCH,
                 ..Default::default()
             };
             let link = learner.play_as(hello, events())?;

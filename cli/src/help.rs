@@ -19,6 +19,7 @@ const EXAMPLES: &[&str] = &[
     "checkpoints show runs/a@best",
     "checkpoints pull runs/a@best --out best.safetensors",
     "checkpoints push runs/a s3://bucket/a",
+    "status runs/a",
     "dashboard runs/a runs/b",
     "eval match --a runs/a@best --b stockfish:elo=1400 --games 100",
     "eval stats --pentanomial 10,40,100,60,20 --sprt 0,5",

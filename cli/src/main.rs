@@ -2,22 +2,16 @@
 //!
 //! Chess, statistics and training live in the libraries. Nothing here computes a result.
 
-mod access;
 mod commands;
-mod failure;
 mod help;
-mod interrupt;
-mod machine;
-mod output;
+mod overwrite;
 mod progress;
 mod settings;
-mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-
-use crate::output::Output;
+use outply_worker::{access, failure, interrupt, machine, mark_bad_input, output, terminal};
 
 /// Train chess policies by reinforcement learning, and prove what they gained.
 #[derive(Parser)]
@@ -33,15 +27,21 @@ struct Cli {
 fn main() -> ExitCode {
     let matches = help::with_examples(Cli::command(), "").get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let is_supervised = matches
-        .subcommand()
-        .is_some_and(|(_, role)| matches!(role.try_get_one("supervised"), Ok(Some(true))));
-    let output = Output::new(cli.json);
-    terminal::start_logging();
-    failure::report_exhausted_memory(output, is_supervised);
-    machine::allow_many_files();
-    match cli.command.run(output) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => failure::report(&error, output, is_supervised),
-    }
+    outply_worker::run(&matches, |output| {
+        overwrite::check_arguments(&matches)?;
+        cli.command.run(output).map_err(classify)
+    })
+}
+
+/// Marks bad input among the errors that `outply-worker` does not know.
+fn classify(error: anyhow::Error) -> anyhow::Error {
+    mark_bad_input!(
+        error: outply_bench::BenchError,
+        outply_config::RunError,
+        outply_doctor::NotReady,
+        outply_matches::MatchError,
+        outply_mirror::MirrorError,
+        outply_offline::OfflineError,
+        outply_textenv::EnvError
+    )
 }

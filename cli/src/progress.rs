@@ -11,10 +11,13 @@ use crate::terminal;
 const TICKS: u64 = 1000;
 /// How often a line is logged when stderr is not a terminal.
 const LOG_EVERY: Duration = Duration::from_secs(10);
+const MANY_FLAT: u64 = 500;
 
 pub struct Display {
     bar: ProgressBar,
     logged: Instant,
+    /// The last step that was reported, and the run's flat groups by then.
+    last_step: Option<(u64, u64)>,
 }
 
 impl Display {
@@ -22,6 +25,7 @@ impl Display {
         Self {
             bar: terminal::bar(TICKS, "{prefix} [{bar:30}] {percent}%\n{wide_msg}"),
             logged: Instant::now(),
+            last_step: None,
         }
     }
 
@@ -41,7 +45,12 @@ impl Display {
             (Activity::Evaluating, _) => "playing the last matches".into(),
             (Activity::Finished | Activity::Stopped, _) => return self.bar.finish_and_clear(),
         };
-        let metrics = metrics(report).join(", ");
+        let metrics = match self.flat_since_last_step(report) {
+            flat if flat >= MANY_FLAT => {
+                format!("{flat} flat groups since the last step, which teach nothing")
+            }
+            _ => metrics(report).join(", "),
+        };
         if !self.bar.is_hidden() {
             self.bar.set_prefix(stage);
             self.bar.set_message(metrics);
@@ -50,6 +59,12 @@ impl Display {
             tracing::info!("{stage}: {metrics}");
             self.logged = Instant::now();
         }
+    }
+
+    /// While no step is taken there are no new metrics, and the old ones would hide why.
+    fn flat_since_last_step(&mut self, Report { status, progress, .. }: &Report) -> u64 {
+        self.last_step.take_if(|(step, _)| *step != status.step);
+        progress.flat_groups - self.last_step.get_or_insert((status.step, progress.flat_groups)).1
     }
 }
 

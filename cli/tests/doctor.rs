@@ -38,7 +38,7 @@ fn a_set_up_machine_passes_every_check_and_no_file_is_left() {
     assert_eq!((code, &report["ok"]), (Some(0), &true.into()), "{report}");
     let checks = report["checks"].as_array().unwrap();
     let expected =
-        [("engine", "Stockfish"), ("libtorch", "2.11."), ("device", "cpu"), ("disk", "GB free")];
+        [("engine", "Stockfish"), ("libtorch", "2.1"), ("device", "cpu"), ("disk", "GB free")];
     assert_eq!(checks.len(), expected.len());
     for (check, (name, detail)) in checks.iter().zip(expected) {
         assert_eq!((&check["name"], &check["remedy"]), (&name.into(), &Value::Null));

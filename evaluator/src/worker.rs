@@ -87,7 +87,11 @@ impl Evaluator<'_> {
 
     fn converse(&self, shared: &Shared, accepted: &Cell<bool>) -> Result<(), Failure> {
         let message = |message| FromEvaluator { message: Some(message) };
-        let link = shared.learner.evaluate(&self.name)?;
+        let link = shared.learner.evaluate_as(wire::Hello {
+            name: self.name.clone(),
+            sparse_only: !outply_model::HAS_LIBTORCH,
+            ..Default::default()
+        })?;
         // A learner that does not ask for progress never gets any.
         let mut interval = Duration::MAX;
         loop {

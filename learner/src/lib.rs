@@ -15,6 +15,7 @@ mod dispatcher;
 mod evaluation;
 mod held_out;
 mod learner;
+mod memory;
 mod meter;
 mod objective;
 mod optimizer;

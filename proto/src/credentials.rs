@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use crate::tls::Pinned;
 use crate::{LinkError, Remote, Token};
 
 /// The environment variable that holds the token, unless a file does.
@@ -48,10 +49,14 @@ impl Credentials {
             (Some(path), _) => {
                 (String::from_utf8_lossy(&read(path)?).into_owned(), path.display().to_string())
             }
-            (None, Some(text)) if !text.is_empty() => {
-                (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.into())
+            // It is what `OUTPLY_TOKEN=$(cat FILE)` leaves when that fails.
+            (None, Some(text)) if text.is_empty() => {
+                return Err(CredentialsError::Unusable(format!(
+                    "{TOKEN_VARIABLE} is set but empty; give it the token, or unset it to use none"
+                )));
             }
-            _ => return Ok(None),
+            (None, Some(text)) => (text.to_string_lossy().into_owned(), TOKEN_VARIABLE.into()),
+            (None, None) => return Ok(None),
         };
         let unusable = |cause| CredentialsError::Unusable(format!("{source}: {cause}"));
         Token::new(&text).map(Some).map_err(unusable)
@@ -60,6 +65,12 @@ impl Credentials {
     /// A client of the learner at `url`.
     pub fn remote(&self, url: &str, stop: Arc<AtomicBool>) -> Result<Remote, CredentialsError> {
         let ca = self.tls_ca.as_deref().map(read).transpose()?;
+        if let Some((path, Err(cause))) = self.tls_ca.as_ref().zip(ca.as_deref().map(Pinned::new)) {
+            return Err(CredentialsError::Unusable(format!(
+                "{}: {cause}; give --tls-ca the learner's certificate, or its issuer's",
+                path.display()
+            )));
+        }
         Ok(Remote::new(url, self.token()?, ca.as_deref(), stop)?)
     }
 }

@@ -13,6 +13,7 @@ mod position;
 mod remote;
 mod session;
 mod settings;
+mod tls;
 
 pub use access::{Token, TokenError};
 pub use chunks::{Assembler, split};

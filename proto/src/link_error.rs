@@ -15,8 +15,8 @@ pub enum LinkError {
         /// What is wrong with it.
         cause: String,
     },
-    /// The learner answered, and said no. Trying again would not help.
-    #[error("the learner at {url} refused: {cause}")]
+    /// The learner said no, or cannot be trusted. Trying again would not help.
+    #[error("cannot work with the learner at {url}: {cause}")]
     Refused {
         /// The learner.
         url: String,

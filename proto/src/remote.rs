@@ -9,11 +9,12 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
+use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use crate::link_error::{cause, innermost, is_refusal};
 use crate::session::{POLL_INTERVAL, QUEUE, stopped};
+use crate::tls::{Pinned, handshake_fault};
 use crate::wire::checkpoints_client::CheckpointsClient;
 use crate::wire::evaluation_client::EvaluationClient;
 use crate::wire::training_client::TrainingClient;
@@ -58,11 +59,13 @@ impl Remote {
             (Some("http"), None) => {}
             (Some("http"), Some(_)) => return Err(bad("a certificate needs https://".into())),
             (Some("https"), _) => {
-                let tls = match ca {
-                    Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
-                    None => ClientTlsConfig::new().with_native_roots(),
-                };
-                endpoint = endpoint.tls_config(tls).map_err(|error| bad(innermost(&error)))?;
+                let tls = ClientTlsConfig::new();
+                let secured =
+                    match ca.map(Pinned::new).transpose().map_err(|why| bad(why.into()))? {
+                        Some(pinned) => endpoint.tls_config_with_verifier(tls, Arc::new(pinned)),
+                        None => endpoint.tls_config(tls.with_native_roots()),
+                    };
+                endpoint = secured.map_err(|error| bad(innermost(&error)))?;
             }
             _ => return Err(bad("the scheme is not http or https".into())),
         }
@@ -100,12 +103,21 @@ impl Remote {
         self.converse(wire::FromActor { message: Some(hello) }, call, decode)
     }
 
-    /// Opens an evaluator's stream.
+    /// [`Self::evaluate_as`] for an evaluator that gives only its name.
     pub fn evaluate(
         &self,
         name: &str,
     ) -> Result<Session<wire::FromEvaluator, wire::to_evaluator::Message>, Status> {
-        let hello = wire::from_evaluator::Message::Hello(hello(name, ""));
+        self.evaluate_as(hello(name, ""))
+    }
+
+    /// Opens an evaluator's stream. The protocol's number is filled in.
+    pub fn evaluate_as(
+        &self,
+        hello: wire::Hello,
+    ) -> Result<Session<wire::FromEvaluator, wire::to_evaluator::Message>, Status> {
+        let hello =
+            wire::from_evaluator::Message::Hello(wire::Hello { protocol: PROTOCOL, ..hello });
         let call = async |channel, request| EvaluationClient::new(channel).evaluate(request).await;
         let decode = |sent: wire::ToEvaluator| Ok(sent.message);
         self.converse(wire::FromEvaluator { message: Some(hello) }, call, decode)
@@ -210,7 +222,11 @@ impl Remote {
         let connected = async {
             let channel = tokio::time::timeout(PING_TIMEOUT, self.endpoint.connect()).await;
             let channel = channel.map_err(|_| Status::unavailable("the connection timed out"))?;
-            work(channel.map_err(|error| Status::unavailable(innermost(&error)))?).await
+            let failed = |error| match handshake_fault(&error) {
+                Some(fault) => Status::failed_precondition(fault),
+                None => Status::unavailable(innermost(&error)),
+            };
+            work(channel.map_err(failed)?).await
         };
         let interrupted = async {
             while !self.stopping() {

@@ -31,10 +31,13 @@ class SetUp(unittest.TestCase):
         (self.home / "python3").write_text(f"#!/bin/sh\n{body}\n")
         (self.home / "python3").chmod(0o755)
 
-    def set_up(self, libtorch: Path | str = "") -> subprocess.CompletedProcess[str]:
+    def set_up(
+        self, libtorch: Path | str = "", cuda: str = "0", path: str = os.environ["PATH"]
+    ) -> subprocess.CompletedProcess[str]:
         environment = os.environ | {
             "LIBTORCH": str(libtorch),
-            "PATH": f"{self.home}:{os.environ['PATH']}",
+            "OUTPLY_CUDA": cuda,
+            "PATH": f"{self.home}:{path}",
             "XDG_CACHE_HOME": str(self.home / "cache"),
         }
         command = [str(self.home / "scripts/setup.sh"), "build", "echo", "built"]
@@ -82,10 +85,32 @@ class SetUp(unittest.TestCase):
         (self.home / "df").write_text("#!/bin/sh\necho 99999\n")
         (self.home / "df").chmod(0o755)
         for _ in range(2):
-            result = self.set_up()
+            result = self.set_up(cuda="1")
             self.assertEqual((result.returncode, result.stdout), (1, ""))
             self.assertIn("GB to download", result.stderr)
         self.assertFalse(self.cached.exists() or self.config.exists())
+
+    @unittest.skipUnless(shutil.which("micromamba"), "needs micromamba")
+    def test_without_a_driver_no_cuda_is_installed_until_it_is_asked_for(self) -> None:
+        result = self.set_up()
+        self.assertEqual(result.stdout, "built\n", result.stderr)
+        installed = {path.name for path in (self.home / "cache").rglob("lib*.so*")}
+        self.assertIn("libtorch_cpu.so", installed)
+        self.assertFalse(installed & {"libtorch_cuda.so", "libcudart.so.13", "libcudnn.so.9"})
+        self.assertEqual(self.set_up().stderr, "")
+        (self.home / "df").write_text("#!/bin/sh\necho 99999\n")
+        (self.home / "df").chmod(0o755)
+        self.assertIn("with CUDA", self.set_up(cuda="1").stderr)
+
+    def test_without_micromamba_pip_is_asked_for_the_cpu_build(self) -> None:
+        self.python(f'[ "$3" = --version ] && exit; echo "$@" >"{self.home}/asked"; exit 1')
+        tools = self.home / "tools"
+        tools.mkdir()
+        for tool in Path("/usr/bin").iterdir():
+            if tool.name != "micromamba":
+                (tools / tool.name).symlink_to(tool)
+        self.assertIn("for the CPU", self.set_up(path=str(tools)).stderr)
+        self.assertIn("/whl/cpu torch==2.11.0", (self.home / "asked").read_text())
 
     def test_a_malformed_tool_is_refused_by_its_line(self) -> None:
         (self.home / "scripts/tools.txt").write_text("# Tools\r\n\r\ntest debian jq\r\n")

@@ -84,7 +84,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let learner = open_learner(settings, &loader)?;
 
     let run = learner.directory().clone();
-    let _server = super::worker::serve_http(http, token.as_ref(), vec![run.clone()])?;
+    let _server = outply_worker::commands::serve_http(http, token.as_ref(), vec![run.clone()])?;
     tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
     let mirroring = mirror.map(|mirror| BackgroundMirror::start(mirror, run));
     let mut display = progress::Display::new();

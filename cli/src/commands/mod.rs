@@ -1,6 +1,5 @@
 //! One module for each subcommand.
 
-mod actor;
 mod bench;
 mod book;
 mod checkpoints;
@@ -11,7 +10,6 @@ mod data;
 mod doctor;
 mod env;
 mod eval;
-mod evaluator;
 mod features;
 mod gallery;
 mod learner;
@@ -19,12 +17,12 @@ mod outcome;
 mod pairs;
 mod reward;
 mod sampling;
+mod status;
 mod train;
-mod uci;
 mod validation;
-mod worker;
 
 use outply_config::Method;
+use outply_worker::commands::{actor, evaluator, uci};
 
 use crate::output::Output;
 
@@ -50,6 +48,8 @@ pub enum Command {
     Cluster(cluster::Args),
     /// List, describe, pull and mirror checkpoints
     Checkpoints(checkpoints::Args),
+    /// Show a run's state, progress, gain, workers and diagnoses
+    Status(status::Args),
     /// Serve the dashboard of one run, or overlay several
     Dashboard(dashboard::Args),
     /// Play matches, rate players and solve puzzles
@@ -93,6 +93,7 @@ impl Command {
             Self::Evaluator(args) => evaluator::run(args, output),
             Self::Cluster(args) => cluster::run(args, output),
             Self::Checkpoints(args) => checkpoints::run(args, output),
+            Self::Status(args) => status::run(args, output),
             Self::Dashboard(args) => dashboard::run(args, output),
             Self::Eval(args) => eval::run(args, output),
             Self::Env(args) => env::run(args, output),

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use outply_offline::PairMiner;
 
 use super::sampling::SamplingArgs;
-use crate::failure::bad_usage;
 use crate::output::Output;
 use crate::settings::ConfigArgs;
 use crate::terminal;
@@ -35,16 +34,8 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { out, count, min_gap, evals, moves, sampling, config } = args;
-    let place = |path: &PathBuf| path.canonicalize().ok();
-    if place(&out).is_some()
-        && evals.iter().chain(&sampling.positions).any(|input| place(input) == place(&out))
-    {
-        return Err(bad_usage(format!(
-            "--out {} is the input; choose another name",
-            out.display()
-        )));
-    }
     let config = config.resolve()?.config;
+    crate::overwrite::check("out", &out, config.play.positions.as_slice())?;
     let bar = terminal::bar(count, "[{bar:30}] {human_pos} of {human_len} pairs, {eta} left");
     let on_pair = || bar.inc(1);
     let mut miner = PairMiner::create(out, count, min_gap, &on_pair)?;

@@ -17,7 +17,7 @@ pub struct SamplingArgs {
     policy: Option<String>,
     /// A PGN or EPD file of positions [default: generated openings, played on]
     #[arg(long, value_name = "FILE")]
-    pub positions: Option<PathBuf>,
+    positions: Option<PathBuf>,
     /// Stockfish's depth after each move [default: scoring.depth]
     #[arg(long, value_name = "D", value_parser = clap::value_parser!(u32).range(0..=30))]
     depth: Option<u32>,

@@ -99,3 +99,65 @@ fn standard_tools_find_the_services_and_their_health() {
     assert!(grpcurl("describe outply.v1.Training").contains("rpc Play"));
     assert!(grpcurl("grpc.health.v1.Health/Check").contains("\"SERVING\""));
 }
+
+#[test]
+fn an_empty_token_variable_is_an_error_and_not_an_open_door() {
+    let place = Place::new();
+    for line in [
+        "learner --run run",
+        "train --run run",
+        "cluster up --scheduler slurm --dry-run",
+        "checkpoints list http://127.0.0.1:1",
+    ] {
+        place.spawn(place.command(line).env("OUTPLY_TOKEN", "")).fails(2, "set but empty");
+    }
+    assert!(!place.path("run").exists());
+}
+
+#[test]
+fn a_plain_self_signed_certificate_is_pinned_and_any_other_fault_is_named_at_once() {
+    let place = Place::new();
+    for name in ["own", "other"] {
+        let request = format!(
+            "req -x509 -newkey rsa:2048 -nodes -keyout {name}.key -out {name}.pem -subj /CN=test"
+        );
+        place.text(&mut place.program("openssl", &request));
+    }
+    let _learners = ["--run run --tls-cert own.pem --tls-key own.key", "--run plain"]
+        .map(|flags| place.start(&format!("learner --config small.toml {flags}")));
+    let (secure, plain) =
+        (place.endpoints("run").0, place.endpoints("plain").0.replace("http", "https"));
+    place.json(&format!("checkpoints list {secure} --tls-ca own.pem"));
+    for (flags, status, cause) in [
+        (format!("{secure} --tls-ca other.pem"), 1, "its certificate is not trusted"),
+        (secure.clone(), 1, "its certificate is not trusted"),
+        (format!("{secure} --tls-ca own.key"), 2, "own.key: it holds no PEM certificate"),
+        (format!("{plain} --tls-ca own.pem"), 1, "it does not speak TLS"),
+    ] {
+        let mut worker = place.start(&format!("evaluator --patience 9999 --learner {flags}"));
+        worker.fails(status, cause);
+        assert!(!worker.log().contains("no learner"), "{}", worker.log());
+    }
+}
+
+#[test]
+fn a_certificate_from_a_trusted_issuer_must_name_the_host() {
+    let place = Place::new();
+    let openssl = |line: &str| {
+        place.text(
+            &mut place.program("openssl", &format!("req -x509 -newkey rsa:2048 -nodes {line}")),
+        )
+    };
+    openssl("-keyout ca.key -out ca.pem -subj /CN=issuer");
+    for (name, host, status) in [("right", "127.0.0.1", 0), ("wrong", "127.0.0.2", 1)] {
+        openssl(&format!(
+            "-keyout {name}.key -out {name}.pem -subj /CN={name} -CA ca.pem -CAkey ca.key \
+             -addext subjectAltName=IP:{host} -addext basicConstraints=CA:FALSE"
+        ));
+        let _learner = place
+            .start(&format!("learner --run {name} --tls-cert {name}.pem --tls-key {name}.key"));
+        let mut list =
+            place.start(&format!("checkpoints list {} --tls-ca ca.pem", place.endpoints(name).0));
+        assert_eq!(list.status(), Some(status), "{}", list.log());
+    }
+}

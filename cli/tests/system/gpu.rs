@@ -46,6 +46,7 @@ fn doctor_passes_on_a_gpus_paths() {
 }
 
 #[test]
+#[ignore = "needs libtorch with CUDA"]
 fn a_driver_that_is_too_old_is_named_by_auto_and_refused_by_cuda() {
     let place = Place::new();
     place.write("old.c", "int cuDriverGetVersion(int *version) { *version = 12040; return 0; }");

@@ -73,7 +73,7 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     start("kubectl", "label namespace chess pod-security.kubernetes.io/enforce=restricted")
         .output();
 
-    let up = "up --config small.toml --steps 30 --set cluster.learner_gpus=1 --set cluster.kubernetes.values.dashboard.enabled=true";
+    let up = "up --config small.toml --steps 30 --set cluster.tls=true --set cluster.actor_cpus=3 --set cluster.learner_gpus=1 --set cluster.kubernetes.values.dashboard.enabled=true";
     assert!(cluster(&format!("{up} --dry-run"))["plan"][1].as_str().unwrap().contains("kind: Job"));
     cluster(up);
     let (token, before) = (get("secret outply-night")["data"].take(), cluster("status"));
@@ -83,7 +83,11 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
         (&after["jobs"][0]["id"], &after["jobs"][0]["detail"]),
         (&before["jobs"][0]["id"], &"0 of 9 ready, 0 failed".into())
     );
-    assert_eq!(get("secret outply-night")["data"], token, "scaling keeps the token");
+    assert_eq!(
+        get("secret outply-night")["data"],
+        token,
+        "scaling keeps the token and the certificate"
+    );
 
     let workloads = get("jobs,deployments");
     for pod in
@@ -99,7 +103,18 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
         "etc/outply/config/config.toml",
         get("configmap outply-night")["data"]["config.toml"].as_str().unwrap(),
     );
-    place.write("etc/outply/secret/token", token["token"].as_str().unwrap());
+    assert_eq!(
+        actor["resources"]["limits"]["memory"], "1792Mi",
+        "1280, and 256 for each of two engines"
+    );
+    assert_eq!(workloads["items"][1]["spec"]["backoffLimit"], 3);
+    for name in ["token", "certificate", "key"] {
+        place.write("encoded", token[name].as_str().unwrap());
+        place.write(
+            &format!("etc/outply/secret/{name}"),
+            place.text(&mut place.program("base64", "--decode encoded")),
+        );
+    }
     assert_eq!(
         run_locally(&place, [learner, actor, evaluator].map(|each| &each["args"]), "outply-night")
             ["match"]["games"],
@@ -114,6 +129,41 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     });
     let serving = place.spawn(place.command("").args(words));
     eventually("the dashboard", || serving.printed().contains("http://").then_some(()));
+
+    // No controller runs here, so the test ends the learner's Job itself.
+    let job = |at: usize| get("jobs")["items"][at].take();
+    let end_learner = |reached: &str, ended: &str| {
+        let time = "2030-01-01T00:00:00Z";
+        let conditions = [reached, ended].map(|kind| json!({ "type": kind, "status": "True" }));
+        let mut status = json!({ "startTime": time, "conditions": conditions });
+        if ended == "Complete" {
+            status["completionTime"] = time.into();
+        }
+        let (name, patch) = (job(2)["metadata"]["name"].take(), json!({ "status": status }));
+        start(
+            "kubectl",
+            &format!("patch job {name} --subresource status --type merge --patch '{patch}'"),
+        )
+        .output();
+    };
+    let dashboards = || get("deployment outply-night-dashboard")["spec"]["replicas"].take();
+    let uids = || [0, 2].map(|at| job(at)["metadata"]["uid"].take());
+    let first = uids();
+    end_learner("FailureTarget", "Failed");
+    cluster(up);
+    let second = uids();
+    assert!(second[0] == first[0] && second[1] != first[1], "only the failed Job is made anew");
+    assert_eq!(dashboards(), 0, "the learner needs the volume");
+    end_learner("SuccessCriteriaMet", "Complete");
+    let told = start(OUTPLY, &format!("cluster {up} --scheduler kubernetes --run night")).output();
+    assert!(told.contains("nothing was started") && uids() == second, "{told}");
+    assert_eq!(dashboards(), 1);
+    let selector = get("service outply-night-dashboard")["spec"]["selector"].take();
+    assert_eq!(selector, workloads["items"][3]["spec"]["template"]["metadata"]["labels"]);
+    cluster(&up.replace("--steps 30", "--steps 40").replace("--config small.toml", ""));
+    assert_eq!(dashboards(), 0, "a longer run needs the volume again");
+    let sparse = get("jobs").to_string().matches(r#""command":["outply-worker"]"#).count();
+    assert_eq!(sparse, 2);
 
     cluster("down");
     let left = get(

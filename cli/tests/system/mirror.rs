@@ -72,4 +72,26 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     let _unstarted = place.start("learner --config small.toml --run other");
     place.endpoints("other");
     start("checkpoints push other s3://bucket/b").fails(1, "it holds another run");
+
+    for (run, seed) in [("first", 1), ("second", 2)] {
+        place.json(&format!(
+            "train --config small.toml --init run@best --run {run} --steps {seed} --seed {seed}"
+        ));
+    }
+    start("checkpoints push first s3://bucket/d").json();
+    start("checkpoints push second s3://bucket/d").fails(1, "it holds another run");
+    // As an earlier release left them, without identities.
+    ["first", "second"]
+        .iter()
+        .for_each(|run| std::fs::remove_file(place.path(&format!("{run}/run.json"))).unwrap());
+    start("checkpoints push first s3://bucket/e").json();
+    start("checkpoints push second s3://bucket/e").fails(1, "it holds another run");
+    place.text(&mut place.program("cp", "-r first copy"));
+    place.json("train --run first --steps 3");
+    place.json("train --run copy --steps 3 --seed 9");
+    assert_eq!(
+        start("checkpoints push first s3://bucket/e").json()["uploaded"],
+        serde_json::json!([3])
+    );
+    start("checkpoints push copy s3://bucket/e").fails(1, "it holds another run");
 }

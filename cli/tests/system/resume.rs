@@ -152,3 +152,28 @@ fn a_run_of_format_1_lists_plays_and_resumes() {
     place.write(manifest, place.read(manifest).replacen("\"format\": 1", "\"format\": 2", 1));
     place.refuses("checkpoints list run", "upgrade outply");
 }
+
+#[test]
+fn a_run_that_has_lost_its_settings_takes_them_from_its_newest_checkpoint() {
+    let place = Place::new();
+    place.json("train --config small.toml --run run --steps 20 --seed 7 --set grpo.beta=0.125");
+    let (settings, identity) = (place.read("run/config.toml"), place.read("run/run.json"));
+    place.write("run/config.toml", "");
+    place.refuses("train --run run", "If you remove that file");
+    fs::remove_file(place.path("run/config.toml")).unwrap();
+    assert_eq!(steps(&place).last(), Some(&20));
+    let mut train = place.start("train --run run");
+    assert_eq!(train.json()["steps"], 20);
+    assert!(train.log().contains("config.toml is missing"), "{}", train.log());
+    assert_eq!((place.read("run/config.toml"), place.read("run/run.json")), (settings, identity));
+}
+
+#[test]
+fn the_first_releases_manifest_gives_the_same_settings_as_its_file() {
+    let place = Place::new();
+    place
+        .text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("run"));
+    let whole = place.json("train --run run --dry-run");
+    fs::remove_file(place.path("run/config.toml")).unwrap();
+    assert_eq!(place.json("train --run run --dry-run"), whole);
+}

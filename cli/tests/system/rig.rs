@@ -40,6 +40,13 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
+/// `make test` builds it first.
+pub fn light_worker() -> PathBuf {
+    let path = Path::new(OUTPLY).with_file_name("outply-worker");
+    assert!(path.exists(), "run `make worker` first");
+    path
+}
+
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
@@ -102,6 +109,13 @@ impl Place {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Writes a Bash script that can be run.
+    pub fn script(&self, name: &str, body: &str) {
+        // Another test's fork could inherit a file that this process has open for writing, and make it busy.
+        self.write(&format!("{name}.text"), format!("#!/bin/bash\n{body}\n"));
+        self.text(&mut self.program("install", &format!("{name}.text {name}")));
     }
 
     pub fn read(&self, name: &str) -> String {

@@ -15,7 +15,7 @@ fn a_dry_run_keeps_odd_names_as_text_and_writes_nothing() {
             && !plan.contains("the-secret"),
         "{plan}"
     );
-    let actor = plan.lines().find(|line| line.contains("outply actor")).unwrap();
+    let actor = plan.lines().find(|line| line.contains("outply-worker actor")).unwrap();
     assert!(
         shlex::split(actor)
             .unwrap()
@@ -69,7 +69,7 @@ fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothi
     };
     let latest = || number(&place.json("checkpoints show 'my run@latest'")["step"]) as u64;
 
-    let up = "up --config small.toml --actors 2 --set cluster.slurm.host=127.0.0.1";
+    let up = "up --config small.toml --actors 2 --set cluster.slurm.host=127.0.0.1 --set cluster.tls=true";
     cluster(&format!("{up} --steps 1000000 --set warm_start.fraction=0.00001")).json();
     cluster(up).fails(2, "already has jobs");
     let jobs = await_running(4);
@@ -82,7 +82,8 @@ fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothi
     place.await_step("my run", 20);
     slurm("scancel", &id("actor")).output();
     await_running(3);
-    slurm("scontrol", &format!("requeue {}", id("learner"))).output();
+    // As Slurm does shortly before the time limit.
+    slurm("scancel", &format!("--batch --signal=USR1 {}", id("learner"))).output();
     eventually("the learner to stop", || {
         let state =
             slurm("squeue", &format!("--noheader --format=%T --jobs={}", id("learner"))).output();

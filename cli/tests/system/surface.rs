@@ -11,12 +11,13 @@ use crate::rig::*;
 const LIST: &str = "cli/tests/fixtures/released.txt";
 
 /// Commands in an order in which each finds its inputs.
-const COMMANDS: [&str; 19] = [
+const COMMANDS: [&str; 20] = [
     "train --config small.toml --run run --steps 4",
     "pretrain --config small.toml --run base --steps 2",
     "pairs --count 20 --out pairs.jsonl",
     "dpo --config small.toml --init run@latest --pairs pairs.jsonl --run dpo --steps 1",
     "reward-model --config small.toml --pairs pairs.jsonl --run judge --steps 1",
+    "status run",
     "checkpoints list run",
     "checkpoints show run@latest",
     "checkpoints pull run@latest --out model",
@@ -55,7 +56,9 @@ fn fields(prefix: &str, value: &Value, depth: u32, found: &mut BTreeSet<String>)
     for (key, inner) in value.as_object().into_iter().flatten().filter(|_| depth > 0) {
         found.insert(format!("{prefix}{key}"));
         // These keys depend on the data.
-        if !["dropped_by_reason", "held_out", "manifest"].contains(&&**key) {
+        let is_of_status =
+            prefix.contains("status") && ["diagnoses", "gain", "workers"].contains(&&**key);
+        if !is_of_status && !["dropped_by_reason", "held_out", "manifest"].contains(&&**key) {
             fields(&format!("{prefix}{key}."), inner, depth - 1, found);
         }
     }

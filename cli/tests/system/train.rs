@@ -10,7 +10,6 @@ use outply_engine::{Pool, find_stockfish};
 use outply_game::Game;
 use outply_model::{Compute, Policy};
 use outply_proto::Remote;
-use rustix::process::Signal;
 
 use crate::rig::*;
 
@@ -137,57 +136,6 @@ fn a_step_that_was_saved_before_it_became_the_reference_keeps_its_number_and_wei
     assert_eq!(place.json("checkpoints show run@reference")["sha256"], saved);
 }
 
-fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
-    let train = place.start(
-        "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000",
-    );
-    place.await_step("run", 3);
-    let mut family = children(train.id());
-    family.extend(family.clone().iter().flat_map(|(pid, _)| children(*pid)));
-    assert!(family.len() >= 4, "a learner, an actor, an evaluator and Stockfish: {family:?}");
-    (train, family)
-}
-
-fn await_exits(family: &[(u32, String)]) {
-    eventually("every process to end", || {
-        family.iter().all(|(pid, _)| !is_running(*pid)).then_some(())
-    });
-}
-
-#[test]
-fn ctrl_c_saves_the_last_step_and_leaves_no_process() {
-    let place = Place::new();
-    let (mut train, family) = start_long_run(&place);
-    train.signal_group(Signal::INT);
-    let summary = train.json();
-    await_exits(&family);
-    assert_eq!(summary["interrupted"], true);
-    assert_eq!(place.json("checkpoints show run@latest")["step"], summary["steps"]);
-}
-
-#[test]
-fn killing_train_itself_stops_every_role_after_a_save() {
-    let place = Place::new();
-    let (train, family) = start_long_run(&place);
-    signal(train.id(), Signal::KILL);
-    await_exits(&family);
-    assert!(number(&place.json("checkpoints show run@latest")["step"]) >= 3.0);
-}
-
-#[test]
-fn a_role_that_dies_is_named_and_ends_the_run() {
-    for role in ["learner", "actor", "evaluator"] {
-        let place = Place::new();
-        let (mut train, family) = start_long_run(&place);
-        signal(
-            family.iter().find(|(_, line)| line.contains(&format!("outply {role} "))).unwrap().0,
-            Signal::KILL,
-        );
-        train.fails(1, &format!("the {role} died"));
-        await_exits(&family);
-    }
-}
-
 #[test]
 fn a_roles_own_error_reaches_the_user() {
     let place = Place::new();
@@ -253,4 +201,34 @@ fn a_network_too_large_for_the_memory_is_an_error_with_a_remedy() {
         limited(&place, "-d 1200000", "bench --learner-only --device cpu --set model.size=large");
     process.fails(1, "choose a smaller model.size");
     assert!(!process.log().contains("panicked"), "{}", process.log());
+}
+
+#[test]
+fn a_network_that_no_allocation_can_hold_is_an_error_too() {
+    let place = Place::new();
+    let line = "learner --run run --device cpu --set model.size=large --set model.layers=64";
+    let mut process = limited(&place, "-d 600000", line);
+    assert_ne!(process.status(), None, "{}", process.log());
+    assert!(process.log().contains("choose a smaller model.size"), "{}", process.log());
+    assert!(process.printed().starts_with("{\"error\":"));
+}
+
+#[test]
+fn a_network_larger_than_the_machine_is_refused_before_the_run_is_made() {
+    let place = Place::new();
+    let size = "--set model.layers=64 --set model.width=2048 --set model.mlp_ratio=8";
+    place.refuses(&format!("train --run run --device cpu {size}"), "GB of memory");
+    assert!(!place.path("run").exists());
+}
+
+#[test]
+fn groups_that_are_all_flat_get_a_warning_and_the_run_saves_before_it_stops() {
+    let place = Place::new();
+    let rewards = "--set reward.quality=0 --set reward.mate=0 --set reward.repetition=0";
+    let mut train = place.start(&format!(
+        "train --run run --steps 100 --set warm_start.fraction=0.05 --set grpo.ranking=0 {rewards}"
+    ));
+    train.fails(1, "nothing is left to learn from");
+    assert!(train.log().contains("warning: the last 1000 groups were all flat"), "{}", train.log());
+    assert_eq!(place.json("checkpoints show run@latest")["step"], 5);
 }

@@ -124,10 +124,3 @@ pub fn merge(table: &mut Table, above: Table) {
         }
     }
 }
-
-/// A run stores every setting that its release had. Those it lacks get the values that it ran with.
-pub fn keep_first_release_defaults(stored: &mut Table) {
-    let mut table = Config::first_release_defaults();
-    merge(&mut table, std::mem::take(stored));
-    *stored = table;
-}

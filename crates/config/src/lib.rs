@@ -10,6 +10,7 @@ mod error;
 mod layers;
 mod method;
 mod request;
+mod stored;
 mod tables;
 
 pub use error::RunError;

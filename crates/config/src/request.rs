@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use crate::layers::{
-    CLUSTER, keep_first_release_defaults, make_paths_absolute, merge, nested, overlay, read_file,
-    read_setting,
+    CLUSTER, make_paths_absolute, merge, nested, overlay, read_file, read_setting,
 };
+use crate::stored::stored_settings;
 use crate::{Config, Method, RunError};
 
 const DEFAULT_MINUTES: f64 = 10.0;
@@ -144,14 +144,6 @@ impl Request {
 
 fn invalid(cause: impl ToString) -> RunError {
     RunError::Config(cause.to_string())
-}
-
-/// Empty if there is no run there.
-fn stored_settings(run: &Path) -> Result<Table, RunError> {
-    let Ok(run) = Run::open(run) else { return Ok(Table::new()) };
-    let mut table = read_file(&run.config_path(), true)?;
-    keep_first_release_defaults(&mut table);
-    Ok(table)
 }
 
 fn has_checkpoint(run: &Path) -> Result<bool, RunError> {

@@ -6,20 +6,20 @@ use serde::Serialize;
 use crate::overview::Overview;
 
 #[derive(Serialize)]
-struct Diagnosis {
+pub struct Diagnosis {
     id: &'static str,
     /// Whether it threatens what the run learns, and not only how fast.
     learning: bool,
-    finding: String,
-    remedy: &'static str,
+    pub finding: String,
+    pub remedy: &'static str,
 }
 
 /// A run's overview with its diagnoses, as the page gets it.
 #[derive(Serialize)]
 pub struct Diagnosed {
     #[serde(flatten)]
-    overview: Overview,
-    diagnoses: Vec<Diagnosis>,
+    pub overview: Overview,
+    pub diagnoses: Vec<Diagnosis>,
 }
 
 impl From<Overview> for Diagnosed {
@@ -35,6 +35,7 @@ fn all(run: &Overview) -> Vec<Diagnosis> {
         reward_without_elo,
         over_optimised,
         overfitting,
+        silent,
         no_actor,
         actor_gone,
         stale,
@@ -42,7 +43,9 @@ fn all(run: &Overview) -> Vec<Diagnosis> {
         actor_bound,
         learner_bound,
     ];
-    checks.into_iter().filter_map(|check| check(run)).collect()
+    // What held a stopped run back is no longer true of it.
+    let applies = |found: &Diagnosis| found.learning || run.status.activity != Activity::Stopped;
+    checks.into_iter().filter_map(|check| check(run)).filter(applies).collect()
 }
 
 fn learning(id: &'static str, finding: String, remedy: &'static str) -> Diagnosis {
@@ -126,6 +129,14 @@ fn overfitting(run: &Overview) -> Option<Diagnosis> {
     let finding = format!("The held-out loss has risen from {least:.2} to {last:.2}.");
     (last > 1.1 * least)
         .then(|| learning("overfitting", finding, "Give it more data, or fewer passes or minutes."))
+}
+
+/// A learner writes its status every second, or after every step if those take longer.
+fn silent(run: &Overview) -> Option<Diagnosis> {
+    let seconds = Some(run.silence.as_secs()).filter(|&seconds| run.live && seconds >= 60)?;
+    let finding = format!("The learner is alive, but has reported nothing for {seconds} s.");
+    let remedy = "It may be suspended or hung, or its steps very slow. If it is hung, kill it and repeat its command.";
+    Some(speed("learner_silent", finding, remedy))
 }
 
 fn no_actor(run: &Overview) -> Option<Diagnosis> {

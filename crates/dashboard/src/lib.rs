@@ -8,6 +8,7 @@ mod diagnosis;
 mod guard;
 mod overview;
 mod routes;
+mod summary;
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -18,6 +19,8 @@ use axum::routing::get;
 use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
 use outply_store::Run;
 use tokio::runtime::Runtime;
+
+pub use self::summary::RunSummary;
 
 /// This process's metrics.
 pub struct Metrics(PrometheusHandle);

@@ -11,8 +11,6 @@ const POINTS: u64 = 200;
 const ROWS_PER_POINT: usize = 8;
 /// "Now" is the mean of this many rows, which come about once a second.
 const RECENT_ROWS: usize = 10;
-/// A learner writes its status every second, or after every step if those take longer.
-const SILENCE: Duration = Duration::from_secs(60);
 
 /// A checkpoint's match against the reference.
 #[derive(Serialize)]
@@ -27,7 +25,7 @@ pub struct Rated {
 
 #[derive(Serialize)]
 pub struct Overview {
-    name: String,
+    pub name: String,
     pub status: Status,
     /// Whether a learner is at work on it.
     pub live: bool,
@@ -35,17 +33,24 @@ pub struct Overview {
     pub now: Option<Row>,
     /// By step.
     pub matches: Vec<Rated>,
-    checkpoints: Vec<Entry>,
+    pub checkpoints: Vec<Entry>,
+    /// How long ago the learner last wrote its status.
+    #[serde(skip)]
+    pub silence: Duration,
 }
 
 impl Overview {
     pub fn of(run: &Run) -> Result<Self, StoreError> {
+        // In this order, a learner that ends meanwhile is not taken for one that was killed.
+        let has_learner = run.has_writer();
         let mut status = run.snapshot::<Status>().unwrap_or_default();
-        let is_recent = run.age::<Status>().is_some_and(|age| age < SILENCE);
         let live =
-            is_recent && matches!(status.activity, Activity::Training | Activity::Evaluating);
-        if !live && status.activity != Activity::Finished {
-            status.activity = Activity::Stopped;
+            has_learner && matches!(status.activity, Activity::Training | Activity::Evaluating);
+        if !live {
+            status.workers.iter_mut().for_each(|worker| worker.streams = 0);
+            if status.activity != Activity::Finished {
+                status.activity = Activity::Stopped;
+            }
         }
         let mut checkpoints = run.list()?.entries;
         checkpoints.iter_mut().for_each(|entry| entry.manifest.settings = serde_json::Value::Null);
@@ -61,6 +66,7 @@ impl Overview {
             now: mean(&run.recent_metrics(RECENT_ROWS)?),
             matches: matches(&run.evaluations()?),
             checkpoints,
+            silence: run.age::<Status>().unwrap_or_default(),
         })
     }
 

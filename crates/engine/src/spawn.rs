@@ -12,7 +12,7 @@ use crossbeam_channel::{Sender, bounded};
 pub(crate) enum Group {
     /// A new one. An unknown engine may handle SIGINT itself, or start children that must die too.
     Own,
-    /// This process's, so that job control and accounting cover it. The child ignores SIGINT.
+    /// This process's, so that job control and accounting cover it. The child ignores SIGINT and SIGHUP.
     Callers,
 }
 
@@ -50,6 +50,7 @@ fn tie_to_this_process(command: &mut Command, group: Group) {
         command.pre_exec(move || {
             if group == Group::Callers {
                 libc::signal(libc::SIGINT, libc::SIG_IGN);
+                libc::signal(libc::SIGHUP, libc::SIG_IGN);
             }
             set_parent_process_death_signal(Some(Signal::KILL))?;
             // The parent may have died before the request took effect.

@@ -4,6 +4,7 @@
 //! is written after the files that it lists, so a reader never meets half a checkpoint.
 
 mod background;
+mod catalog;
 
 use std::time::Duration;
 
@@ -12,16 +13,16 @@ use object_store::buffered::BufWriter;
 use object_store::path::Path;
 use object_store::{ClientConfigKey, ObjectStoreExt, RetryConfig};
 use outply_store::{Entry, FORMAT, Run, StoreError};
-use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::runtime::Runtime;
 use tokio_stream::StreamExt;
 
 pub use self::background::BackgroundMirror;
+use self::catalog::Catalog;
 
 const CATALOG: &str = "catalog.json";
 const CHECKPOINT_FILES: [&str; 3] = ["model.safetensors", "optimizer.safetensors", "manifest.json"];
-const RUN_FILES: [&str; 3] = ["config.toml", "evaluations.jsonl", "metrics.jsonl"];
+const RUN_FILES: [&str; 4] = ["run.json", "config.toml", "evaluations.jsonl", "metrics.jsonl"];
 
 /// Why a mirror cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -55,12 +56,6 @@ impl MirrorError {
     pub fn is_bad_input(&self) -> bool {
         matches!(self, Self::Address { .. } | Self::NoCredentials | Self::NoRun(_))
     }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Catalog {
-    format: u32,
-    checkpoints: Vec<Entry>,
 }
 
 /// A folder of a bucket. Every call blocks.
@@ -128,6 +123,10 @@ impl Mirror {
 
     /// The mirrored checkpoints, oldest first.
     pub fn entries(&self) -> Result<Vec<Entry>, MirrorError> {
+        Ok(self.catalog()?.checkpoints)
+    }
+
+    fn catalog(&self) -> Result<Catalog, MirrorError> {
         let file = self.get(CATALOG, |_, _| ()).map_err(|error| match error {
             object_store::Error::NotFound { .. } => MirrorError::NoRun(self.url.clone()),
             object_store::Error::PermissionDenied { .. } => self.failed(format!(
@@ -141,7 +140,7 @@ impl Mirror {
         if catalog.format > FORMAT {
             return Err(self.failed(format!("it has format {}; upgrade outply", catalog.format)));
         }
-        Ok(catalog.checkpoints)
+        Ok(catalog)
     }
 
     /// A checkpoint's model file, which the caller checks against its entry. `progress` is told how many
@@ -155,14 +154,15 @@ impl Mirror {
     ///
     /// Nothing is ever deleted, so the mirror keeps checkpoints that retention has since removed.
     pub fn push(&self, run: &Run) -> Result<Vec<u64>, MirrorError> {
-        let mut catalog = match self.entries() {
-            Err(MirrorError::NoRun(_)) => Vec::new(),
-            entries => entries?,
+        let held = match self.catalog() {
+            Err(MirrorError::NoRun(_)) => Catalog::default(),
+            catalog => catalog?,
         };
         let entries = run.list()?.entries;
-        if reference(&catalog).is_some_and(|theirs| reference(&entries) != Some(theirs)) {
+        if !held.admits(run, &entries)? {
             return Err(self.failed("it holds another run; choose another folder"));
         }
+        let (id, mut catalog) = (run.id().or(held.run), held.checkpoints);
         let mut uploaded = Vec::new();
         catalog.iter_mut().for_each(|entry| entry.best = false);
         for entry in entries {
@@ -194,7 +194,8 @@ impl Mirror {
             self.put(name, &std::fs::read(&path).map_err(|cause| StoreError::Io { path, cause })?)?;
         }
         catalog.sort_by_key(|entry| entry.step);
-        let catalog = serde_json::to_vec(&Catalog { format: FORMAT, checkpoints: catalog });
+        let catalog =
+            serde_json::to_vec(&Catalog { format: FORMAT, run: id, checkpoints: catalog });
         self.put(CATALOG, &catalog.map_err(|error| self.failed(error))?)?;
         Ok(uploaded)
     }
@@ -231,8 +232,4 @@ impl Mirror {
 
 fn in_checkpoint(step: u64, name: &str) -> String {
     format!("checkpoints/{step}/{name}")
-}
-
-fn reference(entries: &[Entry]) -> Option<&str> {
-    outply_store::Selector::Reference.pick(entries).ok().map(|entry| entry.sha256.as_str())
 }

@@ -1,19 +1,15 @@
-//! Model files: safetensors that carry their own architecture and format version.
-
-use std::collections::HashMap;
+//! Reading model files: safetensors that carry their own architecture and format version.
 
 use half::f16;
 use outply_layout::FORMAT;
-use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tch::Tensor;
 
-use crate::{Architecture, Design, Head, Layout, ModelError, download};
+use crate::{Architecture, Design, Head, Layout, ModelError};
 
 /// All metadata is JSON under one key: several keys would be written in a random order.
-const KEY: &str = "outply";
+pub(crate) const KEY: &str = "outply";
 
 /// What a model file says about itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,10 +27,10 @@ pub struct ModelInfo {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
+pub(crate) struct Versioned<T> {
+    pub format: u32,
     #[serde(flatten)]
-    header: T,
+    pub header: T,
 }
 
 impl ModelInfo {
@@ -54,37 +50,6 @@ impl ModelInfo {
     }
 }
 
-/// How a file holds its numbers.
-#[derive(Clone, Copy)]
-pub(crate) enum Encoding {
-    Fp32,
-    /// Half the size, and good to three decimal digits. Only weights on their way to actors have it.
-    Fp16,
-}
-
-impl Encoding {
-    fn dtype(self) -> Dtype {
-        match self {
-            Self::Fp32 => Dtype::F32,
-            Self::Fp16 => Dtype::F16,
-        }
-    }
-
-    fn encode(self, values: &[f32]) -> Vec<u8> {
-        let limit = f16::MAX.to_f32();
-        let half = |value: &f32| f16::from_f32(value.clamp(-limit, limit)).to_le_bytes();
-        match self {
-            Self::Fp32 => values.iter().flat_map(|value| value.to_le_bytes()).collect(),
-            Self::Fp16 => values.iter().flat_map(half).collect(),
-        }
-    }
-}
-
-pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor, encoding: Encoding) -> Vec<u8> {
-    let Layout { architecture, design, head, .. } = layout;
-    write(layout, &ModelInfo { architecture, step, design, head }, &[("", flat)], encoding)
-}
-
 pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelError> {
     let info: ModelInfo = read_header(bytes)?;
     info.layout().check().map_err(ModelError::Invalid)?;
@@ -92,46 +57,7 @@ pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelErr
     Ok((info, values))
 }
 
-/// Writes vectors that are shaped like the parameters, each tensor named by a prefix and its parameter.
-pub fn write_tensors(
-    layout: impl Into<Layout>,
-    header: &impl Serialize,
-    vectors: &[(&str, &Tensor)],
-) -> Vec<u8> {
-    write(layout.into(), header, vectors, Encoding::Fp32)
-}
-
-fn write(
-    layout: Layout,
-    header: &impl Serialize,
-    vectors: &[(&str, &Tensor)],
-    encoding: Encoding,
-) -> Vec<u8> {
-    let (parameters, dtype) = (layout.parameters(), encoding.dtype());
-    let copies: Vec<_> =
-        vectors.iter().map(|(prefix, flat)| (prefix, encoding.encode(&download(flat)))).collect();
-    let mut views = Vec::new();
-    for (prefix, bytes) in &copies {
-        let mut rest = &bytes[..];
-        for parameter in &parameters {
-            let data;
-            (data, rest) = rest.split_at(parameter.size() as usize * dtype.bitsize() / 8);
-            let shape = parameter.shape.iter().map(|&size| size as usize).collect();
-            let view = TensorView::new(dtype, shape, data).expect("the shape fits the data");
-            views.push((format!("{prefix}{}", parameter.name), view));
-        }
-    }
-    let format = match (layout.design, layout.head) {
-        (Design::Attention, Head::Moves) => 1,
-        (Design::Sparse, _) => 3,
-        _ => 2,
-    };
-    let header = serde_json::to_string(&Versioned { format, header });
-    let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
-    safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")
-}
-
-/// Reads what [`write_tensors`] wrote: the header, and a flat vector for each prefix.
+/// Reads what `write_tensors` wrote: the header, and a flat vector for each prefix.
 pub fn read_tensors<H: DeserializeOwned, const N: usize>(
     bytes: &[u8],
     layout: impl Into<Layout>,

@@ -1,7 +1,18 @@
-//! Sharing work among as many threads as libtorch is given.
+//! Sharing work among as many threads as `use_threads` has allowed.
 
 use rayon::prelude::*;
 
+#[cfg(not(feature = "libtorch"))]
+thread_local! {
+    pub static THREADS: std::cell::Cell<usize> = const { std::cell::Cell::new(1) };
+}
+
+#[cfg(not(feature = "libtorch"))]
+pub fn threads() -> usize {
+    THREADS.get()
+}
+
+#[cfg(feature = "libtorch")]
 pub fn threads() -> usize {
     tch::get_num_threads().max(1) as usize
 }

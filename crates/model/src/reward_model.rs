@@ -3,7 +3,11 @@
 use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game};
 
-use crate::{Compute, Example, Head, ModelError, Policy, Weights};
+#[cfg(not(feature = "libtorch"))]
+use crate::LoadError;
+#[cfg(feature = "libtorch")]
+use crate::ModelError as LoadError;
+use crate::{Compute, Example, Head, Policy};
 
 /// A Bradley-Terry score has no unit. A lead of 1, which is odds of e to 1, is taken as a pawn.
 const CP_PER_UNIT: f32 = 100.0;
@@ -13,8 +17,8 @@ pub struct RewardModel(Policy);
 
 impl RewardModel {
     /// Reads a model file.
-    pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, ModelError> {
-        Ok(Self(Weights::from_safetensors(bytes)?.expect(Head::Value)?.on(compute)))
+    pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, LoadError> {
+        Policy::with_head(bytes, Head::Value, compute).map(Self)
     }
 
     /// A score for the mover of each legal move. Only differences within a position mean anything.

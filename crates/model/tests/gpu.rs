@@ -66,6 +66,7 @@ fn a_duplicate_shares_its_weights() {
 
 /// NVRTC compiles without a driver, but not without its builtins.
 #[test]
+#[ignore = "needs libtorch with CUDA"]
 #[allow(unsafe_code)]
 fn the_cuda_libraries_load_and_nvrtc_compiles_a_kernel() {
     type Text = *const c_char;

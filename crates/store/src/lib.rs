@@ -17,7 +17,7 @@ mod writer;
 
 pub use catalog::{Entry, Estimate, Selector, best, catalog};
 pub use deprecated::*;
-pub use disk::{replace_file, sha256};
+pub use disk::{replace_file, resolve, sha256};
 pub use error::StoreError;
 pub use records::{
     Endpoints, Evaluation, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,

@@ -211,3 +211,10 @@ pub struct Endpoints {
     /// The learner's process, which tells this file from one that a killed learner left.
     pub pid: u32,
 }
+
+/// `run.json`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pub format: u32,
+    pub id: String,
+}

@@ -1,15 +1,21 @@
 //! Reading a run, which is safe while its learner writes.
 
+use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::disk::parse;
 use crate::error::at;
+use crate::records::Identity;
 use crate::{
-    Endpoints, Entry, Evaluation, Fingerprint, Manifest, Row, Snapshot, StoreError, journal,
+    Endpoints, Entry, Evaluation, Fingerprint, GameSamples, GroupSamples, Manifest, Row, Snapshot,
+    Status, StoreError, journal,
 };
 
 pub(crate) const CONFIG: &str = "config.toml";
+pub(crate) const IDENTITY: &str = "run.json";
+pub(crate) const LOCK: &str = "learner.lock";
+pub(crate) const DAMAGED: &str = "damaged";
 pub(crate) const ENDPOINTS: &str = "endpoints.json";
 pub(crate) const METRICS: &str = "metrics.jsonl";
 pub(crate) const EVALUATIONS: &str = "evaluations.jsonl";
@@ -33,12 +39,59 @@ pub struct Listing {
 }
 
 impl Run {
-    /// The run at `root`.
+    /// The run at `root`. One that has lost its `config.toml` is known by its checkpoints.
     pub fn open(root: &Path) -> Result<Self, StoreError> {
-        if !root.join(CONFIG).is_file() {
-            return Err(StoreError::NotARun(root.into()));
+        let run = Self { root: root.into() };
+        let has_manifest = |step: u64| run.checkpoint(step).0.join(MANIFEST).is_file();
+        if run.config_path().is_file()
+            || run.steps().is_ok_and(|all| all.into_iter().any(has_manifest))
+        {
+            return Ok(run);
         }
-        Ok(Self { root: root.into() })
+        Err(StoreError::NotARun(root.into()))
+    }
+
+    /// The run that keeps a file of its own at `path`, or would. Links must have been resolved.
+    pub fn owning(path: &Path) -> Option<Self> {
+        const FILES: [&str; 9] = [
+            CONFIG,
+            IDENTITY,
+            LOCK,
+            ENDPOINTS,
+            METRICS,
+            EVALUATIONS,
+            Status::FILE,
+            GroupSamples::FILE,
+            GameSamples::FILE,
+        ];
+        path.ancestors().skip(1).find_map(|root| {
+            let inside: Vec<_> =
+                path.strip_prefix(root).ok()?.iter().map(|it| it.to_str()).collect();
+            let is_own = match inside[..] {
+                [Some(name)] => FILES.contains(&name),
+                [Some(CHECKPOINTS), Some(step), ..] => step.parse::<u64>().is_ok(),
+                [Some(DAMAGED | "tensorboard" | "cluster"), ..] => true,
+                _ => false,
+            };
+            Self::open(root).ok().filter(|_| is_own && root.join(CHECKPOINTS).is_dir())
+        })
+    }
+
+    /// What tells it from every other run. A run of an earlier release gets one when it next resumes.
+    pub fn id(&self) -> Option<String> {
+        let path = self.root.join(IDENTITY);
+        parse(&path, &std::fs::read(&path).ok()?).ok().map(|Identity { id, .. }| id)
+    }
+
+    /// Whether a process holds its lock. A learner does until it ends, however it ends.
+    pub fn has_writer(&self) -> bool {
+        File::open(self.root.join(LOCK))
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Whether a checkpoint of this step was found damaged, so that the step has been trained again.
+    pub fn has_set_aside(&self, step: u64) -> bool {
+        self.root.join(DAMAGED).join(format!("{step}.1")).exists()
     }
 
     /// Its directory.

@@ -4,12 +4,19 @@ use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use crate::disk::{SCRAP, replace_file, sync_folder};
 use crate::error::at;
-use crate::run::{CHECKPOINTS, ENDPOINTS, EVALUATIONS, MANIFEST, METRICS, MODEL, OPTIMIZER};
+use crate::records::Identity;
+use crate::run::{
+    CHECKPOINTS, DAMAGED, ENDPOINTS, EVALUATIONS, IDENTITY, LOCK, MANIFEST, METRICS, MODEL,
+    OPTIMIZER,
+};
 use crate::tensorboard::Events;
 use crate::{Endpoints, Evaluation, Listing, Manifest, Row, Run, Snapshot, StoreError, journal};
+
+const LOCK_WAIT: Duration = Duration::from_millis(500);
 
 /// The right to change a run. The system takes it back when the process ends, however it ends.
 #[derive(Debug)]
@@ -24,8 +31,15 @@ impl Writer {
     /// Creates the directory if need be, and locks it.
     pub fn lock(root: &Path) -> Result<Self, StoreError> {
         fs::create_dir_all(root.join(CHECKPOINTS)).map_err(at(root))?;
-        let path = root.join("learner.lock");
+        let path = root.join(LOCK);
         let lock = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
+        // `Run::has_writer` holds the lock for an instant.
+        let began = Instant::now();
+        while matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
+            && began.elapsed() < LOCK_WAIT
+        {
+            std::thread::sleep(LOCK_WAIT / 50);
+        }
         match lock.try_lock() {
             Ok(()) => {
                 Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock })
@@ -87,7 +101,7 @@ impl Writer {
     }
 
     fn set_aside(&self, step: u64, error: &StoreError) -> Result<(), StoreError> {
-        let folder = self.run.root().join("damaged");
+        let folder = self.run.root().join(DAMAGED);
         fs::create_dir_all(&folder).map_err(at(&folder))?;
         let mut places = (1..).map(|copy| folder.join(format!("{step}.{copy}")));
         let place = places.find(|place| !place.exists()).expect("the names never run out");
@@ -96,8 +110,13 @@ impl Writer {
         Ok(())
     }
 
-    /// Stores the resolved configuration.
+    /// Stores the resolved configuration, and gives the run an identity if it has none.
     pub fn write_config(&self, toml: &str) -> Result<(), StoreError> {
+        if self.run.id().is_none() {
+            let identity =
+                Identity { format: crate::FORMAT, id: hex::encode(rand::random::<[u8; 16]>()) };
+            replace_file(&self.run.root().join(IDENTITY), &pretty(&identity))?;
+        }
         replace_file(&self.run.config_path(), toml.as_bytes())
     }
 

@@ -1,5 +1,9 @@
 # Built from the project's Dockerfile, and pushed to where the cluster can pull it.
 image: outply:0.1.0
+# Actors and evaluators run outply-worker, which plays only the sparse design. `cluster up` sets this.
+lightWorkers: false
+# The Dockerfile's target `worker`, without libtorch, for light workers. If empty, they use `image`.
+workerImage: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -8,6 +12,8 @@ config: |
   minutes = 60
 # Generated once if empty.
 token: ""
+# Serves gRPC over TLS, with a certificate that is generated once and that the workers pin.
+tls: false
 # s3://BUCKET/FOLDER. Give the learner its AWS_ variables through learner.envFrom.
 mirror: ""
 # How long workers wait for a learner that is pending or restarting.
@@ -17,8 +23,10 @@ patienceSeconds: 1800
 storage:
   size: 20Gi
   className: ""
+  accessMode: ReadWriteOnce
 
 # Each role also takes nodeSelector, tolerations, affinity, envFrom, volumes and volumeMounts.
+# A worker's memory, if empty, is 1280Mi and another 256Mi for each Stockfish that it may run.
 learner:
   gpus: 1
   cpus: 4
@@ -26,13 +34,14 @@ learner:
 actor:
   count: 4
   cpus: 4
-  memory: 2Gi
+  memory: ""
 evaluator:
   count: 1
   cpus: 2
-  memory: 2Gi
+  memory: ""
 
-# Serves the volume once the learner has finished, for its charts and downloads.
+# Serves the run's charts and downloads. A ReadWriteOnce volume belongs to one node at a time, so with one this
+# starts only when the release is upgraded after the learner has ended.
 dashboard:
   enabled: false
   cpus: 1

@@ -48,6 +48,7 @@ impl Learner {
         if let Some(weights) = &first {
             config.set_layout(weights.layout());
         }
+        crate::memory::check(config.layout(), compute)?;
         if let Some(Err(cause)) =
             models.reward_model.map(|file| RewardModel::from_safetensors(file, compute))
         {

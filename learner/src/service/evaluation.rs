@@ -44,7 +44,7 @@ impl Service {
         mut incoming: Streaming<FromEvaluator>,
         outbox: &Outbox<ToEvaluator>,
     ) -> Result<(), Status> {
-        let hello = greet(async {
+        let hello = greet(&self.0.config, async {
             Ok(match receive(&mut incoming).await?.message {
                 Some(from_evaluator::Message::Hello(hello)) => Some(hello),
                 _ => None,

@@ -9,6 +9,7 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
+use outply_model::Design;
 use outply_proto::wire::checkpoints_server::CheckpointsServer;
 use outply_proto::wire::evaluation_server::EvaluationServer;
 use outply_proto::wire::training_server::TrainingServer;
@@ -137,6 +138,7 @@ fn refuse(reason: &'static str, status: Status) -> Status {
 
 /// Checks a stream's first message.
 async fn greet(
+    config: &Config,
     first: impl Future<Output = Result<Option<wire::Hello>, Status>>,
 ) -> Result<wire::Hello, Status> {
     let hello = tokio::time::timeout(HELLO_TIMEOUT, first).await.unwrap_or(Ok(None))?;
@@ -149,6 +151,11 @@ async fn greet(
             hello.protocol
         );
         return Err(refuse("protocol", Status::failed_precondition(why)));
+    }
+    if hello.sparse_only && config.layout().design != Design::Sparse {
+        let why = "its network is a transformer, and outply-worker runs only the sparse design; \
+                   give the same arguments to the `outply` binary";
+        return Err(refuse("design", Status::failed_precondition(why)));
     }
     Ok(hello)
 }

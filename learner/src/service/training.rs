@@ -43,7 +43,7 @@ async fn converse(
     mut incoming: Streaming<FromActor>,
     outbox: &Outbox<ToActor>,
 ) -> Result<(), Status> {
-    let hello = greet(async {
+    let hello = greet(&backend.config, async {
         Ok(match receive(&mut incoming).await?.message {
             Some(from_actor::Message::Hello(hello)) => Some(hello),
             _ => None,

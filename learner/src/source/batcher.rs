@@ -11,6 +11,8 @@ use crate::{Config, LearnerError};
 const MAX_DROPPED_BATCHES: usize = 16;
 /// This many flat groups in a row mean that the policy can learn nothing more.
 const MAX_FLAT_STREAK: usize = 20_000;
+/// This many are worth a warning.
+const LONG_FLAT_STREAK: usize = 1000;
 
 pub struct Batcher {
     settings: outply_config::Grpo,
@@ -65,6 +67,12 @@ impl Batcher {
         context.counts.flat_groups += 1;
         self.dropped.push(group.id);
         self.flat_streak += 1;
+        if self.flat_streak == LONG_FLAT_STREAK {
+            tracing::warn!(
+                "the last {LONG_FLAT_STREAK} groups were all flat, so no step is being taken; after \
+                 {MAX_FLAT_STREAK} in a row, the run saves and stops"
+            );
+        }
         if self.flat_streak >= MAX_FLAT_STREAK {
             return Err(LearnerError::Stuck(format!(
                 "the last {MAX_FLAT_STREAK} groups were all flat, so nothing is left to learn from; raise \

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use crate::{Fault, Finding, device};
 
-/// The release that tch is built against.
-const LIBTORCH_VERSION: &str = "2.11";
+/// The header of the libtorch that this was built against.
+const BUILT_AGAINST: &str =
+    include_str!(concat!(env!("OUTPLY_LIBTORCH_LIB"), "/../include/torch/headeronly/version.h"));
 
 /// Looks at the library that the loader really chose, which `LD_LIBRARY_PATH` can change.
 pub fn check_library() -> Finding {
@@ -14,10 +15,11 @@ pub fn check_library() -> Finding {
     let loaded =
         maps.lines().find_map(|line| line[line.find('/')?..].strip_suffix("/libtorch_cpu.so"));
     let directory = Path::new(loaded.unwrap_or(env!("OUTPLY_LIBTORCH_LIB")));
+    let wanted = version(BUILT_AGAINST, &["MAJOR", "MINOR"]).unwrap_or_default();
     // A deployed copy may have no headers, and so no version to read.
     let found = match header_version(directory) {
-        Some(version) if !version.starts_with(&format!("{LIBTORCH_VERSION}.")) => {
-            let detail = format!("{} is {version}, not {LIBTORCH_VERSION}", directory.display());
+        Some(version) if !version.starts_with(&format!("{wanted}.")) => {
+            let detail = format!("{} is {version}, not {wanted}", directory.display());
             return Err(Fault::new(detail, REMEDY));
         }
         Some(version) => format!("{version} in {}", directory.display()),
@@ -31,9 +33,13 @@ fn header_version(lib: &Path) -> Option<String> {
     let header = ["headeronly", "csrc/api/include/torch"].iter().find_map(|folder| {
         std::fs::read_to_string(lib.join(format!("../include/torch/{folder}/version.h"))).ok()
     })?;
+    version(&header, &["MAJOR", "MINOR", "PATCH"])
+}
+
+fn version(header: &str, parts: &[&str]) -> Option<String> {
     let part = |name| {
         let prefix = format!("#define TORCH_VERSION_{name} ");
         header.lines().find_map(|line| line.strip_prefix(&prefix))
     };
-    Some(format!("{}.{}.{}", part("MAJOR")?, part("MINOR")?, part("PATCH")?))
+    Some(parts.iter().map(part).collect::<Option<Vec<_>>>()?.join("."))
 }

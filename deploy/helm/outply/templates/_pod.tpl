@@ -6,10 +6,15 @@ app.kubernetes.io/instance: {{ .root.Release.Name | quote }}
 app.kubernetes.io/component: {{ .role }}
 {{- end }}
 
-{{/* Also takes the container's `args`, its `restart` policy, and `hasRun` to mount the run's volume. */}}
+{{/*
+Also takes the container's `args`, its `restart` policy, `hasRun` to mount the run's volume, and for a worker its
+count of `engines`.
+*/}}
 {{- define "outply.pod" -}}
 {{- $own := index .root.Values .role -}}
 {{- $name := .root.Release.Name -}}
+{{- $isLight := and .engines .root.Values.lightWorkers -}}
+{{- $memory := $own.memory | default (printf "%dMi" (add 1280 (mul 256 (.engines | default 0)))) -}}
 metadata:
   labels: {{- include "outply.labels" . | nindent 4 }}
   {{- if ne .role "dashboard" }}
@@ -35,7 +40,10 @@ spec:
     seccompProfile: {type: RuntimeDefault}
   containers:
     - name: {{ .role }}
-      image: {{ .root.Values.image | quote }}
+      image: {{ and $isLight .root.Values.workerImage | default .root.Values.image | quote }}
+      {{- if $isLight }}
+      command: [outply-worker]
+      {{- end }}
       imagePullPolicy: {{ .root.Values.imagePullPolicy }}
       args: {{ concat (list .role "--token-file=/etc/outply/secret/token" "--http=0.0.0.0:7401") .args | toJson }}
       envFrom: {{ $own.envFrom | default list | toJson }}
@@ -48,9 +56,9 @@ spec:
       readinessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5}
       livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 10, failureThreshold: 6}
       resources:
-        requests: {cpu: {{ $own.cpus | quote }}, memory: {{ $own.memory | quote }}}
+        requests: {cpu: {{ $own.cpus | quote }}, memory: {{ $memory | quote }}}
         limits:
-          memory: {{ $own.memory | quote }}
+          memory: {{ $memory | quote }}
           {{- if $own.gpus }}
           nvidia.com/gpu: {{ $own.gpus | quote }}
           {{- end }}
@@ -69,7 +77,12 @@ spec:
         - {{ toJson . }}
         {{- end }}
   volumes:
-    - {name: secret, secret: {secretName: {{ $name | quote }}}}
+    - name: secret
+      secret:
+        secretName: {{ $name | quote }}
+        {{- if and .root.Values.tls (ne .role "learner") }}
+        items: [{key: token, path: token}, {key: certificate, path: certificate}]
+        {{- end }}
     - {name: scratch, emptyDir: {}}
     {{- if .hasRun }}
     - {name: run, persistentVolumeClaim: {claimName: {{ $name | quote }}}}
@@ -81,7 +94,7 @@ spec:
 {{- end }}
 
 {{/*
-A Job of `count` pods that ends when the run does. A Job's pods cannot be changed, so it is named after
+A Job of `count` pods that ends when the run does, or after so many `failures`. A Job's pods cannot be changed, so it is named after
 them: new settings replace the Job, and a new count only scales it.
 */}}
 {{- define "outply.job" -}}
@@ -93,11 +106,22 @@ metadata:
   labels: {{- include "outply.labels" . | nindent 4 }}
 spec:
   parallelism: {{ .count }}
-  backoffLimit: 1000
+  # A worker without a learner fails once its patience is spent, so this also bounds how long it outlives the run.
+  backoffLimit: {{ .failures }}
   podFailurePolicy:
     rules:
       # Pre-emption is no failure. Status 2 is bad input, which another try would not mend.
       - {action: Ignore, onPodConditions: [{type: DisruptionTarget, status: "True"}]}
       - {action: FailJob, onExitCodes: {operator: In, values: [2]}}
   template: {{- $pod | nindent 4 }}
+{{- end }}
+
+{{/* The learner's Job. It takes only the chart's root. */}}
+{{- define "outply.learnerJob" -}}
+{{- $args := list "--run=/data/run" "--config=/etc/outply/config/config.toml" "--listen=0.0.0.0:7400" (printf "--threads=%d" (int .Values.learner.cpus)) -}}
+{{- /* On `auto`, a learner that cannot use its GPU would train on the CPU. */ -}}
+{{- if and .Values.learner.gpus (not (regexMatch "(?m)^device *= *.(cuda|cpu)" .Values.config)) }}{{ $args = append $args "--device=cuda" }}{{ end -}}
+{{- with .Values.mirror }}{{ $args = append $args (printf "--mirror=%s" .) }}{{ end -}}
+{{- if .Values.tls }}{{ $args = concat $args (list "--tls-cert=/etc/outply/secret/certificate" "--tls-key=/etc/outply/secret/key") }}{{ end -}}
+{{ include "outply.job" (dict "root" . "role" "learner" "args" $args "count" 1 "failures" 10 "hasRun" true) }}
 {{- end }}

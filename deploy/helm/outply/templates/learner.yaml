@@ -1,9 +1,5 @@
 {{- $own := dict "root" . "role" "learner" -}}
-{{- $args := list "--run=/data/run" "--config=/etc/outply/config/config.toml" "--listen=0.0.0.0:7400" (printf "--threads=%d" (int .Values.learner.cpus)) -}}
-{{- /* On `auto`, a learner that cannot use its GPU would train on the CPU. */ -}}
-{{- if and .Values.learner.gpus (not (regexMatch "(?m)^device *= *.(cuda|cpu)" .Values.config)) }}{{ $args = append $args "--device=cuda" }}{{ end -}}
-{{- with .Values.mirror }}{{ $args = append $args (printf "--mirror=%s" .) }}{{ end -}}
-{{ include "outply.job" (merge (dict "args" $args "count" 1 "hasRun" true) $own) }}
+{{ include "outply.learnerJob" . }}
 ---
 apiVersion: v1
 kind: Service
@@ -32,7 +28,7 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
 spec:
-  accessModes: [ReadWriteOnce]
+  accessModes: [{{ .Values.storage.accessMode }}]
   {{- with .Values.storage.className }}
   storageClassName: {{ quote . }}
   {{- end }}

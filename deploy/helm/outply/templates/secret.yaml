@@ -1,8 +1,13 @@
-{{- $kept := dig "data" "token" "" (lookup "v1" "Secret" .Release.Namespace .Release.Name | default dict) -}}
+{{- $kept := dig "data" dict (lookup "v1" "Secret" .Release.Namespace .Release.Name | default dict) -}}
 apiVersion: v1
 kind: Secret
 metadata:
   name: {{ .Release.Name | quote }}
   labels: {{- include "outply.labels" (dict "root" . "role" "learner") | nindent 4 }}
 data:
-  token: {{ .Values.token | toString | b64enc | default $kept | default (randAlphaNum 48 | b64enc) | quote }}
+  token: {{ .Values.token | toString | b64enc | default $kept.token | default (randAlphaNum 48 | b64enc) | quote }}
+  {{- if .Values.tls }}
+  {{- $made := genSelfSignedCert .Release.Name nil (list .Release.Name) 3650 }}
+  certificate: {{ $kept.certificate | default (b64enc $made.Cert) | quote }}
+  key: {{ $kept.key | default (b64enc $made.Key) | quote }}
+  {{- end }}

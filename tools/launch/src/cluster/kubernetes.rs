@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::command::CommandLine;
 use super::report::{Job, Report};
-use super::settings::{ClusterSettings, Kubernetes};
+use super::settings::{ClusterSettings, Kubernetes, suits_light_worker};
 use crate::LaunchError;
 
 macro_rules! chart {
@@ -65,6 +65,8 @@ pub fn up(
         "config": toml::to_string(&settings.config)?,
         "mirror": cluster.mirror.as_deref().unwrap_or_default(),
         "patienceSeconds": cluster.patience_seconds,
+        "tls": cluster.tls,
+        "lightWorkers": suits_light_worker(settings),
         "learner": { "gpus": cluster.learner_gpus, "cpus": cluster.learner_cpus },
         "actor": { "count": cluster.actors, "cpus": cluster.actor_cpus },
         "evaluator": { "count": cluster.evaluators, "cpus": cluster.evaluator_cpus },
@@ -93,8 +95,22 @@ pub fn up(
         .map(|token| String::from_utf8_lossy(token.expose()).into_owned())
         .unwrap_or_default()
         .into();
+    let finished = clear_ended_jobs(&name, &cluster.kubernetes)?;
     install.run(&values.to_string())?;
     let kubectl = command("kubectl", &cluster.kubernetes);
+    if let Some(learner) = finished
+        && jobs(&name, &cluster.kubernetes)?.iter().any(|job| job.id == learner)
+    {
+        report.notes = vec![
+            format!(
+                "Release {name} has finished its run, so nothing was started. More minutes or steps go on with it."
+            ),
+            format!(
+                "With the value dashboard.enabled: {kubectl} port-forward service/{name}-dashboard 7401"
+            ),
+        ];
+        return Ok(report);
+    }
     report.notes = vec![
         format!("Release {name} is installed."),
         format!(
@@ -108,12 +124,38 @@ pub fn up(
             "Token:   {kubectl} get secret {name} --output='jsonpath={{.data.token}}' | base64 --decode"
         ),
     ];
+    report.notes.extend(cluster.tls.then(|| format!(
+        "--tls-ca: {kubectl} get secret {name} --output='jsonpath={{.data.certificate}}' | base64 --decode"
+    )));
     Ok(report)
 }
 
-pub fn status(run: &Path, cluster: &ClusterSettings) -> Result<Report, LaunchError> {
-    let name = release(run)?;
-    let get = command("kubectl", &cluster.kubernetes).with([
+/// A Job that has ended never starts again, and Helm would leave it as it is. So they are deleted, for Helm
+/// to make anew, unless the learner has finished the run. Then its Job is returned.
+fn clear_ended_jobs(name: &str, place: &Kubernetes) -> Result<Option<String>, LaunchError> {
+    let jobs = match jobs(name, place) {
+        Err(missing) if missing.is_bad_input() => {
+            tracing::warn!(
+                "kubectl is not on PATH, so a Job that has failed cannot be started again"
+            );
+            return Ok(None);
+        }
+        jobs => jobs?,
+    };
+    let is_complete = |job: &Job| ["Complete", "SuccessCriteriaMet"].contains(&&*job.state);
+    if let Some(learner) = jobs.iter().find(|job| job.role == "learner" && is_complete(job)) {
+        return Ok(Some(learner.id.clone()));
+    }
+    let has_failed = |job: &Job| ["Failed", "FailureTarget"].contains(&&*job.state);
+    for job in jobs.iter().filter(|job| is_complete(job) || has_failed(job)) {
+        tracing::info!("the {}'s Job has ended ({}), and is started again", job.role, job.state);
+        command("kubectl", place).with(["delete", "job", &job.id]).run("")?;
+    }
+    Ok(None)
+}
+
+fn jobs(name: &str, place: &Kubernetes) -> Result<Vec<Job>, LaunchError> {
+    let get = command("kubectl", place).with([
         "get",
         "jobs",
         "--output=json",
@@ -141,7 +183,12 @@ pub fn status(run: &Path, cluster: &ClusterSettings) -> Result<Report, LaunchErr
             ),
         }
     };
-    let jobs: Vec<Job> = listed["items"].as_array().into_iter().flatten().map(job).collect();
+    Ok(listed["items"].as_array().into_iter().flatten().map(job).collect())
+}
+
+pub fn status(run: &Path, cluster: &ClusterSettings) -> Result<Report, LaunchError> {
+    let name = release(run)?;
+    let jobs = jobs(&name, &cluster.kubernetes)?;
     let notes = jobs
         .is_empty()
         .then(|| format!("Release {name} has no jobs in this namespace."))

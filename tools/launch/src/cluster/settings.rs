@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use outply_layout::DeviceChoice;
+use outply_config::Settings;
+use outply_layout::{Design, DeviceChoice};
 use serde::Deserialize;
 
 use crate::LaunchError;
@@ -19,6 +20,7 @@ pub struct ClusterSettings {
     pub evaluator_cpus: usize,
     pub patience_seconds: u32,
     pub mirror: Option<String>,
+    pub tls: bool,
     pub slurm: Slurm,
     pub kubernetes: Kubernetes,
 }
@@ -34,6 +36,7 @@ impl Default for ClusterSettings {
             evaluator_cpus: 1,
             patience_seconds: 1800,
             mirror: None,
+            tls: false,
             slurm: Slurm::default(),
             kubernetes: Kubernetes::default(),
         }
@@ -47,16 +50,32 @@ pub struct Slurm {
     pub worker_options: Vec<String>,
     pub host: Option<String>,
     pub engine: Option<PathBuf>,
+    pub prologue: Option<String>,
+}
+
+/// The last value that `options` give an option of `sbatch`, in any of its spellings.
+pub fn sbatch_option<'a>(
+    options: &'a [String],
+    long: &str,
+    short: Option<&str>,
+) -> Option<&'a str> {
+    let value = |(at, option): (usize, &'a String)| {
+        if option == long || Some(&**option) == short {
+            return options.get(at + 1).map(String::as_str);
+        }
+        let joined = option.strip_prefix(long).and_then(|rest| rest.strip_prefix('='));
+        joined.or_else(|| option.strip_prefix(short?))
+    };
+    options.iter().enumerate().rev().find_map(value)
 }
 
 impl Slurm {
     /// Whether `learner_options` ask for a GPU themselves, as they must to name its type.
     pub fn reserves_gpu(&self) -> bool {
-        let options = self.learner_options.join(" ").replace("--gres ", "--gres=");
-        options.split(' ').any(|option| match option.strip_prefix("--gres=") {
-            Some(resources) => resources.split(',').any(|resource| resource.starts_with("gpu")),
-            None => option.starts_with("--gpus") || option.starts_with("-G"),
-        })
+        let resources = sbatch_option(&self.learner_options, "--gres", None).unwrap_or_default();
+        let is_gpus = |option: &String| option.starts_with("--gpus") || option.starts_with("-G");
+        resources.split(',').any(|resource| resource.starts_with("gpu"))
+            || self.learner_options.iter().any(is_gpus)
     }
 }
 
@@ -131,4 +150,11 @@ impl ClusterSettings {
     pub fn engines(&self) -> usize {
         (self.actor_cpus - 1).max(1)
     }
+}
+
+/// Whether `outply-worker` can run every network that the run's workers will be sent.
+pub fn suits_light_worker(Settings { config, is_design_unknown, .. }: &Settings) -> bool {
+    !is_design_unknown
+        && config.layout().design == Design::Sparse
+        && config.scoring.reward_model.is_none()
 }

@@ -1,6 +1,7 @@
 //! Every role on this machine, each in a process of its own.
 
-mod processes;
+mod process;
+mod supervised;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -9,9 +10,10 @@ use std::time::Duration;
 
 use outply_config::{Method, Settings};
 use outply_learner::Summary;
-use outply_store::Run;
+use outply_store::{Endpoints, Run, Status};
 
-use self::processes::Processes;
+use self::process::{Launch, Process};
+use self::supervised::Supervised;
 use crate::{CoreShares, LaunchError};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -40,54 +42,99 @@ impl LocalRun {
         CoreShares::new(actors, &settings.config).fleet().warn(&settings.config);
     }
 
-    /// Runs until the learner ends, a worker fails or `stop` is raised.
+    /// Runs until the learner ends or `stop` is raised. A role that dies is started again, and only a fault
+    /// that repeats is an error. However it ends, the learner saves first.
     pub fn run(&self, stop: &AtomicBool) -> Result<Summary, LaunchError> {
-        let Settings { run, config, .. } = &self.settings;
-        let mut flags =
-            vec![flag("run", run), flag("listen", &self.listen), flag("http", &self.http)];
-        flags.extend(self.mirror.iter().map(|url| flag("mirror", url)).chain(self.token_flag()));
-        let settings_line = serde_json::to_string(&toml::to_string(config)?)?;
-
-        let (mut processes, shares) = (Processes::default(), CoreShares::new(self.actors, config));
-        let learner = processes.start_learner(&flags, &settings_line)?;
-        let mut has_workers = false;
-        while !stop.load(Ordering::Relaxed) && processes.all_is_well()? {
-            if !has_workers
-                && let Ok(endpoints) = Run::open(run).and_then(|run| run.endpoints())
-                && endpoints.pid == learner
-            {
-                self.start_workers(&mut processes, &shares, &endpoints.grpc)?;
-                has_workers = true;
-            }
-            std::thread::sleep(POLL_INTERVAL);
-        }
-        processes.finish()
+        let (mut learner, mut workers) = (self.learner()?, Vec::new());
+        let supervised = self.supervise(&mut learner, &mut workers, stop);
+        workers.iter_mut().filter_map(Supervised::process).for_each(Process::ask_to_stop);
+        let printed = learner.finish();
+        Ok(serde_json::from_str(&supervised.and(printed)?)?)
     }
 
-    fn start_workers(
+    fn supervise(
         &self,
-        processes: &mut Processes,
-        shares: &CoreShares,
-        url: &str,
+        learner: &mut Supervised,
+        workers: &mut Vec<Supervised>,
+        stop: &AtomicBool,
     ) -> Result<(), LaunchError> {
-        let mut common = vec![flag("learner", url)];
-        common.extend(
-            self.stockfish.iter().map(|path| flag("engine", path)).chain(self.token_flag()),
-        );
-        for number in 0..shares.actors {
+        // The process of the learner that the workers were started for.
+        let mut served = None;
+        while !stop.load(Ordering::Relaxed) {
+            learner.poll()?;
+            if learner.is_done() {
+                break;
+            }
+            let pid = learner.process().map(|process| process.id());
+            if pid != served {
+                // A learner that has gone back to a checkpoint may need workers that had finished.
+                workers.iter_mut().filter_map(Supervised::process).for_each(Process::ask_to_stop);
+                workers.clear();
+                let endpoints = Run::open(&self.settings.run).and_then(|run| run.endpoints());
+                if let Some(endpoints) = endpoints.ok().filter(|found| Some(found.pid) == pid) {
+                    learner.launch.flags = self.learner_flags(Some(&endpoints));
+                    (*workers, served) = (self.workers(&endpoints.grpc), pid);
+                }
+            }
+            workers.iter_mut().try_for_each(Supervised::poll)?;
+            std::thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
+    }
+
+    fn learner(&self) -> Result<Supervised, LaunchError> {
+        let Settings { run, config, .. } = self.settings.clone();
+        let settings_line = Some(serde_json::to_string(&toml::to_string(&config)?)?);
+        let launch = Launch { role: "learner", flags: self.learner_flags(None), settings_line };
+        // Only what it has saved counts as work, or one that always dies before a checkpoint would never end.
+        let saved = move || Some(Run::open(&run).ok()?.list().ok()?.entries.last()?.step + 1);
+        Ok(Supervised::new(launch, move || saved().unwrap_or(0)))
+    }
+
+    /// A learner takes the ports of the one `before` it, so that open pages and outside workers find it.
+    fn learner_flags(&self, before: Option<&Endpoints>) -> Vec<OsString> {
+        let address = |asked: &str, url: Option<&String>| {
+            let parts = asked.rsplit_once(':').zip(url.and_then(|url| url.rsplit_once(':')));
+            parts.map_or(asked.into(), |((host, _), (_, port))| format!("{host}:{port}"))
+        };
+        let mut flags = vec![
+            flag("run", &self.settings.run),
+            flag("listen", address(&self.listen, before.map(|before| &before.grpc))),
+            flag("http", address(&self.http, before.map(|before| &before.http))),
+        ];
+        flags.extend(self.mirror.iter().map(|url| flag("mirror", url)).chain(self.token_flag()));
+        flags
+    }
+
+    fn workers(&self, url: &str) -> Vec<Supervised> {
+        let shares = CoreShares::new(self.actors, &self.settings.config);
+        let actor = |number: usize| {
             let own = [
-                flag("name", format!("local-{}", number + 1)),
                 flag("engines", shares.engines.to_string()),
                 flag("device", shares.actor_device(number).to_string()),
             ];
-            processes.start_worker("actor", &[&common[..], &own].concat())?;
-        }
+            self.worker("actor", format!("local-{}", number + 1), url, &own)
+        };
         // A reward model plays no games.
-        if self.settings.config.method != Method::RewardModel {
-            let own = [flag("name", "local"), flag("device", shares.worker_device.to_string())];
-            processes.start_worker("evaluator", &[&common[..], &own].concat())?;
-        }
-        Ok(())
+        let evaluator = (self.settings.config.method != Method::RewardModel).then(|| {
+            let own = [flag("device", shares.worker_device.to_string())];
+            self.worker("evaluator", "local".into(), url, &own)
+        });
+        (0..shares.actors).map(actor).chain(evaluator).collect()
+    }
+
+    fn worker(&self, role: &'static str, name: String, url: &str, own: &[OsString]) -> Supervised {
+        let mut flags = [&[flag("learner", url), flag("name", &name)], own].concat();
+        flags.extend(
+            self.stockfish.iter().map(|path| flag("engine", path)).chain(self.token_flag()),
+        );
+        let run = self.settings.run.clone();
+        let delivered = move || {
+            let workers = Run::open(&run).ok()?.snapshot::<Status>()?.workers;
+            Some(workers.iter().find(|worker| worker.name == name)?.delivered)
+        };
+        let launch = Launch { role, flags, settings_line: None };
+        Supervised::new(launch, move || delivered().unwrap_or(0))
     }
 
     fn token_flag(&self) -> Option<OsString> {

@@ -5,11 +5,7 @@ use outply_layout::{Design, DeviceChoice};
 use outply_model::Compute;
 
 use crate::capacity::{Fleet, SMALLEST_USEFUL_REQUEST};
-
-/// The cores that this process may use.
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
+use crate::cores;
 
 /// How one machine's cores are shared when it runs every role.
 #[non_exhaustive]
@@ -80,12 +76,6 @@ impl CoreShares {
             has_network: false,
         }
     }
-}
-
-/// Lowers the priority of the calling thread, and of the threads and engines that it starts, so that on
-/// a shared machine they fill the learner's gaps rather than interrupt its steps.
-pub fn lower_priority() {
-    let _ = rustix::process::nice(5);
 }
 
 #[cfg(test)]

@@ -3,17 +3,15 @@
 use outply_game::Game;
 use tch::Tensor;
 
-use crate::kernels::Pass;
-use crate::network::Views;
-use crate::transfer::copy_to;
+use crate::sparse::{self, CPU_BATCH};
+use crate::torch::kernels::{self, Pass};
+use crate::torch::network::Views;
+use crate::torch::transfer::copy_to;
 use crate::{
     Architecture, Compute, Design, Example, Head, Inputs, Layout, ModelError, Network, Trainable,
     Weights, download,
 };
 
-/// Positions in one forward pass on a CPU. More would push the activations out of its cache, so a
-/// transformer that is wider than `tiny` takes fewer.
-const CPU_BATCH: usize = 32;
 const GPU_BATCH: usize = 1024;
 /// Batches are padded to a multiple of this, because oneDNN compiles a kernel for each shape it meets.
 const BATCH_STEP: usize = 4;
@@ -57,7 +55,11 @@ impl Policy {
 
     /// Reads a model file.
     pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, ModelError> {
-        Ok(Weights::from_safetensors(bytes)?.expect(Head::Moves)?.on(compute))
+        Self::with_head(bytes, Head::Moves, compute)
+    }
+
+    pub(crate) fn with_head(bytes: &[u8], head: Head, on: Compute) -> Result<Self, ModelError> {
+        Ok(Weights::from_safetensors(bytes)?.expect(head)?.on(on))
     }
 
     /// The model file of these weights, as of a training step.
@@ -117,7 +119,7 @@ impl Policy {
         examples.chunks(self.batch_size()).flat_map(|batch| self.outputs(batch)).collect()
     }
 
-    /// The most positions in one forward pass.
+    /// The most positions in one forward pass. On a CPU, a transformer that is wider than `tiny` takes fewer.
     pub fn batch_size(&self) -> usize {
         let widths = self.layout.architecture.width.div_ceil(Architecture::TINY.width) as usize;
         match self.layout.design {
@@ -129,10 +131,7 @@ impl Policy {
 
     fn outputs(&self, batch: &[Example]) -> Vec<Vec<f32>> {
         if self.compute.uses_kernels(self.layout) {
-            let inputs = Inputs::new(batch, self.compute);
-            let pass = Pass::forward(self.layout, &self.flat, &inputs);
-            let mut all = pass.outputs();
-            return batch.iter().map(|each| all.by_ref().take(each.outputs()).collect()).collect();
+            return sparse::logits(&kernels::network(self.layout, &self.flat), batch);
         }
         let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
         let logits = self.forward(&Inputs::new(rows, self.compute));

@@ -84,11 +84,11 @@ impl WorkerArgs {
     }
 
     pub fn exit(&self, exit: WorkerExit, output: Output) -> anyhow::Result<()> {
+        self.stopping.exit(exit == WorkerExit::Stopped)?;
         // `train` reports for its workers.
         if self.stopping.is_supervised() {
             return Ok(());
         }
-        self.stopping.exit(exit == WorkerExit::Stopped)?;
         output.print(&Exited { finished: exit == WorkerExit::Finished })
     }
 }

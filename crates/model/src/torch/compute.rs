@@ -4,7 +4,9 @@ use std::sync::Once;
 
 use tch::{Device, Kind, Tensor};
 
-use crate::{ComputeError, Design, DeviceChoice, Layout, Precision, cuda, download};
+use super::cuda;
+use crate::allocator::keep_freed_memory;
+use crate::{ComputeError, Design, DeviceChoice, Layout, Precision, download};
 
 /// With this variable set to 1, `cuda` means the CPU on the code paths of a GPU.
 const REHEARSE: &str = "OUTPLY_REHEARSE_GPU";
@@ -145,20 +147,6 @@ fn explain_cpu(why: &str) {
     DONE.call_once(|| match why {
         cuda::NO_DRIVER => tracing::debug!("using the CPU: {why}"),
         _ => tracing::warn!("using the CPU and not the GPU: {why}"),
-    });
-}
-
-/// By default glibc hands each freed activation back to the kernel, and the next step faults it in again.
-#[allow(unsafe_code)]
-fn keep_freed_memory() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        // SAFETY: mallopt only sets the allocator's thresholds, under the allocator's own lock.
-        unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
-        }
     });
 }
 

@@ -2,8 +2,8 @@
 
 use tch::Tensor;
 
-use crate::kernels::Pass;
-use crate::transfer::{copy_to, copy_to_host};
+use crate::torch::kernels::Pass;
+use crate::torch::transfer::{copy_to, copy_to_host};
 use crate::{Compute, Inputs, Layout, Network, Weights};
 
 /// A network's parameters, and the gradient that has been summed for them.
@@ -76,5 +76,5 @@ impl Trainable {
 pub mod fused {
     pub use outply_sparse::AdamW;
 
-    pub use crate::kernels::{adamw, norm};
+    pub use crate::torch::kernels::{adamw, norm};
 }

@@ -4,7 +4,7 @@ use outply_sparse::{Activations, AdamW, InstructionSet, Network};
 use tch::{Device, Kind, Tensor};
 
 use crate::parallel::{in_parallel, threads};
-use crate::{Inputs, Layout, PADDING_LOGIT, upload};
+use crate::{Inputs, Layout, PADDING_LOGIT, sparse, upload};
 
 /// The length of each thread's part of a vector of parameters.
 fn part_length(total: usize) -> usize {
@@ -34,8 +34,8 @@ fn values_mut(tensor: &mut Tensor) -> &mut [f32] {
     unsafe { std::slice::from_raw_parts_mut(address(tensor), tensor.numel()) }
 }
 
-fn network(layout: Layout, parameters: &Tensor) -> Network<'_> {
-    Network::new(layout.architecture.width as usize, values(parameters), InstructionSet::best())
+pub fn network(layout: Layout, parameters: &Tensor) -> Network<'_> {
+    sparse::network(layout, values(parameters))
 }
 
 /// A forward pass, and what its backward pass needs.
@@ -48,16 +48,12 @@ pub struct Pass<'a> {
 impl<'a> Pass<'a> {
     pub fn forward(layout: Layout, parameters: &'a Tensor, inputs: &'a Inputs) -> Self {
         let network = network(layout, parameters);
-        let shards = in_parallel(inputs.features().iter(), |features| {
-            let mut activations = Activations::default();
-            network.forward(features, &mut activations);
-            activations
-        });
+        let shards = sparse::forward(&network, inputs.features());
         Self { network, inputs, shards }
     }
 
     /// The outputs of all examples, one after another.
-    pub fn outputs(&self) -> impl Iterator<Item = f32> {
+    fn outputs(&self) -> impl Iterator<Item = f32> {
         self.shards.iter().flat_map(Activations::logits).copied()
     }
 

@@ -4,7 +4,7 @@ use outply_sparse::LOGIT_GAIN;
 use tch::Tensor;
 
 use super::{Affine, Views};
-use crate::inputs::Bags;
+use crate::torch::inputs::Bags;
 use crate::{Inputs, PADDING_LOGIT};
 
 pub struct Sparse {

@@ -5,7 +5,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tch::{Device, Tensor};
 
-use crate::file::{Encoding, read_model, write_model};
+use super::write::{Encoding, write_model};
+use crate::file::read_model;
 use crate::{Head, Layout, ModelError, upload};
 
 /// A layout, and the fp32 vector of its parameters.

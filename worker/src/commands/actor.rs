@@ -1,14 +1,17 @@
 //! `outply actor`: the actor role.
 
+use std::cell::Cell;
+
 use metrics::{counter, gauge};
-use outply_actor::Actor;
+use outply_actor::{Actor, ActorError};
 use outply_engine::{Pool, find_stockfish};
-use outply_proto::wire;
+use outply_launch::Retries;
+use outply_proto::{WorkerExit, wire};
 use outply_store::Role;
 
 use super::worker::WorkerArgs;
-use crate::machine;
 use crate::output::Output;
+use crate::{interrupt, machine};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +34,9 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
     let stockfish = find_stockfish(worker.engine.as_deref())?;
     let pool = Pool::start(&stockfish, engines.unwrap_or(outply_launch::cores().min(8)))?;
     outply_model::use_threads(threads);
+    let (mut retries, has_worked) = (Retries::default(), Cell::new(false));
     let mut observer = |batch: &wire::Batch| {
+        has_worked.set(true);
         counter!("outply_actor_groups_total").increment(batch.groups.len() as u64);
         counter!("outply_actor_positions_total").increment(batch.surveys.len() as u64);
         counter!("outply_actor_games_total").increment(batch.games_ended.into());
@@ -39,13 +44,24 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
     };
     observer(&wire::Batch::default());
     let exit = link.serve(|learner, patience| {
-        let actor = Actor {
-            name: worker.name(),
-            pool: &pool,
-            device: worker.device,
-            observer: &mut observer,
-        };
-        actor.run(learner, patience)
+        loop {
+            let actor = Actor {
+                name: worker.name(),
+                pool: &pool,
+                device: worker.device,
+                observer: &mut observer,
+            };
+            let error = match actor.run(learner, patience) {
+                // The pool replaces its engines, so a burst of deaths passes. `train` does its own retrying.
+                Err(error @ ActorError::Engine(_)) if !worker.stopping.is_supervised() => error,
+                ended => return ended,
+            };
+            let Some(pause) = retries.after_failure(has_worked.take()) else { return Err(error) };
+            tracing::warn!("{error}; trying again in {pause:.1?}");
+            if interrupt::wait_for(&link.stop, pause) {
+                return Ok(WorkerExit::Stopped);
+            }
+        }
     })?;
     worker.exit(exit, output)
 }

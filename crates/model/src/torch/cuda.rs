@@ -61,6 +61,10 @@ fn load_driver_and_libraries() -> Result<(&'static Library, c_int), String> {
 #[doc(hidden)]
 pub fn load_cuda_libraries() -> Result<[c_int; 2], String> {
     let unusable = |cause| format!("libtorch's CUDA libraries do not load ({cause})");
+    let has_no_cuda = |cpu: PathBuf| !cpu.with_file_name("libtorch_cuda.so").exists();
+    if loaded_file("libtorch_cpu.so").is_some_and(has_no_cuda) {
+        return Err("this libtorch has no CUDA; build again with `make build OUTPLY_CUDA=1`".into());
+    }
     load("libtorch_cuda.so").map_err(unusable)?;
     // NVRTC opens its builtins by name, and they lie on no search path. PyTorch's Python package
     // loads both beforehand, and so must we. A system's own CUDA has them on the search path.

@@ -1,11 +1,12 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM, and the closing of the terminal.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-/// A flag that the first Ctrl-C or SIGTERM raises. A second Ctrl-C ends the process at once.
+/// A flag that the first Ctrl-C, SIGTERM or SIGHUP raises. A second Ctrl-C ends the process at once.
 pub fn flag() -> anyhow::Result<Arc<AtomicBool>> {
     let raised = Arc::new(AtomicBool::new(false));
     // Counted apart from `raised`: `train` may pass a Ctrl-C on by closing a role's stdin before the
@@ -13,17 +14,35 @@ pub fn flag() -> anyhow::Result<Arc<AtomicBool>> {
     let pressed = Arc::new(AtomicBool::new(false));
     signal_hook::flag::register_conditional_shutdown(SIGINT, 130, Arc::clone(&pressed))?;
     signal_hook::flag::register(SIGINT, pressed)?;
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hangups()).then_some(SIGHUP)) {
         signal_hook::flag::register(signal, Arc::clone(&raised))?;
     }
     Ok(raised)
 }
 
+/// `nohup` starts a program so, for it to go on when the terminal closes.
+#[allow(unsafe_code)]
+fn ignores_hangups() -> bool {
+    // SAFETY: all zeroes are a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut present);
+        present.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 /// Returns once the flag is raised.
 pub fn wait(flag: &AtomicBool) {
-    while !flag.load(Ordering::Relaxed) {
-        std::thread::sleep(std::time::Duration::from_millis(50));
+    wait_for(flag, Duration::MAX);
+}
+
+/// Whether the flag is raised within `limit`.
+pub fn wait_for(flag: &AtomicBool, limit: Duration) -> bool {
+    let began = Instant::now();
+    while !flag.load(Ordering::Relaxed) && began.elapsed() < limit {
+        std::thread::sleep(Duration::from_millis(50));
     }
+    flag.load(Ordering::Relaxed)
 }
 
 /// How a role is told to stop, and what that means to whoever started it.

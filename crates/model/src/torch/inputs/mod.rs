@@ -9,14 +9,11 @@ use outply_sparse::Features;
 
 pub(crate) use self::bags::{Bags, SparseInputs};
 use self::planes::{Graph, Planes};
-use crate::parallel::{in_parallel, threads};
+use crate::sparse::features;
 use crate::{Compute, Design, Example, Layout};
 
 /// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.
 pub const PADDING_LOGIT: f64 = -1e9;
-
-/// Fewer examples than this are not worth handing to another thread.
-const MIN_SHARD: usize = 16;
 
 /// A batch of examples. Rows with fewer moves than the longest are padded.
 pub struct Inputs {
@@ -26,15 +23,6 @@ pub struct Inputs {
     graph: OnceCell<Graph>,
     features: OnceCell<Vec<Features>>,
     sparse: OnceCell<SparseInputs>,
-}
-
-/// The features of consecutive parts of `examples`, one part for each thread.
-fn features(examples: &[Example]) -> Vec<Features> {
-    in_parallel(examples.chunks(examples.len().div_ceil(threads()).max(MIN_SHARD)), |shard| {
-        let mut features = Features::default();
-        shard.iter().for_each(|example| example.add_to(&mut features));
-        features
-    })
 }
 
 impl Inputs {

@@ -1,0 +1,142 @@
+//! How `train` keeps its roles alive, and how it stops them.
+
+use std::time::Duration;
+
+use rand::{RngExt, SeedableRng};
+use rustix::process::Signal;
+
+use crate::rig::*;
+
+fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
+    let train = place.start(
+        "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000",
+    );
+    place.await_step("run", 3);
+    let mut family = children(train.id());
+    family.extend(family.clone().iter().flat_map(|(pid, _)| children(*pid)));
+    assert!(family.len() >= 4, "a learner, an actor, an evaluator and Stockfish: {family:?}");
+    (train, family)
+}
+
+fn await_exits(family: &[(u32, String)]) {
+    eventually("every process to end", || {
+        family.iter().all(|(pid, _)| !is_running(*pid)).then_some(())
+    });
+}
+
+#[test]
+fn ctrl_c_sigterm_and_a_closed_terminal_save_the_last_step_and_leave_no_process() {
+    [Signal::INT, Signal::TERM, Signal::HUP].into_iter().for_each(stops_and_saves);
+}
+
+fn stops_and_saves(signal: Signal) {
+    let place = Place::new();
+    let (mut train, family) = start_long_run(&place);
+    train.signal_group(signal);
+    let summary = train.json();
+    await_exits(&family);
+    assert_eq!(summary["interrupted"], true);
+    assert_eq!(place.json("checkpoints show run@latest")["step"], summary["steps"]);
+}
+
+#[test]
+fn killing_train_itself_stops_every_role_after_a_save() {
+    let place = Place::new();
+    let (train, family) = start_long_run(&place);
+    signal(train.id(), Signal::KILL);
+    await_exits(&family);
+    assert!(number(&place.json("checkpoints show run@latest")["step"]) >= 3.0);
+}
+
+#[test]
+fn under_nohup_a_closed_terminal_changes_nothing() {
+    let place = Place::new();
+    let line = format!("{OUTPLY} train --config small.toml --run run --minutes 60");
+    let train = place.spawn(&mut place.program("nohup", &line));
+    place.await_step("run", 3);
+    train.signal_group(Signal::HUP);
+    place.await_step("run", step(&place) + 200);
+    assert!(!train.log().contains("again"), "{}", train.log());
+}
+
+fn step(place: &Place) -> u64 {
+    number(&place.json("status run")["step"]) as u64
+}
+
+/// The process of a role under `train`, once there is one.
+fn role(train: &Process, name: &str) -> u32 {
+    let is_wanted = |(_, line): &(u32, String)| line.contains(&format!(" {name} --json"));
+    eventually(name, || children(train.id()).into_iter().find(is_wanted)).0
+}
+
+#[test]
+fn under_a_series_of_kills_train_finishes_with_its_final_match() {
+    let place = Place::new();
+    let mut train = place.start(
+        "train --config small.toml --run run --minutes 0.5 --set warm_start.fraction=0.01 \
+         --set checkpoint.every_steps=50",
+    );
+    let (dashboard, mut rng) =
+        (place.endpoints("run").1, rand_chacha::ChaCha8Rng::seed_from_u64(1));
+    let faults = ["actor", "learner", "engine", "evaluator", "learner", "stopped actor"];
+    for fault in faults {
+        let saved = || place.json("status run")["saved"].as_u64();
+        let before = saved();
+        eventually("a checkpoint", || (saved() > before).then_some(()));
+        std::thread::sleep(Duration::from_millis(rng.random_range(0..200)));
+        match fault {
+            "engine" => children(role(&train, "actor"))
+                .iter()
+                .for_each(|(pid, _)| signal(*pid, Signal::KILL)),
+            "stopped actor" => signal(role(&train, "actor"), Signal::TERM),
+            name => signal(role(&train, name), Signal::KILL),
+        }
+    }
+    assert_eq!(place.endpoints("run").1, dashboard, "an open page still finds the run");
+    let (summary, log) = (train.json(), train.log());
+    assert!(summary["interrupted"] == false && summary["match"]["games"] == 8, "{summary}");
+    for (told, count) in
+        [("learner died", 2), ("actor died", 1), ("evaluator died", 1), ("actor failed", 1)]
+    {
+        assert_eq!(log.matches(&format!("the {told}")).count(), count, "{told}: {log}");
+    }
+}
+
+/// A Stockfish that dies at each search, and cannot start, while the file `broken` exists.
+fn breakable_engine(place: &Place) {
+    let stockfish = outply_engine::find_stockfish(None).unwrap();
+    let relay = "while read -r line; do [[ -e broken ]] && exit; echo \"$line\"; done";
+    place.script("engine", &format!("exec {} < <({relay})", stockfish.display()));
+}
+
+#[test]
+fn a_burst_of_engine_deaths_passes_and_only_a_lasting_fault_stops_the_run() {
+    let place = Place::new();
+    breakable_engine(&place);
+    let mut train = place.start(
+        "train --config small.toml --run run --minutes 60 --engine ./engine --set checkpoint.every_steps=100000",
+    );
+    place.await_step("run", 3);
+    place.write("broken", "");
+    eventually("retries", || (train.log().matches("starting it again").count() >= 3).then_some(()));
+    std::fs::remove_file(place.path("broken")).unwrap();
+    let recovered = step(&place) + 20;
+    place.await_step("run", recovered);
+
+    place.write("broken", "");
+    train.fails(1, "That keeps happening");
+    assert!(number(&place.json("checkpoints show run@latest")["step"]) >= recovered as f64);
+}
+
+#[test]
+fn an_actor_on_its_own_outlasts_a_burst_of_engine_deaths() {
+    let place = Place::new();
+    breakable_engine(&place);
+    let _learner = place.start("learner --config small.toml --run run --minutes 60");
+    let actor = place.start("actor --engines 1 --engine ./engine --learner ./run");
+    place.await_step("run", 3);
+    place.write("broken", "");
+    eventually("retries", || (actor.log().matches("trying again").count() >= 2).then_some(()));
+    std::fs::remove_file(place.path("broken")).unwrap();
+    place.await_step("run", step(&place) + 20);
+}

@@ -1,0 +1,41 @@
+//! A mirror's `catalog.json`, and whose mirror it is.
+
+use outply_store::{Entry, Run, StoreError};
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Catalog {
+    pub format: u32,
+    /// The run's identity. Earlier releases wrote none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
+    pub checkpoints: Vec<Entry>,
+}
+
+impl Catalog {
+    /// Whether `run`, whose checkpoints are `entries`, is the one that is mirrored here.
+    pub fn admits(&self, run: &Run, entries: &[Entry]) -> Result<bool, StoreError> {
+        // A copy of a run directory has the same identity, and may have been trained on differently.
+        let is_replaced = |held: &Entry| {
+            entries.iter().any(|own| own.step == held.step && own.sha256 != held.sha256)
+                && !run.has_set_aside(held.step)
+        };
+        if self.checkpoints.iter().any(is_replaced) {
+            return Ok(false);
+        }
+        let ids = self.run.as_ref().zip(run.id());
+        if ids.as_ref().is_some_and(|(held, own)| *held == own) {
+            return Ok(true);
+        }
+        // Otherwise only trained weights can tell: at step 0, all runs from one `--init` are alike.
+        let evaluations = run.evaluations()?;
+        let mut known =
+            entries.iter().map(|it| &it.sha256).chain(evaluations.iter().map(|it| &it.sha256));
+        let trained: Vec<_> = self.checkpoints.iter().filter(|held| held.step > 0).collect();
+        Ok(if trained.is_empty() {
+            ids.is_none()
+        } else {
+            known.any(|own| trained.iter().any(|held| held.sha256 == *own))
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Keeping one role of a local run alive: it is started again after a pause, until its fault repeats.
+
+use std::time::Instant;
+
+use super::process::{Ending, Launch, Process};
+use crate::{LaunchError, Retries};
+
+enum State {
+    /// To be started at that time.
+    Due(Instant),
+    Running(Process),
+    Done(String),
+}
+
+pub struct Supervised {
+    pub launch: Launch,
+    state: State,
+    /// Reads a count that changes when the role gets work done.
+    work: Box<dyn Fn() -> u64>,
+    work_at_start: u64,
+    retries: Retries,
+    last_failure: Option<LaunchError>,
+}
+
+impl Supervised {
+    pub fn new(launch: Launch, work: impl Fn() -> u64 + 'static) -> Self {
+        Self {
+            launch,
+            state: State::Due(Instant::now()),
+            work: Box::new(work),
+            work_at_start: 0,
+            retries: Retries::default(),
+            last_failure: None,
+        }
+    }
+
+    pub fn process(&mut self) -> Option<&mut Process> {
+        if let State::Running(process) = &mut self.state { Some(process) } else { None }
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.state, State::Done(_))
+    }
+
+    /// Starts the role if that is due, and notices if it has ended. An error ends the run.
+    pub fn poll(&mut self) -> Result<(), LaunchError> {
+        let has_ended = self.process().is_some_and(Process::has_ended);
+        match &mut self.state {
+            State::Due(at) if *at <= Instant::now() => {
+                self.work_at_start = (self.work)();
+                self.state = State::Running(self.launch.start()?);
+            }
+            State::Running(process) if has_ended => {
+                self.state = match process.end()? {
+                    Ending::Done(printed) => State::Done(printed),
+                    Ending::Failed(error) if self.is_final(&error) => return Err(error),
+                    Ending::Failed(error) | Ending::Died(error) => self.retry(error)?,
+                };
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The learner's own errors, such as a full disk, need the user. So does a worker's bad input, unless
+    /// the same input has worked before: an engine that is killed while it starts looks like a bad one.
+    fn is_final(&self, error: &LaunchError) -> bool {
+        let is_learner = self.launch.settings_line.is_some();
+        is_learner || (error.is_bad_input() && self.last_failure.is_none())
+    }
+
+    fn retry(&mut self, error: LaunchError) -> Result<State, LaunchError> {
+        let has_worked = ![0, self.work_at_start].contains(&(self.work)());
+        let Some(pause) = self.retries.after_failure(has_worked) else {
+            return Err(LaunchError::Failed(format!(
+                "{error}. That keeps happening, so the run has stopped; if the system is killing it \
+                 for want of memory, free some. The same command with the same --run resumes"
+            )));
+        };
+        tracing::warn!("{error}; starting it again in {pause:.1?}");
+        self.last_failure = Some(error);
+        Ok(State::Due(Instant::now() + pause))
+    }
+
+    /// Stops the role, and returns what it printed.
+    pub fn finish(self) -> Result<String, LaunchError> {
+        match self.state {
+            State::Done(printed) => Ok(printed),
+            State::Running(mut process) => match process.end()? {
+                Ending::Done(printed) => Ok(printed),
+                Ending::Failed(error) | Ending::Died(error) => Err(error),
+            },
+            State::Due(_) => Err(self
+                .last_failure
+                .unwrap_or(LaunchError::Failed("stopped before the run began".into()))),
+        }
+    }
+}
