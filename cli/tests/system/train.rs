@@ -10,6 +10,7 @@ use outply_engine::{Pool, find_stockfish};
 use outply_game::Game;
 use outply_model::{Compute, Policy};
 use outply_proto::Remote;
+use rustix::process::Signal;
 
 use crate::rig::*;
 

@@ -17,6 +17,8 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use crate::BenchError;
 
+type Task = JoinHandle<Result<(), Failure>>;
+
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// The machine that a connection pretends to be.
@@ -36,7 +38,7 @@ struct Counts {
 /// Connections to one learner, which last until this is dropped.
 pub struct Replayers {
     runtime: Runtime,
-    connections: Vec<(JoinHandle<Result<(), Failure>>, Arc<Counts>)>,
+    connections: Vec<(Task, Arc<Counts>)>,
 }
 
 impl Replayers {
@@ -87,7 +89,8 @@ async fn replay(
     let (outgoing, queue) = mpsc::channel(8);
     let send = async |message| outgoing.send(FromActor { message: Some(message) }).await;
     let (name, engine) = ("replay".into(), "replay".into());
-    let hello = wire::Hello { protocol: PROTOCOL, name, engine, reads_fp16: true, engines: 0 };
+    let hello =
+        wire::Hello { protocol: PROTOCOL, name, engine, reads_fp16: true, ..Default::default() };
     send(from_actor::Message::Hello(hello)).await?;
     let mut incoming =
         TrainingClient::connect(url).await?.play(ReceiverStream::new(queue)).await?.into_inner();
