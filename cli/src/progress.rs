@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use outply_learner::Report;
-use outply_store::{Activity, Phase, Role};
+use outply_store::{Phase, RunState};
 
 use crate::terminal;
 
@@ -31,25 +31,21 @@ impl Display {
 
     pub fn show(&mut self, report: &Report) {
         let status = report.status;
-        let stage = match (status.activity, status.seconds_left) {
-            (Activity::Training, Some(left)) => {
-                format!(
-                    "{}, step {}, {}:{:02} left",
-                    status.phase,
-                    status.step,
-                    left as u64 / 60,
-                    left as u64 % 60
-                )
-            }
-            (Activity::Training, None) => format!("{}, step {}", status.phase, status.step),
-            (Activity::Evaluating, _) => "playing the last matches".into(),
-            (Activity::Finished | Activity::Stopped, _) => return self.bar.finish_and_clear(),
+        let state = status.state(Some(report.row));
+        let step = format!("{}, step {}", status.phase, status.step);
+        let stage = match (state, status.seconds_left.map(|left| left as u64)) {
+            _ if !state.is_live() => return self.bar.finish_and_clear(),
+            (RunState::LastMatches, _) => "playing the last matches".into(),
+            (_, Some(left)) => format!("{step}, {}:{:02} left", left / 60, left % 60),
+            (_, None) => step,
         };
         let metrics = match self.flat_since_last_step(report) {
             flat if flat >= MANY_FLAT => {
                 format!("{flat} flat groups since the last step, which teach nothing")
             }
-            _ => metrics(report).join(", "),
+            _ if state != RunState::Waiting => metrics(report, state).join(", "),
+            _ if status.lacks_actor() => "waiting for an actor".into(),
+            _ => format!("waiting for data for {:.0} s", status.seconds - report.row.seconds),
         };
         if !self.bar.is_hidden() {
             self.bar.set_prefix(stage);
@@ -68,15 +64,8 @@ impl Display {
     }
 }
 
-fn metrics(Report { status, row, latest_match, .. }: &Report) -> Vec<String> {
-    let value = |name: &str| row.values.get(name).filter(|_| status.activity == Activity::Training);
-    let is_actor = |worker: &outply_store::Worker| worker.role == Role::Actor && worker.streams > 0;
-    if status.activity == Activity::Training
-        && status.phase.has_actors()
-        && !status.workers.iter().any(is_actor)
-    {
-        return vec!["waiting for an actor".into()];
-    }
+fn metrics(Report { status, row, latest_match, .. }: &Report, state: RunState) -> Vec<String> {
+    let value = |name: &str| row.values.get(name).filter(|_| state == RunState::Training);
     let all = [
         value("positions_per_second").map(|rate| format!("{rate:.0} positions/s")),
         value("engine_agreement")

@@ -60,6 +60,14 @@ impl Budget {
         shares.map(|done| if done.is_nan() { 1.0 } else { done }).fold(0.0, f64::max)
     }
 
+    /// The seconds until the run ends, if they can be known. Minutes pass whatever happens, while steps
+    /// pass at `steps_per_second`.
+    pub fn seconds_left(&self, step: u64, seconds: f64, steps_per_second: f64) -> Option<f64> {
+        let by_time = self.seconds.map(|total| (total - seconds).max(0.0));
+        let by_steps = self.steps.map(|total| total.saturating_sub(step) as f64 / steps_per_second);
+        by_time.into_iter().chain(by_steps).filter(|left| left.is_finite()).reduce(f64::min)
+    }
+
     /// How much of the whole run has passed, from 0 to 1.
     pub fn done(&self, step: u64, seconds: f64) -> f64 {
         let by_steps = self.steps.map_or(0.0, |total| step as f64 / total as f64);
@@ -82,6 +90,14 @@ mod tests {
         assert_eq!(budget.stage_done(0.4, 9, &at(200.0, 100.0, None)), 0.5);
         assert_eq!(budget.stage_done(1.0, 9, &at(425.0, 275.0, Some(5))), 0.5);
         assert!(!budget.is_spent(9, 574.0) && budget.is_spent(9, 575.0));
+    }
+
+    #[test]
+    fn the_time_left_is_that_of_the_limit_that_comes_first() {
+        let budget = Budget { seconds: Some(600.0), steps: Some(100), closing_seconds: 25.0 };
+        assert_eq!(budget.seconds_left(40, 100.0, 2.0), Some(30.0));
+        assert_eq!(budget.seconds_left(40, 100.0, 0.0), Some(500.0));
+        assert_eq!(Budget { seconds: None, ..budget }.seconds_left(40, 100.0, 0.0), None);
     }
 
     #[test]

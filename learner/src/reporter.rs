@@ -36,8 +36,8 @@ pub struct Reporter<'a> {
     row: Row,
     reported: Instant,
     sampled_groups: Option<Instant>,
-    /// When this process began, and how much of the run was done by then.
-    began: (Instant, f64),
+    /// The steps that this process has taken, and its seconds without those in which it had no actor.
+    pace: (u64, f64),
 }
 
 impl<'a> Reporter<'a> {
@@ -57,18 +57,17 @@ impl<'a> Reporter<'a> {
         ] {
             gauge!(name).set(0.0);
         }
-        let (state, now) = (&trainer.state, Instant::now());
-        let row = Row { step: state.step, phase: trainer.phase(), ..Row::default() };
-        let began = (now, trainer.budget.done(state.step, state.progress.seconds));
+        let (step, seconds) = (trainer.state.step, trainer.state.progress.seconds);
+        let row = Row { step, seconds, phase: trainer.phase(), ..Row::default() };
         Self {
             writer,
             workers,
             scheduler,
             observer,
             row,
-            reported: now,
+            reported: Instant::now(),
             sampled_groups: None,
-            began,
+            pace: (0, 0.0),
         }
     }
 
@@ -89,9 +88,9 @@ impl<'a> Reporter<'a> {
         trainer: &mut Trainer,
         activity: Activity,
     ) -> Result<(), LearnerError> {
-        self.reported = Instant::now();
+        let interval = std::mem::replace(&mut self.reported, Instant::now()).elapsed();
         trainer.state.progress.rejected_groups += self.workers.take_rejected();
-        let status = self.status(trainer, activity);
+        let status = self.status(trainer, activity, interval);
         if status.step > self.row.step || trainer.meter.has("held_out_loss") {
             let values = trainer.meter.read(&status.workers);
             self.row = Row {
@@ -125,26 +124,35 @@ impl<'a> Reporter<'a> {
         Ok(())
     }
 
-    fn status(&self, trainer: &Trainer, activity: Activity) -> Status {
+    fn status(&mut self, trainer: &Trainer, activity: Activity, interval: Duration) -> Status {
         let Trainer { state, budget, .. } = trainer;
         let done = if activity == Activity::Finished {
             1.0
         } else {
             budget.done(state.step, state.progress.seconds)
         };
-        let (began, done_before) = self.began;
-        let left = began.elapsed().as_secs_f64() * (1.0 - done) / (done - done_before);
-        Status {
+        let mut status = Status {
             format: FORMAT,
             activity,
             phase: trainer.phase(),
             step: state.step,
             seconds: state.progress.seconds,
             done,
-            seconds_left: (activity == Activity::Training && left.is_finite()).then_some(left),
+            seconds_left: None,
             unevaluated: self.scheduler.unevaluated(),
             workers: self.workers.workers(),
+        };
+        if activity == Activity::Training {
+            let (steps, seconds) = &mut self.pace;
+            *steps += status.step - self.row.step;
+            let mut steps_per_second = 0.0;
+            if !status.lacks_actor() {
+                *seconds += interval.as_secs_f64();
+                steps_per_second = *steps as f64 / *seconds;
+            }
+            status.seconds_left = budget.seconds_left(status.step, status.seconds, steps_per_second);
         }
+        status
     }
 
     fn export(&self, trainer: &Trainer, status: &Status, latest_match: Option<&MatchSummary>) {
@@ -155,11 +163,8 @@ impl<'a> Reporter<'a> {
         counter!("outply_stale_groups_total").absolute(progress.stale_groups);
         counter!("outply_rejected_groups_total").absolute(progress.rejected_groups);
         counter!("outply_skipped_steps_total").absolute(progress.skipped_steps);
-        let connected = |role| {
-            status.workers.iter().filter(|each| each.role == role && each.streams > 0).count()
-        };
         gauge!("outply_actors").set(self.workers.streams(Role::Actor));
-        gauge!("outply_evaluators").set(connected(Role::Evaluator) as f64);
+        gauge!("outply_evaluators").set(status.connected(Role::Evaluator) as f64);
         gauge!("outply_unevaluated_checkpoints").set(status.unevaluated as f64);
         gauge!("outply_run_done_share").set(status.done);
         if let Some(latest) = latest_match {

@@ -220,6 +220,7 @@ impl Trainer {
         for (name, &value) in &held_out.all.figures {
             self.meter.add(format!("held_out_{name}"), value);
         }
+        self.meter.add("held_out_examples", held_out.all.examples as f64);
         self.held_out = Some(held_out);
     }
 }

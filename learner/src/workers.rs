@@ -47,6 +47,9 @@ impl WorkerRegistry {
         let mut members = locked(&self.members);
         if members.get(&key).is_none_or(|member| member.worker.streams == 0) {
             tracing::info!("{role} {} joined", key.1);
+            if !members.contains_key(&key) {
+                replace_one_lost(&mut members, role);
+            }
             let worker = Worker {
                 role,
                 name: key.1.clone(),
@@ -83,6 +86,15 @@ impl WorkerRegistry {
             .filter(|(key, _)| key.0 == role)
             .map(|(_, member)| member.worker.streams)
             .sum()
+    }
+}
+
+/// A worker that is started again usually has a new name, since the default holds its process number. So
+/// each newcomer makes up for one worker that was lost.
+fn replace_one_lost(members: &mut BTreeMap<Key, Member>, role: Role) {
+    let is_lost = |member: &&mut Member| member.worker.role == role && member.worker.lost.is_some();
+    if let Some(member) = members.values_mut().filter(is_lost).min_by_key(|member| member.joined) {
+        member.worker.lost = None;
     }
 }
 

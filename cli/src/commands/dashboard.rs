@@ -1,20 +1,22 @@
 //! `outply dashboard`: the page of runs on disk, live or finished.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use outply_dashboard::Site;
-use outply_store::Run;
+use outply_store::{Run, StoreError};
 use serde::Serialize;
 
 use crate::access::{self, TokenArgs};
-use crate::failure::bad_input;
+use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
+
+const MAX_RUNS: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Run directories, up to eight; their charts are overlaid
-    #[arg(value_name = "RUN", required = true, num_args = 1..=8)]
+    /// Run directories, or folders of them such as a sweep's; their charts are overlaid
+    #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
     /// Where to serve; port 0 picks a free one. Any address but loopback needs a token
     #[arg(long, visible_alias = "listen", value_name = "ADDR", default_value = "127.0.0.1:0")]
@@ -35,12 +37,14 @@ impl fmt::Display for Serving {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let runs = args
-        .runs
-        .iter()
-        .map(|root| Run::open(root))
-        .collect::<Result<_, _>>()
-        .map_err(bad_input)?;
+    let mut runs = Vec::new();
+    for path in &args.runs {
+        runs.extend(runs_at(path).map_err(bad_input)?);
+    }
+    if runs.len() > MAX_RUNS {
+        let count = runs.len();
+        return Err(bad_usage(format!("a page shows up to {MAX_RUNS} runs, and these are {count}; name fewer")));
+    }
     let (token, stop) = (args.token.read()?, crate::interrupt::flag()?);
     let listener = access::bind("--http", &args.http, token.as_ref())?;
     let url = access::url("http", &listener)?;
@@ -49,4 +53,14 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     output.print(&Serving { url })?;
     crate::interrupt::wait(&stop);
     Ok(())
+}
+
+/// The run at `path`, or else those directly inside it, by name.
+fn runs_at(path: &Path) -> Result<Vec<Run>, StoreError> {
+    Run::open(path).map(|run| vec![run]).or_else(|error| {
+        let items = path.read_dir().into_iter().flatten().flatten();
+        let mut inside: Vec<Run> = items.filter_map(|item| Run::open(&item.path()).ok()).collect();
+        inside.sort_by(|a, b| a.root().cmp(b.root()));
+        if inside.is_empty() { Err(error) } else { Ok(inside) }
+    })
 }

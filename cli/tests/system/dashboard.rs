@@ -119,16 +119,65 @@ fn a_long_history_is_sampled_evenly_from_end_to_end() {
 }
 
 #[test]
-#[ignore = "needs Chromium"]
-fn a_browser_follows_a_live_run_replays_a_game_and_downloads_a_checkpoint() {
-    let place = Place::new();
-    let run = "<script>alert(1)<script>";
-    let _learner = place.start(&format!("learner --config small.toml --run '{run}' --steps 100000 --set warm_start.fraction=0.0005 --set checkpoint.every_steps=50 --set checkpoint.keep=9999"));
-    let (grpc, http) = place.endpoints(run);
-    let _workers = ["actor --engines 1", "evaluator --threads 1"].map(|role| {
-        place.start(&format!("{role} --learner {grpc} --name '<img src=x onerror=alert(2)>'"))
-    });
-    let step = place.text(&mut place.python("browse.py", &format!("{http} '{run}' downloaded")));
-    let sha256 = |name: &str| place.json(&format!("checkpoints show '{name}'"))["sha256"].take();
-    assert_eq!(sha256("downloaded"), sha256(&format!("{run}@{}", step.trim())));
+fn the_board_refuses_bad_questions_and_needs_the_token() {
+    let place = Place::trained();
+    place.write("token", "a secret of sixteen letters");
+    let (_server, url) = serve(&place, "run --token-file token");
+    let moves = format!("{url}/api/runs/0/checkpoints/30/moves");
+    assert_eq!(place.curl(&moves).0, 401);
+    let ask = |query: &str| place.curl(&format!("-u ':a secret of sixteen letters' '{moves}?{query}'"));
+    let mated: Value = serde_json::from_str(&ask("moves=f2f3+e7e5+g2g4+d8h4").1).unwrap();
+    assert_eq!(mated["outcome"], json!({ "result": "0-1", "reason": "checkmate" }));
+    let too_long = format!("moves={}", "g1f3+g8f6+f3g1+f6g8+".repeat(501));
+    for (query, cause) in [("moves=e2e5", "not legal"), ("fen=x", "FEN"), (&too_long, "2000 plies")] {
+        let (status, why) = ask(query);
+        assert!(status == 400 && why.contains(cause), "{why}");
+    }
+}
+
+/// Each script of `browser/` starts the processes that it watches, and says at its top what it checks.
+mod in_a_browser {
+    use super::*;
+
+    fn browse(place: Place, script: &str) {
+        place.text(&mut place.python(&format!("browser/{script}.py"), ""));
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn a_live_run_is_followed_and_its_names_stay_text() {
+        browse(Place::new(), "live_run");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn an_open_page_ends_with_the_final_match() {
+        browse(Place::new(), "finish");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn an_open_page_is_truthful_through_a_lost_actor_a_hang_and_a_kill() {
+        browse(Place::new(), "faults");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn an_overlay_gives_each_run_its_own_exact_values() {
+        browse(Place::new(), "overlay");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn a_game_is_played_to_its_end_with_a_promotion() {
+        browse(Place::new(), "play");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn each_method_shows_only_what_it_has() {
+        let place = Place::new();
+        crate::methods::write_games(&place);
+        browse(place, "methods");
+    }
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::rig::*;
 
 /// Engine-free games with a habit to learn: each side plays its first legal capture, if it has one.
-fn write_games(place: &Place) {
+pub fn write_games(place: &Place) {
     let mut text = Vec::new();
     for (number, mut game) in outply_game::Openings::new(1).take(200).enumerate() {
         while game.moves().len() < 40 && game.ending().is_none() {

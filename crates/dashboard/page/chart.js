@@ -1,115 +1,128 @@
-// A line chart against steps, which the pointer or the arrow keys read values from.
+// A line chart, drawn by uPlot, with a readout that gives each line's own nearest point.
 
-import { brief, html, show, svg, whole } from "./dom.js";
+import { brief, duration, exact, html, show, svg, whole } from "./dom.js";
+import { addKeys, addTouch } from "./gestures.js";
 
-const MARGIN = { left: 44, right: 14, top: 10, bottom: 20 };
+const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
 
-function ticks(low, high, count) {
-  const rough = (high - low) / count;
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  const stride = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough);
-  const first = Math.ceil(low / stride);
-  return Array.from({ length: Math.floor(high / stride) - first + 1 }, (_, at) => (first + at) * stride + 0);
+/** A canvas cannot use the style sheet's colours by name. */
+function colourOf(name, opacity = 1) {
+  const probe = document.body.appendChild(html("i"));
+  probe.style.color = `var(--${name})`;
+  const colour = getComputedStyle(probe).color;
+  probe.remove();
+  return colour.replace(/rgb\((.*)\)/, `rgba($1, ${opacity})`);
 }
+
+export const swatch = ({ colour, dash }) =>
+  svg("svg", { class: `swatch c${colour}`, viewBox: "0 0 24 8", "aria-hidden": true },
+    svg("line", { x1: 0, x2: 24, y1: 4, y2: 4, "stroke-dasharray": DASHES[dash % DASHES.length].join(" ") }));
 
 export class Chart {
   lines = [];
+  /** The x that is being read. Without one, the readout gives the last points. */
   cursor = null;
 
-  constructor(parent, { title, hint, format = brief, height = 140, fromZero = true, empty = "No data yet", isOptional = false }) {
-    Object.assign(this, { format, height, fromZero, empty, isOptional });
-    this.reading = html("span", { class: "faint" });
-    this.legend = html("div", { class: "legend" });
-    this.plot = svg("svg", {
-      class: "plot", height, tabindex: 0, role: "img", "aria-label": `${title}. ${hint}`,
-      pointermove: (event) => this.point(this.stepAt?.(event.offsetX)),
-      pointerleave: () => this.point(null),
-      blur: () => this.point(null),
-      keydown: (event) => this.key(event),
-    });
-    const caption = html("figcaption", {}, html("b", { title: hint }, title), this.reading);
-    this.figure = html("figure", { class: "card" }, caption, this.legend, this.plot);
+  /** `zoom` is told the stretch of x that the reader asks for, or null for all of it. */
+  constructor(parent, { title, hint, format = exact, tick = brief, height = 150, fromZero = true, zoom }) {
+    Object.assign(this, { format, tick, height, fromZero, zoom });
+    this.owner = html("span", { class: "faint" });
+    this.readout = html("ul", { class: "readout" });
+    this.frame = html("div", { class: "plot", tabindex: 0, role: "img", "aria-label": `${title}. ${hint}` });
+    const caption = html("figcaption", {}, html("b", { title: hint }, title), this.owner);
+    this.figure = html("figure", { class: "card", hidden: "" }, caption, this.frame, this.readout);
     parent.append(this.figure);
-    new ResizeObserver(() => this.draw()).observe(this.plot);
+    addKeys(this.frame, this);
+    addTouch(this.frame, this);
+    new ResizeObserver(() => this.frame.clientWidth && this.plot?.setSize({ width: this.frame.clientWidth, height })).observe(this.frame);
   }
 
-  /** Each line is {name, colour, dots, points: [{x, y, low, high, full}]}. `marks` are steps. */
-  set(lines, marks) {
-    Object.assign(this, { lines: lines.filter((line) => line.points.length), marks });
+  /** Each line is {name, colour, dash, points: [{x, step, y, low, high, full}]}. `mark` is an x. */
+  set(lines, view, { mark, owner = "" } = {}) {
+    Object.assign(this, { lines: lines.filter((line) => line.points.length), view, mark });
     this.figure.dataset.points = this.lines.reduce((sum, line) => sum + line.points.length, 0);
-    this.figure.hidden = this.isOptional && !this.lines.length;
-    this.draw();
-  }
-
-  point(step) {
-    this.cursor = step ?? null;
-    this.draw();
-  }
-
-  nearest({ points }) {
-    const distance = (point) => Math.abs(point.x - (this.cursor ?? points.at(-1).x));
-    return points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
-  }
-
-  key(event) {
-    const [line, move] = [this.lines[0], { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
-    if (!line || !move) return;
-    event.preventDefault();
-    this.point(line.points[line.points.indexOf(this.nearest(line)) + move]?.x ?? this.cursor);
-  }
-
-  draw() {
-    const width = this.plot.clientWidth;
-    const points = this.lines.flatMap((line) => line.points);
-    this.label();
-    this.plot.setAttribute("height", points.length ? this.height : 60);
-    if (!points.length) {
-      return this.plot.replaceChildren(svg("text", { x: "50%", y: "50%", "text-anchor": "middle" }, this.empty));
+    this.figure.hidden = !this.lines.length;
+    if (!this.lines.length) return;
+    show(this.owner, owner);
+    const columns = ({ points }) => ("low" in points[0] ? ["x", "y", "high", "low"] : ["x", "y"]);
+    const data = uPlot.join(this.lines.map((line) => columns(line).map((key) => line.points.map((point) => point[key]))));
+    const look = JSON.stringify([view.axis, colourOf("ink"), this.lines.map(({ colour, dash, points }) => [colour, dash, points.length > 1])]);
+    if (look === this.look) {
+      this.plot.setData(data, false);
+    } else {
+      this.plot?.destroy();
+      Object.assign(this, { look, cursor: null, plot: new uPlot(this.options(), data, this.frame) });
     }
-    const values = points.flatMap((point) => [point.low ?? point.y, point.high ?? point.y]);
-    if (this.fromZero) values.push(0);
-    const [least, most] = [Math.min(...values), Math.max(...values)];
-    const pad = 0.06 * (most - least) || 1;
-    const [low, high] = [least === 0 ? 0 : least - pad, most + pad];
-    const first = Math.min(...points.map((point) => point.x));
-    const last = Math.max(first + 4, ...points.map((point) => point.x));
-    const [across, down] = [width - MARGIN.left - MARGIN.right, this.height - MARGIN.top - MARGIN.bottom];
-    const x = (step) => MARGIN.left + (across * (step - first)) / (last - first);
-    const y = (value) => MARGIN.top + (down * (high - value)) / (high - low);
-    this.stepAt = (offset) => first + ((offset - MARGIN.left) * (last - first)) / across;
-
-    const upright = (step) => svg("line", { class: "mark", x1: x(step), x2: x(step), y1: y(low), y2: y(high) });
-    this.plot.replaceChildren(
-      ...ticks(low, high, this.height / 35).flatMap((value) => [
-        svg("line", { class: "grid", x1: x(first), x2: x(last), y1: y(value), y2: y(value) }),
-        svg("text", { x: MARGIN.left - 5, y: y(value) + 4, "text-anchor": "end" }, this.format(value)),
-      ]),
-      ...ticks(first, last, Math.min(last - first, Math.max(2, width / 70))).map((step) =>
-        svg("text", { x: x(step), y: this.height - 4, "text-anchor": "middle" }, brief(step))),
-      ...this.marks.filter((step) => step > first && step < last).map(upright),
-      ...(this.cursor === null ? [] : [upright(this.nearest(this.lines[0]).x)]),
-      ...this.lines.map((line) => trace(line, x, y)),
-    );
+    const [min, max] = view.zoom ?? [data[0][0], Math.max(data[0].at(-1), data[0][0] + 1)];
+    this.plot.setScale("x", { min, max });
+    this.read();
   }
 
-  label() {
-    const value = (line) => {
-      const { y, low, high } = this.nearest(line);
-      return this.format(y) + (low < high ? ` (${this.format(low)} to ${this.format(high)})` : "");
+  options() {
+    const [series, bands] = [[{}], []];
+    this.lines.forEach(({ colour, dash, points }, at) => {
+      const [stroke, hasBand] = [colourOf(`c${colour}`), "low" in points[0]];
+      const isFull = (plot) => plot.data[0].flatMap((x, index) => (this.lines[at].points.some((point) => point.x === x && point.full) ? index : []));
+      const dots = hasBand ? { show: true, size: 9, fill: stroke, filter: isFull } : { show: points.length === 1, fill: stroke };
+      series.push({ stroke, width: 1.6, dash: DASHES[dash % DASHES.length].map((length) => length * devicePixelRatio), spanGaps: true, points: dots });
+      if (!hasBand) return;
+      series.push(...[0, 1].map(() => ({ stroke: "transparent", spanGaps: true, points: { show: false } })));
+      bands.push({ series: [series.length - 2, series.length - 1], fill: colourOf(`c${colour}`, 0.2 / Math.sqrt(this.lines.length)) });
+    });
+    const axis = (format, size, space) => ({
+      size, space, stroke: colourOf("faint"), font: "11px system-ui", ticks: { show: false },
+      grid: { stroke: colourOf("rule"), width: 1 }, values: (_, splits) => splits.map((value) => format(value)),
+    });
+    const across = this.view.axis === "seconds" ? (x) => `${exact(x)} s` : (x) => (Number.isInteger(x) ? whole(x) : "");
+    const range = (_, min, max) =>
+      min === null ? [0, 1] : uPlot.rangeNum(this.fromZero ? Math.min(0, min) : min, this.fromZero ? Math.max(0, max) : max, 0.1, true);
+    const select = (plot) => {
+      const { left, width } = plot.select;
+      plot.setSelect({ width: 0, height: 0 }, false);
+      if (width > 3) this.zoom([left, left + width].map((at) => plot.posToVal(at, "x")));
     };
-    const [line] = this.lines;
-    const named = this.lines.filter((each) => each.name);
-    show(this.reading, line ? `${named.length ? "" : `${value(line)} `}at step ${whole(this.nearest(line).x)}` : "");
-    show(this.legend, named.map((each) => html("span", { class: `c${each.colour}` }, `${each.name} ${value(each)}`)));
+    const follow = (plot) => {
+      if (!this.isMouseIn) return;
+      this.cursor = plot.cursor.left >= 0 ? plot.posToVal(plot.cursor.left, "x") : null;
+      this.read();
+    };
+    const bind = {
+      dblclick: () => () => this.zoom(null),
+      mousemove: (_, __, handle) => (event) => ((this.isMouseIn = true), handle(event)),
+    };
+    return {
+      width: this.frame.clientWidth, height: this.height, padding: [8, 22, 0, 0], series, bands, legend: { show: false },
+      scales: { x: { time: false, auto: false }, y: { range } },
+      axes: [axis(across, 24, 70), axis(this.tick, 50, 28)],
+      cursor: { y: false, points: { show: false }, drag: { setScale: false }, bind },
+      hooks: { setCursor: [follow], setSelect: [select], draw: [(plot) => this.drawMark(plot)] },
+    };
   }
-}
 
-function trace({ points, colour, dots }, x, y) {
-  const path = (list, key) => list.map((point) => `${x(point.x)},${y(point[key])}`).join(" ");
-  const dot = (point) =>
-    svg("circle", { class: point.full ? "dot full" : "dot", cx: x(point.x), cy: y(point.y), r: point.full ? 4.5 : 3 });
-  return svg("g", { class: `c${colour}` },
-    dots ? svg("polygon", { class: "band", points: `${path(points, "high")} ${path(points.toReversed(), "low")}` }) : null,
-    svg("polyline", { class: "line", points: path(points, "y") }),
-    dots || points.length === 1 ? points.map(dot) : []);
+  drawMark({ ctx, bbox, scales }) {
+    if (!(this.mark > scales.x.min && this.mark < scales.x.max)) return;
+    const x = this.plot.valToPos(this.mark, "x", true);
+    ctx.save();
+    Object.assign(ctx, { strokeStyle: colourOf("faint"), lineWidth: devicePixelRatio });
+    ctx.setLineDash([3 * devicePixelRatio]);
+    ctx.stroke(new Path2D(`M${x} ${bbox.top}v${bbox.height}`));
+    ctx.restore();
+  }
+
+  moveTo(x) {
+    Object.assign(this, { cursor: x ?? null, isMouseIn: false });
+    this.plot?.setCursor({ left: this.cursor === null ? -10 : this.plot.valToPos(x, "x"), top: 10 });
+    this.read();
+  }
+
+  read() {
+    const entry = (line) => {
+      const target = this.cursor ?? this.view.zoom?.[1] ?? line.points.at(-1).x;
+      const { x, step, y, low, high } = line.points.reduce((best, point) => (Math.abs(point.x - target) < Math.abs(best.x - target) ? point : best));
+      const interval = low < high ? ` (${this.format(low)} to ${this.format(high)})` : "";
+      const place = { step: "", seconds: `, ${duration(x)}`, since: `, ${whole(x)} since the reference` }[this.view.axis];
+      return html("li", {}, swatch(line), line.name ? `${line.name}: ` : "", html("b", {}, this.format(y)), `${interval} at step ${whole(step)}${place}`);
+    };
+    show(this.readout, this.lines.map(entry));
+  }
 }

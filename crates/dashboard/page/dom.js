@@ -5,7 +5,7 @@ function fill(element, attributes, children) {
     if (typeof value === "function") element.addEventListener(name, value);
     else element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child !== null && child !== false));
+  element.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
   return element;
 }
 
@@ -16,6 +16,8 @@ export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const note = (text) => html("p", { class: "faint" }, text);
+
+export const button = (text, click, attributes = {}) => html("button", { type: "button", click, ...attributes }, text);
 
 export function table(headings, rows) {
   const head = html("tr", {}, headings.map((text) => html("th", { scope: "col" }, text)));
@@ -39,8 +41,10 @@ export const interval = (match) => `${signed(match.elo_low)} to ${signed(match.e
 export const brief = (value) =>
   value.toLocaleString("en", { notation: Math.abs(value) < 1e4 ? "standard" : "compact", maximumSignificantDigits: 3 });
 
-export async function get(path) {
-  const response = await fetch(new URL(path, location.origin + location.pathname));
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+export const exact = (value) => value.toLocaleString("en", { maximumSignificantDigits: Math.abs(value) < 1e4 ? 4 : 9 });
+export const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+export function duration(seconds) {
+  const [unit, length] = seconds < 120 ? ["s", 1] : seconds < 7200 ? ["min", 60] : ["h", 3600];
+  return `${Math.round(seconds / length)} ${unit}`;
 }

@@ -1,45 +1,122 @@
-// Keeps the page up to date.
+// Keeps the page up to date, and says so when it cannot.
 
-import { drawCharts } from "./charts.js";
-import { get, html, show } from "./dom.js";
-import { updateViewers } from "./inspect.js";
-import { drawSummary } from "./summary.js";
+import { swatch } from "./chart.js";
+import { Charts } from "./charts.js";
+import { drawComparison, dress } from "./compare.js";
+import { button, html, quoted, show } from "./dom.js";
+import { Farewell, Refusal, get } from "./feed.js";
+import { drawViewers, loadViewers } from "./inspect.js";
+import { drawPlay } from "./play.js";
+import { loadSeries } from "./series.js";
+import { drawSummary, stateOf } from "./summary.js";
 
 const REFRESH_MS = 2000;
-const [trouble, tabs] = ["trouble", "runs"].map((id) => document.getElementById(id));
-let chosen = 0;
+const [trouble, tabs, axis, zoomOut] = ["trouble", "runs", "axis", "zoom-out"].map((id) => document.getElementById(id));
+const view = { axis: axis.value, zoom: null };
+const charts = new Charts(zoom);
+let [runs, chosenKey] = [[], null];
+/** When the server last answered, and what has gone wrong since. */
+let [heard, fault] = [null, null];
+/** Counts what was begun, so that an answer that comes late cannot replace a newer one. */
+let turn = 0;
 
-function drawTabs(runs) {
-  if (runs.length === 1) return show(tabs, runs[0].name);
-  const choose = (index) => () => {
-    chosen = index;
-    refresh();
+const chosenOf = (all) => all.find((run) => run.key === chosenKey) ?? all[0];
+
+/** Out of contact, a run that had ended stays as it was. Of any other, only the past is known. */
+function asKnown(run) {
+  if (!fault || !run.live) return { ...run, isServed: !fault };
+  const evidence = `At ${heard.toLocaleTimeString()} the answer was "${run.verdict.answer}". Later matches may have changed it.`;
+  const choice = run.verdict.choice && { ...run.verdict.choice, reason: "That was so when the run was last seen." };
+  return {
+    ...run, state: "unreachable", isServed: false, rate: null, diagnoses: [], status: { ...run.status, seconds_left: null },
+    verdict: { answer: "Not known", tone: "plain", evidence, choice },
   };
-  if (!tabs.children.length) {
-    tabs.append(...runs.map((run, index) => html("button", { type: "button", class: `c${index}`, click: choose(index) }, run.name)));
-  }
-  [...tabs.children].forEach((tab, index) => tab.setAttribute("aria-pressed", index === chosen));
 }
 
+function drawTrouble() {
+  trouble.hidden = !fault;
+  if (!fault) return;
+  const isLive = runs.some((run) => run.live) || !heard;
+  const cause = fault instanceof Refusal ? `The server reports: ${fault.message}`
+    : isLive ? "The server does not answer: it has been killed, or it is hung or out of reach." : "The server has closed.";
+  trouble.className = isLive || fault instanceof Refusal ? "card bad" : "card";
+  show(trouble, cause, heard && [` This page is as of ${heard.toLocaleTimeString()}. To see the run as it is now, download or play: `,
+    html("code", {}, `outply dashboard ${quoted(chosenOf(runs).path)}`)]);
+}
+
+function drawTabs(known, chosen) {
+  if (known.length === 1) return show(tabs, chosen.name);
+  const choose = (key) => () => {
+    chosenKey = key;
+    refresh();
+  };
+  // The key is an attribute so that `show` replaces the tab of another run, even under the same name.
+  show(tabs, known.map((run) => button([swatch(run.look), run.label], choose(run.key), { "data-key": run.key })).map(keepState));
+  [...tabs.children].forEach((tab) => tab.setAttribute("aria-pressed", tab.dataset.key === chosen.key));
+}
+
+/** Gives a new tab the state of the old one, so that choosing a tab does not replace it and lose the focus. */
+function keepState(tab, at) {
+  tab.setAttribute("aria-pressed", tabs.children[at]?.getAttribute("aria-pressed"));
+  return tab;
+}
+
+function draw() {
+  drawTrouble();
+  if (!runs.length) return;
+  const known = runs.map(asKnown);
+  const chosen = chosenOf(known);
+  dress(known);
+  document.title = `${stateOf(chosen)} · ${chosen.name} · outply`;
+  zoomOut.hidden = !view.zoom;
+  drawTabs(known, chosen);
+  drawSummary(chosen);
+  drawComparison(known, stateOf);
+  charts.draw(known, chosen, view);
+  drawViewers(chosen);
+  drawPlay(chosen);
+}
+
+const farewell = new Farewell((last) => {
+  [runs, heard, fault] = [last, new Date(), new Error("closed")];
+  turn++;
+  draw();
+});
+
 async function refresh() {
+  const mine = ++turn;
   try {
-    const runs = await get("api/runs");
-    document.title = `${runs[chosen].name} · outply`;
-    drawTabs(runs);
-    drawSummary(runs[chosen], chosen);
-    drawCharts(runs, runs[chosen]);
-    await updateViewers(chosen);
-    trouble.hidden = true;
+    const fresh = await get("api/briefs");
+    if (!document.hidden || !heard) farewell.await();
+    await Promise.all([loadViewers(chosenOf(fresh)), ...fresh.map((run) => loadSeries(run, view))]);
+    if (mine === turn) [runs, heard, fault] = [fresh, new Date(), null];
   } catch (error) {
-    show(trouble, `This page is out of date (${error.message}). A learner serves it only while it runs; afterwards, use: outply dashboard RUN`);
-    trouble.hidden = false;
+    if (mine === turn) fault = error;
   }
+  if (mine === turn) draw();
 }
 
 async function keepRefreshing() {
-  if (!document.hidden) await refresh();
-  setTimeout(keepRefreshing, REFRESH_MS);
+  try {
+    if (!document.hidden || !heard) await refresh();
+  } finally {
+    setTimeout(keepRefreshing, REFRESH_MS);
+  }
 }
+
+function zoom(stretch) {
+  view.zoom = stretch;
+  if (!stretch) runs.forEach((run) => (run.detail = null));
+  draw();
+  refresh();
+}
+
+zoomOut.addEventListener("click", () => zoom(null));
+axis.addEventListener("change", () => {
+  view.axis = axis.value;
+  zoom(null);
+});
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
 const { style } = document.documentElement;
 style.colorScheme = localStorage.getItem("scheme") ?? "";
@@ -47,5 +124,6 @@ document.getElementById("theme").addEventListener("click", () => {
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
   localStorage.setItem("scheme", style.colorScheme);
+  draw();
 });
 keepRefreshing();

@@ -1,6 +1,6 @@
 //! What is wrong with a run, or holding it back, in words. docs/dashboard.md gives the thresholds.
 
-use outply_store::{Activity, Phase, Role, Worker};
+use outply_store::{Phase, Role, RunState, Worker};
 use serde::Serialize;
 
 use crate::overview::Overview;
@@ -28,24 +28,20 @@ impl From<Overview> for Diagnosed {
     }
 }
 
+type Check = fn(&Overview) -> Option<Diagnosis>;
+
 fn all(run: &Overview) -> Vec<Diagnosis> {
-    let checks = [
-        collapse,
-        flat,
-        reward_without_elo,
-        over_optimised,
-        overfitting,
-        silent,
-        no_actor,
-        actor_gone,
-        stale,
-        behind,
-        actor_bound,
-        learner_bound,
-    ];
-    // What held a stopped run back is no longer true of it.
-    let applies = |found: &Diagnosis| found.learning || run.status.activity != Activity::Stopped;
-    checks.into_iter().filter_map(|check| check(run)).filter(applies).collect()
+    let of_learning: &[Check] = &[collapse, flat, reward_without_elo, over_optimised, overfitting];
+    // What held a run back in one state is no longer true of it in another.
+    let of_state: &[Check] = match run.state {
+        RunState::Training => &[actor_gone, stale, behind, actor_bound, learner_bound],
+        RunState::Waiting if run.status.lacks_actor() => &[no_actor, actor_gone, behind],
+        RunState::Waiting => &[no_data, actor_gone, behind],
+        RunState::LastMatches => &[behind],
+        RunState::Unreachable => &[silent],
+        _ => &[],
+    };
+    of_learning.iter().chain(of_state).filter_map(|check| check(run)).collect()
 }
 
 fn learning(id: &'static str, finding: String, remedy: &'static str) -> Diagnosis {
@@ -62,10 +58,6 @@ fn now(run: &Overview, name: &str) -> Option<f64> {
 
 fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
-}
-
-fn connected(run: &Overview, role: Role) -> usize {
-    run.status.workers.iter().filter(|worker| worker.role == role && worker.streams > 0).count()
 }
 
 fn collapse(run: &Overview) -> Option<Diagnosis> {
@@ -131,23 +123,29 @@ fn overfitting(run: &Overview) -> Option<Diagnosis> {
         .then(|| learning("overfitting", finding, "Give it more data, or fewer passes or minutes."))
 }
 
-/// A learner writes its status every second, or after every step if those take longer.
 fn silent(run: &Overview) -> Option<Diagnosis> {
-    let seconds = Some(run.silence.as_secs()).filter(|&seconds| run.live && seconds >= 60)?;
+    let seconds = run.silence.as_secs();
     let finding = format!("The learner is alive, but has reported nothing for {seconds} s.");
-    let remedy = "It may be suspended or hung, or its steps very slow. If it is hung, kill it and repeat its command.";
+    let remedy = "It may be suspended or hung, or in a very slow step. If it is hung, kill it and repeat its command.";
     Some(speed("learner_silent", finding, remedy))
 }
 
-fn no_actor(run: &Overview) -> Option<Diagnosis> {
+fn no_actor(_: &Overview) -> Option<Diagnosis> {
+    let finding = "No actor is connected, so nothing is being trained.";
     let remedy =
         "Start one with outply actor --learner URL; the URL is in the run's endpoints.json.";
-    (run.status.activity == Activity::Training
-        && run.status.phase.has_actors()
-        && connected(run, Role::Actor) == 0)
-        .then(|| {
-            speed("no_actor", "No actor is connected, so nothing is being trained.".into(), remedy)
-        })
+    Some(speed("no_actor", finding.into(), remedy))
+}
+
+fn no_data(run: &Overview) -> Option<Diagnosis> {
+    let seconds = run.status.seconds - run.now.as_ref().map_or(0.0, |row| row.seconds);
+    let finding = format!("The learner has had no batch to train on for {seconds:.0} s.");
+    let remedy = if run.status.phase.has_actors() {
+        "The actors may be stuck or very slow, or their groups all flat. Read the learner's log and theirs."
+    } else {
+        "Its files may be slow to read, or its filters may drop nearly every record."
+    };
+    Some(speed("no_data", finding, remedy))
 }
 
 fn actor_gone(run: &Overview) -> Option<Diagnosis> {
@@ -158,8 +156,8 @@ fn actor_gone(run: &Overview) -> Option<Diagnosis> {
         [one] => format!("Actor {} has gone: {}.", one.name, one.lost.as_deref()?),
         _ => format!("{} actors have gone; the table of workers says why.", lost.len()),
     };
-    let remedy = "Training goes on with the rest. Read its log, and start it again; --patience sets how long it retries.";
-    (run.status.activity == Activity::Training).then(|| speed("actor_gone", finding, remedy))
+    let remedy = "Read its log, and start it again; --patience sets how long it retries.";
+    Some(speed("actor_gone", finding, remedy))
 }
 
 fn stale(run: &Overview) -> Option<Diagnosis> {
@@ -173,7 +171,7 @@ fn stale(run: &Overview) -> Option<Diagnosis> {
 }
 
 fn behind(run: &Overview) -> Option<Diagnosis> {
-    let (waiting, evaluators) = (run.status.unevaluated, connected(run, Role::Evaluator));
+    let (waiting, evaluators) = (run.status.unevaluated, run.status.connected(Role::Evaluator));
     let finding = format!(
         "Evaluations are falling behind. Checkpoints waiting: {waiting}; evaluators: {evaluators}."
     );

@@ -5,13 +5,20 @@
 
 mod descriptions;
 mod diagnosis;
+mod failure;
 mod guard;
 mod overview;
+mod page;
+mod play;
 mod routes;
+mod series;
+mod settings;
 mod summary;
+mod verdict;
 
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::http::header::CONTENT_TYPE;
@@ -19,8 +26,13 @@ use axum::routing::get;
 use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
 use outply_store::Run;
 use tokio::runtime::Runtime;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
 
 pub use self::summary::RunSummary;
+
+/// How long open pages get to read the runs' last state.
+const FAREWELL_GRACE: Duration = Duration::from_secs(2);
 
 /// This process's metrics.
 pub struct Metrics(PrometheusHandle);
@@ -43,13 +55,17 @@ pub struct Site {
     pub token: Option<Vec<u8>>,
 }
 
-/// Serves until it is dropped.
-pub struct Server(Option<Runtime>);
+/// Serves until it is dropped, and then sends open pages the runs' last state.
+pub struct Server {
+    serving: Option<(Runtime, JoinHandle<std::io::Result<()>>)>,
+    closing: watch::Sender<bool>,
+}
 
 impl Site {
     /// Starts serving, on a thread of its own.
     pub fn serve(self, listener: TcpListener) -> std::io::Result<Server> {
-        let mut routes = if self.runs.is_empty() { Router::new() } else { routes::of(self.runs) };
+        let (closing, mut closed) = watch::channel(false);
+        let mut routes = if self.runs.is_empty() { Router::new() } else { routes::of(self.runs, closed.clone()) };
         if let Some(Metrics(metrics)) = self.metrics {
             let render = move || {
                 std::future::ready((
@@ -64,20 +80,26 @@ impl Site {
 
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
-            .max_blocking_threads(2)
+            .max_blocking_threads(4)
             .enable_all()
             .build()?;
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-        runtime.spawn(async { axum::serve(listener, routes).await });
-        Ok(Server(Some(runtime)))
+        let closed = async move { drop(closed.wait_for(|&closing| closing).await) };
+        let task = runtime.spawn(async { axum::serve(listener, routes).with_graceful_shutdown(closed).await });
+        Ok(Server { serving: Some((runtime, task)), closing })
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
+        let Some((runtime, task)) = self.serving.take() else { return };
+        self.closing.send_replace(true);
+        // `block_on` would panic if the caller were on a runtime of its own.
+        let began = Instant::now();
+        while !task.is_finished() && began.elapsed() < FAREWELL_GRACE {
+            std::thread::sleep(FAREWELL_GRACE / 400);
         }
+        runtime.shutdown_background();
     }
 }

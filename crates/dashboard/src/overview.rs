@@ -1,72 +1,94 @@
-//! All that the page shows of a run, but for its groups and games.
+//! All that the page shows of a run, but for its charts, groups and games.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use outply_store::{Activity, Entry, Evaluation, Phase, Purpose, Row, Run, Status, StoreError};
+use outply_store::{Entry, Observation, Phase, Row, Run, RunState, Status, StoreError};
 use serde::Serialize;
 
-/// A chart has at most this many points, each the mean of up to [`ROWS_PER_POINT`] rows.
+use crate::settings::Settings;
+use crate::verdict::{Evidence, Rated, Verdict};
+
+/// The history has at most this many points, each the mean of up to [`ROWS_PER_POINT`] rows.
 const POINTS: u64 = 200;
 const ROWS_PER_POINT: usize = 8;
 /// "Now" is the mean of this many rows, which come about once a second.
 const RECENT_ROWS: usize = 10;
-
-/// A checkpoint's match against the reference.
-#[derive(Serialize)]
-pub struct Rated {
-    pub step: u64,
-    pub elo: f64,
-    pub elo_low: f64,
-    pub elo_high: f64,
-    pub games: u64,
-    pub promoted: bool,
-}
+/// Held-out examples are measured every 15 seconds, so these rows hold a measurement.
+const VALIDATION_ROWS: usize = 40;
 
 #[derive(Serialize)]
 pub struct Overview {
     pub name: String,
+    /// See [`key`].
+    key: String,
+    /// Its directory, as it is reached from any folder.
+    path: String,
+    pub state: RunState,
     pub status: Status,
-    /// Whether a learner is at work on it.
-    pub live: bool,
+    /// Whether a learner holds it.
+    live: bool,
+    /// For diagnoses, which look for trends. Charts use [`crate::series`].
     pub history: Vec<Row>,
     pub now: Option<Row>,
+    /// Groups a second, or outside GRPO positions or pairs, while it is training.
+    pub rate: Option<f64>,
     /// By step.
     pub matches: Vec<Rated>,
     pub checkpoints: Vec<Entry>,
+    pub verdict: Verdict,
+    settings: Settings,
+    method: String,
+    plays_matches: bool,
     /// How long ago the learner last wrote its status.
     #[serde(skip)]
     pub silence: Duration,
 }
 
+/// What names a run in the page's requests. Unlike its number, it cannot come to mean another run when the
+/// server is started again.
+pub fn key(run: &Run) -> String {
+    let identity = format!("{} {:?}", absolute_path(run), run.id());
+    format!("k{}", &outply_store::sha256(identity.as_bytes())[..16])
+}
+
+pub fn absolute_path(run: &Run) -> String {
+    run.root().canonicalize().unwrap_or_else(|_| run.root().into()).display().to_string()
+}
+
 impl Overview {
     pub fn of(run: &Run) -> Result<Self, StoreError> {
-        // In this order, a learner that ends meanwhile is not taken for one that was killed.
-        let has_learner = run.has_writer();
-        let mut status = run.snapshot::<Status>().unwrap_or_default();
-        let live =
-            has_learner && matches!(status.activity, Activity::Training | Activity::Evaluating);
-        if !live {
-            status.workers.iter_mut().for_each(|worker| worker.streams = 0);
-            if status.activity != Activity::Finished {
-                status.activity = Activity::Stopped;
-            }
-        }
+        let Observation { state, status, silence, .. } = run.observe()?;
         let mut checkpoints = run.list()?.entries;
         checkpoints.iter_mut().for_each(|entry| entry.manifest.settings = serde_json::Value::Null);
+        let (settings, matches) = (Settings::of(run), Rated::all(&run.evaluations()?));
+        let plays_matches = settings.plays_matches();
+        let rows = run.recent_metrics(VALIDATION_ROWS)?;
+        let validation = rows.iter().rfind(|row| row.values.contains_key("held_out_loss"));
+        let evidence =
+            Evidence { state, plays_matches, checkpoints: &checkpoints, matches: &matches, validation };
+        let now = mean(&rows[rows.len().saturating_sub(RECENT_ROWS)..]);
+        let rate = now.as_ref().filter(|_| state == RunState::Training).and_then(|row| {
+            row.values.get("groups_per_second").or(row.values.get("positions_per_second")).copied()
+        });
+        let stretches = run.sample_metrics(POINTS, ROWS_PER_POINT)?;
         Ok(Self {
             name: run.root().display().to_string(),
+            key: key(run),
+            path: absolute_path(run),
+            state,
             status,
-            live,
-            history: run
-                .sample_metrics(POINTS, ROWS_PER_POINT)?
-                .iter()
-                .filter_map(|rows| mean(rows))
-                .collect(),
-            now: mean(&run.recent_metrics(RECENT_ROWS)?),
-            matches: matches(&run.evaluations()?),
+            live: state.is_live(),
+            history: stretches.iter().filter_map(|rows| mean(rows)).collect(),
+            now,
+            rate,
+            verdict: evidence.verdict(),
+            matches,
             checkpoints,
-            silence: run.age::<Status>().unwrap_or_default(),
+            method: settings.method().into(),
+            settings,
+            plays_matches,
+            silence,
         })
     }
 
@@ -89,26 +111,4 @@ fn mean(rows: &[Row]) -> Option<Row> {
         values: sums.into_iter().map(|(name, (sum, count))| (name.into(), sum / count)).collect(),
         ..*last
     })
-}
-
-/// The last match of each checkpoint, which is the longer, final one where it played that.
-fn matches(evaluations: &[Evaluation]) -> Vec<Rated> {
-    let promoted: Vec<&str> =
-        evaluations.iter().filter(|each| each.promoted).map(|each| each.sha256.as_str()).collect();
-    let rated = |each: &Evaluation| {
-        let played = each
-            .summary()
-            .filter(|_| matches!(each.purpose, Purpose::Reference | Purpose::Final))?;
-        let (step, promoted) = (each.step, promoted.contains(&each.sha256.as_str()));
-        let rated = Rated {
-            step,
-            elo: played.elo,
-            elo_low: played.elo_low,
-            elo_high: played.elo_high,
-            games: played.games,
-            promoted,
-        };
-        (each.opponent != Some(step)).then_some((step, rated))
-    };
-    evaluations.iter().filter_map(rated).collect::<BTreeMap<_, _>>().into_values().collect()
 }

@@ -1,88 +1,157 @@
-//! The page's files and its data. A request names a run and a step by number, never a path.
+//! The page's data. A request names a run by its number or its key, and never by a path.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use axum::extract::{Path, State};
-use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::{IntoResponse, Response};
+use axum::extract::{Path, Query, State};
+use axum::http::header::CONTENT_DISPOSITION;
+use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
-use outply_store::{GameSamples, GroupSamples, Run, Snapshot, StoreError};
+use outply_store::{CheckpointDir, GameSamples, GroupSamples, Run, Snapshot, StoreError};
+use serde::Serialize;
+use tokio::sync::watch;
 
 use crate::diagnosis::Diagnosed;
-use crate::overview::Overview;
+use crate::failure::Failure;
+use crate::overview::{Overview, absolute_path, key};
+use crate::play::{Opinion, Player, Question};
+use crate::series::{Envelope, Series, Window};
 
-const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 9] = [
-    ("/", "text/html; charset=utf-8", include_str!("../page/index.html")),
-    ("/style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
-    ("/board.js", SCRIPT, include_str!("../page/board.js")),
-    ("/chart.js", SCRIPT, include_str!("../page/chart.js")),
-    ("/charts.js", SCRIPT, include_str!("../page/charts.js")),
-    ("/dom.js", SCRIPT, include_str!("../page/dom.js")),
-    ("/inspect.js", SCRIPT, include_str!("../page/inspect.js")),
-    ("/main.js", SCRIPT, include_str!("../page/main.js")),
-    ("/summary.js", SCRIPT, include_str!("../page/summary.js")),
-];
-
-type Runs = State<Arc<[Run]>>;
-
-pub fn of(runs: Vec<Run>) -> Router {
-    let data = Router::new()
-        .route("/api/runs", get(overviews))
-        .route("/api/runs/{run}/groups", get(snapshot::<GroupSamples>))
-        .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
-        .route("/api/runs/{run}/checkpoints/{step}", get(download))
-        .with_state(runs.into());
-    FILES.into_iter().fold(data, |routes, (path, kind, text)| {
-        routes.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)))
-    })
+struct Served {
+    run: Run,
+    envelope: Mutex<Envelope>,
 }
 
-/// Reads files off the thread that answers `/healthz`.
-async fn read(
-    answer: impl FnOnce() -> Option<Result<Response, StoreError>> + Send + 'static,
-) -> Response {
-    match tokio::task::spawn_blocking(answer).await {
-        Ok(Some(Ok(response))) => response,
-        Ok(Some(Err(error))) => {
-            (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response()
-        }
-        Ok(None) => {
-            (StatusCode::NOT_FOUND, "There is no such run or checkpoint.\n").into_response()
-        }
-        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+impl Served {
+    fn checkpoint(&self, step: u64) -> Result<CheckpointDir, Failure> {
+        Some(self.run.checkpoint(step)).filter(|files| files.0.exists()).ok_or(Failure::NotFound)
+    }
+
+    fn series(&self, window: Window) -> Result<Series, StoreError> {
+        self.envelope.lock().unwrap_or_else(PoisonError::into_inner).series(&self.run, window)
+    }
+
+    /// The page's charts have their own route, so it is spared the history.
+    fn brief(&self) -> Result<Diagnosed, StoreError> {
+        let mut run = Diagnosed::from(Overview::of(&self.run)?);
+        run.overview.history.clear();
+        Ok(run)
     }
 }
 
-async fn overviews(State(runs): Runs) -> Response {
-    read(move || {
-        Some(
-            runs.iter()
-                .map(|run| Overview::of(run).map(Diagnosed::from))
-                .collect::<Result<Vec<_>, _>>()
-                .map(|all| Json(all).into_response()),
-        )
+struct Shared {
+    runs: Vec<Served>,
+    player: Player,
+    /// Becomes true when the server is about to close.
+    closing: watch::Receiver<bool>,
+}
+
+impl Shared {
+    fn find(&self, name: &str) -> Result<&Served, Failure> {
+        let found = match name.parse::<usize>() {
+            Ok(number) => self.runs.get(number),
+            Err(_) => self.runs.iter().find(|served| key(&served.run) == name),
+        };
+        found.ok_or(Failure::NotFound)
+    }
+
+    fn each<T>(&self, of: impl Fn(&Served) -> Result<T, StoreError>) -> Result<Json<Vec<T>>, Failure> {
+        Ok(Json(self.runs.iter().map(of).collect::<Result<_, _>>()?))
+    }
+}
+
+type Site = State<Arc<Shared>>;
+
+pub fn of(runs: Vec<Run>, closing: watch::Receiver<bool>) -> Router {
+    let runs = runs.into_iter().map(|run| Served { run, envelope: Mutex::default() }).collect();
+    Router::new()
+        .route("/api/runs", get(overviews))
+        .route("/api/briefs", get(briefs))
+        .route("/api/farewell", get(farewell))
+        .route("/api/runs/{run}/series", get(series))
+        .route("/api/runs/{run}/groups", get(snapshot::<GroupSamples>))
+        .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
+        .route("/api/runs/{run}/checkpoints/{step}", get(download))
+        .route("/api/runs/{run}/checkpoints/{step}/moves", get(moves))
+        .with_state(Arc::new(Shared { runs, player: Player::new(), closing }))
+        .merge(crate::page::routes())
+}
+
+/// Reads files off the thread that answers `/healthz`.
+async fn read<T: Send + 'static>(
+    State(site): Site,
+    answer: impl FnOnce(&Shared) -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(move || answer(&site)).await?
+}
+
+async fn overviews(site: Site) -> Result<Json<Vec<Diagnosed>>, Failure> {
+    read(site, |site| site.each(|served| Overview::of(&served.run).map(Diagnosed::from))).await
+}
+
+async fn briefs(site: Site) -> Result<Json<Vec<Diagnosed>>, Failure> {
+    read(site, |site| site.each(Served::brief)).await
+}
+
+/// All that the page shows of a run, since it will not be able to ask for more.
+#[derive(Serialize)]
+struct Farewell {
+    #[serde(flatten)]
+    brief: Diagnosed,
+    series: Series,
+    groups: Option<GroupSamples>,
+    games: Option<GameSamples>,
+}
+
+/// Answers only when the server closes. A learner's does as the run ends, which polling would miss.
+async fn farewell(site: Site) -> Result<Json<Vec<Farewell>>, Failure> {
+    drop(site.closing.clone().wait_for(|&closing| closing).await);
+    let of = |served: &Served| {
+        Ok(Farewell {
+            brief: served.brief()?,
+            series: served.series(Window::default())?,
+            groups: served.run.snapshot(),
+            games: served.run.snapshot(),
+        })
+    };
+    read(site, move |site| site.each(of)).await
+}
+
+async fn series(
+    site: Site,
+    Path(run): Path<String>,
+    Query(window): Query<Window>,
+) -> Result<Json<Series>, Failure> {
+    read(site, move |site| Ok(Json(site.find(&run)?.series(window)?))).await
+}
+
+async fn snapshot<T: Snapshot + Send + 'static>(
+    site: Site,
+    Path(run): Path<String>,
+) -> Result<Json<Option<T>>, Failure> {
+    read(site, move |site| Ok(Json(site.find(&run)?.run.snapshot()))).await
+}
+
+async fn download(
+    site: Site,
+    Path((run, step)): Path<(String, u64)>,
+) -> Result<impl IntoResponse, Failure> {
+    read(site, move |site| {
+        let served = site.find(&run)?;
+        let (files, path) = (served.checkpoint(step)?, absolute_path(&served.run));
+        let is_unsafe = |each: char| !each.is_alphanumeric() && !".=,+-".contains(each);
+        let name = path.rsplit('/').next().unwrap_or_default().replace(is_unsafe, "_");
+        let disposition = format!("attachment; filename=\"{name}-{step}.safetensors\"");
+        Ok(([(CONTENT_DISPOSITION, disposition)], files.model(&files.manifest()?)?))
     })
     .await
 }
 
-async fn snapshot<T: Snapshot>(State(runs): Runs, Path(run): Path<usize>) -> Response {
-    read(move || Some(Ok(Json(runs.get(run)?.snapshot::<T>()).into_response()))).await
-}
-
-async fn download(State(runs): Runs, Path((run, step)): Path<(usize, u64)>) -> Response {
-    read(move || {
-        let files = Some(runs.get(run)?.checkpoint(step)).filter(|files| files.0.exists())?;
-        let headers =
-            [(CONTENT_DISPOSITION, format!("attachment; filename=\"outply-{step}.safetensors\""))];
-        Some(
-            files
-                .manifest()
-                .and_then(|manifest| files.model(&manifest))
-                .map(|model| (headers, model).into_response()),
-        )
-    })
-    .await
+async fn moves(
+    site: Site,
+    Path((run, step)): Path<(String, u64)>,
+    Query(question): Query<Question>,
+) -> Result<Json<Opinion>, Failure> {
+    let files = read(site.clone(), move |site| site.find(&run)?.checkpoint(step)).await?;
+    site.player.ask(files, question).await.map(Json)
 }

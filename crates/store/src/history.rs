@@ -1,8 +1,8 @@
-//! Reading a sample of the rows of `metrics.jsonl`, in a time that does not grow with the file.
+//! Reading parts of `metrics.jsonl`, without reading the whole file.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Seek, SeekFrom};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use crate::disk::parse;
 use crate::error::at;
@@ -31,6 +31,27 @@ impl Run {
                 usize::MAX,
             )?;
             Ok(rows.split_off(rows.len().saturating_sub(count)))
+        })
+    }
+
+    /// Visits the rows from byte `offset` on, each with the bytes that it takes, until `visit` breaks. A
+    /// line that is damaged, or still being written, is passed over.
+    pub fn scan_metrics(
+        &self,
+        offset: u64,
+        mut visit: impl FnMut(Range<u64>, Row) -> ControlFlow<()>,
+    ) -> Result<(), StoreError> {
+        self.with_metrics(|file, _| {
+            let (mut place, mut line) = (file.seek(SeekFrom::Start(offset))?, Vec::new());
+            while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+                let bytes = place..place + line.len() as u64;
+                place = bytes.end;
+                if parse(&self.root, &line).is_ok_and(|row| visit(bytes, row).is_break()) {
+                    break;
+                }
+                line.clear();
+            }
+            Ok(())
         })
     }
 

@@ -12,6 +12,7 @@ mod journal;
 mod records;
 mod run;
 mod snapshots;
+mod state;
 mod tensorboard;
 mod writer;
 
@@ -27,6 +28,7 @@ pub use snapshots::{
     Activity, GameSample, GameSamples, GroupSample, GroupSamples, MoveSample, Role, Snapshot,
     Status, Worker,
 };
+pub use state::{Observation, RunState};
 pub use writer::Writer;
 
 /// The version that every stored record carries as `format`.

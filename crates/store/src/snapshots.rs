@@ -54,7 +54,7 @@ pub struct Worker {
     pub name: String,
     /// Its open streams; 0 once it has gone.
     pub streams: u32,
-    /// Why it went, if the run still had work for it.
+    /// Why it went, if the run still had work for it and no other has come in its place.
     pub lost: Option<String>,
     /// Groups and positions from an actor, games from an evaluator.
     pub delivered: u64,

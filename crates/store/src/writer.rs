@@ -42,6 +42,8 @@ impl Writer {
         }
         match lock.try_lock() {
             Ok(()) => {
+                // This dates the lock, which tells this writer's status from that of the one before.
+                lock.set_len(0).map_err(at(&path))?;
                 Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock })
             }
             Err(TryLockError::WouldBlock) => Err(StoreError::Locked(root.into())),

@@ -63,7 +63,8 @@ impl Lease<'_> {
                 if !running_job.record(pairs, tally) {
                     return Ok(0);
                 }
-                if pairs.start == 0 && job.purpose != Purpose::Promotion {
+                let plays_itself = job.opponent == Some(job.step);
+                if pairs.start == 0 && job.purpose != Purpose::Promotion && !plays_itself {
                     let openings = scheduler.openings(job.purpose);
                     scheduler.writer.write_snapshot(&dashboard_samples::games(
                         job.step,

@@ -3,7 +3,7 @@
 use outply_game::Game;
 use outply_game::shakmaty::Move;
 
-use super::{Loss, NetworkInput, Objective, Outputs, column};
+use super::{Loss, NetworkInput, Objective, Outputs, chance, column};
 
 #[derive(Clone, Copy)]
 pub struct Imitation;
@@ -35,6 +35,7 @@ impl Objective for Imitation {
         let log_policy = log_policy.detach();
         let entropy = -(log_policy.exp() * &log_policy).sum(None) / examples.len() as f64;
         let top1 = log_policy.argmax(-1, true).eq_tensor(&played).mean(value.kind());
-        Loss { value, metrics: vec![("entropy", entropy), ("top1", top1)] }
+        let chance = chance(&log_policy, &top1.ones_like());
+        Loss { value, metrics: vec![("entropy", entropy), ("top1", top1), ("chance", chance)] }
     }
 }

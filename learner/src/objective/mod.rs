@@ -12,7 +12,7 @@ use outply_game::Game;
 use outply_game::shakmaty::Move;
 /// A position and its candidate moves, as a network is shown them.
 pub use outply_model::Example as NetworkInput;
-use outply_model::{Compute, Inputs, upload};
+use outply_model::{Compute, Inputs, PADDING_LOGIT, upload};
 use tch::Tensor;
 use tch::kind::Element;
 
@@ -52,6 +52,12 @@ impl Outputs {
 /// Where a legal move stands among the logits of [`NetworkInput::legal`].
 fn column(game: &Game, played: Move) -> i64 {
     game.legal_moves().iter().position(|&each| each == played).expect("the move is legal") as i64
+}
+
+/// How often a move drawn at random would be right, given the number of right ones in each row of `logits`.
+fn chance(logits: &Tensor, right: &Tensor) -> Tensor {
+    let moves = logits.gt(PADDING_LOGIT / 2.0).sum_dim_intlist(-1, false, logits.kind());
+    (right / moves).mean(None)
 }
 
 /// A way of learning from one kind of example.

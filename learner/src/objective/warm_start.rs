@@ -6,7 +6,7 @@ use outply_proto::ScoredPosition;
 use outply_reward::engine_logits;
 use tch::Tensor;
 
-use super::{Loss, NetworkInput, Objective, Outputs};
+use super::{Loss, NetworkInput, Objective, Outputs, chance};
 
 #[derive(Clone, Copy)]
 pub struct WarmStart;
@@ -67,8 +67,11 @@ fn loss(policy: &Tensor, engine: &Tensor) -> Loss {
     let log_policy = log_policy.detach();
     let entropy = -(log_policy.exp() * &log_policy).sum(None) / positions;
     let chosen = engine.gather(1, &log_policy.argmax(-1, true), false);
-    let agreement = chosen.ge_tensor(&engine.amax(-1, true)).mean(policy.kind());
-    Loss { value, metrics: vec![("entropy", entropy), ("engine_agreement", agreement)] }
+    let best = engine.amax(-1, true);
+    let agreement = chosen.ge_tensor(&best).mean(policy.kind());
+    let chance = chance(engine, &engine.ge_tensor(&best).sum_dim_intlist(-1, false, engine.kind()));
+    let metrics = vec![("entropy", entropy), ("engine_agreement", agreement), ("chance", chance)];
+    Loss { value, metrics }
 }
 
 #[cfg(test)]
@@ -79,7 +82,8 @@ mod tests {
     fn the_loss_is_the_cross_entropy_and_its_gradient_is_policy_less_target() {
         let policy = Tensor::from_slice2(&[[0.0, 0.0, -1e9]]).set_requires_grad(true);
         let engine = Tensor::from_slice2(&[[3f64.ln(), 0.0, -1e9]]);
-        let value = loss(&policy, &engine).value;
+        let Loss { value, metrics } = loss(&policy, &engine);
+        assert_eq!((metrics[2].0, metrics[2].1.double_value(&[])), ("chance", 0.5));
         value.backward();
         assert!((value.double_value(&[]) - 2f64.ln()).abs() < 1e-12);
         assert!(policy.grad().allclose(

@@ -1,0 +1,87 @@
+"""A page in Chromium, and `outply` processes for it to watch, in the working directory."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=90_000)
+
+ENDLESS = "--config small.toml --steps 1000000 --set warm_start.fraction=0.00002"
+
+
+def start(line):
+    command = [os.environ["OUTPLY"], *shlex.split(line), "--json"]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+
+
+def outply(line):
+    process = start(line)
+    printed = process.communicate()[0]
+    assert process.returncode == 0, line
+    return json.loads(printed)
+
+
+def page_of(run):
+    """The address of a live run's dashboard."""
+    while not (path := Path(run, "endpoints.json")).exists():
+        time.sleep(0.05)
+    return json.loads(path.read_text())["http"]
+
+
+def serve(line):
+    """Starts `outply dashboard`, and returns it with its address."""
+    server, printed = start(f"dashboard {line}"), ""
+    while not printed.endswith("}\n"):
+        printed += server.stdout.readline()
+        assert server.poll() is None
+    return server, json.loads(printed)["url"]
+
+
+def chart(page, title):
+    return page.locator("figure", has=page.get_by_text(title, exact=True))
+
+
+def expect_state(page, state):
+    expect(page.locator("#answers")).to_have_attribute("data-state", state)
+
+
+def photograph(page, name):
+    """Checks that the page fits a phone. Keeps screenshots in the folder $SCREENSHOTS, if it is set."""
+    for width in [360, 1280]:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_timeout(300)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=True)
+
+
+@contextmanager
+def browser():
+    """A page that fails the test if a script fails, opens a dialog or reaches another host."""
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, faults = chromium.new_context(has_touch=True).new_page(), []
+
+        def check_message(message):
+            if message.type == "error" and not message.text.startswith("Failed to load resource"):
+                faults.append(message.text)
+
+        def check_request(sent):
+            if not sent.url.startswith("http://127.0.0.1:"):
+                faults.append(sent.url)
+
+        page.on("console", check_message)
+        page.on("request", check_request)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        try:
+            yield page
+        finally:
+            assert not faults, faults

@@ -1,0 +1,125 @@
+//! What a checkpoint thinks of a position, for the page's board. The page knows no rules of chess.
+//!
+//! The cost is bounded: one forward pass at a time, on one CPU thread, with one model in memory.
+
+use std::sync::Arc;
+
+use outply_game::shakmaty::Color;
+use outply_game::{Game, uci};
+use outply_model::{Compute, DeviceChoice, Distribution, Policy, Precision};
+use outply_store::CheckpointDir;
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Mutex, Semaphore};
+
+use crate::failure::Failure;
+
+const MAX_PLIES: usize = 2000;
+/// Requests that may wait for their turn. Any more are refused.
+const MAX_WAITING: usize = 4;
+
+#[derive(Deserialize)]
+pub struct Question {
+    /// The game's first position, if it is not the usual one.
+    fen: Option<String>,
+    /// The moves since, in UCI notation with spaces between.
+    #[serde(default)]
+    moves: String,
+}
+
+#[derive(Serialize)]
+struct Candidate {
+    uci: String,
+    san: String,
+    probability: f32,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    result: &'static str,
+    reason: String,
+}
+
+#[derive(Serialize)]
+pub struct Opinion {
+    fen: String,
+    /// Every legal move, likeliest first. None once the game is over.
+    moves: Vec<Candidate>,
+    outcome: Option<Outcome>,
+}
+
+pub struct Player {
+    waiting: Semaphore,
+    /// The model that was asked last, with its SHA-256.
+    loaded: Arc<Mutex<Option<(String, Policy)>>>,
+}
+
+impl Player {
+    pub fn new() -> Self {
+        Self { waiting: Semaphore::new(MAX_WAITING), loaded: Arc::default() }
+    }
+
+    pub async fn ask(&self, files: CheckpointDir, question: Question) -> Result<Opinion, Failure> {
+        let game = question.game().map_err(Failure::BadRequest)?;
+        let _place = self.waiting.try_acquire().map_err(|_| Failure::Busy)?;
+        // The guard goes with the work, so a request that is abandoned cannot let a second one in.
+        let mut loaded = self.loaded.clone().lock_owned().await;
+        tokio::task::spawn_blocking(move || Ok(opinion(load(&mut loaded, &files)?, &game))).await?
+    }
+}
+
+impl Question {
+    fn game(&self) -> Result<Game, String> {
+        if self.moves.split_whitespace().count() > MAX_PLIES {
+            return Err(format!("A game may have {MAX_PLIES} plies; start another."));
+        }
+        let mut game = match self.fen.as_deref().map(str::trim).filter(|fen| !fen.is_empty()) {
+            Some(fen) => Game::from_fen(fen).map_err(|why| format!("That FEN cannot be played: {why}."))?,
+            None => Game::new(),
+        };
+        for played in self.moves.split_whitespace() {
+            game.play_uci(played).map_err(|why| why.to_string())?;
+        }
+        Ok(game)
+    }
+}
+
+fn load<'a>(
+    loaded: &'a mut Option<(String, Policy)>,
+    files: &CheckpointDir,
+) -> Result<&'a Policy, Failure> {
+    let manifest = files.manifest()?;
+    let kept = loaded.take().filter(|(sha256, _)| *sha256 == manifest.model.sha256);
+    let cannot = |why: String| Failure::BadRequest(format!("This checkpoint cannot play: {why}."));
+    let policy = match kept {
+        Some((_, policy)) => policy,
+        None => {
+            let cpu = Compute::select(DeviceChoice::Cpu, Precision::Fp32);
+            Policy::from_safetensors(&files.model(&manifest)?, cpu.map_err(|why| cannot(why.to_string()))?)
+                .map_err(|why| cannot(why.to_string()))?
+        }
+    };
+    Ok(&loaded.insert((manifest.model.sha256, policy)).1)
+}
+
+fn opinion(policy: &Policy, game: &Game) -> Opinion {
+    let outcome = game.ending().map(|ending| Outcome {
+        result: match ending.winner() {
+            Some(Color::White) => "1-0",
+            Some(Color::Black) => "0-1",
+            None => "1/2-1/2",
+        },
+        reason: ending.to_string(),
+    });
+    let mut moves = Vec::new();
+    if outcome.is_none() {
+        outply_model::use_threads(1);
+        let distribution = Distribution::new(&policy.logits(&[game])[0], 1.0, None);
+        moves.extend(game.legal_moves().iter().enumerate().map(|(at, &played)| Candidate {
+            uci: uci(played),
+            san: game.san(played),
+            probability: distribution.log_probability(at).exp(),
+        }));
+        moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    }
+    Opinion { fen: game.fen(), moves, outcome }
+}

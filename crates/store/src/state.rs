@@ -1,0 +1,165 @@
+//! What a run is doing now. The dashboard, its diagnoses, `outply status` and the progress line all ask here.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::run::LOCK;
+use crate::{Activity, Role, Row, Run, Snapshot, Status, StoreError};
+
+/// A learner that reports, but has taken no step for this many seconds, is waiting.
+const IDLE_SECONDS: f64 = 10.0;
+/// A learner reports every second, or after every step if those take longer. It is unreachable after the
+/// longer of these two silences.
+const SILENT_SECONDS: f64 = 10.0;
+const SILENT_STEPS: f64 = 3.0;
+
+/// The state of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunState {
+    /// A learner has the run, and has yet to report.
+    Starting,
+    /// It is taking steps.
+    Training,
+    /// It has no actor, or its data has stopped coming.
+    Waiting,
+    /// Training is over; the last matches are not.
+    LastMatches,
+    /// The budget is spent.
+    Finished,
+    /// It was interrupted or killed, or it failed. Repeating the command resumes it.
+    Stopped,
+    /// A learner has the run, and has stopped reporting.
+    Unreachable,
+}
+
+impl RunState {
+    /// Whether a learner holds the run, and may change it.
+    pub fn is_live(self) -> bool {
+        !matches!(self, Self::Finished | Self::Stopped)
+    }
+
+    /// Whether the rates and workers that the learner last reported are true now.
+    pub fn is_reporting(self) -> bool {
+        matches!(self, Self::Training | Self::Waiting | Self::LastMatches)
+    }
+}
+
+impl Status {
+    /// How many workers of a role are connected.
+    pub fn connected(&self, role: Role) -> usize {
+        self.workers.iter().filter(|worker| worker.role == role && worker.streams > 0).count()
+    }
+
+    /// Whether the present stage needs an actor, and has none.
+    pub fn lacks_actor(&self) -> bool {
+        self.phase.has_actors() && self.connected(Role::Actor) == 0
+    }
+
+    /// The state when this was written. `last_row` is the newest of `metrics.jsonl`.
+    pub fn state(&self, last_row: Option<&Row>) -> RunState {
+        let idle = self.seconds - last_row.map_or(0.0, |row| row.seconds);
+        match self.activity {
+            Activity::Training if self.lacks_actor() || idle > IDLE_SECONDS => RunState::Waiting,
+            Activity::Training => RunState::Training,
+            Activity::Evaluating => RunState::LastMatches,
+            Activity::Finished => RunState::Finished,
+            Activity::Stopped => RunState::Stopped,
+        }
+    }
+}
+
+/// A run as it is seen from outside its learner.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Observation {
+    /// Its state.
+    pub state: RunState,
+    /// The learner's last report, less the connections and the time left if those no longer hold.
+    pub status: Status,
+    /// How old that report is.
+    pub silence: Duration,
+}
+
+impl Run {
+    /// Works out the run's state from its lock, its status and their ages.
+    pub fn observe(&self) -> Result<Observation, StoreError> {
+        // In this order, a learner that ends meanwhile is not taken for one that was killed.
+        let has_learner = self.has_writer();
+        let written = |name| self.root.join(name).metadata().and_then(|file| file.modified()).ok();
+        let has_reported = written(Status::FILE) >= written(LOCK);
+        let silence = self.age::<Status>().unwrap_or_default();
+        let mut status = self.snapshot::<Status>().unwrap_or_default();
+        let rows = self.recent_metrics(2)?;
+        let step_seconds = match &rows[..] {
+            [before, last] if last.step > before.step => {
+                (last.seconds - before.seconds) / (last.step - before.step) as f64
+            }
+            _ => 0.0,
+        };
+        let state = match status.state(rows.last()) {
+            _ if has_learner && !has_reported => RunState::Starting,
+            ended if !ended.is_live() => ended,
+            _ if !has_learner => RunState::Stopped,
+            _ if silence.as_secs_f64() > SILENT_SECONDS.max(SILENT_STEPS * step_seconds) => {
+                RunState::Unreachable
+            }
+            reported => reported,
+        };
+        if !state.is_reporting() {
+            status.workers.iter_mut().for_each(|worker| worker.streams = 0);
+            status.seconds_left = None;
+        }
+        if state == RunState::Stopped {
+            status.activity = Activity::Stopped;
+        }
+        Ok(Observation { state, status, silence })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::time::SystemTime;
+
+    use super::*;
+    use crate::{FORMAT, Phase, Writer};
+
+    #[test]
+    fn the_state_follows_the_lock_the_reports_and_their_age() {
+        let folder = tempfile::tempdir().unwrap();
+        let writer = Writer::lock(folder.path()).unwrap();
+        let run = writer.run().clone();
+        let state = || run.observe().unwrap().state;
+        let age = |name: &str, seconds| {
+            let file = File::open(folder.path().join(name)).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
+        };
+        let report = |phase, seconds| {
+            let status = Status { format: FORMAT, phase, seconds, ..Status::default() };
+            writer.write_snapshot(&status).unwrap();
+            state()
+        };
+        let step = |step, seconds| {
+            writer.add_metrics(&Row { format: FORMAT, step, seconds, ..Row::default() }).unwrap();
+        };
+        assert_eq!(state(), RunState::Starting);
+        assert_eq!(report(Phase::Grpo, 1.0), RunState::Waiting, "it has no actor");
+        assert_eq!(report(Phase::Dpo, 1.0), RunState::Training);
+        assert_eq!(report(Phase::Dpo, 11.0), RunState::Waiting, "no step has come");
+
+        age(LOCK, 900);
+        age(Status::FILE, 11);
+        assert_eq!(state(), RunState::Unreachable);
+        step(1, 5.0);
+        step(2, 11.0);
+        assert_eq!(state(), RunState::Training, "its steps take six seconds");
+
+        drop(writer);
+        assert_eq!(state(), RunState::Stopped);
+        let _next = Writer::lock(folder.path()).unwrap();
+        assert_eq!(state(), RunState::Starting, "the status is that of the learner before");
+    }
+}
