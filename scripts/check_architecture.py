@@ -23,7 +23,7 @@ LIBRARIES: dict[str, set[str]] = {
     "layout": {"sparse"},
     "model": {"game", "layout", "sparse"},
     "store": {"rating"},
-    "dashboard": {"store"},
+    "dashboard": {"game", "model", "rating", "store"},
     "mirror": {"store"},
     "textenv": {"game", "engine", "formats", "rating"},
     "proto": {"game", "reward"},
@@ -31,7 +31,7 @@ LIBRARIES: dict[str, set[str]] = {
     "checkpoints": {"config", "mirror", "model", "proto", "rating", "store"},
 }
 ROLES = {"actor", "learner", "evaluator"}
-TOOLS = {"bench", "doctor", "launch", "matches", "offline", "uci"}
+TOOLS = {"bench", "doctor", "launch", "matches", "offline", "sweep", "uci"}
 MAY_USE = (
     LIBRARIES
     | {role: set(LIBRARIES) for role in ROLES}

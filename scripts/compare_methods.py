@@ -1,9 +1,10 @@
-"""Trains one base by each method for the same wall-clock time, and matches each result against it.
+"""Trains one base by each method for the same wall-clock time, and matches the results against it.
 
     python scripts/compare_methods.py --base runs/a@reference --out runs/comparison
 
-It writes results.json, table.md and plot.svg. Run it again to go on after an interruption.
-The time of an arm includes making its data and its reward model. It needs matplotlib.
+It makes each method's data once, takes that time off the method's own, and leaves the rest to
+`outply sweep`. It writes results.json, table.md and plot.svg. Run it again to go on after an
+interruption.
 """
 
 import argparse
@@ -12,17 +13,11 @@ import os
 import shutil
 import subprocess
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-
 Json = dict[str, Any]
 
-# A run's own matches would come out of its time, so they are as short as they can be.
-NO_MATCHES = [f"--set=evaluation.{key}=2" for key in ("games", "promotion_games", "final_games")]
 # Both sets have as many pairs as the slower, off-policy source yields in this share of the time.
 PAIRS_SHARE = 0.7
 
@@ -37,107 +32,53 @@ def outply(*arguments: object) -> Json:
     return result
 
 
-@dataclass
-class Arm:
-    """One method's folder and clock."""
-
-    folder: Path
-    base: str
-    seconds: float
-    pairs: int
-    seed: int
-    began: float = field(default_factory=time.monotonic)
-
-    def spent(self) -> float:
-        return time.monotonic() - self.began
-
-    def train(self, command: str, *flags: object, share: float = 1) -> str:
-        """Trains for a share of the time that is left."""
-        left = share * (self.seconds - self.spent())
-        # A run stops training a tenth early, or 25 s if that is less, to leave time for matches.
-        minutes = max(min(left / 0.9, left + 25), 2) / 60
-        run = self.folder / command
-        common = ["--run", run, "--init", self.base, "--minutes", minutes, "--seed", self.seed]
-        outply(command, *common, *NO_MATCHES, *flags)
-        return f"{run}@latest"
-
-    def make_pairs(self, *flags: object) -> Path:
-        out = self.folder / "pairs.jsonl"
-        outply(
-            "pairs",
-            "--out",
-            out,
-            "--count",
-            max(2, self.pairs),
-            "--seed",
-            self.seed,
-            *flags,
-        )
-        return out
-
-    def grpo(self, setting: str) -> str:
-        return self.train("train", "--set", setting)
-
-    def dpo(self, *flags: object) -> str:
-        # It stops early if dpo.passes comes first. Filling the time with more passes would overfit.
-        return self.train("dpo", "--pairs", self.make_pairs(*flags))
-
-    def against_reward_model(self) -> str:
-        pairs = self.make_pairs("--policy", self.base)
-        model = self.train("reward-model", "--pairs", pairs, share=0.5)
-        return self.grpo(f"scoring.reward_model={json.dumps(model)}")
+def timed(*arguments: object) -> float:
+    began = time.monotonic()
+    outply(*arguments)
+    return time.monotonic() - began
 
 
-METHODS: dict[str, Callable[[Arm], str]] = {
-    "More warm start": lambda arm: arm.train("pretrain"),
-    "GRPO: none, k3": lambda arm: arm.grpo("grpo.scale=none"),
-    "GRPO: std, k3": lambda arm: arm.grpo("grpo.scale=std"),
-    "GRPO: none, k3-corrected": lambda arm: arm.grpo("grpo.kl=k3-corrected"),
-    "GRPO: none, exact KL": lambda arm: arm.grpo("grpo.kl=exact"),
-    "GRPO: reward model": Arm.against_reward_model,
-    "DPO: on-policy": lambda arm: arm.dpo("--policy", arm.base),
-    "DPO: off-policy": lambda arm: arm.dpo(),
-}
+def minutes(seconds: float) -> float:
+    """A run stops training a tenth early, or 10 s if that is less, to leave time for matches."""
+    return max(min(seconds / 0.9, seconds + 10), 2) / 60
 
 
-def affordable_pairs(out: Path, seconds: float) -> int:
-    began, sample = time.monotonic(), out / "sample.jsonl"
-    count = outply("pairs", "--out", sample, "--count", max(10, min(5000, int(25 * seconds))))[
-        "pairs"
-    ]
-    sample.unlink()
-    return int(count / (time.monotonic() - began) * seconds * PAIRS_SHARE)
+def prepare(base: str, seconds: float, seed: int) -> Json:
+    """Makes the data, and gives each method's settings and the seconds that its data took."""
+    sample = max(10, min(5000, int(25 * seconds)))
+    rate = sample / timed("pairs", "--out", "off-policy.jsonl", "--count", sample)
+    count = max(2, int(rate * seconds * PAIRS_SHARE))
+    pairs = ["pairs", "--count", count, "--seed", seed, "--out"]
+    off = timed(*pairs, "off-policy.jsonl")
+    on = timed(*pairs, "on-policy.jsonl", "--policy", base)
+    shutil.rmtree("reward-model", ignore_errors=True)
+    fit = ["reward-model", "--run", "reward-model", "--init", base, "--pairs", "on-policy.jsonl"]
+    fitting = timed(*fit, "--minutes", minutes((seconds - on) / 2))
+    # DPO stops early if dpo.passes comes first. Filling the time with more passes would overfit.
+    methods = {
+        "More warm start": ('method = "warm-start"', 0),
+        "GRPO: none, k3": ('grpo.scale = "none"', 0),
+        "GRPO: std, k3": ('grpo.scale = "std"', 0),
+        "GRPO: none, k3-corrected": ('grpo.kl = "k3-corrected"', 0),
+        "GRPO: none, exact KL": ('grpo.kl = "exact"', 0),
+        "GRPO: reward model": ('scoring.reward_model = "reward-model@latest"', on + fitting),
+        "DPO: on-policy": ('method = "dpo"\ndata.pairs = "on-policy.jsonl"', on),
+        "DPO: off-policy": ('method = "dpo"\ndata.pairs = "off-policy.jsonl"', off),
+    }
+    for name, (settings, spent) in methods.items():
+        Path(name).write_text(f"minutes = {minutes(seconds - spent)}\n{settings}\n")
+    return {"pairs": count, "data_seconds": {name: spent for name, (_, spent) in methods.items()}}
 
 
-def table(results: Json) -> str:
+def table(arms: Json) -> str:
     rows = ["| Method | Seconds | Elo over the base | 95% interval | Drawn |", "| --- " * 5 + "|"]
-    for name, arm in ranked(results):
-        match = arm["match"]
-        interval = f"{match['elo_low']:+.0f} to {match['elo_high']:+.0f}"
-        drawn = match["draws"] / match["games"]
-        rows.append(
-            f"| {name} | {arm['seconds']:.0f} | {match['elo']:+.0f} | {interval} | {drawn:.0%} |"
-        )
+    for name, arm in sorted(arms.items(), key=lambda item: -item[1]["elo"]):
+        ends = arm if arm["elo_low"] is not None else arm["match"]
+        interval = f"{ends['elo_low']:+.0f} to {ends['elo_high']:+.0f}"
+        draws, games = (sum(each[key] for each in arm["matches"]) for key in ("draws", "games"))
+        cells = [name, f"{arm['seconds']:.0f}", f"{arm['elo']:+.0f}", interval]
+        rows.append(f"| {' | '.join(cells)} | {draws / games:.0%} |")
     return "\n".join(rows) + "\n"
-
-
-def ranked(results: Json) -> list[tuple[str, Json]]:
-    return sorted(results["arms"].items(), key=lambda item: -item[1]["match"]["elo"])
-
-
-def plot(results: Json, path: Path) -> None:
-    figure = Figure(figsize=(7, 3.4), layout="constrained")
-    axes = figure.subplots()
-    for name, arm in reversed(ranked(results)):
-        match = arm["match"]
-        axes.plot([match["elo_low"], match["elo_high"]], [name, name], color="tab:blue")
-        axes.plot([match["elo"]], [name], "o", color="tab:blue")
-    axes.axvline(0, color="grey", linewidth=1)
-    plan = results["plan"]
-    axes.set_xlabel(
-        f"Elo over the base after {plan['seconds']:g} s; 95% intervals of {plan['games']} games"
-    )
-    figure.savefig(path)
 
 
 def main() -> None:
@@ -146,38 +87,45 @@ def main() -> None:
     )
     parser.add_argument("--base", required=True, metavar="CHECKPOINT")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
-    parser.add_argument("--seconds", type=float, default=120, help="for each method (default: 120)")
+    parser.add_argument("--seconds", type=float, default=120, help="for each run (default: 120)")
     parser.add_argument("--games", type=int, default=2000, help="of each match (default: 2000)")
-    parser.add_argument("--seed", type=int, default=1000, help="not the base's own (default: 1000)")
+    parser.add_argument("--seed", type=int, default=1000, help="the first (default: 1000)")
+    parser.add_argument("--seeds", type=int, default=1, help="runs of each method (default: 1)")
     args = parser.parse_args()
-    out: Path = args.out.resolve()
     base = outply("checkpoints", "show", args.base)["sha256"]
     plan = {"base": base, "seconds": args.seconds, "games": args.games, "seed": args.seed}
-    out.mkdir(parents=True, exist_ok=True)
-    saved = out / "results.json"
-    results: Json = {"plan": plan, "arms": {}}
-    if saved.exists():
-        results = json.loads(saved.read_text())
+    saved = args.out.resolve() / "results.json"
+    results: Json = json.loads(saved.read_text()) if saved.exists() else {"plan": plan}
     if results["plan"] != plan:
         raise SystemExit(f"{saved} is of another comparison; choose another --out")
-    results["pairs"] = results.get("pairs") or affordable_pairs(out, args.seconds)
+    outply("checkpoints", "pull", args.base, "--out", args.out / "base.safetensors")
+    if program := shutil.which(os.environ.get("OUTPLY", "outply")):
+        os.environ["OUTPLY"] = os.path.abspath(program)
+    os.chdir(args.out)
 
-    for number, (name, method) in enumerate(METHODS.items(), 1):
-        if name in results["arms"]:
-            continue
-        # An arm that was cut short starts again, so that its clock is true.
-        shutil.rmtree(out / f"arm-{number}", ignore_errors=True)
-        arm = Arm(out / f"arm-{number}", args.base, args.seconds, results["pairs"], args.seed)
-        checkpoint, seconds = method(arm), arm.spent()
-        players = ["--a", checkpoint, "--b", args.base]
-        match = outply("eval", "match", *players, "--games", args.games, "--seed", args.seed + 1)
-        results["arms"][name] = {"checkpoint": checkpoint, "seconds": seconds, "match": match}
+    def save(more: Json) -> None:
+        results.update(more)
         saved.with_suffix(".partial").write_text(json.dumps(results, indent=2))
         saved.with_suffix(".partial").replace(saved)
-        print(f"{name}: {match['elo']:+.0f} Elo", flush=True)
-    (out / "table.md").write_text(table(results))
-    plot(results, out / "plot.svg")
-    print(f"\n{table(results)}\nEach set has {results['pairs']} pairs. The plot is in {out}.")
+
+    if "data_seconds" not in results:
+        save(prepare("base.safetensors", args.seconds, args.seed))
+    names = results["data_seconds"]
+    files = ",".join(map(json.dumps, names))
+    flags = ["--init=base.safetensors", f"--seed={args.seed}", f"--seeds={args.seeds}"]
+    games = {"games": 2, "promotion_games": 2, "final_games": args.games}
+    flags += [f"--set=evaluation.{key}={count}" for key, count in games.items()]
+    swept = outply("sweep", "--run=sweep", f"--vary=config={files}", *flags)
+    for name, arm in zip(names, swept["arms"], strict=True):
+        checkpoint = f"{Path(arm['runs'][0]).resolve()}@latest"
+        trained = outply("checkpoints", "show", checkpoint)["manifest"]["progress"]["seconds"]
+        arm.update(checkpoint=checkpoint, seconds=names[name] + trained, match=arm["matches"][0])
+    save({"arms": dict(zip(names, swept["arms"], strict=True))})
+    Path("table.md").write_text(table(results["arms"]))
+    shutil.copyfile("sweep/results.svg", "plot.svg")
+    print(f"{table(results['arms'])}\nEach set has {results['pairs']} pairs.")
+    if args.seeds == 1:
+        print("With one seed, the intervals are those of the games alone; --seeds 3 widens them.")
 
 
 if __name__ == "__main__":

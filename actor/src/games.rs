@@ -22,7 +22,7 @@ pub fn resigns(game: &Game, cp: i32, resign_cp: u32, rng: &mut impl Rng) -> bool
 /// A game, and how much longer it may last.
 pub struct ActiveGame {
     pub game: Game,
-    plies_left: usize,
+    pub plies_left: usize,
 }
 
 /// The games that are not waiting for scores.

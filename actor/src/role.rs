@@ -16,6 +16,7 @@ use outply_reward::Reward;
 use tonic::Status;
 
 use crate::batch;
+use crate::games::ActiveGame;
 use crate::groups::GroupRules;
 use crate::rollouts::{Finished, Rollouts, Task};
 
@@ -62,6 +63,8 @@ struct Tag {
     /// The step of the weights.
     version: u64,
     arrived: Instant,
+    /// The request's own, in a deterministic run.
+    seed: Option<u64>,
 }
 
 type Link = Session<FromActor, Event>;
@@ -76,6 +79,7 @@ impl Actor<'_> {
                 engine: self.pool.version().into(),
                 engines: self.pool.engines() as u32,
                 reads_fp16: true,
+                plays_given_games: true,
                 sparse_only: !outply_model::HAS_LIBTORCH,
                 ..Default::default()
             };
@@ -130,8 +134,15 @@ impl Actor<'_> {
                 Some(Event::Request(request, arrived)) => {
                     let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
                     rollouts.games.add(games(&request.starts)?);
-                    let games = rollouts.games.take(request.count as usize);
-                    let tag = Tag { order: request.id, version: *step, arrived };
+                    let games = match request.seed {
+                        Some(seed) => {
+                            rollouts.reseed(seed);
+                            request.games.iter().map(given_game).collect::<Result<_, _>>()?
+                        }
+                        None => rollouts.games.take(request.count as usize),
+                    };
+                    let tag =
+                        Tag { order: request.id, version: *step, arrived, seed: request.seed };
                     rollouts.begin(tag, games, task(&request, &settings, policy));
                 }
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
@@ -174,10 +185,20 @@ fn next_batch(
     reward: Option<&Reward>,
 ) -> Result<Option<wire::Batch>, EngineError> {
     let mut batch = wire::Batch::default();
+    // Other requests may have been begun since this one, and how many is a matter of timing.
+    let seed = rollouts.oldest().and_then(|tag| tag.seed);
+    seed.inspect(|seed| rollouts.reseed(!seed));
     let finished =
         rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, reward))?;
+    if seed.is_some() {
+        let message = |ActiveGame { game, plies_left }| wire::ActiveGame {
+            position: Some((&game).into()),
+            plies_left: plies_left as u32,
+        };
+        batch.games = rollouts.games.take(usize::MAX).into_iter().map(message).collect();
+    }
     Ok(finished.map(
-        |Finished { tag: Tag { order, version, arrived }, inference_time, engine_time }| {
+        |Finished { tag: Tag { order, version, arrived, .. }, inference_time, engine_time }| {
             wire::Batch {
                 order,
                 version,
@@ -213,6 +234,11 @@ fn message(message: from_actor::Message) -> FromActor {
 
 fn games(starts: &[wire::Position]) -> Result<Vec<Game>, SessionError<ActorError>> {
     starts.iter().map(|start| start.game().map_err(unusable)).collect()
+}
+
+fn given_game(sent: &wire::ActiveGame) -> Result<ActiveGame, SessionError<ActorError>> {
+    let game = sent.position.clone().unwrap_or_default().game().map_err(unusable)?;
+    Ok(ActiveGame { game, plies_left: sent.plies_left.max(1) as usize })
 }
 
 fn unusable(cause: impl ToString) -> SessionError<ActorError> {

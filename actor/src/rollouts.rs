@@ -80,6 +80,16 @@ impl<'a, Tag> Rollouts<'a, Tag> {
         Self { games, reward_model: None, pool, submit, rng, pending: VecDeque::new() }
     }
 
+    /// Makes what is drawn next depend on `seed` alone.
+    pub fn reseed(&mut self, seed: u64) {
+        self.rng = ChaCha8Rng::seed_from_u64(seed);
+    }
+
+    /// The tag of the batch that [`Self::finish`] would finish.
+    pub fn oldest(&self) -> Option<&Tag> {
+        self.pending.front().map(|batch| &batch.tag)
+    }
+
     /// How many batches have been begun and not finished.
     pub fn pending(&self) -> usize {
         self.pending.len()

@@ -42,6 +42,7 @@ fn classify(error: anyhow::Error) -> anyhow::Error {
         outply_matches::MatchError,
         outply_mirror::MirrorError,
         outply_offline::OfflineError,
+        outply_sweep::SweepError,
         outply_textenv::EnvError
     )
 }

@@ -6,11 +6,12 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use outply_engine::{Engine, EngineCommand, EngineError};
-use outply_game::{Game, Openings};
+use outply_game::{Game, Openings, Stream};
 use outply_rating::Tally;
 use outply_rating::ladder::{Link, Outside, Rating, Rung, fit};
 use serde::Serialize;
 
+use crate::scale::{SCALE, strength};
 use crate::{Match, Pace, Player};
 
 const RATED_RUNGS: i64 = 8;
@@ -39,7 +40,7 @@ pub struct Ladder<'a> {
 #[derive(Clone, Debug, Serialize)]
 pub struct RungReport {
     name: String,
-    /// Whether its rating is Stockfish's own, and not fitted from matches.
+    /// Whether its rating is the one that Stockfish's makers measured, and not fitted from matches.
     rated: bool,
     elo: Option<f64>,
     games: u64,
@@ -57,6 +58,7 @@ pub struct LadderReport {
     outside: Option<Outside>,
     rungs_disagree: bool,
     engine: String,
+    scale: &'static str,
     time_control: String,
     games: u64,
     /// Weakest first.
@@ -87,7 +89,7 @@ impl Ladder<'_> {
     ) -> Result<Option<LadderReport>, EngineError> {
         let (engine, mut steps) = self.steps()?;
         let lowest = steps.len() - RATED_RUNGS as usize;
-        let mut openings = Openings::new(self.seed);
+        let mut openings = Openings::new(self.seed).within(Stream::Evaluation);
         let mut seed = self.seed;
         let mut play = |a: &Player, b: &Player, pairs: usize| {
             if stop.load(Ordering::Relaxed) {
@@ -147,7 +149,10 @@ impl Ladder<'_> {
             let elo = range.start() + (range.end() - range.start()) * rung / (RATED_RUNGS - 1);
             let command =
                 command.clone().with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo);
-            (Player::engine(format!("stockfish:elo={elo}"), command, self.pace), Some(elo as f64))
+            (
+                Player::engine(format!("stockfish:elo={elo}"), command, self.pace),
+                Some(strength(elo, &range)),
+            )
         });
         let all = [(Player::random(), None)].into_iter().chain(weak).chain(rated);
         let steps =
@@ -176,6 +181,7 @@ impl Ladder<'_> {
             outside: fitted.outside,
             rungs_disagree: fitted.rungs_disagree,
             engine,
+            scale: SCALE,
             time_control: self.pace.to_string(),
             games: steps.iter().map(|step| step.tally.games()).sum(),
             rungs: steps.iter().zip(fitted.rungs).map(rung).collect(),
@@ -231,7 +237,7 @@ impl fmt::Display for LadderReport {
         let Self { games, engine, time_control, .. } = self;
         write!(
             f,
-            "{games} games on the UCI_Elo scale of {engine} at {time_control}; ~ marks a fitted rung."
+            "{games} games against {engine} at {time_control}; ~ marks a fitted rung.\nThe scale is {SCALE}."
         )
     }
 }

@@ -13,6 +13,7 @@ mod pace;
 mod player;
 mod progress;
 mod puzzles;
+mod scale;
 mod threads;
 mod worker;
 

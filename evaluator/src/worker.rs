@@ -18,7 +18,7 @@ use crate::models::Models;
 use crate::progress::{Progress, reporting};
 use crate::{Ladder, Match, Pace, Player, solve_puzzles};
 
-/// How many of a job's pairs go back to the learner move by move.
+/// How many of a job's pairs go back to the learner move by move, unless it asks for all.
 const PAIRS_SHOWN: usize = 4;
 
 /// Why an evaluator cannot go on.
@@ -138,10 +138,10 @@ impl Evaluator<'_> {
         };
         let player = &load(job.model)?;
         Ok(match job.work.ok_or_else(|| unusable("a job with no work"))? {
-            job::Work::Pairs(wire::Pairs { opponent, openings }) => {
+            job::Work::Pairs(wire::Pairs { opponent, openings, all_games }) => {
                 let openings = openings.iter().map(|opening| opening.game().map_err(unusable));
                 let openings = openings.collect::<Result<Vec<_>, _>>()?;
-                report::Result::Tally(self.play(player, &load(opponent)?, &openings)?)
+                report::Result::Tally(self.play(player, &load(opponent)?, &openings, all_games)?)
             }
             job::Work::Ladder(wire::Ladder { games, seed }) => {
                 let stockfish = &find_stockfish(self.engine).map_err(failed)?;
@@ -184,10 +184,11 @@ impl Evaluator<'_> {
         player: &Player,
         opponent: &Player,
         openings: &[Game],
+        all_games: bool,
     ) -> Result<wire::Tally, Failure> {
         let mut games = Vec::new();
         let result = Match::new(player, opponent, openings).play(self.stop, |pair, _| {
-            if games.len() < 2 * PAIRS_SHOWN {
+            if all_games || games.len() < 2 * PAIRS_SHOWN {
                 games.extend(pair.0.iter().map(|played| wire::Position::whole(&played.game)));
             }
             ControlFlow::Continue(())

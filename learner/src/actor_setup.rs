@@ -32,7 +32,8 @@ impl ActorSetup {
     ) -> Result<Self, LearnerError> {
         Ok(Self {
             settings: config.actor_settings()?,
-            games: config.play.games,
+            // A deterministic run's games come with its requests.
+            games: if config.deterministic { 0 } else { config.play.games },
             reward_model: reward_model
                 .map_or_else(Vec::new, |file| outply_proto::split(Vec::from(file))),
             starts: Mutex::new(starts),

@@ -9,11 +9,13 @@ use crossbeam_channel::Sender;
 use outply_proto::wire;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
-use crate::Config;
+use crate::actor_setup::ActorSetup;
+use crate::lockstep::Lockstep;
 use crate::objective::warm_start::PositionExample;
 use crate::publisher::Snapshot;
 use crate::rewards::RewardedGroup;
 use crate::window::{Permit, Window};
+use crate::{Config, LearnerError};
 
 /// What actors are asked for.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +52,8 @@ pub struct Dispatcher {
     publication: watch::Sender<Option<Publication>>,
     is_finished: watch::Sender<bool>,
     pub window: Window,
+    /// In a deterministic run, this takes the place of the window.
+    pub lockstep: Option<Arc<Lockstep>>,
     /// One permit for each queued group, which bounds memory even when late requests have left the window.
     queue_slots: Arc<Semaphore>,
     deliveries: Sender<Delivery>,
@@ -63,13 +67,21 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(config: &Config, deliveries: Sender<Delivery>) -> Self {
+    pub fn new(
+        config: &Config,
+        deliveries: Sender<Delivery>,
+        actor_setup: &Arc<ActorSetup>,
+        seed: u64,
+    ) -> Self {
+        let lockstep =
+            || Arc::new(Lockstep::new(config, deliveries.clone(), actor_setup.clone(), seed));
         // Ids start from the clock, so that those of a resumed run are new too.
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         Self {
             publication: watch::Sender::default(),
             is_finished: watch::Sender::new(false),
             window: Window::new(config),
+            lockstep: config.deterministic.then(lockstep),
             queue_slots: Arc::new(Semaphore::new(config.window())),
             deliveries,
             template: wire::Order {
@@ -121,13 +133,33 @@ impl Dispatcher {
         let mut publications = self.publication.subscribe();
         let newest = publications.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
         let Publication { snapshot, rollouts } = newest.expect("the sender is in `self`");
-        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let mut request = wire::Order { id, count: count as u32, ..self.template.clone() };
+        (
+            wire::Order { id: self.next_id(), count: count as u32, ..self.template(rollouts) },
+            snapshot,
+            permit,
+        )
+    }
+
+    pub fn next_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
+
+    fn template(&self, rollouts: RolloutKind) -> wire::Order {
         match rollouts {
-            RolloutKind::ScoredPositions => request.surveys = true,
-            RolloutKind::Groups { depth } => request.group_depth = depth,
+            RolloutKind::ScoredPositions => wire::Order { surveys: true, ..self.template.clone() },
+            RolloutKind::Groups { depth } => {
+                wire::Order { group_depth: depth, ..self.template.clone() }
+            }
         }
-        (request, snapshot, permit)
+    }
+
+    /// The training thread has taken so many deliveries since it last said. See [`Lockstep::refill`].
+    pub fn refill(&self, taken: usize) -> Result<(), LearnerError> {
+        let Some(lockstep) = &self.lockstep else { return Ok(()) };
+        let Some(Publication { snapshot, rollouts }) = self.publication.borrow().clone() else {
+            return Ok(());
+        };
+        Ok(lockstep.refill(taken, &self.template(rollouts), &snapshot)?)
     }
 
     /// Waits for room for `count` groups in the queue, and only then has `prepare` make their delivery.

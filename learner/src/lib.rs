@@ -15,6 +15,7 @@ mod dispatcher;
 mod evaluation;
 mod held_out;
 mod learner;
+mod lockstep;
 mod memory;
 mod meter;
 mod objective;

@@ -55,7 +55,9 @@ pub struct SnapshotPace {
 
 impl SnapshotPace {
     pub fn new(config: &Config) -> Self {
-        let (every_steps, lifetime) = (config.grpo.publish_every_steps, config.weights_lifetime());
+        let every_steps = config.grpo.publish_every_steps;
+        // With so short a lifetime each chance is the last, so the clock has no say.
+        let lifetime = if config.deterministic { every_steps } else { config.weights_lifetime() };
         Self { every_steps, lifetime, last_step: 0, due: Instant::now() }
     }
 
@@ -87,6 +89,12 @@ impl ActorWeights {
             version: None,
             due: Instant::now(),
         }
+    }
+
+    /// The file that the actor must be sent, if any, to play with exactly these weights.
+    pub async fn switch_to<'a>(&mut self, wanted: &'a Snapshot) -> &'a [wire::Chunk] {
+        let held = self.version.replace(wanted.version);
+        if held == Some(wanted.version) { &[] } else { wanted.file(self.fp16).await }
     }
 
     /// The version that the actor is to play with, and any file that it must be sent first. `step` is the

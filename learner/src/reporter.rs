@@ -92,7 +92,7 @@ impl<'a> Reporter<'a> {
         trainer.state.progress.rejected_groups += self.workers.take_rejected();
         let status = self.status(trainer, activity, interval);
         if status.step > self.row.step || trainer.meter.has("held_out_loss") {
-            let values = trainer.meter.read(&status.workers);
+            let values = trainer.read_metrics(&status.workers);
             self.row = Row {
                 format: FORMAT,
                 step: status.step,
@@ -150,7 +150,8 @@ impl<'a> Reporter<'a> {
                 *seconds += interval.as_secs_f64();
                 steps_per_second = *steps as f64 / *seconds;
             }
-            status.seconds_left = budget.seconds_left(status.step, status.seconds, steps_per_second);
+            status.seconds_left =
+                budget.seconds_left(status.step, status.seconds, steps_per_second);
         }
         status
     }

@@ -58,6 +58,7 @@ pub type AnyBatch<'a> = Box<dyn Batch + Send + 'a>;
 pub trait Batches: Send {
     fn next(&mut self, context: &mut Context) -> Result<Option<AnyBatch<'static>>, LearnerError>;
     fn rollouts(&self, done: f64) -> Option<RolloutKind>;
+    fn take_flat(&mut self) -> AnyBatch<'static>;
     fn validation_set(&mut self) -> Option<ValidationSet<AnyBatch<'_>>>;
 }
 
@@ -73,6 +74,10 @@ where
 
     fn rollouts(&self, done: f64) -> Option<RolloutKind> {
         self.0.rollouts(done)
+    }
+
+    fn take_flat(&mut self) -> AnyBatch<'static> {
+        Box::new((self.1.clone(), self.0.take_flat()))
     }
 
     fn validation_set(&mut self) -> Option<ValidationSet<AnyBatch<'_>>> {

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use outply_config::Play;
 use outply_formats::{FormatError, Positions, report_skipped};
-use outply_game::{Game, Openings, WonEndings};
+use outply_game::{Game, Openings, Stream, WonEndings};
 use outply_proto::wire;
 
-/// After this many evaluation openings in a row, the supply is taken to hold nothing else.
+/// After this many held-out positions in a row, the supply is taken to hold nothing else.
 const MAX_SKIPS: usize = 1000;
 
 enum Supply {
@@ -20,30 +20,47 @@ impl Supply {
     fn new(file: Option<&Path>, seed: u64) -> Result<Self, FormatError> {
         Ok(match file {
             Some(path) => Self::File(Box::new(Positions::open(path, seed)?)),
-            None => Self::Generated(Box::new(Openings::with_repeats(seed))),
+            None => {
+                Self::Generated(Box::new(Openings::with_repeats(seed).within(Stream::Training)))
+            }
         })
     }
 }
 
-/// An endless supply of start positions, without the openings that evaluation plays.
+/// The hashes of the positions that checkpoints are judged on.
+#[derive(Default)]
+pub struct HeldOutPositions {
+    pub openings: HashSet<u64>,
+    pub puzzles: HashSet<u64>,
+}
+
+/// An endless supply of start positions, without those that are held out.
 pub struct StartPositions {
     supply: Supply,
     endings: WonEndings,
     /// The share of games that start from a won ending, and that share summed since the last such game.
     ending_share: f64,
     endings_due: f64,
-    held_out: HashSet<u64>,
+    held_out: HeldOutPositions,
+    has_met_puzzle: bool,
 }
 
 impl StartPositions {
-    pub fn new(play: &Play, seed: u64, held_out: HashSet<u64>) -> Result<Self, FormatError> {
+    pub fn new(play: &Play, seed: u64, held_out: HeldOutPositions) -> Result<Self, FormatError> {
         let file = play.positions.as_deref();
         let supply = Supply::new(file, seed)?;
         if let (Some(path), Supply::File(positions)) = (file, &supply) {
             report_skipped(path, positions.skipped(), positions.problems());
         }
         let endings = WonEndings::new(seed);
-        Ok(Self { supply, endings, ending_share: play.endings, endings_due: 0.0, held_out })
+        Ok(Self {
+            supply,
+            endings,
+            ending_share: play.endings,
+            endings_due: 0.0,
+            held_out,
+            has_met_puzzle: false,
+        })
     }
 
     /// The same supply, in another order.
@@ -68,16 +85,24 @@ impl StartPositions {
                 Supply::Generated(openings) => openings.next().expect("openings never run out"),
                 Supply::File(positions) => positions.next_start()?,
             };
-            if !self.held_out.contains(&game.key()) {
+            let is_puzzle = self.held_out.puzzles.contains(&game.key());
+            if !is_puzzle && !self.held_out.openings.contains(&game.key()) {
                 return Ok(game);
+            }
+            if is_puzzle && !std::mem::replace(&mut self.has_met_puzzle, true) {
+                tracing::warn!(
+                    "--positions holds puzzles of evaluation.puzzles, such as {}; no training game starts \
+                     from those while there are others",
+                    game.fen()
+                );
             }
             skips += 1;
             if skips == MAX_SKIPS {
                 tracing::warn!(
-                    "the training positions are the evaluation's openings, so the reported gain is not \
-                     on unseen ones; give --positions and --book different files"
+                    "the training positions are the evaluation's openings or puzzles, so the reported \
+                     results are not on unseen ones; give --positions a file of its own"
                 );
-                self.held_out.clear();
+                self.held_out = HeldOutPositions::default();
             }
         }
     }

@@ -1,11 +1,11 @@
 //! The training loop's body: get a batch from the present stage, take a step, then save and publish.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use outply_model::Inputs;
-use outply_store::Phase;
+use outply_store::{Phase, Worker};
 
 use crate::budget::Budget;
 use crate::checkpoints::Checkpoints;
@@ -45,6 +45,8 @@ pub struct Trainer {
     /// The present stage, and those after it. The last is never removed.
     stages: VecDeque<Stage>,
     prefetched: Option<Fetched>,
+    /// The deliveries that the last fetch took.
+    received: usize,
     dispatcher: Arc<Dispatcher>,
     snapshot_pace: SnapshotPace,
     skipped_streak: u32,
@@ -69,6 +71,7 @@ impl Trainer {
             held_out: None,
             stages: plan.stages.into(),
             prefetched: None,
+            received: 0,
             dispatcher,
             skipped_streak: 0,
             last_validation: Instant::now(),
@@ -109,8 +112,10 @@ impl Trainer {
             progress.phase_began.get_or_insert(progress.seconds);
             let rate = self.stages[0].schedule.learning_rate(self.stage_done());
             let means = self.state.begin_step(&*batch, inputs);
-            // A CPU has done the step by now, and at lag 0 the next batch cannot exist yet.
-            if self.state.compute.has_gpu_paths() && self.config.grpo.max_lag > 0 {
+            // A CPU has done the step by now, at lag 0 the next batch cannot exist yet, and what has
+            // arrived by now is a matter of timing.
+            let Config { grpo, deterministic, .. } = &self.config;
+            if self.state.compute.has_gpu_paths() && grpo.max_lag > 0 && !deterministic {
                 self.prefetched = Some(self.prefetch());
             }
             match self.state.finish_step(means, rate) {
@@ -124,7 +129,9 @@ impl Trainer {
 
     fn fetch(&mut self) -> Fetched {
         let mut context = Context::new(self.state.step, &self.state.progress, &mut self.meter);
-        let batch = self.stages[0].batches.next(&mut context);
+        let batch = (self.dispatcher.refill(self.received))
+            .and_then(|()| self.stages[0].batches.next(&mut context));
+        self.received = context.received;
         Fetched { batch, counts: context.counts, inputs: None, waited: context.waited }
     }
 
@@ -210,6 +217,24 @@ impl Trainer {
     fn take_finished_stage(&mut self) -> Option<Stage> {
         let is_finished = self.stages.len() > 1 && !self.awaits_reference();
         self.stages.pop_front_if(|_| is_finished)
+    }
+
+    /// The metrics since the last reading.
+    ///
+    /// The loss sees no flat group, yet those are where a policy has collapsed. So a sample of them is
+    /// measured here, and takes its share of the KL.
+    pub fn read_metrics(&mut self, workers: &[Worker]) -> BTreeMap<String, f64> {
+        let (mut values, flat) = (self.meter.read(workers), self.stages[0].batches.take_flat());
+        let share = values.get("flat_share").copied().filter(|_| flat.len() > 0);
+        if let Some((kl, share)) = values.get_mut("kl").zip(share) {
+            let measured = self.state.measure(&*flat, flat.len());
+            if let Some((_, of_flat)) =
+                measured.iter().find(|(name, kl)| *name == "kl" && kl.is_finite())
+            {
+                *kl += share * (of_flat - *kl);
+            }
+        }
+        values
     }
 
     /// Measures about `most` of the stage's held-out examples, if it has any.

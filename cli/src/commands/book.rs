@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use outply_formats::BookWriter;
-use outply_game::Openings;
+use outply_game::{Openings, Stream};
 use serde::Serialize;
 
 use crate::failure::bad_input;
@@ -50,7 +50,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let interrupted = interrupt::flag()?;
     let mut writer = BookWriter::create(&out).map_err(bad_input)?;
     let progress = ProgressBar::new(count.into()).with_finish(ProgressFinish::AndClear);
-    for opening in Openings::new(seed).take(count as usize).progress_with(progress) {
+    for opening in
+        Openings::new(seed).within(Stream::Book).take(count as usize).progress_with(progress)
+    {
         anyhow::ensure!(!interrupted.load(Ordering::Relaxed), "interrupted; no book was written");
         writer.write(&opening)?;
     }

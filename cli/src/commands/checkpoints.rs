@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use outply_checkpoints::Card;
 use outply_mirror::Mirror;
-use outply_store::{Entry, Run};
+use outply_store::{AnnotatedEntry, Entry, Purpose, Run};
 use serde::Serialize;
 
 use crate::access::ClientArgs;
@@ -55,7 +55,7 @@ enum Command {
 
 #[derive(Serialize)]
 struct Listed {
-    checkpoints: Vec<Entry>,
+    checkpoints: Vec<AnnotatedEntry>,
 }
 
 #[derive(Serialize)]
@@ -67,7 +67,7 @@ struct Pushed {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     match args.command {
         Command::List { run, client } => {
-            output.print(&Listed { checkpoints: client.loader().list(&run)? })
+            output.print(&Listed { checkpoints: client.loader().list_annotated(&run)? })
         }
         Command::Show { checkpoint, client } => {
             output.print(&Card::new(&client.loader().load(&checkpoint)?, &checkpoint))
@@ -92,10 +92,16 @@ impl fmt::Display for Listed {
             "{:>9}  {:<10}  {:<12}  Elo against the reference (95% interval)",
             "Step", "Phase", "SHA-256"
         )?;
-        for Entry { step, sha256, best, evaluation, manifest, .. } in &self.checkpoints {
+        for AnnotatedEntry { entry, notes, .. } in &self.checkpoints {
+            let Entry { step, sha256, best, evaluation, manifest, .. } = entry;
+            let games = match notes.evaluation_purpose {
+                Some(Purpose::Final) => "games of the final match",
+                Some(_) => "selection games",
+                None => "games",
+            };
             let result = evaluation.as_ref().map_or("-".into(), |played| {
                 format!(
-                    "{:+.0} ({:+.0} to {:+.0}) in {} games",
+                    "{:+.0} ({:+.0} to {:+.0}) in {} {games}",
                     played.elo, played.elo_low, played.elo_high, played.games
                 )
             });

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Scheduler {
+pub enum Scheduler {
     Slurm,
     Kubernetes,
 }
@@ -76,7 +76,7 @@ impl Target {
 }
 
 impl Scheduler {
-    fn get(self) -> cluster::Scheduler {
+    pub fn get(self) -> cluster::Scheduler {
         match self {
             Self::Slurm => cluster::Scheduler::Slurm,
             Self::Kubernetes => cluster::Scheduler::Kubernetes,

@@ -43,7 +43,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     }
     if runs.len() > MAX_RUNS {
         let count = runs.len();
-        return Err(bad_usage(format!("a page shows up to {MAX_RUNS} runs, and these are {count}; name fewer")));
+        return Err(bad_usage(format!(
+            "a page shows up to {MAX_RUNS} runs, and these are {count}; name fewer"
+        )));
     }
     let (token, stop) = (args.token.read()?, crate::interrupt::flag()?);
     let listener = access::bind("--http", &args.http, token.as_ref())?;

@@ -18,6 +18,7 @@ mod pairs;
 mod reward;
 mod sampling;
 mod status;
+mod sweep;
 mod train;
 mod validation;
 
@@ -38,6 +39,8 @@ pub enum Command {
     Dpo(train::PairsArgs),
     /// Fit a reward model to preference pairs
     RewardModel(train::PairsArgs),
+    /// Train a grid of settings with several seeds, and say which differences are real
+    Sweep(sweep::Args),
     /// Run the learner alone, for workers that are started elsewhere
     Learner(learner::Args),
     /// Play and score training games for a learner
@@ -88,6 +91,7 @@ impl Command {
             Self::Dpo(args) => train::on_pairs(args, Method::Dpo, output),
             Self::RewardModel(args) => train::on_pairs(args, Method::RewardModel, output),
             Self::RewardGallery(args) => gallery::run(args, output),
+            Self::Sweep(args) => sweep::run(args, output),
             Self::Learner(args) => learner::run(args, output),
             Self::Actor(args) => actor::run(args, output),
             Self::Evaluator(args) => evaluator::run(args, output),

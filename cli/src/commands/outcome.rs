@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use outply_config::{Config, Method, Settings, quoted};
 use outply_learner::Summary;
+use outply_rating::MatchSummary;
 use serde::Serialize;
 
 use super::validation::Validation;
@@ -60,6 +61,16 @@ impl fmt::Display for Outcome {
             )?,
             (None, _) if self.validation.is_some() => {}
             (None, _) => writeln!(f, "No checkpoint has been evaluated.")?,
+        }
+        if let Some(played) =
+            self.summary.latest_match.as_ref().filter(|_| self.summary.best != Some(*steps))
+        {
+            let MatchSummary { elo, elo_low, elo_high, games, .. } = played;
+            writeln!(
+                f,
+                "The last checkpoint, {steps}, scored {elo:+.0} Elo (95% interval {elo_low:+.0} to {elo_high:+.0}) \
+                 against the reference, in {games} games."
+            )?;
         }
         writeln!(f)?;
         if self.summary.best.is_some() {

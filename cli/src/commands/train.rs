@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use outply_config::{Method, Request, Settings};
-use outply_engine::find_stockfish;
+use outply_engine::{EngineError, find_stockfish};
 use outply_launch::LocalRun;
 
 use super::learner::Serving;
@@ -17,14 +17,21 @@ use crate::settings::{self, TrainingArgs};
 pub struct Args {
     #[command(flatten)]
     training: TrainingArgs,
+    #[command(flatten)]
+    launching: Launching,
+}
+
+/// The flags that say how the roles are started, and not what they learn.
+#[derive(clap::Args)]
+pub struct Launching {
     /// Actor processes [default: one for each four cores]
     #[arg(long, value_name = "N", value_parser = machine::count())]
-    actors: Option<usize>,
+    pub actors: Option<usize>,
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
     #[arg(long, value_name = "PATH")]
-    engine: Option<PathBuf>,
+    pub engine: Option<PathBuf>,
     #[command(flatten)]
-    serving: Serving,
+    pub serving: Serving,
 }
 
 #[derive(clap::Args)]
@@ -84,20 +91,31 @@ pub fn on_pairs(args: PairsArgs, method: Method, output: Output) -> anyhow::Resu
 
 impl Args {
     fn resolve(&self, request: Request, method: Method) -> anyhow::Result<Settings> {
-        Ok(settings::resolve(request.method(method), &self.serving.token.loader())?)
+        Ok(settings::resolve(request.method(method), &self.launching.serving.token.loader())?)
     }
 
     fn run(self, settings: Settings, output: Output) -> anyhow::Result<()> {
-        LocalRun::warn_of_limits(&settings, self.actors);
+        LocalRun::warn_of_limits(&settings, self.launching.actors);
         if self.training.dry_run {
             return output.print(&Plan::from(settings));
         }
         let method = settings.config.method;
-        let needs_engine = method.has_actors() || settings.config.evaluation.ladder_games > 0;
-        let stockfish = needs_engine.then(|| find_stockfish(self.engine.as_deref())).transpose()?;
-        let Serving { listen, http, token, mirror } = self.serving;
-        let (actors, token_file) = (self.actors, token.token_file);
-        let run = LocalRun { settings, actors, stockfish, listen, http, mirror, token_file };
+        let run = local_run(&self.launching, settings)?;
         output.print(&Outcome::new(run.run(&*crate::interrupt::flag()?)?, method))
     }
+}
+
+pub fn local_run(launching: &Launching, settings: Settings) -> Result<LocalRun, EngineError> {
+    let Launching { actors, engine, serving: Serving { listen, http, token, mirror } } = launching;
+    let needs_engine =
+        settings.config.method.has_actors() || settings.config.evaluation.ladder_games > 0;
+    Ok(LocalRun {
+        settings,
+        actors: *actors,
+        stockfish: needs_engine.then(|| find_stockfish(engine.as_deref())).transpose()?,
+        listen: listen.clone(),
+        http: http.clone(),
+        mirror: mirror.clone(),
+        token_file: token.token_file.clone(),
+    })
 }

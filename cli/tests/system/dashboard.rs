@@ -121,15 +121,17 @@ fn a_long_history_is_sampled_evenly_from_end_to_end() {
 #[test]
 fn the_board_refuses_bad_questions_and_needs_the_token() {
     let place = Place::trained();
-    place.write("token", "a secret of sixteen letters");
+    place.write("token", "a-secret-of-sixteen-letters");
     let (_server, url) = serve(&place, "run --token-file token");
     let moves = format!("{url}/api/runs/0/checkpoints/30/moves");
     assert_eq!(place.curl(&moves).0, 401);
-    let ask = |query: &str| place.curl(&format!("-u ':a secret of sixteen letters' '{moves}?{query}'"));
+    let ask =
+        |query: &str| place.curl(&format!("-u ':a-secret-of-sixteen-letters' '{moves}?{query}'"));
     let mated: Value = serde_json::from_str(&ask("moves=f2f3+e7e5+g2g4+d8h4").1).unwrap();
     assert_eq!(mated["outcome"], json!({ "result": "0-1", "reason": "checkmate" }));
     let too_long = format!("moves={}", "g1f3+g8f6+f3g1+f6g8+".repeat(501));
-    for (query, cause) in [("moves=e2e5", "not legal"), ("fen=x", "FEN"), (&too_long, "2000 plies")] {
+    for (query, cause) in [("moves=e2e5", "not legal"), ("fen=x", "FEN"), (&too_long, "2000 plies")]
+    {
         let (status, why) = ask(query);
         assert!(status == 400 && why.contains(cause), "{why}");
     }

@@ -35,6 +35,7 @@ fn it_follows_a_run_through_waiting_training_a_kill_and_its_end() {
     let finished = place.json("status run");
     assert!(finished["state"] == "finished" && number(&finished["step"]) == steps, "{finished}");
     assert_eq!(finished["best"], summary["best"]);
+    assert_eq!(finished["choice"]["step"], summary["best"]);
     if summary["best"] != summary["reference"] {
         assert_eq!(finished["gain"]["elo"], summary["match"]["elo"]);
     }

@@ -8,9 +8,9 @@ use rustix::process::Signal;
 use crate::rig::*;
 
 fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
-    let train = place.start(
-        "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000",
-    );
+    // The tests may themselves have been started with SIGHUP ignored.
+    let line = "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000 --json";
+    let train = place.spawn(&mut place.program("env", &format!("--default-signal=HUP {OUTPLY} {line}")));
     place.await_step("run", 3);
     let mut family = children(train.id());
     family.extend(family.clone().iter().flat_map(|(pid, _)| children(*pid)));
@@ -73,7 +73,7 @@ fn role(train: &Process, name: &str) -> u32 {
 fn under_a_series_of_kills_train_finishes_with_its_final_match() {
     let place = Place::new();
     let mut train = place.start(
-        "train --config small.toml --run run --minutes 0.5 --set warm_start.fraction=0.01 \
+        "train --config small.toml --run run --steps 800 --set warm_start.fraction=0.01 \
          --set checkpoint.every_steps=50",
     );
     let (dashboard, mut rng) =

@@ -11,7 +11,7 @@ use crate::rig::*;
 const LIST: &str = "cli/tests/fixtures/released.txt";
 
 /// Commands in an order in which each finds its inputs.
-const COMMANDS: [&str; 20] = [
+const COMMANDS: &[&str] = &[
     "train --config small.toml --run run --steps 4",
     "pretrain --config small.toml --run base --steps 2",
     "pairs --count 20 --out pairs.jsonl",
@@ -22,6 +22,9 @@ const COMMANDS: [&str; 20] = [
     "checkpoints show run@latest",
     "checkpoints pull run@latest --out model",
     "eval match --a random --b random --games 2",
+    "eval tournament --players run@latest random --games 2",
+    "eval weaknesses --player random --games 4 --depth 1",
+    "sweep --config small.toml --init run@latest --steps 1 --run grid --vary steps=1,2 --seeds 2",
     "eval stats --pentanomial 1,2,3,2,1 --sprt 0,5",
     "eval games-needed --elo 20",
     "reward --fen '6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1' --move a1a8",
@@ -56,9 +59,11 @@ fn fields(prefix: &str, value: &Value, depth: u32, found: &mut BTreeSet<String>)
     for (key, inner) in value.as_object().into_iter().flatten().filter(|_| depth > 0) {
         found.insert(format!("{prefix}{key}"));
         // These keys depend on the data.
-        let is_of_status =
-            prefix.contains("status") && ["diagnoses", "gain", "workers"].contains(&&**key);
-        if !is_of_status && !["dropped_by_reason", "held_out", "manifest"].contains(&&**key) {
+        let is_of_status = prefix.contains("status")
+            && ["choice", "diagnoses", "gain", "workers"].contains(&&**key);
+        if !is_of_status
+            && !["dropped_by_reason", "held_out", "manifest", "settings"].contains(&&**key)
+        {
             fields(&format!("{prefix}{key}."), inner, depth - 1, found);
         }
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use outply_config::{Config, quoted};
 use outply_model::{Architecture, Design, Head, Layout};
 use outply_rating::MatchSummary;
-use outply_store::{Entry, Estimate, Manifest};
+use outply_store::{Entry, Estimate, Manifest, Notes, Purpose};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -23,6 +23,8 @@ pub struct Card {
     evaluation: Option<MatchSummary>,
     ladder: Option<Value>,
     puzzles: Option<Value>,
+    #[serde(flatten)]
+    notes: Notes,
     manifest: Option<Manifest>,
     #[serde(skip)]
     rating: Option<Estimate>,
@@ -34,7 +36,7 @@ pub struct Card {
 
 impl Card {
     /// `name` is how the card's commands are to name the model.
-    pub fn new(Checkpoint { info, sha256, entry, .. }: &Checkpoint, name: &str) -> Self {
+    pub fn new(Checkpoint { info, sha256, entry, notes, .. }: &Checkpoint, name: &str) -> Self {
         let entry = entry.as_ref();
         Self {
             step: info.step,
@@ -46,6 +48,7 @@ impl Card {
             evaluation: entry.and_then(|entry| entry.evaluation.clone()),
             ladder: entry.and_then(|entry| entry.ladder.clone()),
             puzzles: entry.and_then(|entry| entry.puzzles.clone()),
+            notes: notes.clone(),
             manifest: entry.map(|entry| entry.manifest.clone()),
             rating: entry.and_then(Entry::rating),
             puzzle_accuracy: entry.and_then(Entry::puzzle_accuracy),
@@ -54,19 +57,43 @@ impl Card {
     }
 
     fn results(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let which = match self.notes.evaluation_purpose {
+            Some(Purpose::Final) => "in the final match, on openings that chose no checkpoint",
+            Some(_) => {
+                "on the openings that also select `best`, so for `best` the figure may flatter"
+            }
+            None => "on openings that may also have selected it",
+        };
         match &self.evaluation {
-            Some(played) => writeln!(f, "Against its run's reference:\n\n{}", indented(played))?,
+            Some(played) => {
+                writeln!(f, "Against its run's reference, {which}:\n\n{}", indented(played))?
+            }
             None => writeln!(f, "No match result is known here.\n")?,
         }
-        if let Some(Estimate { value: elo, low, high, .. }) = self.rating {
+        if let Some((Estimate { value: elo, low, high, .. }, ladder)) =
+            self.rating.zip(self.ladder.as_ref())
+        {
+            let scale = ladder["scale"]
+                .as_str()
+                .unwrap_or("that version's own UCI_Elo, which versions do not share");
+            let terms = format!(
+                "Engine  {}\nScale   {scale}",
+                ladder["engine"].as_str().unwrap_or("not known")
+            );
             writeln!(
                 f,
-                "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n"
+                "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n\n{}",
+                indented(&terms)
             )?;
         }
         if let Some(Estimate { value, low, high, .. }) = self.puzzle_accuracy {
             let [solved, low, high] = [value, low, high].map(|share| 100.0 * share);
             writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
+        }
+        if let Some(summary) =
+            self.notes.weaknesses.as_ref().and_then(|report| report["summary"].as_str())
+        {
+            writeln!(f, "Weaknesses, by `outply eval weaknesses`:\n\n{}", indented(&summary))?;
         }
         Ok(())
     }
@@ -94,8 +121,16 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
         engine.as_deref().unwrap_or("no engine yet"),
     );
     writeln!(f, "\n## Lineage\n\n{}", indented(&facts))?;
-    let toml = Config::deserialize(settings).ok().and_then(|config| toml::to_string(&config).ok());
-    write!(f, "## Settings\n\n{}", indented(&toml.unwrap_or_else(|| format!("{settings:#}"))))
+    let Ok(mut config) = Config::deserialize(settings) else {
+        return write!(f, "## Settings\n\n{}", indented(&format!("{settings:#}")));
+    };
+    let changes: Vec<_> = config.changes.drain(..).map(|change| change.to_string()).collect();
+    writeln!(f, "## Settings\n")?;
+    if !changes.is_empty() {
+        let changes = indented(&changes.join("\n"));
+        writeln!(f, "Some were changed when the run resumed:\n\n{changes}\nThe last were:\n")?;
+    }
+    f.write_str(&indented(&toml::to_string(&config).map_err(|_| fmt::Error)?))
 }
 
 impl fmt::Display for Card {

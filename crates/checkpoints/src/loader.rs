@@ -4,7 +4,7 @@ use std::path::Path;
 
 use outply_model::{Compute, DeviceChoice, ModelInfo, Policy, Precision};
 use outply_proto::Credentials;
-use outply_store::{CheckpointDir, Entry, Run, Selector};
+use outply_store::{AnnotatedEntry, CheckpointDir, Entry, Notes, Run, Selector};
 
 use crate::CheckpointError;
 use crate::source::Source;
@@ -25,9 +25,28 @@ pub struct Checkpoint {
     pub sha256: String,
     /// What its run knows of it. A lone file has no run.
     pub entry: Option<Entry>,
+    /// What else its run knows.
+    pub notes: Notes,
+    /// Its directory, if that is on this machine.
+    pub directory: Option<CheckpointDir>,
 }
 
 impl Checkpoint {
+    fn new(name: &str, bytes: Vec<u8>) -> Result<Self, CheckpointError> {
+        let info =
+            ModelInfo::read(&bytes).map_err(|cause| CheckpointError::in_name(name, cause))?;
+        let (name, sha256) = (name.into(), outply_store::sha256(&bytes));
+        Ok(Self {
+            name,
+            sha256,
+            bytes,
+            info,
+            entry: None,
+            notes: Notes::default(),
+            directory: None,
+        })
+    }
+
     /// The model, ready to play on the calling thread.
     pub fn policy(&self, device: DeviceChoice) -> Result<Policy, CheckpointError> {
         let compute = Compute::select(device, Precision::Auto).map_err(CheckpointError::input)?;
@@ -51,53 +70,62 @@ impl Loader {
 
     /// A run's checkpoints, oldest first.
     pub fn list(&self, run: &str) -> Result<Vec<Entry>, CheckpointError> {
+        Ok(self.list_annotated(run)?.into_iter().map(|each| each.entry).collect())
+    }
+
+    /// The same, with their notes.
+    pub fn list_annotated(&self, run: &str) -> Result<Vec<AnnotatedEntry>, CheckpointError> {
         Source::open(run, &self.credentials)?.entries()
     }
 
     /// `name` is a model file, a checkpoint directory, or `RUN@` and a [`Selector`].
     pub fn load(&self, name: &str) -> Result<Checkpoint, CheckpointError> {
         let path = Path::new(name);
-        let (bytes, entry) = match name.rsplit_once('@').filter(|_| !path.exists()) {
-            Some((run, selector)) => self.read_from_run(run, selector)?,
+        match name.rsplit_once('@').filter(|_| !path.exists()) {
+            Some((run, selector)) => self.read_from_run(name, run, selector),
             None if name.contains("://") || Run::open(path).is_ok() => {
-                return Err(CheckpointError::Input(format!(
+                Err(CheckpointError::Input(format!(
                     "{name} is a run; name one of its checkpoints: {name}@best, @latest, @reference or @STEP"
-                )));
+                )))
             }
-            None if path.is_dir() => read_directory(path)?,
-            None => (read_file(name)?, None),
-        };
-        let info =
-            ModelInfo::read(&bytes).map_err(|cause| CheckpointError::in_name(name, cause))?;
-        Ok(Checkpoint {
-            name: name.into(),
-            sha256: outply_store::sha256(&bytes),
-            bytes,
-            info,
-            entry,
-        })
+            None if path.is_dir() => read_directory(name),
+            None => Checkpoint::new(name, read_file(name)?),
+        }
     }
 
     fn read_from_run(
         &self,
+        name: &str,
         run: &str,
         selector: &str,
-    ) -> Result<(Vec<u8>, Option<Entry>), CheckpointError> {
+    ) -> Result<Checkpoint, CheckpointError> {
         let source = Source::open(run, &self.credentials)?;
         let selector: Selector = selector.parse().map_err(CheckpointError::input)?;
-        let entries = source.entries()?;
+        let (entries, notes): (Vec<_>, Vec<_>) =
+            source.entries()?.into_iter().map(|each| (each.entry, each.notes)).unzip();
         let entry =
             selector.pick(&entries).map_err(|cause| CheckpointError::in_name(run, cause))?;
         let bytes = source.model(entry, (self.progress)(entry.manifest.model.bytes))?;
-        Ok((bytes, Some(entry.clone())))
+        let notes = entries.iter().zip(notes).find(|(each, _)| each.step == entry.step);
+        Ok(Checkpoint {
+            entry: Some(entry.clone()),
+            notes: notes.map(|(_, notes)| notes).unwrap_or_default(),
+            directory: if let Source::Directory(run) = source {
+                Some(run.checkpoint(entry.step))
+            } else {
+                None
+            },
+            ..Checkpoint::new(name, bytes)?
+        })
     }
 }
 
-fn read_directory(path: &Path) -> Result<(Vec<u8>, Option<Entry>), CheckpointError> {
-    let directory = CheckpointDir(path.into());
+fn read_directory(name: &str) -> Result<Checkpoint, CheckpointError> {
+    let directory = CheckpointDir(name.into());
     let manifest = directory.manifest().map_err(CheckpointError::input)?;
     let bytes = directory.model(&manifest).map_err(CheckpointError::input)?;
-    Ok((bytes, outply_store::catalog(&[manifest], &[]).pop()))
+    let (entry, notes) = (outply_store::catalog(&[manifest], &[]).pop(), directory.notes());
+    Ok(Checkpoint { entry, notes, directory: Some(directory), ..Checkpoint::new(name, bytes)? })
 }
 
 fn read_file(name: &str) -> Result<Vec<u8>, CheckpointError> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use outply_mirror::Mirror;
 use outply_proto::{Credentials, Remote};
-use outply_store::{Entry, Run};
+use outply_store::{AnnotatedEntry, Entry, Run};
 
 use crate::CheckpointError;
 
@@ -24,14 +24,14 @@ impl Source {
     }
 
     /// Oldest first. Damaged checkpoints are named and left out.
-    pub fn entries(&self) -> Result<Vec<Entry>, CheckpointError> {
+    pub fn entries(&self) -> Result<Vec<AnnotatedEntry>, CheckpointError> {
         match self {
             Self::Directory(run) => {
                 let listing = run.list().map_err(CheckpointError::input)?;
                 for (step, error) in listing.damaged {
                     tracing::warn!("checkpoint {step} is left out: {error}");
                 }
-                Ok(listing.entries)
+                run.annotate(listing.entries).map_err(CheckpointError::input)
             }
             Self::Learner(remote) => {
                 let listed = remote.list().map_err(|status| remote.explain(&status))?;
@@ -42,7 +42,7 @@ impl Source {
                     ))
                 })
             }
-            Self::Mirror(mirror) => Ok(mirror.entries()?),
+            Self::Mirror(mirror) => Ok(mirror.annotated_entries()?),
         }
     }
 

@@ -64,6 +64,12 @@ impl Config {
                         scoring.reward_model, set grpo.shaping=false and play.resign_cp=0"
                 .into());
         }
+        if self.deterministic && (self.steps.is_none() || self.minutes.is_some()) {
+            return Err(
+                "a deterministic run cannot depend on the clock; give --steps, and no --minutes"
+                    .into(),
+            );
+        }
         if self.play.top_k == 1 {
             return Err(
                 "play.top_k is 1, so every group would be flat; use 2 or more, or 0 for all".into(),

@@ -62,8 +62,8 @@ pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, RunError> {
     read().map_err(|cause| RunError::Config(format!("{}: {cause}", path.display())))
 }
 
-/// Reads one `KEY=VALUE`. A value that is not TOML is taken as text, so `model.size=small` needs no quotes.
-pub fn read_setting(setting: &str) -> Result<Table, RunError> {
+/// Reads one `KEY=VALUE` of a `flag`. A value that is not TOML is taken as text, so `model.size=small` needs no quotes.
+pub fn read_setting(flag: &str, setting: &str) -> Result<Table, RunError> {
     let read = || -> Result<Table, Box<dyn Error>> {
         let (key, text) =
             setting.split_once('=').ok_or("write KEY=VALUE, such as grpo.beta=0.05")?;
@@ -75,7 +75,7 @@ pub fn read_setting(setting: &str) -> Result<Table, RunError> {
         make_paths_absolute(&mut table, Path::new(""))?;
         Ok(table)
     };
-    read().map_err(|cause| RunError::Config(format!("--set {setting}: {cause}")))
+    read().map_err(|cause| RunError::Config(format!("{flag} {setting}: {cause}")))
 }
 
 /// The table that holds only `value`, under a dotted `key`.

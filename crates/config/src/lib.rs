@@ -4,6 +4,7 @@
 //! A [`Request`] is resolved once, into a checked [`Config`] that later code trusts. This crate holds no
 //! tensors, and writes no file.
 
+mod changes;
 mod check;
 mod design;
 mod error;
@@ -13,6 +14,7 @@ mod request;
 mod stored;
 mod tables;
 
+pub use changes::Change;
 pub use error::RunError;
 pub use method::Method;
 pub use request::{Request, Settings};

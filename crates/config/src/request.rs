@@ -19,11 +19,14 @@ use crate::{Config, Method, RunError};
 const DEFAULT_MINUTES: f64 = 10.0;
 
 /// The settings that a user has given, before they are laid over the defaults.
+#[derive(Clone)]
 pub struct Request {
     run: PathBuf,
     file: Option<PathBuf>,
     set: Vec<String>,
     flags: Table,
+    /// What a sweep varies, in order.
+    varied: Vec<Table>,
     method: Option<Method>,
 }
 
@@ -55,7 +58,7 @@ impl Request {
     /// `--run`, `--config` and each `--set`. Without a `run`, it is a new one under `runs/`.
     pub fn new(run: Option<PathBuf>, file: Option<PathBuf>, set: Vec<String>) -> Self {
         let run = run.unwrap_or_else(new_run_directory);
-        Self { run, file, set, flags: Table::new(), method: None }
+        Self { run, file, set, flags: Table::new(), varied: Vec::new(), method: None }
     }
 
     /// Adds the value of a flag, if it was given. It beats every other source.
@@ -65,6 +68,21 @@ impl Request {
             merge(&mut self.flags, nested(key, value));
             make_paths_absolute(&mut self.flags, Path::new("")).map_err(invalid)?;
         }
+        Ok(self)
+    }
+
+    /// Adds one value of a sweep's grid, which beats even the flags. The key `config` names a file.
+    pub fn varied(mut self, key: &str, value: &str) -> Result<Self, RunError> {
+        self.varied.push(match key {
+            "config" => {
+                let unquoted = value.parse::<Value>().ok();
+                read_file(
+                    Path::new(unquoted.as_ref().and_then(Value::as_str).unwrap_or(value)),
+                    false,
+                )?
+            }
+            _ => read_setting("--vary", &format!("{key}={value}"))?,
+        });
         Ok(self)
     }
 
@@ -125,10 +143,11 @@ impl Request {
         }
         let mut set = Table::new();
         for setting in &self.set {
-            merge(&mut set, read_setting(setting)?);
+            merge(&mut set, read_setting("--set", setting)?);
         }
         overlay(&mut table, set);
         overlay(&mut table, self.flags.clone());
+        self.varied.iter().for_each(|value| overlay(&mut table, value.clone()));
         let games = table.get("data").and_then(|data| data.get("games")?.as_array());
         let method = match self.method {
             Some(Method::WarmStart) if games.is_some_and(|files| !files.is_empty()) => {

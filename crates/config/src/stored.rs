@@ -26,14 +26,18 @@ pub fn stored_settings(root: &std::path::Path) -> Result<Table, RunError> {
         );
         settings
     };
-    // A run stores every setting that its release had. Those it lacks get the values that it ran with.
+    Ok(completed(stored))
+}
+
+/// A run stores every setting that its release had. Those it lacks get the values that it ran with.
+pub fn completed(stored: Table) -> Table {
     let mut table = Config::first_release_defaults();
     merge(&mut table, stored);
-    Ok(table)
+    table
 }
 
 /// The step of the newest checkpoint, and the settings in its manifest.
-fn newest_settings(run: &Run) -> Result<(u64, Table), RunError> {
+pub fn newest_settings(run: &Run) -> Result<(u64, Table), RunError> {
     let newest = run.list()?.entries.pop().map(|entry| (entry.step, entry.manifest.settings));
     let table = |(step, settings)| Some((step, Table::try_from(without_nulls(settings)).ok()?));
     newest.and_then(table).ok_or_else(|| {

@@ -10,7 +10,7 @@ use outply_rating::{Sprt, SprtModel};
 use outply_reward::{Reward, RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
-use crate::{Method, RunError};
+use crate::{Change, Method, RunError};
 
 /// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
 /// one on the network.
@@ -37,7 +37,7 @@ pub(crate) fn within<T: PartialOrd + Display>(
 macro_rules! table {
     (
         $(#[$doc:meta])* $name:ident {
-            $($key:ident: $kind:ty = $default:expr $(=> $range:expr)?,)*
+            $($(#[$attribute:meta])* $key:ident: $kind:ty = $default:expr $(=> $range:expr)?,)*
         }
     ) => {
         $(#[$doc])*
@@ -46,7 +46,7 @@ macro_rules! table {
         #[allow(missing_docs)]
         #[non_exhaustive]
         pub struct $name {
-            $(pub $key: $kind,)*
+            $($(#[$attribute])* pub $key: $kind,)*
         }
 
         impl Default for $name {
@@ -88,6 +88,7 @@ table! {
         seed: u64 = 0 => 0..=MAX_INTEGER,
         minutes: Option<f64> = None => 0.001..=1e7,
         steps: Option<u64> = None => 1..=MAX_INTEGER,
+        deterministic: bool = false,
         device: DeviceChoice = DeviceChoice::Auto,
         init: Option<String> = None,
         model: Model = Model::default(),
@@ -103,6 +104,9 @@ table! {
         optimizer: Optimizer = Optimizer::default(),
         checkpoint: Checkpoint = Checkpoint::default(),
         evaluation: Evaluation = Evaluation::default(),
+        /// The run's own log, which [`Config::log_changes`] keeps. It is no setting.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        changes: Vec<Change> = Vec::new(),
     }
 }
 
@@ -241,6 +245,7 @@ table! {
         ladder_games: u32 = 0 => 0..=100_000,
         puzzles: Option<PathBuf> = None,
         puzzle_count: usize = 2000 => 1..=10_000,
+        keep_games: bool = false,
         lease_seconds: f64 = 120.0 => 0.1..=86_400.0,
         wait_seconds: f64 = 15.0 => 0.0..=86_400.0,
     }

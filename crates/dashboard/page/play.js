@@ -99,7 +99,7 @@ function draw() {
 export function drawPlay(chosen) {
   const isAnother = chosen.key !== run?.key;
   run = chosen;
-  element.parentElement.hidden = run.method === "reward_model";
+  element.parentElement.hidden = run.method === "reward-model";
   table.hidden = element.parentElement.hidden || !run.checkpoints.length || !run.isServed;
   absent.hidden = !table.hidden;
   show(absent, run.isServed ? "There is no checkpoint to play." : "Playing needs the server.");

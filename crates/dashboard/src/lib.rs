@@ -65,7 +65,11 @@ impl Site {
     /// Starts serving, on a thread of its own.
     pub fn serve(self, listener: TcpListener) -> std::io::Result<Server> {
         let (closing, mut closed) = watch::channel(false);
-        let mut routes = if self.runs.is_empty() { Router::new() } else { routes::of(self.runs, closed.clone()) };
+        let mut routes = if self.runs.is_empty() {
+            Router::new()
+        } else {
+            routes::of(self.runs, closed.clone())
+        };
         if let Some(Metrics(metrics)) = self.metrics {
             let render = move || {
                 std::future::ready((
@@ -86,7 +90,8 @@ impl Site {
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
         let closed = async move { drop(closed.wait_for(|&closing| closing).await) };
-        let task = runtime.spawn(async { axum::serve(listener, routes).with_graceful_shutdown(closed).await });
+        let task = runtime
+            .spawn(async { axum::serve(listener, routes).with_graceful_shutdown(closed).await });
         Ok(Server { serving: Some((runtime, task)), closing })
     }
 }

@@ -65,8 +65,13 @@ impl Overview {
         let plays_matches = settings.plays_matches();
         let rows = run.recent_metrics(VALIDATION_ROWS)?;
         let validation = rows.iter().rfind(|row| row.values.contains_key("held_out_loss"));
-        let evidence =
-            Evidence { state, plays_matches, checkpoints: &checkpoints, matches: &matches, validation };
+        let evidence = Evidence {
+            state,
+            plays_matches,
+            checkpoints: &checkpoints,
+            matches: &matches,
+            validation,
+        };
         let now = mean(&rows[rows.len().saturating_sub(RECENT_ROWS)..]);
         let rate = now.as_ref().filter(|_| state == RunState::Training).and_then(|row| {
             row.values.get("groups_per_second").or(row.values.get("positions_per_second")).copied()

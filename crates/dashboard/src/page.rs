@@ -10,8 +10,19 @@ macro_rules! own {
 
 pub fn routes() -> Router {
     let own = own![
-        "style.css", "board.js", "chart.js", "charts.js", "compare.js", "dom.js", "feed.js",
-        "gestures.js", "inspect.js", "main.js", "play.js", "series.js", "summary.js"
+        "style.css",
+        "board.js",
+        "chart.js",
+        "charts.js",
+        "compare.js",
+        "dom.js",
+        "feed.js",
+        "gestures.js",
+        "inspect.js",
+        "main.js",
+        "play.js",
+        "series.js",
+        "summary.js"
     ];
     let others = [
         ("", include_str!("../page/index.html")),

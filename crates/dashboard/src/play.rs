@@ -73,7 +73,9 @@ impl Question {
             return Err(format!("A game may have {MAX_PLIES} plies; start another."));
         }
         let mut game = match self.fen.as_deref().map(str::trim).filter(|fen| !fen.is_empty()) {
-            Some(fen) => Game::from_fen(fen).map_err(|why| format!("That FEN cannot be played: {why}."))?,
+            Some(fen) => {
+                Game::from_fen(fen).map_err(|why| format!("That FEN cannot be played: {why}."))?
+            }
             None => Game::new(),
         };
         for played in self.moves.split_whitespace() {
@@ -94,8 +96,11 @@ fn load<'a>(
         Some((_, policy)) => policy,
         None => {
             let cpu = Compute::select(DeviceChoice::Cpu, Precision::Fp32);
-            Policy::from_safetensors(&files.model(&manifest)?, cpu.map_err(|why| cannot(why.to_string()))?)
-                .map_err(|why| cannot(why.to_string()))?
+            Policy::from_safetensors(
+                &files.model(&manifest)?,
+                cpu.map_err(|why| cannot(why.to_string()))?,
+            )
+            .map_err(|why| cannot(why.to_string()))?
         }
     };
     Ok(&loaded.insert((manifest.model.sha256, policy)).1)

@@ -55,7 +55,10 @@ impl Shared {
         found.ok_or(Failure::NotFound)
     }
 
-    fn each<T>(&self, of: impl Fn(&Served) -> Result<T, StoreError>) -> Result<Json<Vec<T>>, Failure> {
+    fn each<T>(
+        &self,
+        of: impl Fn(&Served) -> Result<T, StoreError>,
+    ) -> Result<Json<Vec<T>>, Failure> {
         Ok(Json(self.runs.iter().map(of).collect::<Result<_, _>>()?))
     }
 }

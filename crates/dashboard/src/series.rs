@@ -49,8 +49,13 @@ struct Bucket {
 
 impl Bucket {
     fn of(offset: u64, row: &Row) -> Self {
-        let both = |(name, &value): (&String, _)| (name.clone(), [Point(row.step, row.seconds, value); 2]);
-        Self { first: (offset, row.step, row.seconds), rows: 1, extremes: row.values.iter().map(both).collect() }
+        let both =
+            |(name, &value): (&String, _)| (name.clone(), [Point(row.step, row.seconds, value); 2]);
+        Self {
+            first: (offset, row.step, row.seconds),
+            rows: 1,
+            extremes: row.values.iter().map(both).collect(),
+        }
     }
 
     /// Of equal values the lowest is the earlier and the highest the later, so a level line keeps its ends.
@@ -137,7 +142,8 @@ impl Envelope {
     fn points(&self) -> Series {
         let newest = self.last.as_ref().map(|(bytes, row)| Bucket::of(bytes.start, row));
         let mut series = Series::new();
-        for (name, &both) in self.buckets.iter().chain(&newest).flat_map(|bucket| &bucket.extremes) {
+        for (name, &both) in self.buckets.iter().chain(&newest).flat_map(|bucket| &bucket.extremes)
+        {
             let mut both = both;
             both.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             series.entry(name.clone()).or_default().extend(both);
@@ -158,7 +164,9 @@ mod tests {
     fn write(writer: &Writer, steps: Range<u64>, kl: impl Fn(u64) -> f64) {
         for step in steps {
             let (seconds, values) = (step as f64 / 2.0, [("kl".into(), kl(step))].into());
-            writer.add_metrics(&Row { format: FORMAT, step, seconds, values, ..Row::default() }).unwrap();
+            writer
+                .add_metrics(&Row { format: FORMAT, step, seconds, values, ..Row::default() })
+                .unwrap();
         }
     }
 
@@ -167,7 +175,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (writer, mut envelope) = (Writer::lock(folder.path()).unwrap(), Envelope::default());
         let kl = |step| if step == 7480 { 99.0 } else { (step * 37 % 11) as f64 };
-        let mut points = |window| envelope.series(writer.run(), window).unwrap().remove("kl").unwrap();
+        let mut points =
+            |window| envelope.series(writer.run(), window).unwrap().remove("kl").unwrap();
         write(&writer, 1..801, kl);
         assert_eq!(points(WHOLE).len(), 800);
         write(&writer, 801..20_001, kl);
@@ -176,7 +185,8 @@ mod tests {
         assert!(all.iter().all(|&Point(step, _, value)| value == kl(step)));
         assert!(all.contains(&Point(7480, 3740.0, 99.0)) && all[all.len() - 1].0 == 20_000);
 
-        let zoomed = points(Window { axis: Some(Axis::Seconds), from: Some(3700.0), to: Some(3800.0) });
+        let zoomed =
+            points(Window { axis: Some(Axis::Seconds), from: Some(3700.0), to: Some(3800.0) });
         assert!(zoomed.iter().map(|point| point.0).eq(7399..=7601));
     }
 
@@ -188,7 +198,10 @@ mod tests {
         envelope.series(writer.run(), WHOLE).unwrap();
         writer.recover().unwrap();
         write(&writer, 1..6, |_| 2.0);
-        let values = envelope.series(writer.run(), WHOLE).unwrap()["kl"].iter().map(|it| it.2).collect::<Vec<_>>();
+        let values = envelope.series(writer.run(), WHOLE).unwrap()["kl"]
+            .iter()
+            .map(|it| it.2)
+            .collect::<Vec<_>>();
         assert_eq!(values, [2.0; 5]);
     }
 }

@@ -35,7 +35,7 @@ impl Settings {
     pub fn plays_matches(&self) -> bool {
         match self.method() {
             "grpo" | "dpo" => true,
-            "reward_model" => false,
+            "reward-model" => false,
             _ => self.0.contains_key("init"),
         }
     }

@@ -27,9 +27,11 @@ impl Rated {
         for each in evaluations.iter().filter(|each| each.opponent != Some(each.step)) {
             let is_final = each.purpose == Purpose::Final;
             let Some(played) = each.summary() else { continue };
-            let has_final = |(sha256, old): &(&String, Self)| old.is_final && **sha256 == each.sha256;
+            let has_final =
+                |(sha256, old): &(&String, Self)| old.is_final && **sha256 == each.sha256;
             if is_final
-                || (each.purpose == Purpose::Reference && !by_step.get(&each.step).is_some_and(has_final))
+                || (each.purpose == Purpose::Reference
+                    && !by_step.get(&each.step).is_some_and(has_final))
             {
                 let rated = Self {
                     step: each.step,
@@ -92,8 +94,13 @@ pub struct Evidence<'a> {
 
 impl Evidence<'_> {
     pub fn verdict(&self) -> Verdict {
-        let choice = |entry: &Entry, selector, reason| Choice { step: entry.step, selector, reason };
-        let (gain, choice, (answer, tone, evidence)) = match self.checkpoints.iter().find(|it| it.best) {
+        let choice =
+            |entry: &Entry, selector, reason| Choice { step: entry.step, selector, reason };
+        let (gain, choice, (answer, tone, evidence)) = match self
+            .checkpoints
+            .iter()
+            .find(|it| it.best)
+        {
             Some(best) if best.manifest.phase == Phase::Reference => {
                 let reason = "It is the reference: no checkpoint has been promoted over it.";
                 (None, Some(choice(best, "best", reason)), self.without_promotion())
@@ -104,7 +111,10 @@ impl Evidence<'_> {
                 (gain.cloned(), Some(choice(best, "best", reason)), of_best(best.step, gain))
             }
             None => {
-                let last = self.checkpoints.last().filter(|_| !self.state.is_live() || !self.plays_matches);
+                let last = self
+                    .checkpoints
+                    .last()
+                    .filter(|_| !self.state.is_live() || !self.plays_matches);
                 let reason = "It is the newest; no match has chosen a best one.";
                 (None, last.map(|last| choice(last, "latest", reason)), self.without_promotion())
             }
@@ -146,7 +156,8 @@ impl Evidence<'_> {
 
 fn of_best(step: u64, gain: Option<&Rated>) -> (String, Tone, String) {
     let Some(played) = gain else {
-        let why = format!("Step {step} was promoted, but its match against the reference is not over.");
+        let why =
+            format!("Step {step} was promoted, but its match against the reference is not over.");
         return ("Not known yet".into(), Tone::Plain, why);
     };
     let (word, tone) = match played.is_final {
@@ -160,7 +171,8 @@ fn of_best(step: u64, gain: Option<&Rated>) -> (String, Tone, String) {
     } else {
         "These openings also chose it, so the figure may flatter until the final match."
     };
-    let evidence = format!("Step {step} scored {} against the reference. {games}", played.describe());
+    let evidence =
+        format!("Step {step} scored {} against the reference. {games}", played.describe());
     (format!("{word}: {:+.0} Elo", played.elo), tone, evidence)
 }
 
@@ -178,8 +190,13 @@ fn accuracy(row: &Row) -> Option<(String, String)> {
     let mut evidence = format!("At step {} it {what} in {}", row.step, percent(right));
     evidence += &match value("examples") {
         Some(count) => {
-            let (low, high) = outply_rating::share_interval((right * count).round() as u64, count as u64);
-            format!(" of {count} held-out examples (95% interval {} to {}).", percent(low), percent(high))
+            let (low, high) =
+                outply_rating::share_interval((right * count).round() as u64, count as u64);
+            format!(
+                " of {count} held-out examples (95% interval {} to {}).",
+                percent(low),
+                percent(high)
+            )
         }
         None => " of the held-out examples.".into(),
     };
@@ -234,8 +251,16 @@ mod tests {
         // WIN scores 68.25%, which is 133 Elo.
         for (played, answer, step) in [
             (&[][..], "Not known", 3),
-            (&[(Promotion, 2, WIN), (Reference, 2, WIN), (Reference, 3, LOSS)], "So far: +133 Elo", 2),
-            (&[(Promotion, 2, WIN), (Reference, 3, WIN), (Final, 2, EVEN)], "Not proven: +0 Elo", 2),
+            (
+                &[(Promotion, 2, WIN), (Reference, 2, WIN), (Reference, 3, LOSS)],
+                "So far: +133 Elo",
+                2,
+            ),
+            (
+                &[(Promotion, 2, WIN), (Reference, 3, WIN), (Final, 2, EVEN)],
+                "Not proven: +0 Elo",
+                2,
+            ),
             (&[(Promotion, 2, WIN), (Final, 2, WIN), (Reference, 2, EVEN)], "Yes: +133 Elo", 2),
             (&[(Promotion, 3, EVEN), (Reference, 3, WIN), (Final, 1, EVEN)], "Not proven", 1),
             (&[(Promotion, 3, LOSS), (Reference, 3, LOSS), (Final, 1, EVEN)], "No", 1),

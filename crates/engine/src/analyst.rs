@@ -25,12 +25,29 @@ impl Analyst {
 
     /// The best move at a depth, and its score for the mover.
     pub fn best(&self, game: &Game, depth: u32) -> Result<(Move, Centipawns), EngineError> {
-        let search = Search { game: game.recent(), moves: game.legal_moves().to_vec(), depth };
-        let scores = self.0.submit(vec![search]).wait_for_lines()?.concat();
-        let best =
-            game.legal_moves().iter().zip(scores).find_map(|(&played, cp)| Some((played, cp?)));
-        best.ok_or_else(|| {
-            EngineError::Request(format!("there is no legal move in {}", game.fen()))
-        })
+        Ok(self.best_of_each([game], depth)?[0])
+    }
+
+    /// The same for several games, which the engines share.
+    pub fn best_of_each<'a>(
+        &self,
+        games: impl IntoIterator<Item = &'a Game>,
+        depth: u32,
+    ) -> Result<Vec<(Move, Centipawns)>, EngineError> {
+        let games: Vec<_> = games.into_iter().collect();
+        let search = |game: &&Game| Search {
+            game: game.recent(),
+            moves: game.legal_moves().to_vec(),
+            depth,
+        };
+        let scores = self.0.submit(games.iter().map(search).collect()).wait_for_lines()?;
+        let best = |(game, scores): (&Game, Vec<_>)| {
+            let best =
+                game.legal_moves().iter().zip(scores).find_map(|(&played, cp)| Some((played, cp?)));
+            best.ok_or_else(|| {
+                EngineError::Request(format!("there is no legal move in {}", game.fen()))
+            })
+        };
+        games.into_iter().zip(scores).map(best).collect()
     }
 }

@@ -30,6 +30,16 @@ impl Book {
     /// beginning of a larger one. A game played to a result gives its first 16 plies, since its last
     /// position is no opening. A file without any opening is an error.
     pub fn sample(path: &Path, count: usize, seed: u64) -> Result<Self, FormatError> {
+        Self::sample_among(path, count, seed, |_| true)
+    }
+
+    /// The same, among the openings that `is_wanted`, which is asked about every one.
+    pub fn sample_among(
+        path: &Path,
+        count: usize,
+        seed: u64,
+        mut is_wanted: impl FnMut(&Game) -> bool,
+    ) -> Result<Self, FormatError> {
         let mut reader = Reader::open(path)?;
         let salt = ChaCha8Rng::seed_from_u64(seed).next_u64();
         // Keeping the lowest draws, where a position always gets the same draw, is a reservoir in
@@ -43,7 +53,9 @@ impl Book {
                 continue;
             }
             any = true;
-            lowest.entry(scramble(game.key() ^ salt)).or_insert(game);
+            if is_wanted(&game) {
+                lowest.entry(scramble(game.key() ^ salt)).or_insert(game);
+            }
             if lowest.len() > count {
                 lowest.pop_last();
             }

@@ -10,6 +10,7 @@ mod king_room;
 mod material;
 mod move_index;
 mod openings;
+mod stream;
 mod won_endings;
 
 pub use centipawns::Centipawns;
@@ -20,4 +21,5 @@ pub use king_room::king_room;
 pub use move_index::MoveIndex;
 pub use openings::Openings;
 pub use shakmaty;
+pub use stream::Stream;
 pub use won_endings::WonEndings;

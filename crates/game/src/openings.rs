@@ -6,12 +6,14 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shakmaty::{Color, Move, Position, Role, Square};
 
-use crate::Game;
 use crate::material::{can_lead_by, lead};
+use crate::{Game, Stream};
 
 const PLIES: usize = 8;
 /// A line that has not settled by now is dropped.
 const MAX_PLIES: usize = 16;
+/// How often a line's last two moves are drawn before it is dropped for ending in other streams.
+const REDRAWS: usize = 64;
 
 /// An endless, seeded sequence of balanced openings. It needs no engine and no book.
 ///
@@ -24,6 +26,7 @@ const MAX_PLIES: usize = 16;
 /// ```
 pub struct Openings {
     rng: ChaCha8Rng,
+    stream: Option<Stream>,
     seen: Option<HashSet<u64>>,
 }
 
@@ -35,15 +38,33 @@ impl Openings {
 
     /// A sequence in constant memory, in which a position may now and then come again.
     pub fn with_repeats(seed: u64) -> Self {
-        Self { rng: ChaCha8Rng::seed_from_u64(seed), seen: None }
+        Self { rng: ChaCha8Rng::seed_from_u64(seed), stream: None, seen: None }
+    }
+
+    /// Only the openings of one stream.
+    pub fn within(mut self, stream: Stream) -> Self {
+        Self { rng: stream.rng(self.rng.random()), stream: Some(stream), ..self }
+    }
+
+    /// Adds a move of each side. If the line may end there, it ends within the stream.
+    fn extend(&mut self, game: &Game) -> Option<Game> {
+        for _ in 0..REDRAWS {
+            let mut next = game.clone();
+            for _ in Color::ALL {
+                next.play(self.choose(&next)?);
+            }
+            if next.moves().len() < PLIES || self.stream.is_none_or(|own| own == Stream::of(&next))
+            {
+                return Some(next);
+            }
+        }
+        None
     }
 
     fn attempt(&mut self) -> Option<Game> {
         let mut game = Game::new();
         while game.moves().len() < MAX_PLIES {
-            for _ in Color::ALL {
-                game.play(self.choose(&game)?);
-            }
+            game = self.extend(&game)?;
             // Playing on from a repeat, instead of starting again, keeps the supply from running dry.
             if game.moves().len() >= PLIES
                 && is_settled(&game)

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use shakmaty::Role::{Bishop, King, Knight, Pawn, Queen, Rook};
 use shakmaty::{CastlingMode, Color, Role, Setup, Square};
 
-use crate::Game;
+use crate::{Game, Stream};
 
 /// What the stronger side has beside its king, and what the other has. The rook's mate is the longest to
 /// learn, so it comes most often.
@@ -31,6 +31,12 @@ impl WonEndings {
     /// The sequence of a seed.
     pub fn new(seed: u64) -> Self {
         Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    /// Positions for judging a player, in which the side to move has `pieces` against a bare king.
+    pub fn against_bare_king(pieces: &[Role], seed: u64) -> impl Iterator<Item = Game> {
+        let mut endings = Self(Stream::Evaluation.rng(seed));
+        std::iter::repeat_with(move || endings.with_material(pieces, &[]))
     }
 
     /// A legal position in which the side to move has the `stronger` pieces beside its king, and the

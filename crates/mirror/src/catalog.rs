@@ -1,6 +1,6 @@
 //! A mirror's `catalog.json`, and whose mirror it is.
 
-use outply_store::{Entry, Run, StoreError};
+use outply_store::{AnnotatedEntry, Entry, Run, StoreError};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -9,7 +9,7 @@ pub struct Catalog {
     /// The run's identity. Earlier releases wrote none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
-    pub checkpoints: Vec<Entry>,
+    pub checkpoints: Vec<AnnotatedEntry>,
 }
 
 impl Catalog {
@@ -20,7 +20,8 @@ impl Catalog {
             entries.iter().any(|own| own.step == held.step && own.sha256 != held.sha256)
                 && !run.has_set_aside(held.step)
         };
-        if self.checkpoints.iter().any(is_replaced) {
+        let held = || self.checkpoints.iter().map(|held| &held.entry);
+        if held().any(is_replaced) {
             return Ok(false);
         }
         let ids = self.run.as_ref().zip(run.id());
@@ -31,7 +32,7 @@ impl Catalog {
         let evaluations = run.evaluations()?;
         let mut known =
             entries.iter().map(|it| &it.sha256).chain(evaluations.iter().map(|it| &it.sha256));
-        let trained: Vec<_> = self.checkpoints.iter().filter(|held| held.step > 0).collect();
+        let trained: Vec<_> = held().filter(|held| held.step > 0).collect();
         Ok(if trained.is_empty() {
             ids.is_none()
         } else {

@@ -12,7 +12,7 @@ use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::buffered::BufWriter;
 use object_store::path::Path;
 use object_store::{ClientConfigKey, ObjectStoreExt, RetryConfig};
-use outply_store::{Entry, FORMAT, Run, StoreError};
+use outply_store::{AnnotatedEntry, Entry, FORMAT, Run, StoreError};
 use tokio::io::AsyncWriteExt;
 use tokio::runtime::Runtime;
 use tokio_stream::StreamExt;
@@ -123,6 +123,11 @@ impl Mirror {
 
     /// The mirrored checkpoints, oldest first.
     pub fn entries(&self) -> Result<Vec<Entry>, MirrorError> {
+        Ok(self.annotated_entries()?.into_iter().map(|held| held.entry).collect())
+    }
+
+    /// The same, with their notes.
+    pub fn annotated_entries(&self) -> Result<Vec<AnnotatedEntry>, MirrorError> {
         Ok(self.catalog()?.checkpoints)
     }
 
@@ -164,9 +169,10 @@ impl Mirror {
         }
         let (id, mut catalog) = (run.id().or(held.run), held.checkpoints);
         let mut uploaded = Vec::new();
-        catalog.iter_mut().for_each(|entry| entry.best = false);
-        for entry in entries {
-            if !catalog.iter().any(|held| held.manifest == entry.manifest) {
+        catalog.iter_mut().for_each(|held| held.entry.best = false);
+        for annotated in run.annotate(entries)? {
+            let entry = &annotated.entry;
+            if !catalog.iter().any(|held| held.entry.manifest == entry.manifest) {
                 let directory = run.checkpoint(entry.step);
                 let read = || {
                     Ok::<_, StoreError>([
@@ -186,14 +192,14 @@ impl Mirror {
                 }
                 uploaded.push(entry.step);
             }
-            catalog.retain(|held| held.step != entry.step);
-            catalog.push(entry);
+            catalog.retain(|held| held.entry.step != entry.step);
+            catalog.push(annotated);
         }
         for name in RUN_FILES.into_iter().filter(|name| run.root().join(name).exists()) {
             let path = run.root().join(name);
             self.put(name, &std::fs::read(&path).map_err(|cause| StoreError::Io { path, cause })?)?;
         }
-        catalog.sort_by_key(|entry| entry.step);
+        catalog.sort_by_key(|held| held.entry.step);
         let catalog =
             serde_json::to_vec(&Catalog { format: FORMAT, run: id, checkpoints: catalog });
         self.put(CATALOG, &catalog.map_err(|error| self.failed(error))?)?;

@@ -1,4 +1,4 @@
-//! Elo, intervals, sequential tests and ladder fits.
+//! Elo, intervals, sequential tests, and the fits of ladders, tournaments and sweeps.
 //!
 //! The unit of evidence is the *pair*: one opening, played once with each colour. A *pentanomial*
 //! counts the pairs in which a player scored 0, ½, 1, 1½ and 2 points. Intervals are 95%, and every
@@ -7,6 +7,7 @@
 //! This crate does no I/O, knows no chess, and draws random numbers only from a seed it is given.
 
 mod bootstrap;
+mod bradley_terry;
 mod budget;
 mod budget_report;
 mod elo;
@@ -15,9 +16,11 @@ mod likelihood;
 mod mean;
 mod pentanomial;
 mod pentanomial_report;
+pub mod seeds;
 mod sprt;
 mod summary;
 mod tally;
+pub mod tournament;
 
 pub use budget::{Power, PowerError, games_needed, ladder_games_needed, resolvable_elo};
 pub use budget_report::BudgetReport;

@@ -27,6 +27,29 @@ pub struct Entry {
     pub manifest: Manifest,
 }
 
+/// An [`Entry`] with what else its run knows of the checkpoint. As JSON it is the entry with more fields.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AnnotatedEntry {
+    /// The entry.
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// The rest.
+    #[serde(flatten)]
+    pub notes: Notes,
+}
+
+/// What [`AnnotatedEntry`] adds. A learner or a mirror of an earlier release gives none of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Notes {
+    /// Which match the entry's `evaluation` is. Only [`Purpose::Final`] took no part in choosing `best`.
+    pub evaluation_purpose: Option<Purpose>,
+    /// The report of `outply eval weaknesses`.
+    pub weaknesses: Option<Value>,
+}
+
 /// A measured value, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[non_exhaustive]

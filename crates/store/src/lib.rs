@@ -16,7 +16,7 @@ mod state;
 mod tensorboard;
 mod writer;
 
-pub use catalog::{Entry, Estimate, Selector, best, catalog};
+pub use catalog::{AnnotatedEntry, Entry, Estimate, Notes, Selector, best, catalog};
 pub use deprecated::*;
 pub use disk::{replace_file, resolve, sha256};
 pub use error::StoreError;

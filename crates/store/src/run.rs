@@ -8,8 +8,8 @@ use crate::disk::parse;
 use crate::error::at;
 use crate::records::Identity;
 use crate::{
-    Endpoints, Entry, Evaluation, Fingerprint, GameSamples, GroupSamples, Manifest, Row, Snapshot,
-    Status, StoreError, journal,
+    AnnotatedEntry, Endpoints, Entry, Evaluation, Fingerprint, GameSamples, GroupSamples, Manifest,
+    Notes, Purpose, Row, Snapshot, Status, StoreError, journal,
 };
 
 pub(crate) const CONFIG: &str = "config.toml";
@@ -20,6 +20,8 @@ pub(crate) const ENDPOINTS: &str = "endpoints.json";
 pub(crate) const METRICS: &str = "metrics.jsonl";
 pub(crate) const EVALUATIONS: &str = "evaluations.jsonl";
 pub(crate) const CHECKPOINTS: &str = "checkpoints";
+pub(crate) const GAMES: &str = "games";
+const WEAKNESSES: &str = "weaknesses.json";
 pub(crate) const MANIFEST: &str = "manifest.json";
 pub(crate) const MODEL: &str = "model.safetensors";
 pub(crate) const OPTIMIZER: &str = "optimizer.safetensors";
@@ -70,7 +72,7 @@ impl Run {
             let is_own = match inside[..] {
                 [Some(name)] => FILES.contains(&name),
                 [Some(CHECKPOINTS), Some(step), ..] => step.parse::<u64>().is_ok(),
-                [Some(DAMAGED | "tensorboard" | "cluster"), ..] => true,
+                [Some(DAMAGED | GAMES | "tensorboard" | "cluster"), ..] => true,
                 _ => false,
             };
             Self::open(root).ok().filter(|_| is_own && root.join(CHECKPOINTS).is_dir())
@@ -157,6 +159,22 @@ impl Run {
         Ok(Listing { entries: crate::catalog(&manifests, &self.evaluations()?), damaged })
     }
 
+    /// Adds the notes to entries of [`Self::list`].
+    pub fn annotate(&self, entries: Vec<Entry>) -> Result<Vec<AnnotatedEntry>, StoreError> {
+        let evaluations = self.evaluations()?;
+        let annotate = |entry: Entry| {
+            let is_shown = |each: &&Evaluation| {
+                matches!(each.purpose, Purpose::Reference | Purpose::Final)
+                    && each.concerns(&entry.manifest)
+                    && each.summary() == entry.evaluation.as_ref()
+            };
+            let evaluation_purpose = evaluations.iter().rfind(is_shown).map(|each| each.purpose);
+            let notes = Notes { evaluation_purpose, ..self.checkpoint(entry.step).notes() };
+            AnnotatedEntry { entry, notes }
+        };
+        Ok(entries.into_iter().map(annotate).collect())
+    }
+
     fn steps(&self) -> Result<Vec<u64>, StoreError> {
         let folder = self.root.join(CHECKPOINTS);
         let mut steps = Vec::new();
@@ -200,6 +218,18 @@ impl CheckpointDir {
     /// The optimiser's file, checked against the manifest.
     pub fn optimizer(&self, manifest: &Manifest) -> Result<Vec<u8>, StoreError> {
         self.verified(OPTIMIZER, &manifest.optimizer)
+    }
+
+    /// The notes that are kept beside its files.
+    pub fn notes(&self) -> Notes {
+        let weaknesses = self.read(WEAKNESSES).and_then(|file| parse(&self.0, &file));
+        Notes { weaknesses: weaknesses.ok(), ..Notes::default() }
+    }
+
+    /// Keeps a report for its card. No learner reads or writes this file, so it needs no [`crate::Writer`].
+    pub fn keep_weaknesses(&self, mut report: serde_json::Value) -> Result<(), StoreError> {
+        report["format"] = crate::FORMAT.into();
+        crate::replace_file(&self.0.join(WEAKNESSES), format!("{report:#}\n").as_bytes())
     }
 
     fn verified(&self, name: &str, expected: &Fingerprint) -> Result<Vec<u8>, StoreError> {

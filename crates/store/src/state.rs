@@ -84,6 +84,11 @@ pub struct Observation {
 }
 
 impl Run {
+    /// Whether its last learner spent the budget.
+    pub fn is_finished(&self) -> bool {
+        self.observe().is_ok_and(|seen| seen.state == RunState::Finished)
+    }
+
     /// Works out the run's state from its lock, its status and their ages.
     pub fn observe(&self) -> Result<Observation, StoreError> {
         // In this order, a learner that ends meanwhile is not taken for one that was killed.

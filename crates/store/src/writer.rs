@@ -10,7 +10,7 @@ use crate::disk::{SCRAP, replace_file, sync_folder};
 use crate::error::at;
 use crate::records::Identity;
 use crate::run::{
-    CHECKPOINTS, DAMAGED, ENDPOINTS, EVALUATIONS, IDENTITY, LOCK, MANIFEST, METRICS, MODEL,
+    CHECKPOINTS, DAMAGED, ENDPOINTS, EVALUATIONS, GAMES, IDENTITY, LOCK, MANIFEST, METRICS, MODEL,
     OPTIMIZER,
 };
 use crate::tensorboard::Events;
@@ -179,6 +179,13 @@ impl Writer {
         let path = self.run.root().join(EVALUATIONS);
         journal::append(&path, evaluation)?.sync_all().map_err(at(&path))?;
         self.chart(|events| events.add_evaluation(evaluation))
+    }
+
+    /// Stores the PGN of an evaluation's games, all at once.
+    pub fn save_games(&self, name: &str, pgn: &[u8]) -> Result<(), StoreError> {
+        let folder = self.run.root().join(GAMES);
+        fs::create_dir_all(&folder).map_err(at(&folder))?;
+        replace_file(&folder.join(name), pgn)
     }
 
     /// Replaces a snapshot. It is not synced, since nothing depends on it.

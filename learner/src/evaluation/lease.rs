@@ -7,8 +7,8 @@ use outply_proto::wire;
 use outply_rating::Tally;
 use outply_store::{Finding, Purpose, StoreError};
 
-use super::EvaluationScheduler;
 use super::queue::Job;
+use super::{EvaluationScheduler, pgn};
 use crate::dashboard_samples;
 use crate::sync::locked;
 
@@ -49,6 +49,7 @@ impl Lease<'_> {
     pub fn settle(self, report: wire::Report) -> Result<u64, ReportError> {
         let Self { scheduler, job, ref pairs, .. } = self;
         let mut state = locked(&scheduler.state);
+        let line = state.queue.evaluations.len() + 1;
         let Some(running_job) = state.running_job(job) else { return Ok(0) };
         match (report.result, job.opponent) {
             (Some(wire::report::Result::Json(text)), None) => {
@@ -60,9 +61,22 @@ impl Lease<'_> {
             (Some(wire::report::Result::Tally(sent)), Some(_)) => {
                 let tally = checked(&sent, pairs.len())
                     .ok_or(ReportError::Impossible("a tally does not add up"))?;
+                let keeps_games = scheduler.config.evaluation.keep_games;
+                let is_whole = sent.games.len() == 2 * pairs.len();
+                let missing = ReportError::Impossible(
+                    "evaluation.keep_games needs every game of a part; run the same release of outply on both",
+                );
+                let games = keeps_games
+                    .then(|| {
+                        pgn::of_part(job, pairs.start, &sent.games)
+                            .filter(|_| is_whole)
+                            .ok_or(missing)
+                    })
+                    .transpose()?;
                 if !running_job.record(pairs, tally) {
                     return Ok(0);
                 }
+                running_job.keep_games(pairs, games.unwrap_or_default());
                 let plays_itself = job.opponent == Some(job.step);
                 if pairs.start == 0 && job.purpose != Purpose::Promotion && !plays_itself {
                     let openings = scheduler.openings(job.purpose);
@@ -74,6 +88,10 @@ impl Lease<'_> {
                 }
                 let test = (job.purpose == Purpose::Promotion).then_some(&scheduler.promotion_test);
                 if let Some((total, promoted)) = running_job.result(test) {
+                    if keeps_games {
+                        let games = running_job.pgn(total.pairs() as usize);
+                        scheduler.writer.save_games(&pgn::file_name(job, line), &games)?;
+                    }
                     let finding = Finding::Match(Box::new(total.summary(scheduler.config.seed)));
                     scheduler.conclude(&mut state, job, finding, promoted)?;
                 }

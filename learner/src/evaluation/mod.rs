@@ -1,6 +1,7 @@
 //! The evaluation scheduler: it leases jobs to evaluators, records their results, and so chooses `best`.
 
 mod lease;
+mod pgn;
 mod queue;
 mod running_job;
 mod set;
@@ -65,6 +66,8 @@ impl EvaluationScheduler {
         let queue = JobQueue {
             manifests,
             evaluations: writer.run().evaluations()?,
+            outdated: (config.changes.iter().rfind(|change| change.is_of_final_match()))
+                .map_or(0, |change| change.evaluations),
             extras,
             is_closing: false,
             always_plays_final_match,
@@ -137,11 +140,20 @@ impl EvaluationScheduler {
     /// The newest checkpoint's match against the reference, of those that have played one.
     pub fn latest_match(&self) -> Option<MatchSummary> {
         let queue = &locked(&self.state).queue;
-        let played = queue
-            .evaluations
-            .iter()
-            .filter(|each| matches!(each.purpose, Purpose::Reference | Purpose::Final));
-        played.max_by_key(|each| each.step)?.summary().cloned()
+        let played = queue.evaluations.iter().filter(|each| {
+            matches!(each.purpose, Purpose::Reference | Purpose::Final)
+                && each.opponent != Some(each.step)
+        });
+        played.max_by_key(|each| (each.step, each.purpose == Purpose::Final))?.summary().cloned()
+    }
+
+    /// The last trained checkpoint's match against the reference: its final one, if it has played that.
+    pub fn match_of_last(&self) -> Option<MatchSummary> {
+        let queue = &locked(&self.state).queue;
+        let last = queue.manifests.last().filter(|last| last.follows_reference())?;
+        let played =
+            queue.result_of(Purpose::Final, last).or(queue.result_of(Purpose::Reference, last));
+        played?.summary().cloned()
     }
 
     /// `best`, and its final match.
@@ -215,6 +227,7 @@ impl EvaluationScheduler {
             purpose => wire::job::Work::Pairs(wire::Pairs {
                 opponent: job.opponent.and_then(model),
                 openings: self.openings(purpose)[pairs].to_vec(),
+                all_games: self.config.evaluation.keep_games,
             }),
         };
         wire::Job { model: model(job.step), work: Some(work) }

@@ -18,6 +18,8 @@ pub struct JobQueue {
     /// Oldest first.
     pub manifests: Vec<Manifest>,
     pub evaluations: Vec<Evaluation>,
+    /// A final match among the first so many evaluations was played under other settings.
+    pub outdated: usize,
     /// The ladder and the puzzles, where they are turned on.
     pub extras: Vec<Purpose>,
     /// No checkpoint will follow.
@@ -40,7 +42,9 @@ impl JobQueue {
     }
 
     pub fn result_of(&self, purpose: Purpose, manifest: &Manifest) -> Option<&Evaluation> {
-        self.evaluations.iter().rfind(|each| each.purpose == purpose && each.concerns(manifest))
+        let outdated = if purpose == Purpose::Final { self.outdated } else { 0 };
+        let mut newest_first = self.evaluations.iter().skip(outdated).rev();
+        newest_first.find(|each| each.purpose == purpose && each.concerns(manifest))
     }
 
     /// Checkpoints that have not played the reference, newest first.
@@ -77,12 +81,12 @@ impl JobQueue {
             jobs.extend(extras.map(|&purpose| job(purpose, manifest, None)));
         }
         let has_final_match = newest.is_some() || self.always_plays_final_match;
-        if self.is_closing
-            && has_final_match
-            && promotion.is_none()
-            && is_open(Purpose::Final, incumbent)
-        {
-            jobs.push(job(Purpose::Final, incumbent, Some(reference)));
+        if self.is_closing && has_final_match && promotion.is_none() {
+            // The last checkpoint plays one too. If it is not `best`, its other games are known to have gone badly.
+            let last = newest.filter(|newest| newest.step != incumbent.step);
+            let open =
+                [incumbent].into_iter().chain(last).filter(|each| is_open(Purpose::Final, each));
+            jobs.extend(open.map(|manifest| job(Purpose::Final, manifest, Some(reference))));
         }
         let later = jobs.split_off(begun.len());
         jobs.extend(later.into_iter().filter(|job| !begun.contains(job)));
@@ -166,6 +170,20 @@ mod tests {
         assert_eq!(queue.jobs(&[]), [versus(Purpose::Final, 20, 10)]);
         record(&mut queue, Purpose::Final, 20, false);
         assert_eq!(queue.jobs(&[]), []);
+    }
+
+    #[test]
+    fn a_last_checkpoint_that_is_not_best_plays_a_final_match_and_another_book_repeats_both() {
+        let mut queue = JobQueue { is_closing: true, ..queue(&[20]) };
+        record(&mut queue, Purpose::Reference, 20, false);
+        record(&mut queue, Purpose::Promotion, 20, false);
+        let both = [versus(Purpose::Final, 10, 10), versus(Purpose::Final, 20, 10)];
+        assert_eq!(queue.jobs(&[]), both);
+        record(&mut queue, Purpose::Final, 10, false);
+        record(&mut queue, Purpose::Final, 20, false);
+        assert_eq!(queue.jobs(&[]), []);
+        queue.outdated = 4;
+        assert_eq!(queue.jobs(&[]), both);
     }
 
     #[test]

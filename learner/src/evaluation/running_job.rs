@@ -17,6 +17,8 @@ struct Part {
     /// Its last evaluator, and when that lease would have ended without renewals.
     taken: Option<(String, Instant)>,
     tally: Option<Tally>,
+    /// Its games, if the run keeps them.
+    pgn: Vec<u8>,
 }
 
 pub struct RunningJob {
@@ -33,6 +35,7 @@ impl RunningJob {
             leased_until: None,
             taken: None,
             tally: None,
+            pgn: Vec::new(),
         };
         Self { job, parts: (0..pairs).step_by(PAIRS_PER_PART).map(part).collect() }
     }
@@ -85,6 +88,16 @@ impl RunningJob {
         let is_first = part.tally.is_none();
         part.tally.get_or_insert(tally);
         is_first
+    }
+
+    pub fn keep_games(&mut self, pairs: &Range<usize>, pgn: Vec<u8>) {
+        self.parts[pairs.start / PAIRS_PER_PART].pgn = pgn;
+    }
+
+    /// The games of the first `pairs`, which are those that [`Self::result`] counted.
+    pub fn pgn(&self, pairs: usize) -> Vec<u8> {
+        let counted = self.parts.iter().take_while(|part| part.pairs.start < pairs);
+        counted.flat_map(|part| &part.pgn).copied().collect()
     }
 
     /// The match, once it is over, and whether it passed `test`.

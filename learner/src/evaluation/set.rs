@@ -1,16 +1,18 @@
 //! The openings and puzzles that checkpoints are judged on.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use outply_formats::{Book, Puzzle, PuzzleReader, report_skipped};
-use outply_game::{Game, Openings, uci};
+use outply_game::{Game, Openings, Stream, uci};
 use outply_proto::wire;
 
+use crate::start_positions::HeldOutPositions;
 use crate::{Config, LearnerError};
 
-/// Sets the evaluation's generated openings apart from the training's.
-const SEED_OFFSET: u64 = 0x6576_616c;
+/// The share of a book that is for selection, as a fraction. It suits the default matches, and is fixed so
+/// that no setting can move an opening into the final match.
+const SELECTION_SHARE: (usize, usize) = (2, 7);
 
 pub struct EvaluationSet {
     /// For the matches that choose `best`.
@@ -23,54 +25,82 @@ pub struct EvaluationSet {
 
 impl EvaluationSet {
     /// Also returns the positions that training must not start from.
-    pub fn load(config: &Config) -> Result<(Self, HashSet<u64>), LearnerError> {
+    pub fn load(config: &Config) -> Result<(Self, HeldOutPositions), LearnerError> {
         let settings = &config.evaluation;
-        let for_selection = settings.games.max(settings.promotion_games) / 2;
-        let wanted = for_selection + settings.final_games / 2;
-        let seed = config.seed.wrapping_add(SEED_OFFSET);
-        let openings = match &settings.book {
-            Some(path) => from_book(path, wanted, seed)?,
-            None => Openings::new(seed).take(wanted).collect(),
+        let wanted = [settings.games.max(settings.promotion_games) / 2, settings.final_games / 2];
+        let generated =
+            |stream, count| Openings::new(config.seed).within(stream).take(count).collect();
+        let [selection, last]: [Vec<Game>; 2] = match &settings.book {
+            Some(path) => from_book(path, wanted, config.seed)?,
+            None => [generated(Stream::Selection, wanted[0]), generated(Stream::Final, wanted[1])],
         };
-        let (selection, last) = openings.split_at((openings.len() * for_selection / wanted).max(1));
-        let positions = |games: &[Game]| games.iter().map(Into::into).collect();
         let puzzles = settings.puzzles.as_ref().map(|path| puzzles(path, settings.puzzle_count));
         let puzzles = puzzles.transpose()?.unwrap_or_default();
-        let set = Self { selection: positions(selection), final_match: positions(last), puzzles };
-        Ok((set, openings.iter().map(Game::key).collect()))
+        let held_out = HeldOutPositions {
+            openings: selection.iter().chain(&last).map(Game::key).collect(),
+            puzzles: puzzles.iter().flat_map(positions_of).collect(),
+        };
+        let positions = |games: &[Game]| games.iter().map(Into::into).collect();
+        let puzzles = puzzles.into_iter().map(message).collect();
+        Ok((
+            Self { selection: positions(&selection), final_match: positions(&last), puzzles },
+            held_out,
+        ))
     }
 }
 
-fn from_book(path: &Path, wanted: usize, seed: u64) -> Result<Vec<Game>, LearnerError> {
-    let book = Book::sample(path, wanted, seed)?;
-    report_skipped(path, book.skipped, &book.problems);
-    let (path, found) = (path.display(), book.openings.len());
-    if found < 2 {
+/// The openings for selection and for the final match. The book alone decides which side an opening is on.
+fn from_book(path: &Path, wanted: [usize; 2], seed: u64) -> Result<[Vec<Game>; 2], LearnerError> {
+    let mut keys = BTreeSet::new();
+    let read = Book::sample_among(path, 0, seed, |opening| keys.insert(opening.key()))?;
+    report_skipped(path, read.skipped, &read.problems);
+    let (name, found) = (path.display(), keys.len());
+    let for_selection = (found * SELECTION_SHARE.0 / SELECTION_SHARE.1).max(1);
+    let Some(&boundary) = keys.iter().nth(for_selection) else {
         return Err(LearnerError::Config(format!(
-            "{path} has one opening, and choosing the best checkpoint and measuring it need different \
+            "{name} has one opening, and choosing the best checkpoint and measuring it need different \
              ones; `outply book generate` makes a larger book"
         )));
-    }
-    if found < wanted {
+    };
+    if for_selection < wanted[0] || found - for_selection < wanted[1] {
         tracing::warn!(
-            "{path} has {found} distinct openings and the evaluation wants {wanted}; its matches will \
-             be shorter, since a replayed opening is no evidence"
+            "{name} has {found} distinct openings, {for_selection} of them for selection and the rest for \
+             the final match, which want {} and {}; matches will be shorter, since a replayed opening \
+             is no evidence",
+            wanted[0],
+            wanted[1]
         );
     }
-    Ok(book.openings)
+    let selection = Book::sample_among(path, wanted[0], seed, |each| each.key() < boundary)?;
+    let last = Book::sample_among(path, wanted[1], seed, |each| each.key() >= boundary)?;
+    Ok([selection.openings, last.openings])
 }
 
-fn puzzles(path: &Path, count: usize) -> Result<Vec<wire::Puzzle>, LearnerError> {
-    let message = |puzzle: Puzzle| wire::Puzzle {
+/// The hashes of a puzzle's positions, from the one before the move that sets it to the end of its solution.
+fn positions_of(puzzle: &Puzzle) -> HashSet<u64> {
+    let mut line = puzzle.game.clone();
+    let before = line.prefix(line.moves().len().saturating_sub(1));
+    let mut keys = HashSet::from([before.key(), line.key()]);
+    for &played in &puzzle.solution {
+        line.play(played);
+        keys.insert(line.key());
+    }
+    keys
+}
+
+fn message(puzzle: Puzzle) -> wire::Puzzle {
+    wire::Puzzle {
         id: puzzle.id,
         position: Some((&puzzle.game).into()),
         solution: puzzle.solution.into_iter().map(uci).collect(),
         rating: puzzle.rating,
         themes: puzzle.themes,
-    };
+    }
+}
+
+fn puzzles(path: &Path, count: usize) -> Result<Vec<Puzzle>, LearnerError> {
     let mut reader = PuzzleReader::open(path)?;
-    let puzzles: Vec<_> =
-        reader.by_ref().take(count).map(|read| read.map(message)).collect::<Result<_, _>>()?;
+    let puzzles: Vec<_> = reader.by_ref().take(count).collect::<Result<_, _>>()?;
     report_skipped(path, reader.skipped(), reader.problems());
     if puzzles.is_empty() {
         let path = path.display();
@@ -112,6 +142,24 @@ mod tests {
         };
         let evaluated = &selection | &final_match;
         assert!(starts(held_out).is_disjoint(&evaluated));
-        assert!(!starts(HashSet::new()).is_disjoint(&evaluated), "the file does hold them");
+        assert!(
+            !starts(HeldOutPositions::default()).is_disjoint(&evaluated),
+            "the file does hold them"
+        );
+
+        // Neither shorter matches nor another seed bring an opening of the selection into the final match.
+        (config.evaluation.games, config.evaluation.promotion_games, config.seed) = (2, 2, 5);
+        config.evaluation.final_games = 80;
+        assert!(keys(&EvaluationSet::load(&config).unwrap().0.final_match).is_disjoint(&selection));
+    }
+
+    #[test]
+    fn generated_openings_for_selection_never_reach_the_final_match() {
+        let mut config = Config::default();
+        let (before, _) = EvaluationSet::load(&config).unwrap();
+        config.evaluation.promotion_games = 2;
+        let (after, _) = EvaluationSet::load(&config).unwrap();
+        assert_eq!(after.final_match, before.final_match);
+        assert!(after.final_match.iter().all(|opening| !before.selection.contains(opening)));
     }
 }

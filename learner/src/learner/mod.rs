@@ -47,6 +47,9 @@ pub struct Summary {
     /// The final match: `best` against the reference.
     #[serde(rename = "match")]
     pub final_match: Option<MatchSummary>,
+    /// The last trained checkpoint against the reference, whether or not it is `best`.
+    #[serde(default)]
+    pub latest_match: Option<MatchSummary>,
     /// Whether the stop flag ended the run early.
     pub interrupted: bool,
     /// How the last weights do on examples that were kept from training.
@@ -115,6 +118,7 @@ impl Learner {
         self.trainer.publish();
         let server = service::start(listener, &self.backend, self.writer.run())?;
         let mut taken = 0;
+        self.backend.dispatcher.refill(0)?;
         while go_on(taken) {
             let deadline = Instant::now() + interval;
             while let Some(delivery) = (Instant::now() < deadline)
@@ -122,6 +126,7 @@ impl Learner {
                 .flatten()
             {
                 taken += delivery.groups.len() as u64;
+                self.backend.dispatcher.refill(1)?;
             }
         }
         server.shutdown_background();
@@ -216,6 +221,7 @@ impl Learner {
             reference: progress.reference,
             best,
             final_match: final_match.flatten(),
+            latest_match: self.backend.scheduler.match_of_last(),
             interrupted,
             held_out: self.trainer.held_out.clone(),
         }

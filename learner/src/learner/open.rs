@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use outply_config::Change;
 use outply_model::{Compute, Head, Layout, RewardModel, Weights};
 use outply_store::Writer;
 
 use super::Learner;
 use crate::actor_setup::ActorSetup;
+use crate::budget::Budget;
 use crate::checkpoints::Checkpoints;
 use crate::dispatcher::Dispatcher;
 use crate::evaluation::{EvaluationScheduler, EvaluationSet};
@@ -69,7 +71,14 @@ impl Learner {
                 State::new(&config, &weights, compute)
             }
         };
-        store_config(&mut config, state.layout(), &writer)?;
+        let budget = Budget::new(&config, plan.last_step, plan.plays_matches());
+        let is_spent = budget.is_spent(state.step, state.progress.seconds);
+        store_config(&mut config, state.layout(), is_spent, &writer)?;
+        if config.deterministic && compute.is_cuda() {
+            tracing::warn!(
+                "a GPU adds in no fixed order, so this run's weights may not repeat; --device cpu does"
+            );
+        }
         let freezes = manifests.is_empty() && plan.begins_with_reference;
         if !manifests.is_empty() {
             tracing::info!("resuming {} from checkpoint {}", root.display(), state.step);
@@ -100,7 +109,7 @@ impl Learner {
         );
         let backend = Backend {
             config: Arc::new(config.clone()),
-            dispatcher: Arc::new(Dispatcher::new(&config, sender)),
+            dispatcher: Arc::new(Dispatcher::new(&config, sender, &actor_setup, seed)),
             actor_setup,
             rewards: Rewards::new(&config)?,
             scheduler,
@@ -116,8 +125,13 @@ impl Learner {
     }
 }
 
-/// Writes `config.toml`, once the settings are known to describe the run's network.
-fn store_config(config: &mut Config, network: Layout, writer: &Writer) -> Result<(), LearnerError> {
+/// Writes `config.toml`, once the settings are known to describe the run's network and its training.
+fn store_config(
+    config: &mut Config,
+    network: Layout,
+    is_spent: bool,
+    writer: &Writer,
+) -> Result<(), LearnerError> {
     // `--init` decides the network, also when the run resumes without reading it again.
     if config.init.is_some() {
         config.set_layout(network);
@@ -129,6 +143,17 @@ fn store_config(config: &mut Config, network: Layout, writer: &Writer) -> Result
         )));
     }
     config.model.design = Some(network.design);
+    let changes = config.log_changes(writer.run())?;
+    if let Some(Change { key, .. }) =
+        changes.iter().find(|change| is_spent && change.is_of_training())
+    {
+        return Err(LearnerError::Config(format!(
+            "{} has spent its budget, so another {key} would change nothing but its record; give more \
+             --minutes or --steps to go on with it, or choose a new --run",
+            writer.run().root().display()
+        )));
+    }
+    changes.iter().for_each(|change| tracing::info!("{change}"));
     let toml = toml::to_string(config).map_err(|error| LearnerError::Config(error.to_string()))?;
     Ok(writer.write_config(&toml)?)
 }

@@ -7,6 +7,7 @@ use outply_proto::wire;
 
 use crate::Config;
 use crate::allowance::{Allowance, RoundTrip};
+use crate::lockstep::Claim;
 use crate::window::{Permit, Share};
 
 /// A request leaves the window once it has taken this long, and four times as long as the actor's last.
@@ -22,6 +23,8 @@ pub struct OpenRequest {
     pub sent: Instant,
     /// Its place in the dispatcher's window, until it is late.
     pub window: Option<Permit>,
+    /// What it has instead in a deterministic run.
+    pub claim: Option<Claim>,
     /// When it was sent: the actor's open groups, and the groups that the fleet had answered for.
     open: usize,
     answered: u64,
@@ -51,6 +54,10 @@ impl OpenRequests {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.requests.len()
+    }
+
     fn groups(&self) -> usize {
         self.requests.iter().map(|request| request.count).sum()
     }
@@ -62,7 +69,13 @@ impl OpenRequests {
 
     /// Notes a request, and returns how many start positions must go with it. Each open group needs a game
     /// of its own. `answered` is the fleet's count.
-    pub fn open(&mut self, order: &wire::Order, window: Permit, answered: u64) -> usize {
+    pub fn open(
+        &mut self,
+        order: &wire::Order,
+        window: Option<Permit>,
+        claim: Option<Claim>,
+        answered: u64,
+    ) -> usize {
         let open = self.groups() + order.count as usize;
         self.requests.push_back(OpenRequest {
             id: order.id,
@@ -70,7 +83,8 @@ impl OpenRequests {
             is_for_positions: order.surveys,
             count: order.count as usize,
             sent: Instant::now(),
-            window: Some(window),
+            window,
+            claim,
             open,
             answered,
         });
@@ -106,6 +120,7 @@ impl OpenRequests {
         let allowed = LATE.max(4 * self.last_took);
         for late in self.requests.iter_mut().filter(|open| open.sent.elapsed() > allowed) {
             late.window = None;
+            late.claim.iter_mut().for_each(Claim::release);
         }
     }
 }

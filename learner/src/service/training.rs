@@ -1,8 +1,8 @@
 //! An actor's connection: rollout requests go out, and batches come in to be checked and rewarded.
 
 use std::convert::Infallible;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use outply_proto::wire::{FromActor, ToActor, from_actor, to_actor};
 use outply_proto::{Rejection, ScoredGroup, ScoredPosition, wire};
@@ -13,6 +13,7 @@ use tonic::{Request, Response, Status, Streaming};
 use super::open_requests::{LATE, OpenRequest, OpenRequests};
 use super::{Backend, Outbox, Stream, greet, receive, refuse};
 use crate::dispatcher::Delivery;
+use crate::lockstep::Lockstep;
 use crate::objective::warm_start::PositionExample;
 use crate::publisher::ActorWeights;
 use crate::sync::locked;
@@ -50,6 +51,10 @@ async fn converse(
         })
     })
     .await?;
+    if backend.config.deterministic && !hello.plays_given_games {
+        let why = "the run is deterministic, and this actor's release cannot take part in that; upgrade it";
+        return Err(refuse("protocol", Status::failed_precondition(why)));
+    }
     let engine = printable(&hello.engine);
     backend.actor_setup.adopt_engine(&engine).map_err(|wanted| {
         let why = format!(
@@ -108,6 +113,9 @@ impl Connection<'_> {
         for chunk in &actor_setup.reward_model {
             self.send(to_actor::Message::Weights(chunk.clone())).await?;
         }
+        if let Some(lockstep) = &dispatcher.lockstep {
+            return self.send_in_lockstep(lockstep, weights).await;
+        }
         loop {
             let room = locked(&self.requests).room();
             let Some(count) = room else {
@@ -119,15 +127,45 @@ impl Connection<'_> {
             let step = (!request.surveys).then(|| dispatcher.step());
             let (version, file) = weights.update(&newest, step, actors).await;
             request.version = version;
-            let games = locked(&self.requests).open(&request, window, dispatcher.answered());
-            for chunk in file {
-                self.send(to_actor::Message::Weights(chunk.clone())).await?;
-                metrics::counter!("outply_weight_bytes_total").increment(chunk.data.len() as u64);
-            }
+            let games =
+                locked(&self.requests).open(&request, Some(window), None, dispatcher.answered());
             request.starts =
                 actor_setup.start_positions(games).map_err(|error| failure.raise(error))?;
-            self.send(to_actor::Message::Order(request)).await?;
+            self.send_request(request, file).await?;
         }
+    }
+
+    /// The actors share the open requests equally.
+    async fn send_in_lockstep(
+        &self,
+        lockstep: &Arc<Lockstep>,
+        mut weights: ActorWeights,
+    ) -> Result<Infallible, Status> {
+        let Backend { dispatcher, workers, .. } = self.backend;
+        loop {
+            let share = lockstep.width.div_ceil(workers.streams(Role::Actor).max(1) as usize);
+            if locked(&self.requests).count() >= share {
+                self.answered.notified().await;
+                continue;
+            }
+            let claim = lockstep.claim().await;
+            let turn = claim.turn.clone();
+            let request = wire::Order { id: dispatcher.next_id(), ..turn.request.clone() };
+            locked(&self.requests).open(&request, None, Some(claim), dispatcher.answered());
+            self.send_request(request, weights.switch_to(&turn.weights).await).await?;
+        }
+    }
+
+    async fn send_request(
+        &self,
+        request: wire::Order,
+        weights: &[wire::Chunk],
+    ) -> Result<(), Status> {
+        for chunk in weights {
+            self.send(to_actor::Message::Weights(chunk.clone())).await?;
+            metrics::counter!("outply_weight_bytes_total").increment(chunk.data.len() as u64);
+        }
+        self.send(to_actor::Message::Order(request)).await
     }
 
     async fn release_late_requests(&self) -> Result<Infallible, Status> {
@@ -168,7 +206,10 @@ impl Connection<'_> {
         if batch.version != request.version {
             return self.reject(size, Rejection::Version);
         }
-        dispatcher.deliver(request.count, || self.delivery(batch, &mut request)).await;
+        match request.claim.take() {
+            Some(claim) => claim.answer(self.delivery(batch, &mut request), &batch.games),
+            None => dispatcher.deliver(request.count, || self.delivery(batch, &mut request)).await,
+        }
     }
 
     /// Checks each group and scored position of a batch, and rewards the groups.

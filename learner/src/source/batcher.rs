@@ -1,9 +1,12 @@
 //! Collects groups into batches. Stale and flat groups are dropped here.
 
+use std::collections::VecDeque;
+
 use outply_reward::Terms;
 
 use super::Context;
 use crate::meter::Meter;
+use crate::objective::on_policy::GroupExample;
 use crate::rewards::{GroupId, RewardedGroup};
 use crate::{Config, LearnerError};
 
@@ -13,6 +16,7 @@ const MAX_DROPPED_BATCHES: usize = 16;
 const MAX_FLAT_STREAK: usize = 20_000;
 /// This many are worth a warning.
 const LONG_FLAT_STREAK: usize = 1000;
+const FLAT_SAMPLE: usize = 128;
 
 pub struct Batcher {
     settings: outply_config::Grpo,
@@ -20,6 +24,8 @@ pub struct Batcher {
     /// The flat and the stale groups since the last batch.
     dropped: Vec<GroupId>,
     flat_streak: usize,
+    /// The newest of the flat groups that were dropped, for the KL metric.
+    pub flat: VecDeque<GroupExample>,
 }
 
 impl Batcher {
@@ -29,6 +35,7 @@ impl Batcher {
             groups: Vec::new(),
             dropped: Vec::new(),
             flat_streak: 0,
+            flat: VecDeque::new(),
         }
     }
 
@@ -66,6 +73,8 @@ impl Batcher {
         context.counts.groups += 1;
         context.counts.flat_groups += 1;
         self.dropped.push(group.id);
+        self.flat.truncate(FLAT_SAMPLE - 1);
+        self.flat.push_front(group.example);
         self.flat_streak += 1;
         if self.flat_streak == LONG_FLAT_STREAK {
             tracing::warn!(

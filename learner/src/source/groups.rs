@@ -73,6 +73,10 @@ impl Source for GroupSource {
         Ok(None)
     }
 
+    fn take_flat(&mut self) -> Vec<GroupExample> {
+        self.batcher.flat.drain(..).collect()
+    }
+
     fn rollouts(&self, done: f64) -> Option<RolloutKind> {
         let is_late = self.late_fraction > 0.0 && done >= 1.0 - self.late_fraction;
         Some(RolloutKind::Groups { depth: 1 + if is_late { self.late_depth } else { self.depth } })

@@ -35,6 +35,11 @@ pub trait Source {
         None
     }
 
+    /// Takes a sample of the recent examples that it dropped because they were flat.
+    fn take_flat(&mut self) -> Vec<Self::Example> {
+        Vec::new()
+    }
+
     /// The examples that it keeps from training, if it keeps any.
     fn validation_set(&mut self) -> Option<ValidationSet<&[Self::Example]>> {
         None

@@ -21,6 +21,8 @@ pub struct PositionSource {
     /// The last delivery, whose permits are kept until its positions have been trained on.
     current: Delivery,
     buffer: PositionBuffer,
+    /// Whether to replay as much as is allowed, and not only while no delivery is waiting.
+    is_deterministic: bool,
 }
 
 impl PositionSource {
@@ -29,6 +31,7 @@ impl PositionSource {
             deliveries,
             current: Delivery::default(),
             buffer: PositionBuffer::new(config, holds_out),
+            is_deterministic: config.deterministic,
         }
     }
 }
@@ -43,7 +46,8 @@ impl Source for PositionSource {
     ) -> Result<Option<Vec<PositionExample>>, LearnerError> {
         if !self.buffer.has_fresh_batch() {
             self.current = Delivery::default();
-            if !(self.deliveries.is_empty() && self.buffer.can_fill_batch()) {
+            let may_replay = self.is_deterministic || self.deliveries.is_empty();
+            if !(may_replay && self.buffer.can_fill_batch()) {
                 self.current = context.receive(&self.deliveries).unwrap_or_default();
                 self.buffer.add(std::mem::take(&mut self.current.positions));
                 return Ok(None);

@@ -1,4 +1,5 @@
-//! Matches as a user asks for them: players by name, a book, a PGN file and a report.
+//! Matches, tournaments and reports of weaknesses as a user asks for them: players by name, a book, a PGN
+//! file and a report.
 //!
 //! The games themselves are played by `outply_evaluator`, exactly as in a run's own evaluation.
 
@@ -8,8 +9,12 @@ mod pgn;
 mod play;
 mod players;
 mod report;
+mod tournament;
+mod weaknesses;
 
 pub use error::MatchError;
 pub use play::MatchRequest;
 pub use players::Players;
 pub use report::MatchReport;
+pub use tournament::{Tournament, TournamentReport};
+pub use weaknesses::{WeaknessReport, Weaknesses};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use outply_evaluator::Player;
 use outply_formats::{Book, report_skipped};
-use outply_game::{Game, Openings};
+use outply_game::{Game, Openings, Stream};
 
 use crate::MatchError;
 
@@ -16,7 +16,9 @@ pub fn choose(
     players: [&Player; 2],
 ) -> Result<Vec<Game>, MatchError> {
     let pairs = games / 2;
-    let Some(path) = book else { return Ok(Openings::new(seed).take(pairs).collect()) };
+    let Some(path) = book else {
+        return Ok(Openings::new(seed).within(Stream::Evaluation).take(pairs).collect());
+    };
     let book = Book::sample(path, pairs, seed)?;
     report_skipped(path, book.skipped, &book.problems);
     let found = book.openings.len();

@@ -9,16 +9,16 @@ use outply_game::shakmaty::{KnownOutcome, Outcome};
 
 use crate::MatchError;
 
-pub struct PgnFile<'a> {
+pub struct PgnFile {
     path: PathBuf,
     file: File,
-    players: [&'a Player; 2],
+    has_begun: bool,
     date: String,
 }
 
-impl<'a> PgnFile<'a> {
+impl PgnFile {
     /// Checks that the file can be written. What it held stays until there is a game to replace it.
-    pub fn open(path: PathBuf, players: [&'a Player; 2]) -> Result<Self, MatchError> {
+    pub fn open(path: PathBuf) -> Result<Self, MatchError> {
         let file = File::options().create(true).append(true).open(&path);
         let file = file.map_err(|cause| {
             MatchError::Input(format!("cannot write {}: {cause}", path.display()))
@@ -26,21 +26,33 @@ impl<'a> PgnFile<'a> {
         Ok(Self {
             path,
             file,
-            players,
+            has_begun: false,
             date: jiff::ZonedDateTime::now().strftime("%Y.%m.%d").to_string(),
         })
     }
 
-    /// Rounds count from 1.
-    pub fn write(&mut self, round: u64, pair: &Pair) -> Result<(), MatchError> {
-        self.try_write(round, pair).map_err(|cause| MatchError::Pgn(self.path.clone(), cause))
+    /// Has `write` add games to the file.
+    pub fn add(
+        &mut self,
+        write: impl FnOnce(PgnWriter<&File>) -> std::io::Result<()>,
+    ) -> Result<(), MatchError> {
+        let add = || {
+            if !std::mem::replace(&mut self.has_begun, true) && self.file.metadata()?.is_file() {
+                self.file.set_len(0)?;
+            }
+            write(PgnWriter::new(&self.file))
+        };
+        add().map_err(|cause| MatchError::Pgn(self.path.clone(), cause))
     }
 
-    fn try_write(&self, round: u64, pair: &Pair) -> std::io::Result<()> {
-        if round == 1 && self.file.metadata()?.is_file() {
-            self.file.set_len(0)?;
-        }
-        let [a, b] = self.players.map(Player::name);
+    /// Rounds count from 1.
+    pub fn add_pair(
+        &mut self,
+        round: u64,
+        players: [&Player; 2],
+        pair: &Pair,
+    ) -> Result<(), MatchError> {
+        let ([a, b], date) = (players.map(Player::name), self.date.clone());
         for played in &pair.0 {
             let (white, black) = played.a_is.fold_wb((a, b), (b, a));
             let termination = match played.end {
@@ -53,19 +65,16 @@ impl<'a> PgnFile<'a> {
             let round = round.to_string();
             let tags = [
                 ("Event", "outply match"),
-                ("Date", &self.date),
+                ("Date", &date),
                 ("Round", &round),
                 ("White", white),
                 ("Black", black),
                 ("Termination", termination),
             ];
             let result = Outcome::Known(KnownOutcome::from_winner(played.winner()));
-            PgnWriter::new(&self.file).write(
-                &played.game,
-                &tags,
-                result,
-                Some(&played.end.to_string()),
-            )?;
+            self.add(|mut pgn| {
+                pgn.write(&played.game, &tags, result, Some(&played.end.to_string()))
+            })?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use outply_evaluator::{End, Match, Pair, Player};
+use outply_game::Game;
 use outply_rating::{Sprt, Tally, resolvable_elo};
 
 use crate::pgn::PgnFile;
@@ -41,21 +42,29 @@ impl MatchRequest {
         stop: &AtomicBool,
         progress: impl Fn(&Tally),
     ) -> Result<(MatchReport, Result<(), MatchError>), MatchError> {
-        let Self { games, book, seed, pgn, sprt, max_plies, threads } = self;
-        let openings = openings::choose(book.as_deref(), games, seed, players)?;
-        let mut pgn = pgn.map(|path| PgnFile::open(path, players)).transpose()?;
-        let mut terms = Match::new(players[0], players[1], &openings);
-        (terms.seed, terms.max_plies, terms.sprt, terms.threads) = (seed, max_plies, sprt, threads);
-        tracing::info!(
-            "{games} games can resolve an edge of about {:.0} Elo",
-            resolvable_elo(games as u64)
-        );
+        let openings = openings::choose(self.book.as_deref(), self.games, self.seed, players)?;
+        let mut pgn = self.pgn.clone().map(PgnFile::open).transpose()?;
+        let resolvable = resolvable_elo(self.games as u64);
+        tracing::info!("{} games can resolve an edge of about {resolvable:.0} Elo", self.games);
+        self.play_from(&openings, players, pgn.as_mut(), stop, |_, tally| progress(tally))
+    }
 
+    pub(crate) fn play_from(
+        &self,
+        openings: &[Game],
+        players: [&Player; 2],
+        mut pgn: Option<&mut PgnFile>,
+        stop: &AtomicBool,
+        mut observer: impl FnMut(&Pair, &Tally),
+    ) -> Result<(MatchReport, Result<(), MatchError>), MatchError> {
+        let Self { games, seed, sprt, max_plies, threads, .. } = *self;
+        let mut terms = Match::new(players[0], players[1], openings);
+        (terms.seed, terms.max_plies, terms.sprt, terms.threads) = (seed, max_plies, sprt, threads);
         let (began, mut written, mut faults) = (Instant::now(), Ok(()), 0);
         let result = terms.play(stop, |pair, tally| {
             log_faults(pair, tally.pairs(), &mut faults);
-            progress(tally);
-            written = pgn.as_mut().map_or(Ok(()), |pgn| pgn.write(tally.pairs(), pair));
+            observer(pair, tally);
+            written = pgn.as_mut().map_or(Ok(()), |pgn| pgn.add_pair(tally.pairs(), players, pair));
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
         let (names, seconds) = (players.map(Player::name), began.elapsed().as_secs_f64());

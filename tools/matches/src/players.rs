@@ -7,6 +7,7 @@ use outply_checkpoints::Loader;
 use outply_engine::{EngineCommand, Timeouts, find_stockfish};
 use outply_evaluator::{Pace, Player};
 use outply_model::DeviceChoice;
+use outply_store::CheckpointDir;
 
 use crate::MatchError;
 
@@ -35,6 +36,16 @@ impl Players {
         limit: Option<Pace>,
         options: &[String],
     ) -> Result<Player, MatchError> {
+        Ok(self.player_and_directory(name, limit, options)?.0)
+    }
+
+    /// The same, with the directory of a checkpoint that has one on this machine.
+    pub fn player_and_directory(
+        &self,
+        name: &str,
+        limit: Option<Pace>,
+        options: &[String],
+    ) -> Result<(Player, Option<CheckpointDir>), MatchError> {
         let (kind, rest) = name.split_once(':').unwrap_or((name, ""));
         let (mut command, own_limit) = match kind.to_ascii_lowercase().as_str() {
             "uci" => (EngineCommand::parse(rest)?, None),
@@ -44,8 +55,13 @@ impl Players {
                     "{name} is no engine, so it takes no limit and no option"
                 )));
             }
-            "random" if rest.is_empty() => return Ok(Player::random()),
-            _ => return self.checkpoint(name),
+            "random" if rest.is_empty() => return Ok((Player::random(), None)),
+            _ => {
+                let checkpoint = self.loader.load(name)?;
+                let player =
+                    Player::sampling(name, checkpoint.policy(self.device)?, self.temperature);
+                return Ok((player, checkpoint.directory));
+            }
         };
         for option in options {
             let (key, value) = option.split_once('=').ok_or_else(|| {
@@ -60,7 +76,7 @@ impl Players {
                 ..Timeouts::default()
             });
         }
-        Ok(Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)))
+        Ok((Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)), None))
     }
 
     /// `settings` is a limit, `elo=N`, or both with a comma between.
@@ -87,9 +103,5 @@ impl Players {
             }
         }
         Ok((command, limit))
-    }
-
-    fn checkpoint(&self, name: &str) -> Result<Player, MatchError> {
-        Ok(Player::sampling(name, self.loader.load(name)?.policy(self.device)?, self.temperature))
     }
 }

@@ -20,16 +20,21 @@ struct Test {
 /// The result of a match, from A's side.
 #[derive(Serialize)]
 pub struct MatchReport {
-    a: String,
-    b: String,
+    pub(crate) a: String,
+    pub(crate) b: String,
     #[serde(flatten)]
-    summary: MatchSummary,
+    pub(crate) summary: MatchSummary,
     sprt: Option<Test>,
-    interrupted: bool,
+    pub(crate) interrupted: bool,
     seconds: f64,
 }
 
 impl MatchReport {
+    /// The result, unless the match was stopped early.
+    pub fn finished(self) -> Option<MatchSummary> {
+        (!self.interrupted).then_some(self.summary)
+    }
+
     pub(crate) fn new(
         [a, b]: [&str; 2],
         terms: &Match,

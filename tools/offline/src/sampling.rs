@@ -10,7 +10,7 @@ use outply_config::Config;
 use outply_engine::Pool;
 use outply_formats::{Positions, report_skipped};
 use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game, Openings};
+use outply_game::{Centipawns, Game, Openings, Stream};
 use outply_model::Policy;
 
 use crate::OfflineError;
@@ -43,7 +43,8 @@ impl Sampling {
         let positions = play.positions.as_ref().map(|path| Positions::open(path, *seed));
         let mut positions = positions.transpose().map_err(OfflineError::Input)?;
         let plays_on = plays_on || positions.is_none();
-        let (mut openings, mut seen) = (Openings::with_repeats(*seed), HashSet::new());
+        let (mut openings, mut seen) =
+            (Openings::with_repeats(*seed).within(Stream::Training), HashSet::new());
         let start = || {
             let Some(positions) = &mut positions else { return Ok(openings.next()) };
             for _ in 0..MAX_REPEATS {

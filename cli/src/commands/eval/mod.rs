@@ -6,6 +6,8 @@ mod matches;
 pub mod players;
 mod puzzles;
 mod stats;
+mod tournament;
+mod weaknesses;
 
 use crate::output::Output;
 
@@ -19,6 +21,10 @@ pub struct Args {
 enum Command {
     /// Play two players against each other, each opening once with each colour
     Match(Box<matches::Args>),
+    /// Play a round robin or a gauntlet, and rate its players on one scale
+    Tournament(tournament::Args),
+    /// Show a player's losses by phase, the basic endings that it wins, and its worst moves
+    Weaknesses(weaknesses::Args),
     /// Rate a player against Stockfish at eight strengths, and weaker rungs
     Ladder(ladder::Args),
     /// Have a player solve Lichess puzzles
@@ -32,6 +38,8 @@ enum Command {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     match args.command {
         Command::Match(args) => matches::run(*args, output),
+        Command::Tournament(args) => tournament::run(args, output),
+        Command::Weaknesses(args) => weaknesses::run(args, output),
         Command::Ladder(args) => ladder::run(args, output),
         Command::Puzzles(args) => puzzles::run(args, output),
         Command::Stats(args) => stats::run(args, output),

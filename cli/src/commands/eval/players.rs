@@ -22,7 +22,7 @@ pub struct Common {
     pub limit: Pace,
     /// Draw a checkpoint's moves at this temperature; 0 plays its likeliest move
     #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = temperature)]
-    temperature: f32,
+    pub temperature: f32,
     /// An engine has hung when a move takes this much longer than its time [default: 5; 60 with no time limit]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: Option<u32>,

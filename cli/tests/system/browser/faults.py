@@ -1,4 +1,4 @@
-"""Keeps a learner's page and that of `outply dashboard` open through a lost actor, a hang and a kill."""
+"""Keeps a learner's page and `outply dashboard` open through a lost actor, a hang and a kill."""
 
 import signal
 

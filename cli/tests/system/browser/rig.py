@@ -53,7 +53,7 @@ def expect_state(page, state):
 
 
 def photograph(page, name):
-    """Checks that the page fits a phone. Keeps screenshots in the folder $SCREENSHOTS, if it is set."""
+    """Checks that the page fits a phone. Keeps screenshots in $SCREENSHOTS, if that is set."""
     for width in [360, 1280]:
         page.set_viewport_size({"width": width, "height": 800})
         page.wait_for_timeout(300)

@@ -4,8 +4,10 @@ mod budget;
 mod ladder;
 mod matches;
 mod players;
+mod seeds;
 mod simulation;
 mod sprt;
+mod tournament;
 
 #[track_caller]
 fn assert_near(actual: f64, expected: f64, tolerance: f64) {

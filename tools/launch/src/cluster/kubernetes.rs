@@ -6,6 +6,7 @@ use outply_config::{Settings, quoted};
 use outply_proto::Token;
 use serde_json::{Value, json};
 
+use super::Standing;
 use super::command::CommandLine;
 use super::report::{Job, Report};
 use super::settings::{ClusterSettings, Kubernetes, suits_light_worker};
@@ -142,16 +143,31 @@ fn clear_ended_jobs(name: &str, place: &Kubernetes) -> Result<Option<String>, La
         }
         jobs => jobs?,
     };
-    let is_complete = |job: &Job| ["Complete", "SuccessCriteriaMet"].contains(&&*job.state);
     if let Some(learner) = jobs.iter().find(|job| job.role == "learner" && is_complete(job)) {
         return Ok(Some(learner.id.clone()));
     }
-    let has_failed = |job: &Job| ["Failed", "FailureTarget"].contains(&&*job.state);
     for job in jobs.iter().filter(|job| is_complete(job) || has_failed(job)) {
         tracing::info!("the {}'s Job has ended ({}), and is started again", job.role, job.state);
         command("kubectl", place).with(["delete", "job", &job.id]).run("")?;
     }
     Ok(None)
+}
+
+fn is_complete(job: &Job) -> bool {
+    ["Complete", "SuccessCriteriaMet"].contains(&&*job.state)
+}
+
+fn has_failed(job: &Job) -> bool {
+    ["Failed", "FailureTarget"].contains(&&*job.state)
+}
+
+pub fn standing(run: &Path, cluster: &ClusterSettings) -> Result<Standing, LaunchError> {
+    let jobs = jobs(&release(run)?, &cluster.kubernetes)?;
+    Ok(match jobs.iter().find(|job| job.role == "learner") {
+        Some(learner) if is_complete(learner) => Standing::Finished,
+        Some(learner) if !has_failed(learner) => Standing::Active,
+        _ => Standing::Idle,
+    })
 }
 
 fn jobs(name: &str, place: &Kubernetes) -> Result<Vec<Job>, LaunchError> {

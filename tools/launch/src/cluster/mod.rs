@@ -26,7 +26,27 @@ pub enum Scheduler {
     Kubernetes,
 }
 
+/// Where a run stands with its scheduler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standing {
+    /// It was never submitted, or its jobs ended before it did.
+    Idle,
+    /// It has jobs that wait or run.
+    Active,
+    /// Its budget is spent.
+    Finished,
+}
+
 impl Scheduler {
+    /// Where a run stands. `cluster` is the `[cluster]` table that it was submitted with.
+    pub fn standing(self, run: &Path, cluster: toml::Table) -> Result<Standing, LaunchError> {
+        match self {
+            Self::Slurm => slurm::standing(run),
+            Self::Kubernetes => kubernetes::standing(run, &ClusterSettings::read(cluster)?),
+        }
+    }
+
     /// Submits a learner, actors and evaluators. `actors` beats `cluster.actors`.
     pub fn up(
         self,

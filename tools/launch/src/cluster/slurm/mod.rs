@@ -13,6 +13,7 @@ use outply_store::{FORMAT, Run, Status, Writer, resolve};
 
 use self::folder::{Clusters, Folder, SETTINGS, TOKEN};
 use self::submission::{Submission, Submitted, job_name};
+use super::Standing;
 use super::command::CommandLine;
 use super::report::{Job, Report};
 use super::settings::{ClusterSettings, sbatch_option, suits_light_worker};
@@ -138,6 +139,17 @@ fn jobs(run: &Path) -> Result<Vec<Job>, LaunchError> {
         })
     };
     Ok(printed.lines().filter_map(job).collect())
+}
+
+pub fn standing(run: &Path) -> Result<Standing, LaunchError> {
+    if !jobs(&resolve(run)?)?.is_empty() {
+        return Ok(Standing::Active);
+    }
+    Ok(if Run::open(run).is_ok_and(|run| run.is_finished()) {
+        Standing::Finished
+    } else {
+        Standing::Idle
+    })
 }
 
 pub fn status(run: &Path) -> Result<Report, LaunchError> {

@@ -16,12 +16,10 @@
 //! # Ok::<(), outply_rating::ladder::LadderError>(())
 //! ```
 
-mod bradley_terry;
-
 use serde::{Deserialize, Serialize};
 
-use self::bradley_terry::{Contest, Model};
 use crate::MAX_ELO;
+use crate::bradley_terry::{Contest, Model};
 use crate::elo::ELO_PER_LOGIT;
 use crate::likelihood::{COST_95, boundary};
 use crate::pentanomial::Moments;
@@ -153,13 +151,19 @@ fn check(rungs: &[Rung], links: &[Link]) -> Result<(), LadderError> {
     Ok(())
 }
 
-fn span(ratings: impl Iterator<Item = f64>) -> (f64, f64) {
+pub(crate) fn span(ratings: impl Iterator<Item = f64>) -> (f64, f64) {
     ratings
         .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), elo| (low.min(elo), high.max(elo)))
 }
 
 /// The ratings of one entrant that stay likely when all the others are fitted again around each.
-fn profile(model: &Model, index: usize, elo: f64, limits: (f64, f64), misfit: f64) -> Rating {
+pub(crate) fn profile(
+    model: &Model,
+    index: usize,
+    elo: f64,
+    limits: (f64, f64),
+    misfit: f64,
+) -> Rating {
     let allowed = COST_95 * model.dispersion(index) * misfit;
     let likely = |elo: f64| model.cost_of_rating(index, elo / ELO_PER_LOGIT) <= allowed;
     let elo = elo.clamp(limits.0, limits.1);

@@ -11,7 +11,7 @@ const CONSOLATION: f64 = 0.01;
 const MISFIT_LEVEL: f64 = 0.01;
 
 /// A match between two entrants, from `a`'s side.
-pub(super) struct Contest {
+pub struct Contest {
     pub a: usize,
     pub b: usize,
     pub moments: Moments,
@@ -52,7 +52,7 @@ impl Contest {
 }
 
 /// The likeliest ratings of the entrants that games tie to a known rating.
-pub(super) struct Model {
+pub struct Model {
     contests: Vec<Contest>,
     tied: Vec<bool>,
     /// The entrants whose ratings were fitted.
@@ -106,6 +106,16 @@ impl Model {
             total += share;
         }
         if total > 0.0 { weighted / total } else { 1.0 }
+    }
+
+    /// The variance of a sum of the ratings with these `weights`, which add up to 0.
+    pub fn variance(&self, weights: &[f64]) -> f64 {
+        let covariance = self.solve(&self.ratings, &self.free, weights);
+        let part = |contest: &Contest| {
+            let (_, information) = contest.derivatives(contest.gap(&self.ratings));
+            contest.dispersion() * information * contest.gap(&covariance).powi(2)
+        };
+        self.contests.iter().map(part).sum()
     }
 
     /// The deviance for each degree of freedom, if it is more than chance explains.

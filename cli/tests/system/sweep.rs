@@ -1,0 +1,94 @@
+//! `outply sweep`.
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::rig::*;
+
+fn elos(arm: &Value) -> Vec<f64> {
+    items(&arm["matches"]).iter().map(|played| number(&played["elo"])).collect()
+}
+
+#[test]
+fn a_killed_sweep_resumes_grows_and_ends_in_a_table_and_a_plot() {
+    let place = Place::trained();
+    let line = "sweep --config small.toml --init run@latest --run grid --steps 30 --set evaluation.final_games=40 --vary grpo.beta=0,0.1";
+    let mut killed = place.start(&format!("{line} --seeds 2"));
+    place.endpoints("grid/grpo.beta=0.1,seed=0");
+    killed.signal_group(Signal::KILL);
+    killed.status();
+    let first = place.read("grid/grpo.beta=0,seed=0/evaluations.jsonl");
+
+    assert_eq!(items(&place.json(&format!("{line} --seeds 2"))["arms"][1]["runs"]).len(), 2);
+    let swept = place.json(&format!("{line} --seeds 3"));
+    assert_eq!(
+        place.read("grid/grpo.beta=0,seed=0/evaluations.jsonl"),
+        first,
+        "it was not trained again"
+    );
+    assert!(
+        swept["opponent"] == "the reference" && swept["differences"][0]["shown"].is_boolean(),
+        "{swept}"
+    );
+    let csv = place.read("grid/results.csv");
+    for (arm, beta) in items(&swept["arms"]).iter().zip([json!(0), json!(0.1)]) {
+        assert_eq!(arm["settings"], json!({ "grpo.beta": beta }));
+        let own = |run: &Value| {
+            place.json(&format!("train --run {}", run.as_str().unwrap()))["latest_match"].take()
+        };
+        assert_eq!(items(&arm["runs"]).iter().map(own).collect::<Vec<_>>(), items(&arm["matches"]));
+        // Student's t for two degrees of freedom is 4.3027.
+        let mean = elos(arm).iter().sum::<f64>() / 3.0;
+        let error = (elos(arm).iter().map(|elo| (elo - mean).powi(2)).sum::<f64>() / 6.0).sqrt();
+        assert!(
+            (number(&arm["elo"]) - mean).abs() < 1e-9
+                && number(&arm["elo_high"]) >= mean + 4.302 * error
+        );
+        assert!(csv.contains(&format!("\n{beta},3,{mean:.1},")), "{csv}");
+    }
+    assert_eq!(place.read("grid/results.svg").matches("<circle").count(), 2 + 6);
+    assert!(place.read("grid/results.txt").contains("grpo.beta=0.1 over grpo.beta=0: "));
+    place.refuses(&format!("{line} --set grpo.clip=0.5"), "was begun with another grpo.clip");
+}
+
+#[test]
+fn runs_from_nothing_meet_one_opponent_and_a_failed_run_is_reported() {
+    let place = Place::new();
+    place.write(
+        "<flat>&.toml",
+        "reward = { quality = 0, mate = 0, repetition = 0 }\nscoring.depth = 0\n",
+    );
+    place.write("=plain.toml", "");
+    let line = "sweep --config small.toml --run grid --steps 6 --seeds 2 --vary 'config==plain.toml,<flat>&.toml'";
+    let mut sweep = place.start(line);
+    sweep.fails(1, "2 of the runs failed");
+    let swept: Value =
+        serde_json::Deserializer::from_str(&sweep.printed()).into_iter().next().unwrap().unwrap();
+    let first = swept["arms"][0]["runs"][0].as_str().unwrap();
+    assert_eq!(swept["opponent"], format!("{first}@reference"));
+    assert!(swept["arms"][1]["elo"].is_null() && items(&swept["failed"]).len() == 2, "{swept}");
+    let second = swept["arms"][0]["runs"][1].as_str().unwrap();
+    let direct = place
+        .json(&format!("eval match --a {second}@latest --b {first}@reference --games 8 --seed 1"));
+    assert_eq!(swept["arms"][0]["matches"][1]["pentanomial"], direct["pentanomial"]);
+    assert!(place.read("grid/results.csv").contains("\n'=plain.toml,2,"));
+    assert!(place.read("grid/results.svg").contains("config=&lt;flat&gt;&amp;.toml"));
+}
+
+#[test]
+fn a_bad_grid_is_refused_before_anything_is_trained() {
+    let place = Place::new();
+    for (flags, cause) in [
+        ("--vary grpo.betta=1,2", "betta"),
+        ("--vary grpo.beta=0.1,-1", "grpo.beta is -1"),
+        ("--vary grpo.beta=0.1,0.10", "the same settings"),
+        ("--vary grpo.beta=1 --vary grpo.beta=2", "twice"),
+        ("--vary grpo.beta=1,2 --seeds 600", "up to 1000 runs"),
+        ("--vary grpo.beta=1,2 --opponent nobody", "nobody"),
+        ("--vary grpo.beta=1,2 --scheduler kubernetes", "cluster.mirror"),
+    ] {
+        place.refuses(&format!("sweep --run grid {flags}"), cause);
+    }
+    assert!(!place.path("grid").exists());
+    place.refuses("sweep --run . --vary grpo.beta=1,2", "holds files, and no sweep");
+}

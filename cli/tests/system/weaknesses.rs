@@ -1,0 +1,41 @@
+//! `outply eval weaknesses`.
+
+use serde_json::Value;
+
+use crate::rig::*;
+
+fn loss(report: &Value) -> f64 {
+    assert_eq!(report["phases"][0]["name"], "opening");
+    number(&report["phases"][0]["centipawns_lost"])
+}
+
+#[test]
+fn a_strong_engine_loses_little_and_wins_its_endings_and_random_moves_do_neither() {
+    let place = Place::new();
+    let strong = place.json("eval weaknesses --player stockfish:depth=8 --games 4 --depth 4");
+    let weak = place.json("eval weaknesses --player random --games 10 --depth 4 --pgn worst.pgn");
+    assert!(loss(&strong) < 50.0 && loss(&weak) > 100.0, "{strong} {weak}");
+    let queen = |report: &Value| {
+        ["name", "games", "won"].map(|key| report["endings"][0][key].to_string()).join(" ")
+    };
+    assert_eq!([queen(&strong), queen(&weak)], ["\"queen\" 2 2", "\"queen\" 5 0"]);
+
+    // Another program finds each worst move legal in its position.
+    let checked = place.text(&mut place.program("pgn-extract", "--quiet -Wuci worst.pgn"));
+    assert_eq!(checked.matches("[FEN ").count(), 10);
+    let worst = &weak["worst"][0];
+    assert!(
+        checked.contains(worst["fen"].as_str().unwrap())
+            && number(&worst["centipawns_lost"]) >= 300.0
+    );
+}
+
+#[test]
+fn the_card_of_a_runs_checkpoint_carries_the_report() {
+    let place = Place::trained();
+    let report = place.json("eval weaknesses --player run@latest --games 2 --depth 1");
+    assert_eq!(place.json("checkpoints show run@latest")["weaknesses"]["phases"], report["phases"]);
+    place.json("checkpoints pull run@latest --out model");
+    assert!(place.read("model.md").contains("% won against a bare king"));
+    assert!(place.json("checkpoints show run@reference")["weaknesses"].is_null());
+}

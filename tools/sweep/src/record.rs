@@ -1,0 +1,94 @@
+//! `sweep.json`: what a sweep remembers apart from its runs.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use outply_rating::MatchSummary;
+use outply_store::{Run, StoreError, replace_file};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Grid, SweepError};
+
+const FILE: &str = "sweep.json";
+const FORMAT: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    /// The settings of each run, by its directory's name.
+    runs: BTreeMap<String, Value>,
+    /// The matches that the sweep itself has played, by their players and terms.
+    pub matches: BTreeMap<String, MatchSummary>,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+impl Record {
+    /// Adds the grid's runs. Seeds and values may be added to a sweep, but a run that has begun cannot change.
+    pub fn open(folder: &Path, grid: &Grid) -> Result<Self, SweepError> {
+        let mut record = Self { path: folder.join(FILE), format: FORMAT, ..read(folder)? };
+        for run in &grid.runs {
+            let wanted =
+                serde_json::to_value(&run.settings.config).expect("settings are plain data");
+            let before = record.runs.insert(run.name.clone(), wanted.clone());
+            let has_begun = Run::open(&run.settings.run).is_ok() || run.release_file().exists();
+            if let Some(key) =
+                before.filter(|_| has_begun).and_then(|before| difference(&before, &wanted))
+            {
+                return Err(SweepError::Input(format!(
+                    "{} was begun with another {key}, and its runs would not compare; repeat the first \
+                     command, with more values or --seeds if you like, or choose a new --run",
+                    folder.display()
+                )));
+            }
+        }
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| StoreError::Io { path: folder.into(), cause })?;
+        record.save()?;
+        Ok(record)
+    }
+
+    pub fn save(&self) -> Result<(), StoreError> {
+        replace_file(&self.path, &serde_json::to_vec_pretty(self).expect("a record is plain data"))
+    }
+}
+
+fn read(folder: &Path) -> Result<Record, SweepError> {
+    let path = folder.join(FILE);
+    let unusable = |why: String| SweepError::Input(format!("{}: {why}", path.display()));
+    let file = match std::fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let is_own = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
+            return match folder
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .find(|item| !is_own(&item.file_name()))
+            {
+                None => Ok(Record::default()),
+                Some(_) => Err(SweepError::Input(format!(
+                    "{} holds files, and no sweep; choose a new or empty --run",
+                    folder.display()
+                ))),
+            };
+        }
+        file => file.map_err(|error| unusable(error.to_string()))?,
+    };
+    let damaged = |error| unusable(format!("{error}; restore it, or choose a new --run"));
+    let value: Value = serde_json::from_slice(&file).map_err(damaged)?;
+    if value["format"].as_u64() > Some(FORMAT.into()) {
+        return Err(unusable(format!("it has format {}; upgrade outply", value["format"])));
+    }
+    Record::deserialize(value).map_err(damaged)
+}
+
+/// The first of `before`'s keys that has another value `now`. A later release may have more keys.
+fn difference(before: &Value, now: &Value) -> Option<String> {
+    before.as_object()?.iter().find_map(|(key, value)| match value {
+        Value::Object(_) => Some(format!("{key}.{}", difference(value, &now[key])?)),
+        _ => (*value != now[key]).then(|| key.clone()),
+    })
+}
