@@ -125,8 +125,10 @@ impl EngineInstance {
         pace: Pace,
         random_share: f64,
     ) -> Result<Self, EngineError> {
-        let engine = Some(Engine::start(&command)?);
-        Ok(Self { command, pace, random_share, engine, is_new_game: true, clock: full_clock(pace) })
+        // lc0 loads its network only now. One that cannot would otherwise forfeit every game.
+        let mut engine = Engine::start(&command)?;
+        engine.new_game().map_err(|error| EngineError::Handshake(error.into()))?;
+        Ok(Self { command, pace, random_share, engine: Some(engine), is_new_game: true, clock: full_clock(pace) })
     }
 
     fn choose(

@@ -74,6 +74,44 @@ fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
 }
 
 #[test]
+fn a_model_that_takes_no_system_message_gets_its_text_from_the_user() {
+    let mock = Mock::new();
+    mock.place.json(&mock.line("no-system", "--concurrency 1"));
+    let (requests, trace) = (mock.requests("no-system"), &mock.place.lines("no-system/traces.jsonl")[3]);
+    assert_eq!(requests.iter().filter(|each| each["messages"][0]["role"] == "system").count(), 1);
+    let first = &trace["messages"][0];
+    assert!(first["role"] == "user" && first["content"].as_str().unwrap().starts_with("You are playing chess."));
+    assert_eq!(requests[requests.len() - 1]["messages"][0], *first, "the trace has what was sent");
+}
+
+#[test]
+fn a_fault_that_will_not_pass_gets_its_own_advice_and_no_grade() {
+    let mock = Mock::new();
+    for (model, status, advice) in [
+        ("misparsed", 2, "reasoning parser"),
+        ("broke", 2, "credit"),
+        ("too-long", 1, "would be refused again"),
+    ] {
+        mock.place.start(&mock.line(model, "")).fails(status, advice);
+        assert!(mock.episodes(model).is_empty());
+    }
+}
+
+#[test]
+fn traces_of_the_first_parser_are_finished_with_it_and_not_compared_with_newer_ones() {
+    let mock = Mock::new();
+    for model in ["old", "new"] {
+        mock.place.json(&mock.line(model, "--episodes 2"));
+    }
+    let traces = mock.place.read("old/traces.jsonl");
+    mock.place.write("old/traces.jsonl", traces.replace("\"parser\":2,", "").replace("\"format\":1,", "\"format\":1.0,"));
+    mock.place.json(&mock.line("old", ""));
+    assert_eq!(mock.place.lines("old/traces.jsonl")[3]["parser"], 1);
+    assert_eq!(mock.place.json("env summarize old new")["differences"], json!([]));
+    assert!(mock.place.text(&mut mock.place.command("env summarize old new")).contains("read by parser 1"));
+}
+
+#[test]
 fn reasoning_that_only_the_total_counts_is_paid_for_and_one_token_limit_is_sent() {
     let mock = Mock::new();
     let flags = r#"--episodes 1 --extra-body '{"max_completion_tokens": 77}'"#;

@@ -3,11 +3,13 @@
 //! Tests that need root, `../shared/data` or a large third-party server are ignored unless asked for.
 
 mod access;
+mod cases;
 mod chaos;
 mod checkpoints;
 mod dashboard;
 mod data;
 mod deterministic;
+mod engines;
 mod env;
 mod env_adapters;
 mod env_endpoint;

@@ -50,7 +50,7 @@ class Handler(BaseHTTPRequestHandler):
                 file=log,
             )
         if fault == "429":
-            self.send(429, "{}", Retry_After="2")
+            self.send(429, '{"code": "insufficient_quota"}', Retry_After="2")
         elif fault == "429-ms":
             self.send(429, "{}", Retry_After_Ms="1500")
         elif fault == "500" or model == "down":
@@ -59,6 +59,12 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(3 * (fault == "hang"))
         elif fault:
             self.send(200, "<html>" if fault == "html" else '{"error": {"message": "upstream"}}')
+        elif model == "no-system" and request["messages"][0]["role"] == "system":
+            self.send(400, '{"message": "System role not supported"}')
+        elif model == "too-long":
+            self.send(400, '{"message": "The context is too long"}')
+        elif model == "broke":
+            self.send(429, '{"code": "insufficient_quota"}')
         elif model == "locked":
             self.send(401, f"wrong key: {headers['authorization']}")
         elif model == "reasoner" and "max_tokens" in request:
@@ -73,6 +79,8 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(0.05 * (model == "slow"))
         odd = {"silent": None, "endless": "e4 " * 400_000}
         message = {"role": "assistant", "content": odd.get(model, play(request["messages"]))}
+        if model == "misparsed":
+            message = {"role": "assistant", "content": "", "reasoning": message["content"]}
         reasons = {"cut": "length", "filtered": "content_filter"}
         choice = {"index": 0, "finish_reason": reasons.get(model, "stop")}
         usage = {**USAGE, "total_tokens": 1110} if model == "thinker" else USAGE

@@ -8,7 +8,7 @@ use crate::EngineError;
 /// How long an engine may take before it counts as hung.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timeouts {
-    /// For `uciok` and each `readyok`, which may follow the loading of a network. 20 s by default.
+    /// For `uciok` and each `readyok`, which may follow the loading of a network. 60 s by default.
     pub handshake: Duration,
     /// Beyond the move time, the clock, or the time expected of a pool's search. 5 s by default.
     pub grace: Duration,
@@ -19,7 +19,7 @@ pub struct Timeouts {
 impl Default for Timeouts {
     fn default() -> Self {
         Self {
-            handshake: Duration::from_secs(20),
+            handshake: Duration::from_secs(60),
             grace: Duration::from_secs(5),
             untimed: Duration::from_secs(60),
         }
@@ -60,7 +60,8 @@ impl EngineCommand {
         }
     }
 
-    /// Adds an option. Options are checked against the engine's own list and set in this order.
+    /// Adds an option. Options are checked against the engine's own list and set in this order. A name that
+    /// begins with `+` is of an option that the engine does not list, and is sent unchecked.
     #[must_use]
     pub fn with_option(mut self, name: impl Into<String>, value: impl ToString) -> Self {
         self.options.push((name.into(), value.to_string()));
@@ -69,7 +70,7 @@ impl EngineCommand {
 
     /// Whether an option is among those to be set.
     pub fn sets(&self, option: &str) -> bool {
-        self.options.iter().any(|(name, _)| name.eq_ignore_ascii_case(option))
+        self.options.iter().any(|(name, _)| name.trim_start_matches('+').eq_ignore_ascii_case(option))
     }
 
     /// Replaces the default timeouts.

@@ -126,9 +126,11 @@ impl Engine {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        exchange(&mut self.process).inspect_err(|error| {
+        exchange(&mut self.process).map_err(|error| {
+            // Stockfish finds out only at its first search that it has no network.
+            let error = if matches!(error, EngineError::Crashed { .. }) { self.process.with_complaint(error) } else { error };
             self.process.kill();
-            self.failure = Some(error.clone());
+            self.failure.insert(error).clone()
         })
     }
 }

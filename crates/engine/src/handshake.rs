@@ -16,12 +16,12 @@ pub(crate) fn start(
     stop: Option<&AtomicBool>,
 ) -> Result<(Process, Options), EngineError> {
     let patience = || Patience::new(command.timeouts.handshake, stop);
-    let unfinished = |error| match error {
+    let unfinished = |error, process: &Process| match error {
         EngineError::Interrupted => error,
-        _ => EngineError::Handshake(Box::new(error)),
+        _ => EngineError::Handshake(Box::new(process.with_complaint(error))),
     };
     let mut process = Process::start(command, group)?;
-    let options = identify(&mut process, patience()).map_err(unfinished)?;
+    let options = identify(&mut process, patience()).map_err(|error| unfinished(error, &process))?;
     for (name, value) in &command.options {
         let line = options.command(name, value).map_err(|reason| EngineError::Option {
             engine: process.name.clone(),
@@ -30,7 +30,7 @@ pub(crate) fn start(
         })?;
         process.send(&line);
     }
-    synchronise(&mut process, patience()).map_err(unfinished)?;
+    synchronise(&mut process, patience()).map_err(|error| unfinished(error, &process))?;
     Ok((process, options))
 }
 
@@ -60,6 +60,16 @@ pub(crate) fn synchronise(
     mut patience: Patience,
 ) -> Result<(), EngineError> {
     process.send("isready\n");
-    while process.line(&mut patience)?.trim() != "readyok" {}
-    Ok(())
+    loop {
+        let line = process.line(&mut patience)?;
+        match line.trim().split_once(' ').unwrap_or((line.trim(), "")) {
+            ("readyok", "") => return Ok(()),
+            // lc0 says so when it cannot load its network or set an option, and then answers as if all were well.
+            ("error", why) => {
+                let fault = format!("reported {:?}", excerpt(why));
+                return Err(process.fault(fault));
+            }
+            _ => {}
+        }
+    }
 }

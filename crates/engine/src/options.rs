@@ -67,7 +67,11 @@ impl Options {
         if name.contains(breaks_line) || value.contains(breaks_line) {
             return Err("an option cannot hold a line break or another control character".into());
         }
-        let (name, kind) = self.find(name).ok_or_else(|| self.no_such_option())?;
+        let (name, unlisted) = match name.strip_prefix('+') {
+            Some(name) => (name, Some((single_spaced(name), Kind::Text))),
+            None => (name, None),
+        };
+        let (name, kind) = self.find(name).or(unlisted.as_ref()).ok_or_else(|| self.no_such_option())?;
         let value = value.trim();
         let one_of = |choices: &[String]| {
             let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(value));
@@ -95,10 +99,11 @@ impl Options {
     }
 
     fn no_such_option(&self) -> String {
-        if self.0.is_empty() {
-            return "it has no options".into();
-        }
-        format!("it has no such option, only {}", list(self.0.iter().map(|(name, _)| name)))
+        let listed = match self.0[..] {
+            [] => "it has no options".into(),
+            _ => format!("it has no such option, only {}", list(self.0.iter().map(|(name, _)| name))),
+        };
+        format!("{listed}; to send one that it does not list, put + before the name")
     }
 }
 

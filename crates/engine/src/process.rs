@@ -19,6 +19,9 @@ const MAX_LINE: usize = 1 << 20;
 /// A pipe's default capacity, so that one read empties it.
 const READ_SIZE: usize = 1 << 16;
 const STDERR_KEPT: usize = 1024;
+/// Lines that an engine writes in its usual work.
+const ROUTINE: [&str; 5] = ["info depth", "bestmove", "readyok", "option ", "id "];
+const COMPLAINTS: [&str; 7] = ["error", "fail", "cannot", "could not", "unable", "not found", "no such"];
 
 pub(crate) struct Process {
     /// What errors call it: the program, until the handshake gives a name.
@@ -34,6 +37,8 @@ pub(crate) struct Process {
     /// How much of `received` has been handed out as lines.
     consumed: usize,
     stderr_tail: Vec<u8>,
+    /// The first line of stdout that tells of a fault. Many engines write theirs there.
+    complaint: Option<String>,
     scratch: Box<[u8]>,
 }
 
@@ -64,6 +69,7 @@ impl Process {
             received: Vec::new(),
             consumed: 0,
             stderr_tail: Vec::new(),
+            complaint: None,
             scratch: vec![0; READ_SIZE].into(),
         };
         ioctl_fionbio(&process.stdin, true).map_err(|error| refuse(error.into()))?;
@@ -106,7 +112,12 @@ impl Process {
             if end.is_some() {
                 let start = self.consumed;
                 self.consumed += searched + 1;
-                return Ok(String::from_utf8_lossy(&self.received[start..start + searched]));
+                let line = String::from_utf8_lossy(&self.received[start..start + searched]);
+                if self.complaint.is_none() && !ROUTINE.iter().any(|start| line.starts_with(start)) {
+                    let lowercase = line.to_lowercase();
+                    self.complaint = COMPLAINTS.iter().any(|word| lowercase.contains(word)).then(|| excerpt(&line));
+                }
+                return Ok(line);
             }
             if patience.interrupted() {
                 return Err(EngineError::Interrupted);
@@ -121,6 +132,24 @@ impl Process {
 
     pub fn fault(&self, fault: impl Into<String>) -> EngineError {
         EngineError::Protocol { engine: self.name.clone(), fault: fault.into() }
+    }
+
+    /// Adds what the engine itself has said of its trouble to a crash or a hang.
+    pub fn with_complaint(&self, error: EngineError) -> EngineError {
+        match (error, &self.complaint) {
+            (EngineError::Crashed { engine, how }, Some(said)) => {
+                EngineError::Crashed { engine, how: format!("{how}; its output had {said:?}") }
+            }
+            (EngineError::Hung { waited, .. }, said) if said.is_some() || self.last_of_stderr().is_some() => {
+                let said = said.clone().or_else(|| self.last_of_stderr()).unwrap_or_default();
+                self.fault(format!("gave no answer within {:.1} s, after writing {said:?}", waited.as_secs_f64()))
+            }
+            (error, _) => error,
+        }
+    }
+
+    fn last_of_stderr(&self) -> Option<String> {
+        String::from_utf8_lossy(&self.stderr_tail).trim().lines().next_back().map(excerpt)
     }
 
     /// Writes what it can, waits for a pipe to be ready, and reads what there is.
@@ -196,8 +225,8 @@ impl Process {
             Some((_, Some(signal))) => format!("was killed by signal {signal}"),
             _ => "closed its output".into(),
         };
-        if let Some(last) = String::from_utf8_lossy(&self.stderr_tail).trim().lines().next_back() {
-            how += &format!(" after writing {:?}", excerpt(last));
+        if let Some(last) = self.last_of_stderr() {
+            how += &format!(" after writing {last:?}");
         }
         EngineError::Crashed { engine: self.name.clone(), how }
     }

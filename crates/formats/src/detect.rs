@@ -6,17 +6,34 @@ use crate::kind::plain_name;
 use crate::lines::Lines;
 use crate::{FormatError, Kind, epd, pgn, table};
 
+const DOCUMENT: &str = "this is one JSON document, such as a list; write one object on each line, \
+                        as `jq -c '.[]'` does with a list";
+
+/// Whether a line begins a JSON list, or continues a value that the file's first line has only `opened`.
+fn is_json_document(opened: &str, text: &str) -> bool {
+    let is_list = opened.is_empty() && text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+    is_list || (["[", "{"].contains(&opened) && text.starts_with(['{', '"']))
+}
+
 impl Kind {
     /// Judges by the first lines. The name decides only where they fit several kinds, or none.
     pub(crate) fn detect(path: &Path, lines: &mut Lines) -> Result<Self, FormatError> {
         let named = Self::of_name(path);
         let (mut first, mut fault, mut blank) = (None, None, true);
+        let mut opening = String::new();
         for index in 0.. {
             let peeked = lines.peek(index);
             let peeked = peeked.map_err(|cause| FormatError::Read { path: path.into(), cause })?;
             let Some(line) = peeked else { break };
-            let kind = Self::of_line(line.text.trim());
-            if let Some(kind) = kind.filter(|&kind| Some(kind) == named || kind == Self::Pairs) {
+            let text = line.text.trim();
+            if first.is_none() && is_json_document(&opening, text) {
+                return Err(FormatError::Unsupported { path: path.into(), reason: DOCUMENT.into() });
+            }
+            if blank {
+                opening = text.into();
+            }
+            let kind = Self::of_line(text);
+            if let Some(kind) = kind.filter(|&kind| Some(kind) == named || [Self::Pairs, Self::Evaluations].contains(&kind)) {
                 return Ok(kind);
             }
             first = first.or(kind);
@@ -29,8 +46,8 @@ impl Kind {
             reason: match fault {
                 Some(fault) => fault.into(),
                 None if empty => "the file is empty".into(),
-                None => "its first lines are not PGN, EPD or FEN, a puzzle CSV, JSONL of evaluations or pairs, \
-                         or an opening TSV"
+                None => "its first lines are not PGN, EPD or FEN, a puzzle CSV, an opening TSV, \
+                         or JSON objects with a `fen`, one on each line"
                     .into(),
             },
         })
@@ -41,9 +58,10 @@ impl Kind {
             None
         } else if pgn::begins_game(text) {
             Some(Self::Pgn)
-        } else if text.starts_with('{') && text.to_ascii_lowercase().contains("\"fen\"") {
-            let is_pair = text.to_ascii_lowercase().contains("\"chosen\"");
-            Some(if is_pair { Self::Pairs } else { Self::Evaluations })
+        } else if text.starts_with('{') {
+            let has = |key: &str| text.to_ascii_lowercase().contains(&format!("\"{key}\""));
+            let kinds = [("chosen", Self::Pairs), ("evals", Self::Evaluations), ("fen", Self::Tasks)];
+            kinds.into_iter().find_map(|(key, kind)| has(key).then_some(kind))
         } else {
             table::kind_of(text).or(epd::begins_with_board(text).then_some(Self::Epd))
         }
@@ -54,7 +72,6 @@ impl Kind {
             "pgn" => Some(Self::Pgn),
             "epd" | "fen" => Some(Self::Epd),
             "csv" => Some(Self::Puzzles),
-            "jsonl" | "ndjson" => Some(Self::Evaluations),
             "tsv" => Some(Self::Openings),
             _ => None,
         }

@@ -4,6 +4,7 @@ use outply_game::Game;
 
 use crate::Record;
 use crate::error::quoted;
+use crate::json_lines::json_line;
 
 /// What may follow the fields of a FEN: operations, a comment, or the next cell of a table.
 const STOPS: [char; 5] = [';', '#', ',', '|', '"'];
@@ -36,6 +37,45 @@ pub(crate) fn parse(text: &str) -> Result<Record, String> {
         fields.extend([operand(text, "hmvc").unwrap_or("0"), operand(text, "fmvn").unwrap_or("1")]);
     }
     Game::from_fen(&fields.join(" ")).map(Record::Position).map_err(|error| error.to_string())
+}
+
+/// A JSON object's `fen`.
+pub(crate) fn parse_json(text: &str) -> Result<Record, String> {
+    #[derive(serde::Deserialize)]
+    #[serde(expecting = "an object with `fen`")]
+    struct Line {
+        fen: String,
+    }
+    let Line { fen } = json_line(text)?;
+    Game::from_fen(&fen).map(Record::Position).map_err(|error| format!("FEN {}: {error}", quoted(&fen)))
+}
+
+/// Where a board follows the last field or operation of another record, with no space between.
+pub(crate) fn later_starts(text: &str) -> Vec<usize> {
+    let (mut starts, mut is_quoted, mut place) = (Vec::new(), false, 0);
+    for (number, word) in text.split(' ').enumerate() {
+        if word.starts_with('#') && !is_quoted {
+            break;
+        }
+        is_quoted ^= word.matches('"').count() % 2 == 1;
+        if let Some(slash) = word.find('/').filter(|_| number >= 3 && !is_quoted) {
+            // The first rank is the ending of the text before the slash that is eight squares wide.
+            let mut width = 0;
+            let mut rank = word[..slash].char_indices().rev().map(|(at, letter)| {
+                width += letter.to_digit(10).unwrap_or(1);
+                (at, width)
+            });
+            let start = rank.find(|&(_, width)| width == 8).map(|(at, _)| at);
+            // After a separator, it is the next cell of a table, unless that ends an operation.
+            let is_glued = |&at: &usize| match word[..at].chars().next_back() {
+                Some(';') => number > 3 && !word[..at - 1].chars().all(|letter| letter.is_ascii_digit()),
+                before => before.is_some_and(|letter| letter.is_ascii_alphanumeric() || letter == '-'),
+            };
+            starts.extend(start.filter(is_glued).filter(|&at| begins_with_board(&word[at..])).map(|at| place + at));
+        }
+        place += word.len() + 1;
+    }
+    starts
 }
 
 /// The word after an opcode, outside quoted strings.

@@ -94,7 +94,11 @@ impl Problem {
     pub const KEPT: usize = 100;
 
     pub(crate) fn new(line: u64, reason: impl Into<String>) -> Self {
-        Self { line, reason: reason.into() }
+        let mut reason = reason.into();
+        if reason.contains(char::REPLACEMENT_CHARACTER) {
+            reason += "; \u{fffd} stands for bytes that are not UTF-8, so save the file as UTF-8";
+        }
+        Self { line, reason }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
 use crate::lines::Lines;
 use crate::{FormatError, Problem};
@@ -32,7 +33,7 @@ impl JsonLines {
     /// The next record, or `None` at the end.
     pub fn read<T: DeserializeOwned>(&mut self) -> Result<Option<T>, FormatError> {
         loop {
-            let next = self.lines.next();
+            let next = self.lines.next_cut(later_starts);
             let next =
                 next.map_err(|cause| FormatError::Read { path: self.path.clone(), cause })?;
             let Some(line) = next else { return Ok(None) };
@@ -56,11 +57,41 @@ impl JsonLines {
 }
 
 pub(crate) fn json_line<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    serde_json::from_str(text).map_err(|error| {
+    serde_json::from_str(text).or_else(|error| {
+        // Few lines need this, so the others are spared the cost of a `Value`.
+        if let Ok(record) = serde_json::from_str(text).map(with_whole_numbers).and_then(T::deserialize) {
+            return Ok(record);
+        }
         // The parser saw one line, so its own line number would mislead.
         let message = error.to_string();
         let cause: String =
             message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
-        format!("{cause} at column {}; each line must be one whole JSON record", error.column())
+        Err(format!("{cause} at column {}; each line must be one whole JSON record", error.column()))
     })
+}
+
+/// Turns `1.0` into `1`, at any depth. JSON has one kind of number, and pandas writes many so.
+pub fn with_whole_numbers(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(with_whole_numbers).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, with_whole_numbers(value))).collect(),
+        // Past 2^53 a float has lost digits.
+        Value::Number(ref number) => match number.as_f64().filter(|_| number.is_f64()) {
+            Some(float) if float.fract() == 0.0 && float.abs() < 2f64.powi(53) => (float as i64).into(),
+            _ => value,
+        },
+        other => other,
+    }
+}
+
+/// Where an object follows another on the same line.
+pub(crate) fn later_starts(text: &str) -> Vec<usize> {
+    let mut starts = Vec::new();
+    if text.contains("}{") {
+        let mut objects = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+        while matches!(objects.next(), Some(Ok(_))) && text[objects.byte_offset()..].starts_with('{') {
+            starts.push(objects.byte_offset());
+        }
+    }
+    starts
 }

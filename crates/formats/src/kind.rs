@@ -22,6 +22,8 @@ pub enum Kind {
     Openings,
     /// Preference pairs, one JSON object on each line.
     Pairs,
+    /// Tasks, or any other JSON objects that have a `fen`, one on each line.
+    Tasks,
 }
 
 impl fmt::Display for Kind {
@@ -33,6 +35,7 @@ impl fmt::Display for Kind {
             Self::Evaluations => "Lichess evaluations",
             Self::Openings => "named openings",
             Self::Pairs => "preference pairs",
+            Self::Tasks => "tasks, or other JSON records of positions",
         })
     }
 }

@@ -46,7 +46,7 @@ pub use error::{FormatError, Problem};
 pub use evaluation::{Evaluation, ScoredLine};
 pub use game_record::GameRecord;
 pub use inspection::Inspection;
-pub use json_lines::JsonLines;
+pub use json_lines::{JsonLines, with_whole_numbers};
 pub use kind::Kind;
 pub use main_line::MainLine;
 pub use notation::read_move;

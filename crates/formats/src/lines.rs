@@ -13,6 +13,10 @@ use crate::FormatError;
 pub(crate) const MAX_BYTES: usize = 1 << 20;
 const MAX_LOOKAHEAD_LINES: usize = 256;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+/// What a file may begin or end with: a byte-order mark, or the Ctrl-Z of DOS.
+const MARKS: [char; 2] = [BYTE_ORDER_MARK, '\u{1a}'];
+
 const TOO_LONG: &str = "the line is longer than the limit of 1 MiB";
 const CUT_OFF: &str = "the compressed file is cut off here; fetch or compress it again";
 
@@ -32,7 +36,7 @@ pub(crate) struct Line {
     pub number: u64,
     /// Without its line end or a byte-order mark.
     pub text: String,
-    /// False for a last line that has no line end.
+    /// False if no line end follows it: it is the last, or another record begins on the same line.
     pub terminated: bool,
     /// Why `text` is only the beginning of the line.
     pub fault: Option<&'static str>,
@@ -94,9 +98,34 @@ impl Lines {
     }
 
     pub fn next(&mut self) -> io::Result<Option<Line>> {
-        let Some(line) = self.ahead.pop_front() else { return self.read() };
-        self.ahead_bytes -= line.text.len();
-        Ok(Some(line))
+        self.next_cut(|_| Vec::new())
+    }
+
+    /// The next line, or its first part if it holds several records. `cat` makes such lines of files that
+    /// have no last line end. A record begins at a byte-order mark, and at each place that `starts` finds.
+    pub fn next_cut(&mut self, starts: impl Fn(&str) -> Vec<usize>) -> io::Result<Option<Line>> {
+        let line = match self.ahead.pop_front() {
+            Some(line) => {
+                self.ahead_bytes -= line.text.len();
+                line
+            }
+            None => match self.read()? {
+                Some(line) => line,
+                None => return Ok(None),
+            },
+        };
+        let mut cuts: Vec<usize> = line.text.match_indices(BYTE_ORDER_MARK).map(|(at, _)| at).collect();
+        if cuts.is_empty() {
+            cuts = starts(&line.text);
+        }
+        let Line { number, mut text, mut terminated, mut fault } = line;
+        for at in cuts.into_iter().rev() {
+            let part = text.split_off(at).trim_matches(MARKS).to_string();
+            self.ahead_bytes += part.len();
+            let (terminated, fault) = (std::mem::take(&mut terminated), fault.take());
+            self.ahead.push_front(Line { number, text: part, terminated, fault });
+        }
+        Ok(Some(Line { number, text, terminated, fault }))
     }
 
     /// The line `index` lines after the next one, unless that is past the end or too far to hold.
@@ -129,8 +158,14 @@ impl Lines {
                 Err(error) => return Err(error),
             };
             self.ended = chunk.is_empty();
-            if std::mem::take(&mut self.after_cr) && chunk.starts_with(b"\n") {
+            let was_after_cr = std::mem::take(&mut self.after_cr);
+            if was_after_cr && chunk.starts_with(b"\n") {
                 self.input.consume(1);
+                continue;
+            }
+            // A file that has had its line ends converted twice has CR CR LF.
+            if was_after_cr && chunk.starts_with(b"\r\n") {
+                self.input.consume(2);
                 continue;
             }
             let end = chunk.iter().position(|&byte| byte == b'\n' || byte == b'\r');
@@ -152,8 +187,7 @@ impl Lines {
 
     fn line(&mut self, bytes: &[u8], terminated: bool, fault: Option<&'static str>) -> Line {
         self.count += 1;
-        // Joined files have a byte-order mark in the middle, and DOS files end with Ctrl-Z.
-        let text = String::from_utf8_lossy(bytes).trim_matches(['\u{feff}', '\u{1a}']).into();
+        let text = String::from_utf8_lossy(bytes).trim_matches(MARKS).into();
         Line { number: self.count, text, terminated, fault }
     }
 }

@@ -11,8 +11,25 @@ use crate::error::quoted;
 
 /// Reads one legal move in SAN, long algebraic or UCI notation. The error says why it is none.
 pub fn read_move(position: &Chess, text: &str) -> Result<Move, String> {
-    parse_move(position, text.trim().trim_end_matches(['+', '#', '!', '?']))?
+    parse_move(position, without_marks(text.trim()))?
         .ok_or_else(|| "a null move cannot be played".into())
+}
+
+/// A move without the signs of check and en passant, and without the glyphs that judge it or the position.
+pub(crate) fn without_marks(word: &str) -> &str {
+    // Some exports escape the `$` of a glyph, which leaves a backslash.
+    let is_mark = |letter: char| "\\+#!?=-/~<> ".contains(letter) || is_glyph(letter);
+    let word = word.trim_start_matches(is_glyph).trim_end_matches(is_mark);
+    let capture = ["e.p.", "e.p", "ep"].into_iter().find_map(|suffix| word.strip_suffix(suffix));
+    let capture = capture.map(|rest| rest.trim_end_matches(is_mark));
+    capture.filter(|rest| rest.is_empty() || rest.ends_with(['3', '6'])).unwrap_or(word)
+}
+
+/// Any symbol but a piece's. Annotators use dozens, and fonts differ in which they have.
+fn is_glyph(letter: char) -> bool {
+    let is_piece = ('♔'..='♟').contains(&letter);
+    let is_symbol = !letter.is_ascii() && !letter.is_alphanumeric() && letter != char::REPLACEMENT_CHARACTER;
+    (is_symbol && !is_piece) || letter == 'Δ'
 }
 
 /// Reads SAN, long algebraic or UCI notation, without marks such as `+` or `!`. `None` is a null move.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::lines::Lines;
+use crate::lines::{Line, Lines};
 use crate::{Problem, Record};
 
 /// A record with its first line, or why it is skipped.
@@ -15,24 +15,30 @@ pub(crate) trait Format: Send {
 }
 
 /// A format in which every line stands alone.
-pub(crate) struct EachLine(pub fn(&str) -> Result<Record, String>);
+pub(crate) struct EachLine {
+    pub parse: fn(&str) -> Result<Record, String>,
+    /// See [`Lines::next_cut`].
+    pub starts: fn(&str) -> Vec<usize>,
+}
 
 impl Format for EachLine {
     fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
-        read_line_record(lines, |_, text| Some(self.0(text.trim())))
+        read_line_record(lines, self.starts, |line, _| Ok(Some((self.parse)(line.text.trim()))))
     }
 }
 
-/// Reads the next record of one line, past blank lines, `#` comments and lines that `parse` ignores.
+/// Reads the next record that begins on a line, past blank lines, `#` comments and lines that `parse` ignores.
 pub(crate) fn read_line_record(
     lines: &mut Lines,
-    mut parse: impl FnMut(u64, &str) -> Option<Result<Record, String>>,
+    starts: impl Fn(&str) -> Vec<usize>,
+    mut parse: impl FnMut(&Line, &mut Lines) -> io::Result<Option<Result<Record, String>>>,
 ) -> io::Result<Option<Entry>> {
-    while let Some(line) = lines.next()? {
-        let parsed = match (line.fault, line.text.trim().chars().next()) {
-            (Some(fault), _) => Some(Err(fault.into())),
-            (None, None | Some('#')) => None,
-            (None, Some(_)) => parse(line.number, &line.text),
+    let is_comment = |text: &str| text.trim_start().starts_with('#');
+    while let Some(line) = lines.next_cut(|text| if is_comment(text) { Vec::new() } else { starts(text) })? {
+        let parsed = match line.fault {
+            Some(fault) => Some(Err(fault.into())),
+            None if line.text.trim().is_empty() || is_comment(&line.text) => None,
+            None => parse(&line, lines)?,
         };
         if let Some(parsed) = parsed {
             let entry = parsed.map(|record| (line.number, record));

@@ -5,6 +5,7 @@ use shakmaty::Move;
 
 use crate::columns::{Column, Layout, Row};
 use crate::error::quoted;
+use crate::game_record::rating;
 use crate::notation::play_uci_line;
 
 const ID: Column = Column { names: &["PuzzleId", "Id"], place: 0, required: false };
@@ -28,7 +29,7 @@ pub struct Puzzle {
     pub game: Game,
     /// The solver's moves and the replies between them. It begins and ends with the solver's.
     pub solution: Vec<Move>,
-    /// Its rating, if the file gives one.
+    /// Its rating, if the file gives one that can be read.
     pub rating: Option<u32>,
     /// Its themes, such as `mateIn2`, if the file gives any.
     pub themes: Vec<String>,
@@ -54,21 +55,7 @@ pub(crate) fn parse(row: &Row) -> Result<Puzzle, String> {
         id: if id.is_empty() { row.line.to_string() } else { id.into() },
         game,
         solution: moves[1..].to_vec(),
-        rating: rating(row.cell(&RATING))?,
+        rating: rating(row.cell(&RATING)),
         themes: themes.filter(|theme| !theme.is_empty()).map(String::from).collect(),
-    })
-}
-
-fn rating(cell: &str) -> Result<Option<u32>, String> {
-    if cell.is_empty() {
-        return Ok(None);
-    }
-    // Spreadsheets add decimals. Three digits after the mark could be thousands, so are refused.
-    let whole = match cell.split_once(['.', ',']) {
-        Some((whole, "0" | "00")) => whole,
-        _ => cell,
-    };
-    whole.parse::<u16>().map(|rating| Some(rating.into())).map_err(|_| {
-        format!("the rating {} is not a plain whole number, such as 1500", quoted(cell))
     })
 }

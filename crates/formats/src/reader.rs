@@ -6,7 +6,7 @@ use crate::lines::Lines;
 use crate::parser::{EachLine, Format};
 use crate::pgn::Pgn;
 use crate::table::{ParseRow, Table};
-use crate::{FormatError, Kind, Problem, Record, epd, evaluation, named_opening, pair, puzzle};
+use crate::{FormatError, Kind, Problem, Record, epd, evaluation, json_lines, named_opening, pair, puzzle};
 
 /// The usable records of a file, in order, in memory that does not grow with the file.
 ///
@@ -31,13 +31,13 @@ impl Reader {
         let mut table = |layout, parse: ParseRow| {
             Table::open(path, kind, layout, parse, &mut lines).map(Box::new)
         };
+        let json = |parse| Box::new(EachLine { parse, starts: json_lines::later_starts });
         let format: Box<dyn Format> = match kind {
             Kind::Pgn => Box::new(Pgn::default()),
-            Kind::Epd => Box::new(EachLine(epd::parse)),
-            Kind::Evaluations => {
-                Box::new(EachLine(|text| evaluation::parse(text).map(Record::Evaluation)))
-            }
-            Kind::Pairs => Box::new(EachLine(|text| pair::parse(text).map(Record::Pair))),
+            Kind::Epd => Box::new(EachLine { parse: epd::parse, starts: epd::later_starts }),
+            Kind::Evaluations => json(|text| evaluation::parse(text).map(Record::Evaluation)),
+            Kind::Pairs => json(|text| pair::parse(text).map(Record::Pair)),
+            Kind::Tasks => json(epd::parse_json),
             Kind::Puzzles => table(&puzzle::LAYOUT, |row| puzzle::parse(row).map(Record::Puzzle))?,
             Kind::Openings => table(&named_opening::LAYOUT, named_opening::parse)?,
         };

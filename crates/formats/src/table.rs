@@ -1,18 +1,21 @@
-//! Tables with one record on each line, and with or without a header.
+//! Tables, with or without a header.
 //!
-//! A quoted cell cannot span lines here, so a stray quote costs one row and not the rest of the file.
+//! A quoted cell may span lines, but never one that is a row of its own. So a stray quote costs one row, and
+//! not the rest of the file.
 
 use std::io;
 use std::path::Path;
 
 use crate::columns::{Header, Layout, Row};
 use crate::game_record::name_key;
-use crate::lines::Lines;
+use crate::lines::{Line, Lines};
 use crate::notation::is_uci;
 use crate::parser::{Entry, Format, read_line_record};
 use crate::{FormatError, Kind, Problem, Record, epd, named_opening, pgn, puzzle};
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
+/// The most line breaks within one row.
+const MAX_BREAKS: usize = 64;
 
 pub(crate) type ParseRow = fn(&Row) -> Result<Record, String>;
 
@@ -21,6 +24,8 @@ pub(crate) struct Table {
     parse_row: ParseRow,
     separator: u8,
     header: Option<Header>,
+    /// The header as it was written, by which it is known at the end of a row.
+    header_text: Option<String>,
 }
 
 /// The kind of table that a line is the header or a row of.
@@ -70,23 +75,27 @@ impl Table {
     ) -> Result<Self, FormatError> {
         let unreadable = |cause| FormatError::Read { path: path.into(), cause };
         let usual = if kind == Kind::Openings { b'\t' } else { b',' };
-        let mut table = Self { layout, parse_row, separator: usual, header: None };
+        let mut table = Self { layout, parse_row, separator: usual, header: None, header_text: None };
         for index in 0.. {
             let Some(line) = lines.peek(index).map_err(unreadable)? else { break };
             let mut splits = SEPARATORS.iter().map(|&it| (it, split(&line.text, it)));
-            let Some((separator, cells)) = splits.find(|it| kind_of_cells(&it.1) == Some(kind))
+            let Some((separator, _)) = splits.find(|it| kind_of_cells(&it.1) == Some(kind))
             else {
                 continue;
             };
             table.separator = separator;
+            let (number, first) = (line.number, line.text.clone());
+            let (text, breaks) = table.whole_row(&first, lines, index + 1).map_err(unreadable)?;
+            let cells = split(&text, separator);
             table.header = Header::parse(layout, &cells).transpose().map_err(|reason| {
                 FormatError::Header {
                     path: path.into(),
-                    problem: Problem::new(line.number, reason),
+                    problem: Problem::new(number, reason),
                 }
             })?;
             if table.header.is_some() {
-                for _ in 0..=index {
+                table.header_text = Some(first);
+                for _ in 0..=index + breaks {
                     lines.next().map_err(unreadable)?;
                 }
             }
@@ -95,10 +104,29 @@ impl Table {
         Ok(table)
     }
 
+    /// A row that begins with the line `first`, and how many of the lines from `next` on it also takes.
+    fn whole_row(&self, first: &str, lines: &mut Lines, next: usize) -> io::Result<(String, usize)> {
+        let is_open = |text: &str| text.matches('"').count() % 2 == 1;
+        let mut text = first.to_string();
+        for breaks in 1..=if is_open(first) { MAX_BREAKS } else { 0 } {
+            let is_row = |line: &&Line| kind_of_cells(&split(&line.text, self.separator)).is_some();
+            let Some(line) = lines.peek(next + breaks - 1)?.filter(|line| !is_row(line)) else { break };
+            text = format!("{text} {}", line.text);
+            if !is_open(&text) {
+                return Ok((text, breaks));
+            }
+        }
+        Ok((first.into(), 0))
+    }
+
     fn parse(&mut self, line: u64, text: &str) -> Option<Result<Record, String>> {
         let cells = split(text, self.separator);
         let filled = cells.iter().rposition(|cell| !cell.is_empty())? + 1;
         let (layout, header) = (self.layout, self.header.as_ref());
+        // A row that has run into the next may still have a sound beginning.
+        if header.is_none() && cells.iter().filter(|cell| epd::begins_with_board(cell)).count() > 1 {
+            return Some(Err("two rows share this line; end each file with a line end before joining them".into()));
+        }
         let record = self
             .check_width(cells.len(), filled)
             .and_then(|()| (self.parse_row)(&Row { line, cells, layout, header }));
@@ -131,6 +159,15 @@ impl Table {
 
 impl Format for Table {
     fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
-        read_line_record(lines, |line, text| self.parse(line, text))
+        let header = self.header_text.clone();
+        let starts = |text: &str| {
+            let row = header.as_ref().and_then(|header| text.strip_suffix(header));
+            row.map(str::len).filter(|&at| at > 0).into_iter().collect()
+        };
+        read_line_record(lines, starts, |line, lines| {
+            let (text, breaks) = self.whole_row(&line.text, lines, 0)?;
+            (0..breaks).try_for_each(|_| lines.next().map(drop))?;
+            Ok(self.parse(line.number, &text))
+        })
     }
 }

@@ -25,6 +25,17 @@ impl Message {
     pub(crate) fn new(role: &str, content: &str) -> Self {
         Self { role: role.into(), content: content.into() }
     }
+
+    /// The same conversation, with the system prompt at the start of the user's first message.
+    pub(crate) fn without_system(messages: &[Self]) -> Vec<Self> {
+        match messages {
+            [system, first, rest @ ..] if system.role == "system" => {
+                let first = Self::new(&first.role, &format!("{}\n\n{}", system.content, first.content));
+                [&[first], rest].concat()
+            }
+            _ => messages.into(),
+        }
+    }
 }
 
 /// A reply.
@@ -34,6 +45,9 @@ pub struct Answer {
     /// The token limit ended it.
     pub(crate) cut_off: bool,
     pub(crate) usage: Usage,
+    /// It answers [`Message::without_system`], since the model takes no system message.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_no_system_message: bool,
     /// Whether a language model gave it.
     #[serde(skip)]
     pub(crate) is_models: bool,

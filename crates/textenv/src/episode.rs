@@ -8,8 +8,9 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
+use crate::reply::Parser;
 use crate::rubric::{Facts, MAX_ILLEGAL};
-use crate::{End, EnvError, Illegal, Rubric, Score, Settings, Task, accuracy, prompt, read_reply};
+use crate::{End, EnvError, Illegal, Rubric, Score, Settings, Task, accuracy, prompt};
 
 /// What came of one reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,7 @@ pub struct Turn {
 #[derive(Clone, Debug)]
 pub struct Episode {
     settings: Settings,
+    pub(crate) parser: Parser,
     game: Game,
     player: Color,
     seed: u64,
@@ -56,6 +58,7 @@ impl Episode {
             observation: prompt::position(&game, &settings.show),
             player: game.turn(),
             settings,
+            parser: Parser::NEWEST,
             game,
             seed: task.seed,
             start_cp: 0,
@@ -98,7 +101,7 @@ impl Episode {
         if self.score.is_some() {
             return Err(EnvError::Invalid("the episode is over; reset to begin another".into()));
         }
-        match if is_cut_off { Err(Illegal::CutOff) } else { read_reply(&self.game, reply) } {
+        match if is_cut_off { Err(Illegal::CutOff) } else { self.parser.read(&self.game, reply) } {
             Ok(played) => *self = self.clone().play(played, analyst)?,
             Err(why) => {
                 self.turns.push(Turn { illegal: Some(why), ..Turn::default() });

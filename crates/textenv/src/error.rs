@@ -25,6 +25,9 @@ pub enum EnvError {
     /// The player gave no reply. That is no move, legal or not.
     #[error("{0}")]
     NoReply(String),
+    /// The endpoint refused a conversation, and would refuse it again.
+    #[error("{0}")]
+    Refused(String),
 }
 
 impl EnvError {
@@ -33,7 +36,7 @@ impl EnvError {
         match self {
             Self::Invalid(_) | Self::Input(_) => true,
             Self::Engine(error) => error.is_bad_input(),
-            Self::Write { .. } | Self::NoReply(_) => false,
+            Self::Write { .. } | Self::NoReply(_) | Self::Refused(_) => false,
         }
     }
 }

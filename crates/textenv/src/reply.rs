@@ -1,8 +1,10 @@
 //! Finding the move in what a model wrote.
 //!
-//! The most explicit form that names any move decides. If it names several the reply is ambiguous, even
-//! when only one is legal: listing guesses must not be a way to find a legal move.
+//! Reasoning is passed over, and the most explicit form that names any move decides. A model that gives its
+//! answer twice is taken at its last word. One answer that names several moves is ambiguous, even when only
+//! one is legal: listing guesses must not be a way to find a legal move.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use outply_formats::read_move;
@@ -13,6 +15,23 @@ use serde::{Deserialize, Serialize};
 
 /// The most bytes of a reply.
 pub const MAX_REPLY: usize = 1 << 20;
+
+/// The version of the rules by which replies are read. Rewards under different versions do not compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Parser(pub u32);
+
+impl Parser {
+    /// It knows only tags such as `<think>`, and finds a revised answer ambiguous. An evaluation that it began
+    /// is finished with it.
+    pub const FIRST: Self = Self(1);
+    pub const NEWEST: Self = Self(2);
+
+    /// That of a record that names none.
+    pub fn first() -> Self {
+        Self::FIRST
+    }
+}
 
 /// Why a reply gave no move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +66,16 @@ patterns! {
         ) (?-u:\b)";
     THOUGHT_END = r"(?i)</(?:think|thinking|reasoning)>";
     THOUGHT_START = r"(?i)<(?:think|thinking|reasoning)>";
+    // A mark that opens reasoning is captured, and one that closes it is not.
+    REASONING = r"(?ix)
+        ( < \|? (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
+        | \[(?:think|thinking)\] | ◁think▷ | <\|(?:begin_of_thought|start_thinking|inner_prefix)\|>
+        | <\|channel\|?> \s* (?:analysis|commentary|thought) | Here\ is\ my\ thought\ process: )
+        | < \|? / (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
+        | \[/(?:think|thinking)\] | ◁/think▷ | <\|(?:end_of_thought|end_thinking|inner_suffix)\|>
+        | <\|channel\|> \s* final \s* <\|message\|> | <channel\|> | assistantfinal | Here\ is\ my\ response:";
+    SPECIAL_TOKEN = r"<\|\w+\|>";
+    REVISION = r"(?i)\b(?:wait|actually|instead|rather|correction|second thought|no[,.!])";
     SQUARE_TO_SQUARE = r"(?i)(?:\b(?:pawn|knight|bishop|rook|queen|king) (?:from |on )?)?\b([a-h][1-8]) ?(?:to|->|→) ?([a-h][1-8])\b";
     PIECE_TO_SQUARE = r"(?i-u)\b(pawn|knight|bishop|rook|queen|king) (?:to|takes(?: on)?|captures(?: on)?) ([a-h][1-8])\b";
     CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
@@ -63,22 +92,76 @@ patterns! {
 
 /// Reads the one legal move that a reply names.
 pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
-    if reply.len() > MAX_REPLY {
-        return Err(Illegal::TooLong);
+    Parser::NEWEST.read(game, reply)
+}
+
+impl Parser {
+    pub fn read(self, game: &Game, reply: &str) -> Result<Move, Illegal> {
+        if reply.len() > MAX_REPLY {
+            return Err(Illegal::TooLong);
+        }
+        let mut text = in_notation(&self.without_reasoning(reply));
+        if self != Self::FIRST {
+            // A label's answer runs to the end of its line, where it would hide a revision.
+            text = REVISION.replace_all(&text, "\n$0").into();
+        }
+        let forms: [&dyn Fn() -> Vec<String>; 5] = [
+            &|| self.explicit(&text),
+            &|| last_line(&text).into_iter().collect(),
+            // A label may also speak of a later move, so only words of revision take the one before back.
+            &|| self.last_word(&text, statements(&LABEL, &text, leading), |between| REVISION.is_match(between)),
+            &|| statements(&EMPHASIS, &text, leading).into_iter().flat_map(|(_, moves)| moves).collect(),
+            &|| in_prose(&text),
+        ];
+        one_move(game, forms.iter().map(|form| form()).find(|named| !named.is_empty()).ok_or(Illegal::NoMove)?)
     }
-    let answer = THOUGHT_END.split(reply).last().unwrap_or_default();
-    let text = in_notation(THOUGHT_START.split(answer).next().unwrap_or_default());
-    let forms: [&dyn Fn() -> Vec<String>; 7] = [
-        &|| captured(&MOVE_TAG, &text).flat_map(in_prose).collect(),
-        &|| captured(&OTHER_TAG, &text).flat_map(in_prose).collect(),
-        &|| captured(&FINAL_LABEL, &text).flat_map(leading).collect(),
-        &|| last_line(&text).into_iter().collect(),
-        &|| captured(&LABEL, &text).flat_map(leading).collect(),
-        &|| captured(&EMPHASIS, &text).flat_map(leading).collect(),
-        &|| in_prose(&text),
-    ];
-    let mut named =
-        forms.iter().map(|form| form()).find(|named| !named.is_empty()).ok_or(Illegal::NoMove)?;
+
+    fn without_reasoning(self, reply: &str) -> String {
+        if self == Self::FIRST {
+            let answer = THOUGHT_END.split(reply).last().unwrap_or_default();
+            return THOUGHT_START.split(answer).next().unwrap_or_default().into();
+        }
+        // `from` is where the text outside reasoning began, if that is where we are.
+        let (mut answer, mut from) = (String::new(), Some(0));
+        for mark in REASONING.captures_iter(reply) {
+            let (place, opens) = (mark.get_match().range(), mark.get(1).is_some());
+            match (from, opens) {
+                (Some(from), true) => answer += &reply[from..place.start],
+                // The template has opened the reasoning, so all before this was part of it.
+                (Some(_), false) => answer.clear(),
+                (None, _) => {}
+            }
+            from = (!opens).then_some(place.end);
+            answer.push('\n');
+        }
+        answer += from.map_or("", |from| &reply[from..]);
+        SPECIAL_TOKEN.replace_all(&answer, "\n").into()
+    }
+
+    /// The moves in tags, or after "Final answer".
+    fn explicit(self, text: &str) -> Vec<String> {
+        let forms = [
+            statements(&MOVE_TAG, text, in_prose),
+            statements(&OTHER_TAG, text, in_prose),
+            statements(&FINAL_LABEL, text, leading),
+        ];
+        let mut all = match self {
+            Self::FIRST => forms.into_iter().find(|form| !form.is_empty()).unwrap_or_default(),
+            _ => forms.concat(),
+        };
+        all.sort_by_key(|(place, _)| place.start);
+        self.last_word(text, all, |between| !ALTERNATIVE.is_match(between))
+    }
+
+    /// The moves of the statements after the last text between two that `revises` the earlier ones.
+    fn last_word(self, text: &str, all: Vec<Statement>, revises: impl Fn(&str) -> bool) -> Vec<String> {
+        let is_revised = |pair: &[Statement]| text.get(pair[0].0.end..pair[1].0.start).is_none_or(&revises);
+        let revised = all.windows(2).rposition(is_revised).filter(|_| self != Self::FIRST);
+        all.into_iter().skip(revised.map_or(0, |at| at + 1)).flat_map(|(_, moves)| moves).collect()
+    }
+}
+
+fn one_move(game: &Game, mut named: Vec<String>) -> Result<Move, Illegal> {
     named.dedup();
     let first = resolve(game, &named[0]);
     let agrees = |word: &String| first.is_ok() && resolve(game, word) == first;
@@ -132,10 +215,15 @@ fn in_notation(text: &str) -> String {
         .into()
 }
 
-fn captured<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = &'a str> {
-    pattern
-        .captures_iter(text)
-        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str()))
+/// Where a reply gives an answer, and the moves that it names there.
+type Statement = (Range<usize>, Vec<String>);
+
+fn statements(pattern: &Regex, text: &str, moves_in: fn(&str) -> Vec<String>) -> Vec<Statement> {
+    let statement = |found: Captures| {
+        let moves = moves_in(found.iter().skip(1).flatten().next()?.as_str());
+        (!moves.is_empty()).then(|| (found.get_match().range(), moves))
+    };
+    pattern.captures_iter(text).filter_map(statement).collect()
 }
 
 /// The move that a text begins with, and any that are offered as its alternatives.

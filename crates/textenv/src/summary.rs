@@ -7,6 +7,7 @@ use outply_rating::Mean;
 use serde::Serialize;
 
 use crate::eval::Usage;
+use crate::reply::Parser;
 use crate::{Rubric, Score, Settings, Trace};
 
 type Term = (&'static str, fn(&Score) -> f64);
@@ -40,6 +41,7 @@ struct Model {
     usage: BTreeMap<&'static str, f64>,
     total: Usage,
     settings: Settings,
+    parser: Parser,
 }
 
 /// The reward of `a` less that of `b`, task by task.
@@ -96,6 +98,7 @@ impl Entrant<'_> {
             usage,
             total,
             settings: self.first.settings.clone(),
+            parser: self.first.parser,
         }
     }
 
@@ -105,6 +108,7 @@ impl Entrant<'_> {
             (
                 Settings { show: Vec::new(), ..entrant.first.settings.clone() },
                 entrant.first.engine.clone(),
+                entrant.first.parser,
             )
         };
         let reward = |traces: &[&Trace]| {
@@ -139,8 +143,8 @@ impl Summary {
         let mut entrants = Vec::<Entrant>::new();
         for trace in traces {
             let is_same = |Entrant { first, .. }: &Entrant| {
-                (&first.model, &first.settings, &first.sampling, &first.engine)
-                    == (&trace.model, &trace.settings, &trace.sampling, &trace.engine)
+                (&first.model, &first.settings, &first.sampling, &first.engine, first.parser)
+                    == (&trace.model, &trace.settings, &trace.sampling, &trace.engine, trace.parser)
             };
             let at = entrants.iter().position(is_same).unwrap_or_else(|| {
                 entrants.push(Entrant { first: trace, by_task: BTreeMap::new() });
@@ -216,6 +220,14 @@ impl fmt::Display for Summary {
                 f,
                 "{} used {prompt_tokens} prompt tokens ({cached_tokens} cached) and {completion_tokens} completion tokens, which cost {cost:.4}.",
                 label(model)
+            )?;
+        }
+        for Model { model, parser: Parser(version), .. } in self.models.iter().filter(|each| each.parser != Parser::NEWEST) {
+            writeln!(
+                f,
+                "The replies of {} were read by parser {version}, not {}, so it is compared only with others that were.",
+                label(model),
+                Parser::NEWEST.0
             )?;
         }
         for each in &self.differences {

@@ -5,12 +5,13 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use outply_engine::Analyst;
-use outply_formats::{JsonLines, Kind, Reader};
+use outply_formats::{JsonLines, Kind, Reader, with_whole_numbers};
 use outply_game::shakmaty::{Color, Position};
 use outply_game::{Game, Openings};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{EnvError, FORMAT};
 
@@ -31,7 +32,7 @@ pub struct Task {
     #[serde(default = "format")]
     format: u32,
     /// A name for logs. In a file it defaults to the task's number.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "name")]
     pub id: String,
     /// The position.
     pub fen: String,
@@ -42,6 +43,15 @@ pub struct Task {
 
 fn format() -> u32 {
     FORMAT
+}
+
+/// Tables often number their rows.
+fn name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match with_whole_numbers(Value::deserialize(deserializer)?) {
+        Value::String(name) => name,
+        Value::Null => String::new(),
+        other => other.to_string(),
+    })
 }
 
 impl Task {
@@ -148,7 +158,7 @@ impl Task {
         let mut reader = Reader::open(path)?;
         let invalid = |cause: &str| Err(EnvError::Invalid(format!("{}{cause}", path.display())));
         let mut tasks = Vec::new();
-        if reader.kind() == Kind::Evaluations {
+        if matches!(reader.kind(), Kind::Tasks | Kind::Evaluations) {
             let mut lines = JsonLines::open(path)?;
             while let Some(task) = lines.read::<Self>()?.filter(|_| tasks.len() <= Self::MAX_COUNT)
             {

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use outply_formats::JsonLines;
+use outply_formats::{JsonLines, with_whole_numbers};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Message, Sampling, Usage};
+use crate::reply::Parser;
 use crate::{EnvError, FORMAT, Score, Settings, Task, Turn};
 
 /// Far more than the longest conversation that any model holds.
@@ -19,6 +20,8 @@ pub(crate) const FILE: &str = "traces.jsonl";
 #[non_exhaustive]
 pub struct Trace {
     pub(crate) format: u32,
+    #[serde(default = "Parser::first")]
+    pub(crate) parser: Parser,
     /// Who played.
     pub model: String,
     /// From where.
@@ -52,7 +55,7 @@ impl Trace {
     pub fn read_all(path: &Path) -> Result<Vec<Self>, EnvError> {
         let path = Self::file(path);
         let (mut lines, mut traces) = (JsonLines::open_journal(&path, MAX_LINE)?, Vec::new());
-        while let Some(line) = lines.read::<serde_json::Value>()? {
+        while let Some(line) = lines.read()?.map(with_whole_numbers) {
             if let Some(format) = line["format"].as_u64().filter(|&format| format > FORMAT.into()) {
                 return Err(lines
                     .fault(format!("the trace has format {format}; upgrade outply"))

@@ -90,7 +90,8 @@ fn an_unclear_reply_is_not_guessed() {
                 "Move: Ne5/Ng5",
                 "**Ne5** and **h4** are good",
                 "Ne5\nh4\ng3",
-                "<move>Ne5</move><move>h4</move>",
+                "<move>Ne5</move> or <move>h4</move>",
+                "I play Ne5.\nIf Black takes, I will play h4.",
                 "<move>Qh5 Rb7 Ne5</move>",
                 "Qh5, Nc3, Ne5, e4",
             ][..],
@@ -102,6 +103,7 @@ fn an_unclear_reply_is_not_guessed() {
                 "",
                 "I resign.",
                 "<think>Ne5",
+                "<|channel|>analysis<|message|><move>Ne5</move>",
                 "0000",
                 "--",
                 "The pawn on c4 is weak.",
@@ -115,4 +117,38 @@ fn an_unclear_reply_is_not_guessed() {
             assert_eq!(read(reply), Err(expected), "{:?}", &reply[..reply.len().min(90)]);
         }
     }
+}
+
+#[test]
+fn a_revised_answer_is_taken_at_its_last_word_even_if_only_the_first_is_legal() {
+    for reply in [
+        "A first thought is <move>h4</move>. That drops a pawn, so:\n<move>Ne5</move>",
+        "<move>h4</move><move>Ne5</move>",
+        "<move>h4</move> Hm. Final answer: Ne5",
+        "Final answer: h4. Wait, that hangs. Final answer: Ne5",
+        "I play h4. Actually, I play Ne5.",
+        "<move>Ne5</move> Next I will play h4.",
+    ] {
+        assert_eq!(read(reply).as_deref(), Ok("f3e5"), "{reply:?}");
+    }
+    assert_eq!(read("<move>Ne5</move> No: <move>Qh5</move>"), Err(Illegal::NotLegal));
+}
+
+#[test]
+fn reasoning_is_passed_over_in_every_common_wrapping() {
+    for (open, close) in [
+        ("[THINK]", "[/THINK]"),
+        ("", "</think>"),
+        ("<seed:think>", "</seed:think>"),
+        ("<thought>", "</thought>"),
+        ("◁think▷", "◁/think▷"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("<|channel>thought\n", "<channel|>"),
+    ] {
+        assert_eq!(read(&format!("{open}Maybe <move>h4</move>? No.{close}Ne5")).as_deref(), Ok("f3e5"), "{open}");
+    }
+    assert_eq!(read("Ne5 <reflection>Or <move>h4</move>?</reflection>").as_deref(), Ok("f3e5"));
 }

@@ -11,6 +11,9 @@ use outply_store::CheckpointDir;
 
 use crate::MatchError;
 
+/// A short `timeout` is meant for moves, and not for loading a network.
+const LEAST_LOADING: Duration = Duration::from_secs(20);
+
 /// What all the players of a command have in common.
 pub struct Players {
     /// Reads checkpoints.
@@ -73,7 +76,7 @@ impl Players {
             command = command.with_timeouts(Timeouts {
                 grace: timeout,
                 untimed: timeout,
-                ..Timeouts::default()
+                handshake: timeout.max(LEAST_LOADING),
             });
         }
         Ok((Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)), None))

@@ -45,7 +45,7 @@ pub struct Args {
     /// The limit of B alone
     #[arg(long, value_name = "LIMIT")]
     limit_b: Option<Pace>,
-    /// A UCI option of A; may be repeated
+    /// A UCI option of A, as +NAME=VALUE if it does not list it; may be repeated
     #[arg(long, value_name = "NAME=VALUE")]
     option_a: Vec<String>,
     /// A UCI option of B; may be repeated

@@ -23,7 +23,7 @@ pub struct Common {
     /// Draw a checkpoint's moves at this temperature; 0 plays its likeliest move
     #[arg(long, value_name = "T", default_value_t = 0.0, value_parser = temperature)]
     pub temperature: f32,
-    /// An engine has hung when a move takes this much longer than its time [default: 5; 60 with no time limit]
+    /// An engine has hung when a move takes this much longer than its time, or loading takes this long and over 20 s [default: 5; 60 with no time limit, and for loading]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     timeout: Option<u32>,
     /// How many threads play [default: one for each core]

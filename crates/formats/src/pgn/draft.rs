@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use outply_game::parse_fen;
 use shakmaty::{Chess, Outcome, Position};
 
-use super::word;
+use super::word::{self, Word};
 use crate::error::quoted;
 use crate::game_record::name_key;
 use crate::lines::MAX_BYTES;
@@ -33,6 +33,11 @@ pub(super) struct Draft {
     pub tagged: bool,
     /// Whether movetext has begun, after which a tag belongs to the next game.
     pub begun: bool,
+    /// The line of a tag that could not be read. A tag that follows it on that line begins another game.
+    pub broken_tag: Option<u64>,
+    /// The line of a `0-0` that is castling if anything follows it, and else the game's result.
+    held_back: Option<u64>,
+    follows_number: bool,
     /// Whether there was text that is neither a tag nor movetext.
     stray: bool,
     /// The line so far and the position after it, from the first move on.
@@ -85,6 +90,35 @@ impl Draft {
             || (self.stray && !self.tagged)
             || self.tags.contains_key(&key)
             || (matches!(key.as_str(), "event" | "fen") && self.paragraph.contains_key(&key))
+    }
+
+    /// Tags that run straight into the next game's `Event` have lost their moves. A position needs none.
+    pub fn check_not_cut_before(&mut self, line: u64, name: &str) {
+        let has = |key: &str| self.paragraph.contains_key(key);
+        let result = self.paragraph.get("result").and_then(|(_, value)| word::result(value.trim()));
+        let is_position = has("fen") && !result.is_some_and(Outcome::is_known);
+        if !self.begun && name_key(name) == "event" && has("event") && !is_position {
+            self.fail(line, "the game before this `Event` is cut off among its tags");
+        }
+    }
+
+    /// Whether a word must wait for the next to show what it is. In a game that both players forfeited,
+    /// a last `0-0` is the result.
+    pub fn holds_back(&mut self, line: u64, text: &str, word: &Word) -> bool {
+        let is_filler = matches!(word, Word::Filler);
+        let follows_number = std::mem::replace(&mut self.follows_number, is_filler && text.ends_with('.'));
+        if let Some(line) = self.held_back.take_if(|_| !is_filler) {
+            self.play(line, "0-0");
+        }
+        let result = || self.paragraph.get("result").or(self.tags.get("result"));
+        let is_held = !follows_number
+            && word::is_nil_nil(text)
+            && result().is_some_and(|(_, value)| word::is_nil_nil(value.trim()));
+        if is_held {
+            self.begin(line);
+            self.held_back = Some(line);
+        }
+        is_held
     }
 
     /// The beginning of the next game, when the tag `name` has shown that there is one.

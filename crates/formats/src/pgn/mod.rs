@@ -67,10 +67,11 @@ struct Comment {
 impl Format for Pgn {
     fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
         while self.ready.is_empty() {
-            let Some(line) = lines.next()? else {
+            let Some(mut line) = lines.next_cut(tag::later_starts)? else {
                 self.end_of_input();
                 break;
             };
+            mend_tag(&mut line, lines)?;
             // A game's beginning in a comment is either quoted there, or follows a lost `}`.
             if let Some(comment) = self.comment.as_mut().filter(|comment| !comment.closes)
                 && (tag::fills(&line.text) || (!self.draft.tagged && begins_movetext(&line.text)))
@@ -84,6 +85,20 @@ impl Format for Pgn {
         }
         Ok(self.ready.pop_front().map(|(line, game)| game.map(|game| (line, Record::Game(game)))))
     }
+}
+
+/// Joins a tag that a stray line end has broken to the rest of it.
+fn mend_tag(line: &mut Line, lines: &mut Lines) -> io::Result<()> {
+    let text = line.text.trim();
+    if line.terminated && line.fault.is_none() && tag::opening(text).is_some() && tag::parse(text).is_none() {
+        let rest = lines.peek(0)?.map(|next| next.text.trim()).filter(|rest| !rest.contains('['));
+        let whole = rest.map(|rest| format!("{text}{}{rest}", if rest.starts_with(['"', ']']) { "" } else { " " }));
+        if let Some(whole) = whole.filter(|whole| tag::fills(whole)) {
+            line.text = whole;
+            lines.next()?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the next brace closes a comment rather than opens one.
@@ -101,6 +116,7 @@ impl Pgn {
     fn feed(&mut self, line: &Line) {
         // Old databases pad a line with NULs, or end the file with Ctrl-Z.
         let mut rest = line.text.trim_end_matches(['\0', '\x1a']).trim();
+        let follows_text = self.unterminated == Some(line.number);
         self.unterminated = (!line.terminated).then_some(line.number);
         if let Some(fault) = line.fault {
             return self.broken_line(line.number, rest, fault);
@@ -115,14 +131,18 @@ impl Pgn {
                 self.end_game(End::Unmarked);
             } else if !self.draft.begun
                 && rest.ends_with("\"]")
+                && !begins_movetext(rest)
                 && !rest.starts_with(['[', ';', '{'])
             {
                 return self.broken_tag(line.number, rest);
             }
         }
+        if follows_text && self.draft.broken_tag == Some(line.number) {
+            self.end_game(End::Abrupt(line.number));
+        }
         let length = rest.len();
         while !rest.is_empty() {
-            let after = self.step(line.number, rest, rest.len() == length).trim_start();
+            let after = self.step(line.number, rest, rest.len() == length && !follows_text).trim_start();
             self.draft.count_bytes(line.number, rest.len() - after.len());
             rest = after;
         }
@@ -147,7 +167,8 @@ impl Pgn {
             b')' => self.draft.close_variation(line),
             b'*' => self.word(line, "*"),
             b'[' if tag::parse(text).is_some()
-                || (line_start && (!self.draft.begun || tag::opening(text).is_some())) =>
+                || !self.draft.begun
+                || (line_start && tag::opening(text).is_some()) =>
             {
                 return self.tag(line, text, line_start);
             }
@@ -173,7 +194,11 @@ impl Pgn {
         if self.draft.in_variation() {
             return;
         }
-        match word::classify(word) {
+        let classified = word::classify(word);
+        if self.draft.holds_back(line, word, &classified) {
+            return;
+        }
+        match classified {
             Word::Result(result) => self.end_game(End::Marker(result)),
             // Without tags the game starts from the initial position, so from move 1.
             Word::Filler | Word::Move(_)
@@ -190,6 +215,7 @@ impl Pgn {
     fn tag<'a>(&mut self, line: u64, text: &'a str, line_start: bool) -> &'a str {
         let name = tag::opening(text).map_or("", |(name, _)| name);
         if self.draft.ends_before(name) {
+            self.draft.check_not_cut_before(line, name);
             let next = self.draft.split_before(name);
             self.end_game(if line_start { End::Unmarked } else { End::Abrupt(line) });
             self.draft = next;
@@ -204,7 +230,7 @@ impl Pgn {
 
     /// A tag that cannot be read might have been `FEN` or `Variant`, so the game cannot be trusted.
     fn broken_tag(&mut self, line: u64, text: &str) {
-        self.draft.tagged = true;
+        (self.draft.tagged, self.draft.broken_tag) = (true, Some(line));
         self.draft
             .fail(line, format!("{} is not a tag of the form [Name \"value\"]", quoted(text)));
     }

@@ -27,6 +27,21 @@ pub(super) fn fills(line: &str) -> bool {
     parse(line.trim()).is_some_and(|tag| tag.rest.is_empty())
 }
 
+/// Where a tag begins after other text on its line, as it does where a file was joined to one that had no last
+/// line end, or was cut short.
+pub(super) fn later_starts(line: &str) -> Vec<usize> {
+    let first = line.len() - line.trim_start().len();
+    // A tag after `;`, or on a line that begins with `%` or `#`, is commented out.
+    let is_comment = |before: &str| before.starts_with(['%', '#']) || (!before.starts_with('[') && !before.contains('{'));
+    let comment = line.find(';').or(line[first..].starts_with(['%', '#']).then_some(first));
+    let end = comment.filter(|&at| is_comment(&line[first..=at])).unwrap_or(line.len());
+    let is_tag = |&at: &usize| {
+        let value = opening(&line[at..]).and_then(|(_, text)| escaped_value(text));
+        at > first && value.is_some_and(|(_, rest)| !rest.starts_with('"'))
+    };
+    line[..end].match_indices('[').map(|(at, _)| at).filter(is_tag).collect()
+}
+
 fn after_bracket(text: &str) -> Option<&str> {
     text.trim_start().strip_prefix(']')
 }

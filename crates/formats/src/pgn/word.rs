@@ -2,9 +2,7 @@
 
 use shakmaty::{Color, KnownOutcome, Outcome};
 
-/// Marks that judge a move or a position, alone or at the end of a move. Some exports escape the `$` of a
-/// glyph, which leaves a backslash.
-const MARKS: &str = "\\+#!?=-/±∓⩲⩱∞□†‡–−";
+use crate::notation::without_marks;
 
 pub(super) enum Word<'a> {
     /// A move number or a mark: nothing to play.
@@ -22,31 +20,40 @@ pub(super) fn classify(word: &str) -> Word<'_> {
     if matches!(word.trim_end_matches(['!', '?']), "--" | "—") {
         return Word::Move("--");
     }
-    let is_mark = |letter: char| !letter.is_ascii_alphanumeric() && MARKS.contains(letter);
-    let word = word.trim_end_matches(is_mark);
-    let word = word.strip_suffix("e.p.").unwrap_or(word).trim_end_matches(is_mark);
+    let word = without_marks(word);
     let is_number = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
     match word {
         "0000" => Word::Move(word),
-        // `N` is a novelty and `D` a diagram.
-        "N" | "D" | "ep" => Word::Filler,
+        // A novelty, an editor's remark and a diagram.
+        "N" | "TN" | "RR" | "D" => Word::Filler,
         _ if is_number(word.strip_prefix('$').unwrap_or(word)) => Word::Filler,
         _ => Word::Move(word),
     }
 }
 
 pub(super) fn result(word: &str) -> Option<Outcome> {
-    if !word.starts_with(['0', '1', '½', '*']) || word.contains('.') {
+    if !word.starts_with(['0', '1', '½', '*', '+', '-']) || word.ends_with('.') {
         return None;
     }
-    let winner = match word.replace(['–', '—'], "-").as_str() {
+    let plain = word.replace(['–', '—', '−', '‑', ':'], "-").replace('½', "1/2");
+    let winner = match plain.replace("0.5", "1/2").replace("0,5", "1/2").as_str() {
         "1-0" => Some(Color::White),
         "0-1" => Some(Color::Black),
-        "1/2-1/2" | "½-½" | "1/2" => None,
-        "*" => return Some(Outcome::Unknown),
+        "1/2-1/2" | "1/2" => None,
+        // A forfeit. Without the colon these would be glyphs.
+        _ if word == "+:-" => Some(Color::White),
+        _ if word == "-:+" => Some(Color::Black),
+        // PGN has no value for a game in which the points do not add up to one.
+        "*" | "1/2-0" | "0-1/2" => return Some(Outcome::Unknown),
+        _ if ["0:0", "-:-"].contains(&word) => return Some(Outcome::Unknown),
         _ => return None,
     };
     Some(Outcome::Known(KnownOutcome::from_winner(winner)))
+}
+
+/// Whether it is `0-0`, which is castling or a double forfeit.
+pub(super) fn is_nil_nil(word: &str) -> bool {
+    ["0-0", "0–0", "0—0"].contains(&word)
 }
 
 /// Takes `12.` or `12...` off the front of a word.

@@ -5,6 +5,7 @@ mod containers;
 mod damage;
 mod epd;
 mod evaluations;
+mod joined;
 mod limits;
 mod pgn;
 mod positions;

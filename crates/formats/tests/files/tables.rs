@@ -77,8 +77,6 @@ fn a_bad_row_costs_that_row_alone() {
     for (sound, broken, cause) in [
         ("c8e8 e1e8", "c8e8 e1f8", "\"e1f8\" is illegal"),
         (" e1e8", "", "Moves lists 3"),
-        ("1250", "hard", "the rating \"hard\""),
-        ("1250", "1.250", "the rating \"1.250\""),
         ("two,", "two,\"", "the header has 10 cells, but the row has 2"),
         (",1250,80,90,10,mateIn2,,", "", "the header has 10 cells, but the row has 3"),
     ] {
@@ -99,4 +97,30 @@ fn an_opening_has_its_code_name_and_moves() {
     let Record::Opening(first) = &reading.records[0] else { panic!("{:?}", reading.records) };
     assert_eq!([first.tag("ECO"), first.tag("Opening")], [Some("B20"), Some("Sicilian Defense")]);
     assert_eq!(reading.moves(), ["e2e4 c7c5", "d2d4 d7d5 c2c4"]);
+}
+
+#[test]
+fn a_formatted_rating_is_read_and_an_unclear_one_costs_only_the_rating() {
+    for (cell, rating) in [
+        ("\"1,250\"", Some(1250)),
+        ("1.250", Some(1250)),
+        ("1\u{202f}250", Some(1250)),
+        ("1250.00", Some(1250)),
+        ("\"1.249,6\"", Some(1250)),
+        ("hard", None),
+        ("-5", None),
+        ("1e3", None),
+        ("1.2.3", None),
+    ] {
+        let all = puzzles(&PUZZLES.replacen("1250", cell, 1));
+        assert_eq!((all.len(), all[1].rating), (3, rating), "{cell}");
+    }
+}
+
+#[test]
+fn a_quoted_cell_may_span_lines_in_the_header_too() {
+    let row = "6k1/5ppp/8/8/8/8/r7/1R2K3 b - - 0 1,a2a3 b1b8";
+    let text = format!("FEN,Moves,\"My\r\nnote\",Rating\r\n{row},\"one\r\n\r\n# two, \"\"three\"\"\",840\r\n{row},,900\r\n");
+    assert_eq!(read(".csv", &text).clean().records.len(), 2);
+    assert_eq!(puzzles(&text).iter().map(|each| each.rating).collect::<Vec<_>>(), [Some(840), Some(900)]);
 }

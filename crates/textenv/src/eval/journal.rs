@@ -6,11 +6,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use outply_formats::JsonLines;
+use outply_formats::{JsonLines, with_whole_numbers};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Answer, Evaluation};
+use crate::reply::Parser;
 use crate::trace::{FILE, MAX_LINE};
 use crate::{EnvError, FORMAT, Task, Trace};
 
@@ -22,6 +23,8 @@ type Key = ((String, u64), u32);
 #[derive(Serialize, Deserialize)]
 struct Reply {
     format: u32,
+    #[serde(default = "Parser::first")]
+    parser: Parser,
     model: String,
     /// All else that the reply depends on.
     conditions: Value,
@@ -82,6 +85,8 @@ impl Log {
 }
 
 pub struct Journal {
+    /// The one that the model's evaluation was begun with.
+    pub parser: Parser,
     model: String,
     conditions: Value,
     traces_file: Log,
@@ -104,6 +109,7 @@ impl Journal {
             ))
         })?;
         let mut journal = Self {
+            parser: Parser::NEWEST,
             model: plan.model.into(),
             conditions: json!([plan.settings, plan.sampling, plan.analyst.version()]),
             traces_file: Log::open(directory.join(FILE))?,
@@ -117,16 +123,16 @@ impl Journal {
         for trace in
             Trace::read_all(directory)?.into_iter().filter(|trace| trace.model == plan.model)
         {
-            journal.check(&json!([trace.settings, trace.sampling, trace.engine]))?;
+            journal.adopt(&json!([trace.settings, trace.sampling, trace.engine]), trace.parser)?;
             journal.spent += trace.usage.cost;
             journal.done.insert((trace.task.key(), trace.rollout));
             journal.traces.push(trace);
         }
         let mut lines = JsonLines::open_journal(&journal.replies_file.path, MAX_LINE)?;
-        while let Some(Reply { model, conditions, task, rollout, answer, .. }) = lines.read()? {
+        while let Some(Reply { parser, model, conditions, task, rollout, answer, .. }) = lines.read()? {
             journal.is_shared |= model != plan.model;
             if model == plan.model && !journal.has(&task, rollout) {
-                journal.check(&conditions)?;
+                journal.adopt(&conditions, parser)?;
                 journal.spent += answer.usage.cost;
                 journal.begun.entry((task.key(), rollout)).or_default().push(answer);
             }
@@ -136,12 +142,14 @@ impl Journal {
         Ok(journal)
     }
 
-    fn check(&self, earlier: &Value) -> Result<(), EnvError> {
-        if *earlier == self.conditions {
+    fn adopt(&mut self, earlier: &Value, parser: Parser) -> Result<(), EnvError> {
+        let [earlier, now] = [earlier, &self.conditions].map(|each| with_whole_numbers(each.clone()));
+        if earlier == now && parser <= Parser::NEWEST {
+            self.parser = parser;
             return Ok(());
         }
         Err(EnvError::Invalid(format!(
-            "{} has episodes of this model under other settings or another Stockfish: {earlier}. Repeat \
+            "{} has episodes of this model under other settings, another Stockfish or a later outply: {earlier}. Repeat \
              those to resume, or choose another --out",
             self.traces_file.path.display()
         )))
@@ -176,6 +184,7 @@ impl Journal {
         let (model, conditions) = (self.model.clone(), self.conditions.clone());
         self.replies_file.add(&Reply {
             format: FORMAT,
+            parser: self.parser,
             model,
             conditions,
             task: task.clone(),

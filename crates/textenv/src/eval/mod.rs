@@ -136,7 +136,7 @@ impl Run<'_> {
     }
 
     fn note_failure(&self, task: &Task, error: &EnvError) {
-        let is_local = matches!(error, EnvError::NoReply(_));
+        let is_local = matches!(error, EnvError::NoReply(_) | EnvError::Refused(_));
         if is_local && !self.stop.load(Ordering::Relaxed) {
             tracing::warn!("task {} is left unfinished: {error}", task.id.escape_debug());
         }
@@ -152,6 +152,7 @@ impl Run<'_> {
     ) -> Result<Option<Trace>, EnvError> {
         let Evaluation { model, settings, sampling, analyst, .. } = *self.plan;
         let mut episode = Episode::reset(task, settings.clone(), analyst)?;
+        episode.parser = self.journal().parser;
         let mut paid_for = self.journal().answers(task, rollout).into_iter();
         let (mut messages, mut usage) = (vec![Message::new("system", Episode::SYSTEM)], Vec::new());
         while episode.score().is_none() {
@@ -166,6 +167,9 @@ impl Run<'_> {
                     answer
                 }
             };
+            if answer.has_no_system_message {
+                messages = Message::without_system(&messages);
+            }
             episode.step(&answer.text, answer.cut_off, analyst)?;
             if answer.text.len() > MAX_REPLY || answer.text.trim().is_empty() {
                 // Providers refuse a conversation with an empty message, or one this long.
@@ -176,6 +180,7 @@ impl Run<'_> {
         }
         let trace = Trace {
             format: FORMAT,
+            parser: episode.parser,
             model: model.into(),
             task: task.clone(),
             rollout,

@@ -50,8 +50,7 @@ impl GameReader {
     fn fault(&self, game: &GameRecord) -> Option<&'static str> {
         let Data { min_rating, max_rating, .. } = self.data;
         let wanted = min_rating.unwrap_or(0)..=max_rating.unwrap_or(u32::MAX);
-        let rating = |tag| game.tag(tag)?.trim().parse().ok().filter(|&rating: &u32| rating > 0);
-        match [rating("WhiteElo"), rating("BlackElo")] {
+        match [game.rating("WhiteElo"), game.rating("BlackElo")] {
             _ if game.main_line.plies() == 0 => Some("no moves"),
             _ if min_rating.or(max_rating).is_none() => None,
             [Some(white), Some(black)] if wanted.contains(&white) && wanted.contains(&black) => {

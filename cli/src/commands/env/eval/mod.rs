@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use outply_textenv::eval::{Evaluation, EvaluationOutcome, Sampling};
-use outply_textenv::{Score, Summary, Task, Trace};
+use outply_textenv::{EnvError, Score, Summary, Task, Trace};
 
 use self::baseline::Baseline;
 use self::model::ModelArgs;
@@ -101,6 +101,10 @@ fn finish(played: EvaluationOutcome, was_interrupted: bool, output: Output) -> a
         _ if unfinished == 0 => Ok(()),
         _ if was_interrupted => anyhow::bail!("interrupted: {left}; repeat the command to resume"),
         Some(error) if error.is_bad_input() => Err(error.into()),
+        Some(error @ EnvError::Refused(_)) => anyhow::bail!(
+            "{error}. {left}. The same requests would be refused again, so change what the endpoint \
+             objects to, such as --max-tokens, --extra-body or --max-agent-moves"
+        ),
         Some(error) => anyhow::bail!("{error}. {left}; repeat the command to resume"),
         None => {
             tracing::warn!(

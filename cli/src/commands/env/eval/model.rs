@@ -38,8 +38,8 @@ pub struct ModelArgs {
     /// How long one attempt may take
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
-    /// Further attempts after a 429, a 5xx, a time-out or a lost connection
-    #[arg(long, value_name = "N", default_value_t = 6)]
+    /// Further attempts after a 429, a 5xx, a time-out or a lost connection; the default spans 90 s or more
+    #[arg(long, value_name = "N", default_value_t = 9)]
     retries: u16,
     /// The price of a million prompt tokens [default: the cost that the endpoint reports]
     #[arg(long, value_name = "PRICE", requires = "output_price", value_parser = amount)]

@@ -20,7 +20,8 @@ pub fn request(settings: &EndpointSettings, messages: &[Message], new_limit: boo
     body
 }
 
-pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<Answer, Fault> {
+/// The answer, and whether it is empty although the model has written reasoning and stopped by itself.
+pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<(Answer, bool), Fault> {
     let response: Value = serde_json::from_slice(body).unwrap_or_default();
     let choice = &response["choices"][0];
     // Gateways report a provider's failure inside a 200.
@@ -31,12 +32,15 @@ pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<Answer, Fault>
     if choice["finish_reason"] == "content_filter" {
         return Err(Fault::Episode("its content filter withheld the reply".into()));
     }
-    let text = match &choice["message"]["content"] {
-        Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+    let (message, is_text) = (&choice["message"], |part: &&Value| part["type"].as_str().is_none_or(|kind| kind.ends_with("text")));
+    let text: String = match &message["content"] {
+        Value::Array(parts) => parts.iter().filter(is_text).filter_map(|part| part["text"].as_str()).collect(),
         other => other.as_str().unwrap_or_default().into(),
     };
-    let usage = usage(settings, &response["usage"])?;
-    Ok(Answer { text, cut_off: choice["finish_reason"] == "length", usage, is_models: true })
+    let (usage, cut_off) = (usage(settings, &response["usage"])?, choice["finish_reason"] == "length");
+    let has = |field| message[field].as_str().is_some_and(|text| !text.trim().is_empty());
+    let is_all_reasoning = text.trim().is_empty() && !cut_off && (has("reasoning") || has("reasoning_content"));
+    Ok((Answer { text, cut_off, usage, is_models: true, ..Answer::default() }, is_all_reasoning))
 }
 
 fn usage(settings: &EndpointSettings, usage: &Value) -> Result<Usage, Fault> {

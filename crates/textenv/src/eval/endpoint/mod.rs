@@ -22,6 +22,9 @@ const MAX_BODY: usize = 16 * MAX_REPLY;
 /// A server that asks for a longer wait than this is taken to be down.
 const MAX_WAIT: Duration = Duration::from_secs(600);
 
+/// How many replies of reasoning alone, before any that has content, show that the server is at fault.
+const MAX_ALL_REASONING: usize = 3;
+
 /// A client that any number of threads can share.
 pub struct Endpoint {
     settings: EndpointSettings,
@@ -30,6 +33,9 @@ pub struct Endpoint {
     runtime: Runtime,
     /// OpenAI's reasoning models refuse `max_tokens`, and many other servers ignore its successor.
     wants_new_limit: AtomicBool,
+    /// Some chat templates, such as Gemma 2's, refuse a system message.
+    takes_no_system_message: AtomicBool,
+    has_given_content: AtomicBool,
     stop: Arc<AtomicBool>,
 }
 
@@ -38,7 +44,7 @@ enum Fault {
     Passing(String, Option<Duration>),
     /// This conversation will never be answered.
     Episode(String),
-    /// No conversation will.
+    /// No conversation will, and what to do about it.
     Setup(String),
 }
 
@@ -84,13 +90,34 @@ impl Endpoint {
             client: client.build().map_err(|error| cannot(&error))?,
             runtime: runtime.map_err(|error| cannot(&error))?,
             wants_new_limit: settings.sampling.extra.contains_key(NEW_LIMIT).into(),
+            takes_no_system_message: false.into(),
+            has_given_content: false.into(),
             settings,
             url,
             stop,
         })
     }
 
+    /// A server that parts reasoning from the answer wrongly leaves `content` empty every time, which must not
+    /// be graded as the model's failure. So until one reply has had content, such a reply is asked for again.
     async fn attempt(&self, messages: &[Message]) -> Result<Answer, Fault> {
+        let mut paid = Vec::new();
+        for _ in 0..MAX_ALL_REASONING {
+            let (answer, is_all_reasoning) = self.send(messages, self.takes_no_system_message.load(Ordering::Relaxed)).await?;
+            paid.push(answer.usage);
+            let has_content = !answer.text.trim().is_empty();
+            if self.has_given_content.fetch_or(has_content, Ordering::Relaxed) || !is_all_reasoning {
+                return Ok(Answer { usage: paid.into_iter().sum(), ..answer });
+            }
+        }
+        Err(Fault::Setup(
+            "every reply's `content` is empty, and its text is in `reasoning`; the server's reasoning parser \
+             does not suit this model, so turn that off or choose the model's own"
+                .into(),
+        ))
+    }
+
+    async fn send(&self, messages: &[Message], without_system: bool) -> Result<(Answer, bool), Fault> {
         let lost = |error: reqwest::Error| {
             let error = error.without_url();
             let root =
@@ -99,7 +126,8 @@ impl Endpoint {
             Fault::Passing(root.map(ToString::to_string).unwrap_or_default(), None)
         };
         let new_limit = self.wants_new_limit.load(Ordering::Relaxed);
-        let request = chat::request(&self.settings, messages, new_limit).to_string();
+        let sent = if without_system { &Message::without_system(messages) } else { messages };
+        let request = chat::request(&self.settings, sent, new_limit).to_string();
         let mut response =
             self.client.post(self.url.clone()).body(request).send().await.map_err(lost)?;
         let (status, wait, mut body) =
@@ -113,21 +141,31 @@ impl Endpoint {
             }
         }
         let said = || format!("HTTP {status}: {}", self.settings.quote(&body));
-        let mentions = |word| String::from_utf8_lossy(&body).contains(word);
+        let lowercase = String::from_utf8_lossy(&body).to_lowercase();
+        let mentions = |word| lowercase.contains(word);
+        // llama.cpp reports a template's refusal as its own error.
+        let may_be_template = matches!(status.as_u16(), 400 | 422) || (status.as_u16() == 500 && mentions("role"));
+        let refuses_system = ["system", "roles must alternate", "developer instruction"].into_iter().any(mentions);
         match status {
-            StatusCode::OK => chat::answer(&self.settings, &body),
-            StatusCode::BAD_REQUEST
-                if !new_limit && mentions(NEW_LIMIT) && mentions("nsupported") =>
-            {
+            StatusCode::OK => {
+                let (answer, is_all_reasoning) = chat::answer(&self.settings, &body)?;
+                if without_system && !self.takes_no_system_message.swap(true, Ordering::Relaxed) {
+                    tracing::warn!("the model takes no system message, so its text begins the user's first");
+                }
+                Ok((Answer { has_no_system_message: without_system, ..answer }, is_all_reasoning))
+            }
+            StatusCode::BAD_REQUEST if !new_limit && mentions(NEW_LIMIT) && mentions("unsupported") => {
                 self.wants_new_limit.store(true, Ordering::Relaxed);
-                Box::pin(self.attempt(messages)).await
+                Box::pin(self.send(messages, without_system)).await
             }
-            _ if mentions("insufficient_quota") => Err(Fault::Setup(said())),
-            _ if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => {
-                Err(Fault::Passing(said(), wait))
+            _ if may_be_template && refuses_system && !without_system => Box::pin(self.send(messages, true)).await,
+            // Some providers call their limit for a minute a quota too, and then say when it passes.
+            _ if mentions("insufficient_quota") && wait.is_none() => {
+                Err(Fault::Setup(format!("{}; check the account's credit, and repeat the command to resume", said())))
             }
+            _ if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => Err(Fault::Passing(said(), wait)),
             _ if matches!(status.as_u16(), 400 | 413 | 422) => Err(Fault::Episode(said())),
-            _ => Err(Fault::Setup(said())),
+            _ => Err(Fault::Setup(format!("{}; check --base-url, --model and the key", said()))),
         }
     }
 
@@ -156,7 +194,7 @@ impl Endpoint {
         };
         tokio::select! {
             answer = asking => answer,
-            () = stopped => Err(Fault::Episode("interrupted".into())),
+            () = stopped => Err(Fault::Passing("interrupted".into(), None)),
         }
     }
 }
@@ -165,12 +203,9 @@ impl Agent for &Endpoint {
     fn answer(&mut self, _: &Game, messages: &[Message], _: u64) -> Result<Answer, EnvError> {
         let host = self.url.host_str().unwrap_or_default();
         self.runtime.block_on(self.ask(messages)).map_err(|fault| match fault {
-            Fault::Passing(why, _) | Fault::Episode(why) => {
-                EnvError::NoReply(format!("{host} gave no reply: {why}"))
-            }
-            Fault::Setup(why) => {
-                EnvError::Invalid(format!("{host}: {why}; check --base-url, --model and the key"))
-            }
+            Fault::Passing(why, _) => EnvError::NoReply(format!("{host} gave no reply: {why}")),
+            Fault::Episode(why) => EnvError::Refused(format!("{host} gave no reply: {why}")),
+            Fault::Setup(why) => EnvError::Invalid(format!("{host}: {why}")),
         })
     }
 }
