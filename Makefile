@@ -1,10 +1,10 @@
 # Each target first installs what it lacks. See docs/setup.md.
 CARGO ?= cargo
-OUTPLY := $(or $(CARGO_TARGET_DIR),target)/release/outply
+BUILT := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build outply worker train test lint wheel
+.PHONY: build outply worker python train test lint wheel
 
-build: outply worker
+build: outply worker python
 
 outply:
 	@scripts/setup.sh build $(CARGO) build --release --package outply
@@ -13,12 +13,17 @@ outply:
 worker:
 	@$(CARGO) build --release --package outply-worker --features standalone
 
+# The Rust core of the Python package, in the place where `import outply` finds it.
+python:
+	@$(CARGO) build --release --package outply-python
+	@install "$(BUILT)/liboutply_core.so" python/outply/_core.abi3.so
+
 # For example: make train ARGS="--minutes 2 --seed 7"
 train: outply
-	@"$(OUTPLY)" train $(ARGS)
+	@"$(BUILT)/outply" train $(ARGS)
 
 # ARGS go to the test harness. For example: make test ARGS=--include-ignored
-test: worker
+test: worker python
 	@scripts/setup.sh test python3 -m unittest discover --start-directory scripts/tests
 	@scripts/setup.sh test $(CARGO) test --release --workspace --no-fail-fast -- $(ARGS)
 

@@ -1,4 +1,4 @@
-"""Puts the adapters and the built binary in the wheel, and marks it as one for this platform."""
+"""Puts the built Python package and binary in the wheel, and marks it as one for this platform."""
 
 import os
 import sysconfig
@@ -15,4 +15,4 @@ class Hook(BuildHookInterface):  # type: ignore[misc]
         sources = {project / "python" / "outply": "outply", binary: "outply/bin/outply"}
         build_data["force_include"] = {str(source): place for source, place in sources.items()}
         build_data["pure_python"] = False
-        build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
+        build_data["tag"] = "cp310-abi3-" + sysconfig.get_platform().replace("-", "_")

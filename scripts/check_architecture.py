@@ -20,8 +20,9 @@ LIBRARIES: dict[str, set[str]] = {
     "formats": {"game"},
     "engine": {"game"},
     "sparse": {"game"},
-    "layout": {"sparse"},
+    "layout": {"game", "sparse"},
     "model": {"game", "layout", "sparse"},
+    "scores": {"engine", "formats", "game"},
     "store": {"rating"},
     "dashboard": {"game", "model", "rating", "store"},
     "mirror": {"store"},
@@ -31,7 +32,7 @@ LIBRARIES: dict[str, set[str]] = {
     "checkpoints": {"config", "mirror", "model", "proto", "rating", "store"},
 }
 ROLES = {"actor", "learner", "evaluator"}
-TOOLS = {"bench", "doctor", "launch", "matches", "offline", "sweep", "uci"}
+TOOLS = {"bench", "doctor", "launch", "matches", "offline", "python", "sweep", "uci"}
 MAY_USE = (
     LIBRARIES
     | {role: set(LIBRARIES) for role in ROLES}

@@ -5,7 +5,7 @@
 
 use std::env;
 
-pub fn main() {
+pub(crate) fn main() {
     println!("cargo::rerun-if-env-changed=LIBTORCH");
     let has_feature = |name: &str| env::var_os(format!("CARGO_FEATURE_{name}")).is_some();
     match env::var("LIBTORCH") {

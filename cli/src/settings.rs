@@ -39,6 +39,9 @@ pub struct TrainingArgs {
     /// A PGN or EPD file of openings for evaluation [default: generated openings]
     #[arg(long, value_name = "FILE")]
     book: Option<PathBuf>,
+    /// Stored scores for the warm start: runs that recorded theirs, Parquet files or Lichess evaluations
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub scores: Vec<PathBuf>,
     /// Print what would be done, and change nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -70,6 +73,7 @@ impl TrainingArgs {
             .flag("seed", self.seed)?
             .flag("device", self.device)?
             .flag("play.positions", self.positions.as_ref())?
+            .flag("data.scores", Some(&self.scores).filter(|paths| !paths.is_empty()))?
             .flag("evaluation.book", self.book.as_ref())
     }
 }

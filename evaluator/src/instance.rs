@@ -128,7 +128,14 @@ impl EngineInstance {
         // lc0 loads its network only now. One that cannot would otherwise forfeit every game.
         let mut engine = Engine::start(&command)?;
         engine.new_game().map_err(|error| EngineError::Handshake(error.into()))?;
-        Ok(Self { command, pace, random_share, engine: Some(engine), is_new_game: true, clock: full_clock(pace) })
+        Ok(Self {
+            command,
+            pace,
+            random_share,
+            engine: Some(engine),
+            is_new_game: true,
+            clock: full_clock(pace),
+        })
     }
 
     fn choose(

@@ -25,6 +25,7 @@ mod publisher;
 mod random_groups;
 mod reporter;
 mod rewards;
+mod scored_rows;
 mod service;
 mod source;
 mod stage;

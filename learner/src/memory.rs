@@ -26,10 +26,16 @@ pub fn check(layout: Layout, compute: Compute) -> Result<(), LearnerError> {
 fn limit() -> u64 {
     let read = |path: &std::path::Path| std::fs::read_to_string(path).unwrap_or_default();
     let machine = rustix::system::sysinfo();
-    let group = read("/proc/self/cgroup".as_ref());
-    let group = group.lines().find_map(|line| line.strip_prefix("0::")).unwrap_or_default();
-    let group = std::path::PathBuf::from(format!("/sys/fs/cgroup{group}"));
-    let limits =
-        group.ancestors().filter_map(|at| read(&at.join("memory.max")).trim().parse().ok());
+    let groups = read("/proc/self/cgroup".as_ref());
+    // Control groups of version 2, and of version 1.
+    let versions = [("0::", "", "memory.max"), (":memory:", "/memory", "memory.limit_in_bytes")];
+    let limits = versions.into_iter().flat_map(|(mark, mount, file)| {
+        let group = groups.lines().find_map(|line| line.split_once(mark)).unwrap_or_default().1;
+        let group = std::path::PathBuf::from(format!("/sys/fs/cgroup{mount}{group}"));
+        group
+            .ancestors()
+            .filter_map(|at| read(&at.join(file)).trim().parse().ok())
+            .collect::<Vec<u64>>()
+    });
     limits.fold((machine.totalram + machine.totalswap) * u64::from(machine.mem_unit), u64::min)
 }

@@ -35,6 +35,11 @@ impl Meter {
         *count += 1.0;
     }
 
+    /// Replaces what was measured before in this row.
+    pub fn set(&mut self, name: impl Into<Cow<'static, str>>, value: f64) {
+        self.sums.insert(name.into(), (value, 1.0));
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.sums.contains_key(name)
     }

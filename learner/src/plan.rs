@@ -9,7 +9,7 @@ use crate::objective::imitation::Imitation;
 use crate::objective::on_policy::GroupObjective;
 use crate::objective::reward_model::BradleyTerry;
 use crate::objective::warm_start::WarmStart;
-use crate::source::files::{DataLoader, games, pairs};
+use crate::source::files::{DataLoader, games, pairs, scores};
 use crate::source::{GroupSource, PositionSource};
 use crate::stage::{Schedule, Stage};
 use crate::{Config, LearnerError, Method};
@@ -39,9 +39,16 @@ impl Plan {
     ) -> Result<Self, LearnerError> {
         let Config { warm_start, grpo, imitation, dpo, reward_model, .. } = config;
         let warm_stage = |share, holds_out| {
-            let source = PositionSource::new(config, actors.clone(), holds_out);
             let schedule = Schedule { peak_learning_rate: warm_start.learning_rate, share };
-            Stage::new(Phase::WarmStart, source, WarmStart, schedule).making_reference()
+            let stage = if config.warms_up_without_actors() {
+                let source =
+                    DataLoader::new(scores::dataset(config)?, warm_start.positions_per_step);
+                Stage::new(Phase::StoredScores, source, WarmStart, schedule)
+            } else {
+                let source = PositionSource::new(config, actors.clone(), holds_out)?;
+                Stage::new(Phase::WarmStart, source, WarmStart, schedule)
+            };
+            Ok::<_, LearnerError>(stage.making_reference())
         };
         let plan =
             |stages, begins_with_reference| Self { stages, begins_with_reference, last_step: None };
@@ -56,11 +63,11 @@ impl Plan {
                     Schedule::to_the_end(grpo.learning_rate),
                 );
                 plan(
-                    vec![warm_stage(warm_start.fraction, false), stage],
+                    vec![warm_stage(warm_start.fraction, false)?, stage],
                     has_init || warm_start.fraction == 0.0,
                 )
             }
-            Method::WarmStart => plan(vec![warm_stage(1.0, true)], has_init),
+            Method::WarmStart => plan(vec![warm_stage(1.0, true)?], has_init),
             Method::Imitation => {
                 let source = DataLoader::new(games::dataset(config)?, imitation.positions_per_step);
                 let schedule = Schedule::to_the_end(imitation.learning_rate);

@@ -45,9 +45,11 @@ pub fn random_batches<const COUNT: usize>(
         )
     };
     let (rewards, objective) = (Rewards::new(config)?, GroupObjective::new(config)?);
-    Ok([(); COUNT].map(|()| {
+    let mut batches = [(); COUNT].map(|()| (objective.clone(), Vec::new()));
+    for (_, examples) in &mut batches {
         let groups =
-            rewards.of_batch((0..grpo.groups_per_step).map(|_| random_group()).collect(), 0);
-        (objective.clone(), groups.into_iter().map(|group| group.example).collect())
-    }))
+            rewards.of_batch((0..grpo.groups_per_step).map(|_| random_group()).collect(), 0)?;
+        examples.extend(groups.into_iter().map(|group| group.example));
+    }
+    Ok(batches)
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use metrics::{counter, gauge};
 use outply_rating::MatchSummary;
-use outply_store::{Activity, FORMAT, Progress, Role, Row, Status, Writer};
+use outply_store::{Activity, FORMAT, Progress, Role, Row, RunState, Status, Writer};
 
 use crate::LearnerError;
 use crate::evaluation::EvaluationScheduler;
@@ -36,7 +36,7 @@ pub struct Reporter<'a> {
     row: Row,
     reported: Instant,
     sampled_groups: Option<Instant>,
-    /// The steps that this process has taken, and its seconds without those in which it had no actor.
+    /// The steps that this process has taken in this phase, and its seconds without those of waiting.
     pace: (u64, f64),
 }
 
@@ -105,7 +105,9 @@ impl<'a> Reporter<'a> {
                 gauge!(format!("outply_{name}")).set(*value);
             }
         }
-        self.row.phase = status.phase;
+        if std::mem::replace(&mut self.row.phase, status.phase) != status.phase {
+            self.pace = (0, 0.0);
+        }
         self.writer.write_snapshot(&status)?;
         if self.sampled_groups.is_none_or(|last| last.elapsed() > GROUP_SAMPLE_INTERVAL)
             && let Some(groups) = trainer.meter.group_samples.take()
@@ -146,7 +148,7 @@ impl<'a> Reporter<'a> {
             let (steps, seconds) = &mut self.pace;
             *steps += status.step - self.row.step;
             let mut steps_per_second = 0.0;
-            if !status.lacks_actor() {
+            if status.step > self.row.step || status.state(Some(&self.row)) == RunState::Training {
                 *seconds += interval.as_secs_f64();
                 steps_per_second = *steps as f64 / *seconds;
             }

@@ -1,12 +1,17 @@
 //! From scores to rewards. This is the only place where a training run works them out.
 
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
 use outply_game::{Centipawns, MoveIndex};
 use outply_proto::{ScoredGroup, ScoredMove};
 use outply_reward::{Judged, Reward, Scored, Terms, Variant, importance_weights, is_flat, shaped};
+use outply_scores::RewardProgram;
 
 use crate::objective::NetworkInput;
 use crate::objective::on_policy::{GroupExample, Sample};
-use crate::{Config, LearnerError};
+use crate::sync::locked;
+use crate::{Config, LearnerError, scored_rows};
 
 /// A group's rollout request, and its place in the answer. No two groups of a run share one.
 pub type GroupId = (u64, usize);
@@ -26,8 +31,10 @@ pub struct RewardedGroup {
 }
 
 /// The run's reward, with its shaping and its variant.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Rewards {
+    /// If there is one, it is shown the rewards, and has the last word.
+    program: Option<Arc<Mutex<RewardProgram>>>,
     reward: Reward,
     variant: Variant,
     shaping: bool,
@@ -36,7 +43,16 @@ pub struct Rewards {
 
 impl Rewards {
     pub fn new(config: &Config) -> Result<Self, LearnerError> {
+        let timeout = Duration::from_secs_f64(config.reward_program.timeout_seconds);
+        let program = config
+            .reward_program
+            .command
+            .as_ref()
+            .map(|command| RewardProgram::start(command, timeout));
+        let program =
+            program.transpose().map_err(|error| LearnerError::Config(error.to_string()))?;
         Ok(Self {
+            program: program.map(|program| Arc::new(Mutex::new(program))),
             reward: Reward::new(config.reward).map_err(LearnerError::Config)?,
             variant: config.grpo.reward,
             shaping: config.grpo.shaping,
@@ -49,10 +65,20 @@ impl Rewards {
         &self,
         groups: Vec<(GroupId, ScoredGroup)>,
         version: u64,
-    ) -> Vec<RewardedGroup> {
+    ) -> Result<Vec<RewardedGroup>, LearnerError> {
         let judged: Vec<Vec<Scored>> = groups.iter().map(|(_, group)| self.judge(group)).collect();
         // A variant changes the totals, and one of them needs the whole batch for that.
-        let totals = self.variant.rewards(&self.reward, &judged);
+        let mut totals = self.variant.rewards(&self.reward, &judged);
+        if let Some(program) = &self.program {
+            let rows: Vec<_> =
+                groups.iter().map(|(_, group)| scored_rows::of_group(group)).collect();
+            let answer = tokio::task::block_in_place(|| locked(program).rewards(&rows, &totals));
+            totals = answer.map_err(|error| {
+                LearnerError::Stuck(format!(
+                    "{error}. The run is saved; repeat its command to go on"
+                ))
+            })?;
+        }
         let reward = |(((id, scored), judged), totals): ((_, Vec<Scored>), Vec<f32>)| {
             let terms = judged.iter().zip(&totals);
             let terms = terms.map(|(each, &total)| Terms { total: total.into(), ..each.terms });
@@ -66,7 +92,7 @@ impl Rewards {
                 example,
             }
         };
-        groups.into_iter().zip(judged).zip(totals).map(reward).collect()
+        Ok(groups.into_iter().zip(judged).zip(totals).map(reward).collect())
     }
 
     /// Each sample's score after shaping, and the terms of its reward.

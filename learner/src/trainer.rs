@@ -243,9 +243,9 @@ impl Trainer {
         let Some(set) = self.stages[0].batches.validation_set() else { return };
         let held_out = HeldOut::measure(&self.state, set, most);
         for (name, &value) in &held_out.all.figures {
-            self.meter.add(format!("held_out_{name}"), value);
+            self.meter.set(format!("held_out_{name}"), value);
         }
-        self.meter.add("held_out_examples", held_out.all.examples as f64);
+        self.meter.set("held_out_examples", held_out.all.examples as f64);
         self.held_out = Some(held_out);
     }
 }

@@ -1,24 +1,28 @@
-"""Adapters for outply: a checkpoint as a PyTorch module, and the chess environment for Gymnasium.
+"""outply in Python: checkpoints as PyTorch modules, stored scores, and rewards for other trainers.
 
 import outply
 policy = outply.load("best.safetensors")
 policy.probabilities("rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1")
 
 from outply.gym import ChessEnv
+from outply.rewards import chess_reward
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from outply._policy import Policy, load
+    from outply._files import export_onnx, load, save
+    from outply._policy import Policy
+    from outply._scores import scores
     from outply._sparse import SparsePolicy
 
-__all__ = ["Policy", "SparsePolicy", "load"]
+__all__ = ["Policy", "SparsePolicy", "export_onnx", "load", "save", "scores"]
 
 
 def __getattr__(name: str) -> object:
-    """PyTorch takes seconds to import, and the environment does not need it."""
+    """PyTorch takes seconds to import, and neither the environment nor the scores need it."""
     if name not in __all__:
         raise AttributeError(f"module 'outply' has no attribute {name!r}")
-    return getattr(importlib.import_module("outply._policy"), name)
+    module = "outply._scores" if name == "scores" else "outply._files"
+    return getattr(importlib.import_module(module), name)

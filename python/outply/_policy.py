@@ -1,18 +1,13 @@
-"""The transformers, and the loader. They mirror crates/model/src/network/, name for name."""
+"""The transformers. They mirror crates/model/src/torch/network/, name for name."""
 
-import json
-import os
+from typing import ClassVar
 
-import chess
 import torch
-from safetensors import SafetensorError, safe_open
 from torch import nn
 
-from outply import _encoding
+from outply import _core
 from outply._base import BasePolicy
-from outply._sparse import SparsePolicy
 
-_FORMAT = 3
 _SUM_SCALE = 0.3
 _LOGIT_GAIN = 4
 _KINGS = [5, 20]
@@ -58,12 +53,27 @@ class _GraphBlock(nn.Module):
 class Policy(BasePolicy):
     """A network over the 64 squares, of the design `attention` or `graph`."""
 
+    _INPUTS: ClassVar = {
+        "squares": False,
+        "from_to": True,
+        "facts": False,
+        "attacks": False,
+        "reach": False,
+    }
+
     def __init__(
         self, layers: int, width: int, heads: int, mlp_ratio: int, design: str = "attention"
     ) -> None:
         super().__init__()
+        self.design = design
+        self.architecture = {
+            "layers": layers,
+            "width": width,
+            "heads": heads,
+            "mlp_ratio": mlp_ratio,
+        }
         self.is_graph = design == "graph"
-        self.embed = nn.Linear(_encoding.PLANES, width)
+        self.embed = nn.Linear(_core.PLANES, width)
         self.square = nn.Parameter(torch.zeros(64, width))
         self.blocks = nn.Sequential()
         for layer in range(layers):
@@ -74,14 +84,14 @@ class Policy(BasePolicy):
         self.norm = nn.LayerNorm(width)
         if self.is_graph:
             self.squares = nn.Linear(3 * width, width)
-            self.facts = nn.Linear(_encoding.FACTS, width)
+            self.facts = nn.Linear(_core.FACTS, width)
             self.context = nn.Linear(3 * width, width)
             self.hidden = nn.Linear(width, width)
-            self.score = nn.Linear(width, 1 + _encoding.FACTS)
+            self.score = nn.Linear(width, 1 + _core.FACTS)
         else:
             self.origin = nn.Linear(width, width)
             self.target = nn.Linear(width, width)
-            self.facts = nn.Linear(width, _encoding.FACTS)
+            self.facts = nn.Linear(width, _core.FACTS)
 
     def forward(
         self,
@@ -112,42 +122,13 @@ class Policy(BasePolicy):
         for block in self.blocks:
             x = block(x, attacks) if isinstance(block, _GraphBlock) else block(x)
         x = self.norm(x)
-        ends = [x.take_along_dim(end[..., None], 1) for end in (from_to // 64, from_to % 64)]
+        places = [
+            end[..., None].expand(-1, -1, x.shape[-1]) for end in (from_to // 64, from_to % 64)
+        ]
+        ends = [x.gather(1, place) for place in places]
         whole = torch.cat([x.mean(1), (squares[..., _KINGS].transpose(1, 2) @ x).flatten(1)], -1)
         first = self.squares(torch.cat([*ends, reach @ x * _SUM_SCALE], -1))
         first = first + self.facts(facts) + self.context(whole)[:, None]
         scores = self.score(self.hidden(first.relu()).relu())
         logits: torch.Tensor = (scores[..., 0] + (scores[..., 1:] * facts).sum(-1)) * _LOGIT_GAIN
         return logits
-
-    def encode(self, board: chess.Board) -> list[torch.Tensor]:
-        """The arguments of `forward` for one position, in the order of `board.legal_moves`."""
-        legal = list(board.legal_moves)
-        inputs = [_encoding.squares(board), *_encoding.moves(board, legal)]
-        inputs += _encoding.lines(board, legal) if self.is_graph else ()
-        return [tensor[None].to(self.square.device) for tensor in inputs]
-
-
-def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy:
-    """Reads a model file, such as `outply checkpoints pull` writes, in fp32 on the CPU."""
-    try:
-        with safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {})["outply"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header["format"] > _FORMAT:
-            raise ValueError(f"{path} has format {header['format']}; upgrade the outply package")
-        if header.get("head") == "value":
-            raise ValueError(f"{path} is a reward model; give a policy's checkpoint")
-        design = header.get("design", "attention")
-        policy: Policy | SparsePolicy
-        if design == "sparse":
-            rows, width = tensors["table"].shape
-            policy = SparsePolicy(rows, width, len(tensors["output"]))
-        else:
-            policy = Policy(**header["architecture"], design=design)
-        policy.load_state_dict(tensors)
-    except (SafetensorError, KeyError, RuntimeError) as error:
-        raise ValueError(
-            f"{path} is not a whole outply model; pull the checkpoint again"
-        ) from error
-    return policy.eval()

@@ -36,9 +36,12 @@ class Client:
         return str(first["url"])
 
     def post(self, route: str, **fields: object) -> Json:
-        """Calls `tasks`, `reset`, `step` or `close`. A refusal is a ValueError."""
+        """Calls `tasks`, `reset`, `step`, `close` or `score`. A refusal is a ValueError."""
         headers = {"Content-Type": "application/json"}
-        if token := os.environ.get("OUTPLY_TOKEN"):
+        token = os.environ.get("OUTPLY_TOKEN")
+        if token == "":
+            raise ValueError("OUTPLY_TOKEN is set but empty; give it the token, or unset it")
+        if token:
             headers["Authorization"] = f"Bearer {token}"
         body = json.dumps(fields, ensure_ascii=False).encode(errors="replace")
         try:

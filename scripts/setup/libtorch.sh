@@ -13,7 +13,7 @@ wants_cuda() {
     case ${OUTPLY_CUDA:-} in
         1) true ;;
         0) false ;;
-        "") [[ -e /proc/driver/nvidia || $(ldconfig -p 2>/dev/null) == *libcuda.so.1* ]] ;;
+        "") [[ -e /proc/driver/nvidia || $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) == *libcuda.so.1* ]] ;;
         *) die "OUTPLY_CUDA is $OUTPLY_CUDA; set it to 1 or 0, or unset it to follow the NVIDIA driver" ;;
     esac
 }
@@ -43,7 +43,7 @@ libtorch_fault() {
         echo 'has one of " \ , : in its path, which the linker cannot take'
     elif [[ -z $version || ! -f $1/lib/libtorch.so ]]; then
         echo "does not hold libtorch's lib and include directories"
-    elif [[ $torch_version != "$version"* && $conda_torch_version != "$version"* ]]; then
+    elif [[ $torch_version != "$version"* ]] && { wants_cuda || [[ $conda_torch_version != "$version"* ]]; }; then
         echo "is libtorch ${version%.}"
     elif ! links=$(ldd "$1/lib/libtorch_cpu.so" 2>&1) || [[ $links == *"not found"* ]]; then
         echo "is incomplete (see ldd lib/libtorch_cpu.so)"

@@ -90,7 +90,20 @@ class SetUp(unittest.TestCase):
             self.assertIn("GB to download", result.stderr)
         self.assertFalse(self.cached.exists() or self.config.exists())
 
-    @unittest.skipUnless(shutil.which("micromamba"), "needs micromamba")
+    @unittest.skipIf(Path("/proc/driver/nvidia").exists(), "this machine has a driver")
+    def test_cuda_follows_the_driver(self) -> None:
+        for name in ["df", "micromamba"]:
+            (self.home / name).write_text(f"#!/bin/sh\necho 99999; [ {name} = df ]\n")
+            (self.home / name).chmod(0o755)
+        for library, has_cuda in [("libc.so.6", False), ("libcuda.so.1", True)]:
+            (self.home / "ldconfig").write_text(f"#!/bin/sh\necho {library}\n")
+            (self.home / "ldconfig").chmod(0o755)
+            told = self.set_up(cuda="").stderr
+            self.assertEqual(
+                ("with CUDA" in told, "cpu_mkl" in told), (has_cuda, not has_cuda), told
+            )
+
+    @unittest.skipUnless(os.environ.get("CI") and shutil.which("micromamba"), "downloads 258 MB")
     def test_without_a_driver_no_cuda_is_installed_until_it_is_asked_for(self) -> None:
         result = self.set_up()
         self.assertEqual(result.stdout, "built\n", result.stderr)

@@ -41,6 +41,9 @@ enum Command {
         /// The file to write or replace; the card is FILE.md
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
+        /// Make --out a folder for the Hugging Face Hub, with the card as README.md
+        #[arg(long)]
+        huggingface: bool,
         #[command(flatten)]
         client: ClientArgs,
     },
@@ -72,7 +75,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         Command::Show { checkpoint, client } => {
             output.print(&Card::new(&client.loader().load(&checkpoint)?, &checkpoint))
         }
-        Command::Pull { checkpoint, out, client } => {
+        Command::Pull { checkpoint, out, huggingface: true, client } => {
+            output.print(&client.loader().pull_for_hub(&checkpoint, out)?)
+        }
+        Command::Pull { checkpoint, out, client, .. } => {
             output.print(&client.loader().pull(&checkpoint, out)?)
         }
         Command::Push { run, url } => {

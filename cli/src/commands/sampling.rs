@@ -23,7 +23,7 @@ pub struct SamplingArgs {
     depth: Option<u32>,
     /// Seeds the games and the draws
     #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
+    pub seed: u64,
     /// Where the checkpoint runs: auto, cpu, cuda or cuda:N
     #[arg(long, default_value_t)]
     device: DeviceChoice,

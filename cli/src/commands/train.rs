@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use outply_config::{Method, Request, Settings};
 use outply_engine::{EngineError, find_stockfish};
+use outply_formats::{Kind, Reader};
 use outply_launch::LocalRun;
 
 use super::learner::Serving;
@@ -36,7 +37,7 @@ pub struct Launching {
 
 #[derive(clap::Args)]
 pub struct PretrainArgs {
-    /// PGN files to imitate [default: none, and the engine teaches]
+    /// PGN files to imitate, or Lichess evaluations, which count as --scores [default: none, and the engine teaches]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     games: Vec<PathBuf>,
     /// Keep only games in which both players are rated this or more
@@ -64,7 +65,12 @@ pub fn grpo(args: Args, output: Output) -> anyhow::Result<()> {
 }
 
 pub fn pretrain(args: PretrainArgs, output: Output) -> anyhow::Result<()> {
-    let PretrainArgs { games, min_rating, max_rating, train } = args;
+    let PretrainArgs { games, min_rating, max_rating, mut train } = args;
+    // Reading a pipe here would take its first lines from the run.
+    let is_labels =
+        |path: &PathBuf| path.is_file() && Reader::open_as(path, Kind::Evaluations).is_ok();
+    let (labels, games): (Vec<_>, Vec<_>) = games.into_iter().partition(is_labels);
+    train.training.scores.extend(labels);
     let request = (train.training.request()?)
         .flag("data.games", Some(games).filter(|games| !games.is_empty()))?
         .flag("data.min_rating", min_rating)?
@@ -107,8 +113,7 @@ impl Args {
 
 pub fn local_run(launching: &Launching, settings: Settings) -> Result<LocalRun, EngineError> {
     let Launching { actors, engine, serving: Serving { listen, http, token, mirror } } = launching;
-    let needs_engine =
-        settings.config.method.has_actors() || settings.config.evaluation.ladder_games > 0;
+    let needs_engine = settings.config.has_actors() || settings.config.evaluation.ladder_games > 0;
     Ok(LocalRun {
         settings,
         actors: *actors,

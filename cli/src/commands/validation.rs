@@ -79,7 +79,7 @@ impl fmt::Display for Validation {
                 .chain([all])
                 .try_for_each(|each| self.row(f, each))?;
         }
-        if !self.method.has_actors() {
+        if !self.method.has_actors() || self.dropped > 0 {
             writeln!(f, "Dropped: {}", self.dropped_by_reason)?;
         }
         Ok(())

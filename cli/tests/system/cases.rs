@@ -22,7 +22,11 @@ fn each_gives_its_right_result() {
         ("puzzles-spreadsheet.csv", 2, 4, 0),
     ] {
         let found = place.json(&inspect(name));
-        assert_eq!(json!([found["records"], found["plies"], found["skipped"]]), json!([records, plies, skipped]), "{name}");
+        assert_eq!(
+            json!([found["records"], found["plies"], found["skipped"]]),
+            json!([records, plies, skipped]),
+            "{name}"
+        );
     }
     assert!(place.json(&inspect("latin1-half.pgn")).to_string().contains("UTF-8"));
     place.refuses(&inspect("pairs-array.json"), "one object on each line");
@@ -30,6 +34,9 @@ fn each_gives_its_right_result() {
     for line in std::fs::read_to_string(case("replies.jsonl")).unwrap().lines() {
         let line: Value = serde_json::from_str(line).unwrap();
         let game = Game::from_fen(line["fen"].as_str().unwrap()).unwrap();
-        assert_eq!(line["move"], uci(outply_textenv::read_reply(&game, line["reply"].as_str().unwrap()).unwrap()));
+        assert_eq!(
+            line["move"],
+            uci(outply_textenv::read_reply(&game, line["reply"].as_str().unwrap()).unwrap())
+        );
     }
 }

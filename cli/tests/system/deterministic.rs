@@ -32,14 +32,21 @@ fn a_seed_gives_the_same_weights_with_any_number_of_actors() {
 #[test]
 fn actors_that_hang_or_die_do_not_change_the_weights() {
     let place = Place::new();
-    place.json(&format!("train {SPARSE} --run calm"));
+    let longer = SPARSE.replace("--steps 80", "--steps 300");
+    place.json(&format!("train {longer} --run calm"));
     let mut learner =
-        place.start(&format!("learner {SPARSE} --run rough --set evaluation.wait_seconds=0"));
+        place.start(&format!("learner {longer} --run rough --set evaluation.wait_seconds=0"));
     let actor = format!("actor --engines 1 --learner {}", place.endpoints("rough").0);
     let (hung, killed) = (place.start(&actor), place.start(&actor));
     place.await_step("rough", 1);
     hung.signal_group(Signal::STOP);
     drop(killed);
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert_eq!(
+        place.json("status rough")["state"],
+        "running",
+        "the faults came too late to matter"
+    );
     let _last = place.start(&actor);
     learner.json();
     assert_eq!(hash(&place, "rough"), hash(&place, "calm"));

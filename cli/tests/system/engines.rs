@@ -9,7 +9,8 @@ fn wrap(place: &Place, cases: &str) {
     place.script("engine", &format!("exec 3>&1\n{filter} | {}", stockfish.display()));
 }
 
-const MATCH: &str = "eval match --a uci:./engine --b random --limit depth=1 --games 2 --concurrency 1";
+const MATCH: &str =
+    "eval match --a uci:./engine --b random --limit depth=1 --games 2 --concurrency 1";
 
 #[test]
 #[ignore = "takes half a minute"]

@@ -77,10 +77,14 @@ fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
 fn a_model_that_takes_no_system_message_gets_its_text_from_the_user() {
     let mock = Mock::new();
     mock.place.json(&mock.line("no-system", "--concurrency 1"));
-    let (requests, trace) = (mock.requests("no-system"), &mock.place.lines("no-system/traces.jsonl")[3]);
+    let (requests, trace) =
+        (mock.requests("no-system"), &mock.place.lines("no-system/traces.jsonl")[3]);
     assert_eq!(requests.iter().filter(|each| each["messages"][0]["role"] == "system").count(), 1);
     let first = &trace["messages"][0];
-    assert!(first["role"] == "user" && first["content"].as_str().unwrap().starts_with("You are playing chess."));
+    assert!(
+        first["role"] == "user"
+            && first["content"].as_str().unwrap().starts_with("You are playing chess.")
+    );
     assert_eq!(requests[requests.len() - 1]["messages"][0], *first, "the trace has what was sent");
 }
 
@@ -104,11 +108,18 @@ fn traces_of_the_first_parser_are_finished_with_it_and_not_compared_with_newer_o
         mock.place.json(&mock.line(model, "--episodes 2"));
     }
     let traces = mock.place.read("old/traces.jsonl");
-    mock.place.write("old/traces.jsonl", traces.replace("\"parser\":2,", "").replace("\"format\":1,", "\"format\":1.0,"));
+    mock.place.write(
+        "old/traces.jsonl",
+        traces.replace("\"parser\":2,", "").replace("\"format\":1,", "\"format\":1.0,"),
+    );
     mock.place.json(&mock.line("old", ""));
     assert_eq!(mock.place.lines("old/traces.jsonl")[3]["parser"], 1);
     assert_eq!(mock.place.json("env summarize old new")["differences"], json!([]));
-    assert!(mock.place.text(&mut mock.place.command("env summarize old new")).contains("read by parser 1"));
+    assert!(
+        mock.place
+            .text(&mut mock.place.command("env summarize old new"))
+            .contains("read by parser 1")
+    );
 }
 
 #[test]

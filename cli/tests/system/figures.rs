@@ -78,6 +78,8 @@ fn another_book_gets_its_own_final_match_and_every_game_can_be_kept() {
         "each final match is played once more"
     );
 
+    assert!(card(&place, "run@best").contains("evaluation.book changed from none"));
+
     let book = games(&place, "book.pgn");
     for (at, each) in evaluations.iter().enumerate() {
         let name = format!(
@@ -138,7 +140,8 @@ fn the_kl_counts_flat_groups_though_they_are_not_trained_on() {
         (mean("kl"), mean("flat_share"))
     };
     // Three groups in four are flat, so both runs see as many groups, and as far into their games.
-    let ((dropping, flat_share), (keeping, _)) = (kl("dropping", false, 130), kl("keeping", true, 430));
+    let ((dropping, flat_share), (keeping, _)) =
+        (kl("dropping", false, 130), kl("keeping", true, 430));
     assert!(
         flat_share > 0.2 && (0.8..1.25).contains(&(dropping / keeping)),
         "{dropping} {keeping} {flat_share}"

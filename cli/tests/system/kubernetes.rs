@@ -160,7 +160,8 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     assert_eq!(dashboards(), 1);
     let selector = get("service outply-night-dashboard")["spec"]["selector"].take();
     assert_eq!(selector, workloads["items"][3]["spec"]["template"]["metadata"]["labels"]);
-    cluster(&up.replace("--steps 30", "--steps 40").replace("--config small.toml", ""));
+    let light = "--set cluster.kubernetes.values.workerImage=outply-worker";
+    cluster(&up.replace("--steps 30", "--steps 40").replace("--config small.toml", light));
     assert_eq!(dashboards(), 0, "a longer run needs the volume again");
     let sparse = get("jobs").to_string().matches(r#""command":["outply-worker"]"#).count();
     assert_eq!(sparse, 2);

@@ -7,17 +7,52 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-#[test]
-fn the_python_module_gives_the_same_probabilities_in_fp32() {
+fn for_each_design(check: impl Fn(&str)) {
     for design in ["graph", "attention"] {
-        compare_with_python(&format!(
+        check(&format!(
             "--config small.toml --set model.design={design} --set model.layers=3 --set model.width=32"
         ));
     }
-    compare_with_python("--set warm_start.positions_per_step=8");
+    check("--set warm_start.positions_per_step=8");
 }
 
-fn compare_with_python(settings: &str) {
+#[test]
+fn the_python_module_gives_the_same_probabilities_in_fp32_and_saves_what_outply_plays() {
+    for_each_design(|settings| {
+        let place = compare_with_python(settings, "");
+        let [loaded, tuned] =
+            ["model", "tuned"].map(|name| place.json(&format!("checkpoints show {name}")));
+        assert!(
+            tuned["parent"] == loaded["sha256"] && tuned["sha256"] != loaded["sha256"],
+            "{tuned}"
+        );
+        assert_eq!(place.json("eval match --a tuned --b model --games 2")["games"], 2);
+    });
+}
+
+#[test]
+#[ignore = "needs onnxruntime"]
+fn onnxruntime_gives_the_same_probabilities() {
+    for_each_design(|settings| drop(compare_with_python(settings, "onnx")));
+}
+
+#[test]
+#[ignore = "needs huggingface_hub"]
+fn the_hubs_library_loads_the_card_of_a_pulled_folder() {
+    let place = Place::trained();
+    for _ in 0..2 {
+        place.json("checkpoints pull run@latest --huggingface --out hub");
+    }
+    let script = "import huggingface_hub, outply; card = huggingface_hub.ModelCard.load('hub/README.md'); \
+                  print(card.data.library_name, card.text.split()[:3], outply.load('hub').step)";
+    place.write("card.py", script);
+    let printed = place.text(&mut place.python(place.path("card.py").to_str().unwrap(), ""));
+    assert_eq!(printed, "outply ['#', 'outply', 'chess'] 30\n");
+    place.write("README.md", "Mine");
+    place.refuses("checkpoints pull run@latest --huggingface --out .", "would be overwritten");
+}
+
+fn compare_with_python(settings: &str, runtime: &str) -> Place {
     let place = Place::new();
     place.json(&format!(
         "pretrain {settings} --run run --steps 100 --set checkpoint.every_steps=999"
@@ -51,11 +86,12 @@ fn compare_with_python(settings: &str) {
     }
     place.write("cases.jsonl", cases);
     let worst: f64 = place
-        .text(&mut place.python("compare_policy.py", "model cases.jsonl"))
+        .text(&mut place.python("compare_policy.py", &format!("model cases.jsonl {runtime}")))
         .trim()
         .parse()
         .unwrap();
     assert!(worst < 1e-4, "{worst}");
+    place
 }
 
 #[test]

@@ -105,4 +105,15 @@ fn a_run_survives_a_cancelled_actor_and_a_requeued_learner_and_down_leaves_nothi
     await_running(0);
     let last = place.json("checkpoints show 'my run@latest'");
     assert!(last["step"] == steps && last["evaluation"].is_object(), "{last}");
+
+    let sweep = "sweep --scheduler slurm --config small.toml --init 'my run@latest' --run grid --steps 10 --seeds 1 \
+                 --vary grpo.beta=0,0.1 --set cluster.actors=1 --set cluster.slurm.host=127.0.0.1 --json";
+    let swept =
+        place.spawn(place.command(sweep).env("SLURM_CONF", place.path("slurm/slurm.conf"))).json();
+    let games: Vec<_> =
+        items(&swept["arms"]).iter().map(|arm| &arm["matches"][0]["games"]).collect();
+    assert!(
+        games == [8, 8] && place.path("grid/grpo.beta=0.1,seed=0/cluster/learner.log").exists(),
+        "{swept}"
+    );
 }

@@ -106,6 +106,16 @@ fn a_signal_to_the_script_alone_saves_the_run_and_the_time_limit_also_requeues_i
 }
 
 #[test]
+fn a_learner_that_took_no_step_is_not_requeued_at_its_time_limit() {
+    let place = Place::new();
+    let mut job = start_job(&place, "--steps 100", 0);
+    place.endpoints("run");
+    signal(job.id(), Signal::USR1);
+    job.fails(1, "took no step");
+    assert!(!place.read("calls").contains("requeue"));
+}
+
+#[test]
 fn a_worker_whose_learner_is_still_in_the_queue_goes_back_there() {
     let place = Place::new();
     let mut job = start_job(&place, "--set cluster.patience_seconds=1", 2);
@@ -118,7 +128,7 @@ fn a_worker_whose_learner_is_still_in_the_queue_goes_back_there() {
 fn the_prologue_runs_in_the_roles_shell_and_its_failure_ends_the_job() {
     let place = Place::new();
     let prologue = |code: &str| format!("--set 'cluster.slurm.prologue={code}'");
-    start_job(&place, &prologue("ls absent"), 0).fails(2, "prologue failed");
+    start_job(&place, &prologue("ls absent; true"), 0).fails(2, "prologue failed");
     let job = start_job(&place, &prologue("export SITE=loaded"), 0);
     place.endpoints("run");
     let environment = std::fs::read(format!("/proc/{}/environ", children(job.id())[0].0)).unwrap();

@@ -10,7 +10,8 @@ use crate::rig::*;
 fn start_long_run(place: &Place) -> (Process, Vec<(u32, String)>) {
     // The tests may themselves have been started with SIGHUP ignored.
     let line = "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=100000 --json";
-    let train = place.spawn(&mut place.program("env", &format!("--default-signal=HUP {OUTPLY} {line}")));
+    let train =
+        place.spawn(&mut place.program("env", &format!("--default-signal=HUP {OUTPLY} {line}")));
     place.await_step("run", 3);
     let mut family = children(train.id());
     family.extend(family.clone().iter().flat_map(|(pid, _)| children(*pid)));

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use outply_config::{Config, quoted};
-use outply_model::{Architecture, Design, Head, Layout};
+use outply_config::{Change, Config, quoted};
+use outply_model::{Architecture, Design, Head, Layout, ModelInfo};
 use outply_rating::MatchSummary;
 use outply_store::{Entry, Estimate, Manifest, Notes, Purpose};
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,7 @@ use crate::Checkpoint;
 pub struct Card {
     step: u64,
     sha256: String,
+    parent: Option<String>,
     parameters: u64,
     architecture: Architecture,
     design: Design,
@@ -36,11 +37,16 @@ pub struct Card {
 
 impl Card {
     /// `name` is how the card's commands are to name the model.
-    pub fn new(Checkpoint { info, sha256, entry, notes, .. }: &Checkpoint, name: &str) -> Self {
+    pub fn new(
+        Checkpoint { bytes, info, sha256, entry, notes, .. }: &Checkpoint,
+        name: &str,
+    ) -> Self {
         let entry = entry.as_ref();
         Self {
             step: info.step,
             sha256: sha256.clone(),
+            parent: entry
+                .map_or_else(|| ModelInfo::parent(bytes), |entry| entry.manifest.parent.clone()),
             parameters: info.layout().parameter_count(),
             architecture: info.architecture,
             design: info.design,
@@ -69,6 +75,17 @@ impl Card {
                 writeln!(f, "Against its run's reference, {which}:\n\n{}", indented(played))?
             }
             None => writeln!(f, "No match result is known here.\n")?,
+        }
+        let changes =
+            self.notes.changes.iter().filter_map(|change| Change::deserialize(change).ok());
+        for change in
+            changes.filter(|change| change.step >= self.step && change.outdates().is_some())
+        {
+            writeln!(
+                f,
+                "These results may rest on a later setting than those below:\n\n{}",
+                indented(&change)
+            )?;
         }
         if let Some((Estimate { value: elo, low, high, .. }, ladder)) =
             self.rating.zip(self.ladder.as_ref())
@@ -170,6 +187,12 @@ impl fmt::Display for Card {
             "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{}",
             indented(&commands)
         )?;
-        self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest))
+        match (&self.manifest, &self.parent) {
+            (Some(manifest), _) => lineage(f, manifest),
+            (None, Some(parent)) => {
+                write!(f, "\n## Lineage\n\n{}", indented(&format!("Parent      {parent}")))
+            }
+            (None, None) => Ok(()),
+        }
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use outply_store::Run;
+use outply_store::{Purpose, Run};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
@@ -35,12 +35,18 @@ impl Change {
     /// Whether it matters only to steps that are yet to be taken.
     pub fn is_of_training(&self) -> bool {
         let section = self.key.split('.').next().unwrap_or_default();
-        !["evaluation", "checkpoint", "minutes", "steps", "device", "format"].contains(&section)
+        !["evaluation", "checkpoint", "record", "minutes", "steps", "device", "format"]
+            .contains(&section)
     }
 
-    /// Whether a final match that was played before it is no longer the one asked for.
-    pub fn is_of_final_match(&self) -> bool {
-        ["evaluation.book", "evaluation.final_games"].contains(&&*self.key)
+    /// The kind of evaluation whose earlier results are no longer the ones asked for.
+    pub fn outdates(&self) -> Option<Purpose> {
+        match self.key.strip_prefix("evaluation.")? {
+            "book" | "final_games" => Some(Purpose::Final),
+            "puzzles" | "puzzle_count" => Some(Purpose::Puzzles),
+            "ladder_games" => Some(Purpose::Ladder),
+            _ => None,
+        }
     }
 }
 

@@ -29,6 +29,8 @@ impl Config {
         self.optimizer.check_ranges("optimizer.")?;
         self.checkpoint.check_ranges("checkpoint.")?;
         self.evaluation.check_ranges("evaluation.")?;
+        self.record.check_ranges("record.")?;
+        within("reward.timeout_seconds", self.reward_program.timeout_seconds, 0.1..=86_400.0)?;
         self.check_model()?;
         Reward::new(self.reward)?;
         within("grpo.publish_every_steps", grpo.publish_every_steps, 1..=grpo.max_lag + 1)?;
@@ -63,6 +65,20 @@ impl Config {
             return Err("a reward model's scores rank moves but do not say who is winning; with \
                         scoring.reward_model, set grpo.shaping=false and play.resign_cp=0"
                 .into());
+        }
+        let has_warm_start = match self.method {
+            Method::Grpo => self.init.is_none() && self.warm_start.fraction > 0.0,
+            method => method == Method::WarmStart,
+        };
+        if !data.scores.is_empty() && !has_warm_start {
+            return Err(
+                "data.scores feeds the warm start, and this run has none; use `outply pretrain`, \
+                        which also takes --init, and leave out --games"
+                    .into(),
+            );
+        }
+        if self.record.scores && self.scoring.reward_model.is_some() {
+            return Err("record.scores keeps an engine's scores, and a reward model's are not those; set one of the two".into());
         }
         if self.deterministic && (self.steps.is_none() || self.minutes.is_some()) {
             return Err(

@@ -66,8 +66,8 @@ impl Config {
         // A step takes milliseconds and the weights are 7 MB, so actors get them only now and then.
         grpo.max_lag = if gives("grpo", "max_lag") { given.grpo.max_lag } else { 64 };
         grpo.publish_every_steps = (grpo.max_lag / 4).clamp(1, 16);
-        // Shaping and ranking would hide what a broken reward does, and without them the rate must be low.
-        if given.grpo.reward != Variant::Sound {
+        // Shaping and ranking would hide what another reward does, and without them the rate must be low.
+        if given.grpo.reward != Variant::Sound || given.reward_program.command.is_some() {
             return;
         }
         (grpo.ranking, grpo.learning_rate) = (0.15, 0.006);

@@ -22,11 +22,12 @@ const RECIPES: [(&str, &str); 6] = [
     ("cluster", include_str!("../../../configs/cluster.toml")),
 ];
 /// The settings that name a file.
-const PATHS: [(&str, &str); 6] = [
+const PATHS: [(&str, &str); 7] = [
     ("play", "positions"),
     ("scoring", "reward_model"),
     ("data", "games"),
     ("data", "pairs"),
+    ("data", "scores"),
     ("evaluation", "book"),
     ("evaluation", "puzzles"),
 ];

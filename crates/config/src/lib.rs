@@ -11,6 +11,7 @@ mod error;
 mod layers;
 mod method;
 mod request;
+mod reward_table;
 mod stored;
 mod tables;
 
@@ -18,6 +19,7 @@ pub use changes::Change;
 pub use error::RunError;
 pub use method::Method;
 pub use request::{Request, Settings};
+pub use reward_table::RewardProgram;
 pub use tables::{Config, Data, Grpo, Kl, Optimizer, Play, REQUESTS_PER_ACTOR};
 
 /// Quotes a word so that a shell reads it back unchanged.

@@ -10,6 +10,7 @@ use outply_rating::{Sprt, SprtModel};
 use outply_reward::{Reward, RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
+use crate::reward_table::{RewardProgram, RewardTable};
 use crate::{Change, Method, RunError};
 
 /// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
@@ -37,16 +38,16 @@ pub(crate) fn within<T: PartialOrd + Display>(
 macro_rules! table {
     (
         $(#[$doc:meta])* $name:ident {
-            $($(#[$attribute:meta])* $key:ident: $kind:ty = $default:expr $(=> $range:expr)?,)*
+            $($key:ident: $kind:ty = $default:expr $(=> $range:expr)?,)*
         }
     ) => {
-        $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        $(#[$doc])*
         #[serde(default, deny_unknown_fields)]
         #[allow(missing_docs)]
         #[non_exhaustive]
         pub struct $name {
-            $($(#[$attribute])* pub $key: $kind,)*
+            $(pub $key: $kind,)*
         }
 
         impl Default for $name {
@@ -78,35 +79,81 @@ pub enum Kl {
     Exact,
 }
 
+/// Declares [`Config`], and the form that it has in files. They differ only in that `[reward]` is two fields,
+/// because [`RewardWeights`] is plain numbers that travel to actors.
+macro_rules! config {
+    ($($(#[$attribute:meta])* $key:ident: $kind:ty = $default:expr $(=> $range:expr)?,)*) => {
+        table! {
+            /// Everything that decides what a run learns. It is the run's `config.toml`.
+            ///
+            /// Its defaults are those of a transformer. [`Config::complete`] gives the sparse design's.
+            #[serde(from = "ConfigFile", into = "ConfigFile")]
+            Config {
+                $($key: $kind = $default $(=> $range)?,)*
+                reward: RewardWeights = RewardWeights::default(),
+                reward_program: RewardProgram = RewardProgram::default(),
+            }
+        }
+
+        #[derive(Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        struct ConfigFile {
+            $($(#[$attribute])* $key: $kind,)*
+            reward: RewardTable,
+        }
+
+        impl From<ConfigFile> for Config {
+            fn from(file: ConfigFile) -> Self {
+                Self { $($key: file.$key,)* reward: file.reward.weights, reward_program: file.reward.program }
+            }
+        }
+
+        impl From<Config> for ConfigFile {
+            fn from(config: Config) -> Self {
+                let reward = RewardTable { weights: config.reward, program: config.reward_program };
+                Self { $($key: config.$key,)* reward }
+            }
+        }
+    };
+}
+
+impl Default for ConfigFile {
+    fn default() -> Self {
+        Config::default().into()
+    }
+}
+
+config! {
+    format: u32 = outply_store::FORMAT,
+    method: Method = Method::Grpo,
+    seed: u64 = 0 => 0..=MAX_INTEGER,
+    minutes: Option<f64> = None => 0.001..=1e7,
+    steps: Option<u64> = None => 1..=MAX_INTEGER,
+    deterministic: bool = false,
+    device: DeviceChoice = DeviceChoice::Auto,
+    init: Option<String> = None,
+    model: Model = Model::default(),
+    play: Play = Play::default(),
+    scoring: Scoring = Scoring::default(),
+    warm_start: WarmStart = WarmStart::default(),
+    grpo: Grpo = Grpo::default(),
+    data: Data = Data::default(),
+    imitation: Imitation = Imitation::default(),
+    dpo: Dpo = Dpo::default(),
+    reward_model: RewardModel = RewardModel::default(),
+    optimizer: Optimizer = Optimizer::default(),
+    checkpoint: Checkpoint = Checkpoint::default(),
+    record: Record = Record::default(),
+    evaluation: Evaluation = Evaluation::default(),
+    /// The run's own log, which [`Config::log_changes`] keeps. It is no setting.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<Change> = Vec::new(),
+}
+
 table! {
-    /// Everything that decides what a run learns. It is the run's `config.toml`.
-    ///
-    /// Its defaults are those of a transformer. [`Config::complete`] gives the sparse design's.
-    Config {
-        format: u32 = outply_store::FORMAT,
-        method: Method = Method::Grpo,
-        seed: u64 = 0 => 0..=MAX_INTEGER,
-        minutes: Option<f64> = None => 0.001..=1e7,
-        steps: Option<u64> = None => 1..=MAX_INTEGER,
-        deterministic: bool = false,
-        device: DeviceChoice = DeviceChoice::Auto,
-        init: Option<String> = None,
-        model: Model = Model::default(),
-        play: Play = Play::default(),
-        scoring: Scoring = Scoring::default(),
-        reward: RewardWeights = RewardWeights::default(),
-        warm_start: WarmStart = WarmStart::default(),
-        grpo: Grpo = Grpo::default(),
-        data: Data = Data::default(),
-        imitation: Imitation = Imitation::default(),
-        dpo: Dpo = Dpo::default(),
-        reward_model: RewardModel = RewardModel::default(),
-        optimizer: Optimizer = Optimizer::default(),
-        checkpoint: Checkpoint = Checkpoint::default(),
-        evaluation: Evaluation = Evaluation::default(),
-        /// The run's own log, which [`Config::log_changes`] keeps. It is no setting.
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        changes: Vec<Change> = Vec::new(),
+    Record {
+        scores: bool = false,
+        max_megabytes: f64 = 4000.0 => 0.001..=1e9,
     }
 }
 
@@ -188,6 +235,8 @@ table! {
         min_rating: Option<u32> = None,
         max_rating: Option<u32> = None,
         pairs: Option<PathBuf> = None,
+        scores: Vec<PathBuf> = Vec::new(),
+        scores_share: f64 = 1.0 => 0.01..=1.0,
     }
 }
 
@@ -252,6 +301,17 @@ table! {
 }
 
 impl Config {
+    /// Whether the warm start trains on stored scores alone.
+    pub fn warms_up_without_actors(&self) -> bool {
+        !self.data.scores.is_empty() && self.data.scores_share == 1.0
+    }
+
+    /// Whether any stage gets data from actors.
+    pub fn has_actors(&self) -> bool {
+        self.method.has_actors()
+            && !(self.method == Method::WarmStart && self.warms_up_without_actors())
+    }
+
     /// What actors are told.
     pub fn actor_settings(&self) -> Result<outply_proto::Settings, RunError> {
         Ok(outply_proto::Settings {

@@ -75,7 +75,7 @@ export class Chart {
     });
     const across = this.view.axis === "seconds" ? (x) => `${exact(x)} s` : (x) => (Number.isInteger(x) ? whole(x) : "");
     const range = (_, min, max) =>
-      min === null ? [0, 1] : uPlot.rangeNum(this.fromZero ? Math.min(0, min) : min, this.fromZero ? Math.max(0, max) : max, 0.1, true);
+      min === null || (min === 0 && max === 0) ? [0, 1] : uPlot.rangeNum(this.fromZero ? Math.min(0, min) : min, this.fromZero ? Math.max(0, max) : max, 0.1, true);
     const select = (plot) => {
       const { left, width } = plot.select;
       plot.setSelect({ width: 0, height: 0 }, false);

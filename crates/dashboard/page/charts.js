@@ -64,9 +64,9 @@ export class Charts {
     const overlay = (of) => runs.map((run) => ({ ...run.look, name: isOverlay && run.label, points: of(run) }));
     const start = reference(chosen);
     const mark = start && placing(chosen, axis)(start.step, start.manifest.progress.seconds);
-    // Beside other runs a colour means a run, so the parts of one differ only in their dashes.
+    // Beside other runs a colour means a run, so the parts of one have none, and differ in their dashes.
     const part = ([name, metric], at) =>
-      ({ name, colour: isOverlay ? chosen.look.colour : at, dash: isOverlay ? at : 0, points: points(chosen, metric, axis) });
+      ({ name, colour: isOverlay ? "-none" : at, dash: isOverlay ? at : 0, points: points(chosen, metric, axis) });
     this.strength.set(overlay((run) => ratings(run, axis)), view);
     for (const [{ value, parts, needs }, chart] of this.metrics) {
       if (value) chart.set(overlay((run) => points(run, value, axis)), view, { mark });

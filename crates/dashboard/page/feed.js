@@ -19,20 +19,27 @@ export async function get(path, signal = AbortSignal.timeout(PATIENCE_MS)) {
 export class Farewell {
   channel = new BroadcastChannel("farewell");
   waiting = null;
+  /** When this tab last began to wait, and whether another is waiting now. */
+  since = 0;
+  isTaken = false;
 
   constructor(receive) {
     this.receive = receive;
-    this.channel.onmessage = ({ data }) => (data ? receive(data) : this.waiting?.abort());
+    this.channel.onmessage = ({ data: { runs, since } }) => {
+      if (runs) return receive(runs);
+      this.isTaken = since > this.since;
+      if (this.isTaken) this.waiting?.abort();
+    };
+    addEventListener("pagehide", () => this.waiting && this.channel.postMessage({}));
   }
 
   async await() {
-    if (this.waiting) return;
-    this.waiting = new AbortController();
-    this.channel.postMessage(null);
+    if (this.waiting || (document.hidden && this.isTaken)) return;
+    [this.waiting, this.since, this.isTaken] = [new AbortController(), Date.now() + Math.random(), false];
+    this.channel.postMessage({ since: this.since });
     const runs = await get("api/farewell", this.waiting.signal).catch(() => null);
     this.waiting = null;
-    if (!runs) return;
-    this.channel.postMessage(runs);
-    this.receive(runs);
+    if (runs || !this.isTaken) this.channel.postMessage({ runs });
+    if (runs) this.receive(runs);
   }
 }

@@ -87,7 +87,7 @@ async function refresh() {
   const mine = ++turn;
   try {
     const fresh = await get("api/briefs");
-    if (!document.hidden || !heard) farewell.await();
+    farewell.await();
     await Promise.all([loadViewers(chosenOf(fresh)), ...fresh.map((run) => loadSeries(run, view))]);
     if (mine === turn) [runs, heard, fault] = [fresh, new Date(), null];
   } catch (error) {
@@ -99,6 +99,7 @@ async function refresh() {
 async function keepRefreshing() {
   try {
     if (!document.hidden || !heard) await refresh();
+    else if (runs.some((run) => run.live)) farewell.await();
   } finally {
     setTimeout(keepRefreshing, REFRESH_MS);
   }

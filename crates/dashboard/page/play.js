@@ -25,17 +25,17 @@ const side = html("select", { "aria-label": "Your side", change: () => ask(game)
 const fen = html("input", { type: "text", "aria-label": "FEN", placeholder: "Paste a FEN", spellcheck: "false" });
 const [picture, promotion, record] = [html("div", { click: pick }), html("div", { class: "controls" }), html("p", { class: "faint" })];
 const [message, candidates] = [html("p", { role: "status" }), html("div", { class: "candidates" })];
-const absent = note("");
+const [absent, replaced] = [note(""), note("")];
 const table = html("div", {},
   html("div", { class: "controls" }, checkpoint, side, button("New game", () => ask({ fen: "", plies: [] })), button("Take back", takeBack)),
   html("form", { class: "controls", submit: setPosition }, fen, html("button", {}, "Set position")),
   html("div", { class: "pair" }, html("div", {}, picture, promotion), html("div", {}, message, candidates, record)));
-element.append(absent, table);
+element.append(absent, replaced, table);
 
 const isCheckpointsTurn = (position) => side.value !== "" && blackToMove(position) !== (side.value === "b");
 
 /** Makes `next` the game, if the server accepts it, and lets the checkpoint move if it is its turn. */
-async function ask(next) {
+async function ask(next, isPasted = false) {
   const mine = ++turn;
   const query = new URLSearchParams({ fen: next.fen, moves: next.plies.map((ply) => ply.uci).join(" ") });
   element.ariaBusy = true;
@@ -43,6 +43,7 @@ async function ask(next) {
     const answer = await get(`api/runs/${run.key}/checkpoints/${checkpoint.value}/moves?${query}`, AbortSignal.timeout(PATIENCE_MS));
     if (mine !== turn) return;
     [game, opinion, held] = [next, answer, null];
+    if (isPasted && side.value) side.value = blackToMove(answer.fen) ? "b" : "w";
     draw();
     if (opinion.moves.length && isCheckpointsTurn(opinion.fen)) return play(opinion.moves[0], true);
   } catch (error) {
@@ -61,8 +62,7 @@ function takeBack() {
 /** A pasted position is for looking at, so the checkpoint does not move from it at once. */
 function setPosition(event) {
   event.preventDefault();
-  if (side.value) side.value = /\sb(\s|$)/.test(fen.value) ? "b" : "w";
-  ask({ fen: fen.value, plies: [] });
+  ask({ fen: fen.value, plies: [] }, true);
 }
 
 function pick(event) {
@@ -110,6 +110,7 @@ export function drawPlay(chosen) {
   show(checkpoint, run.checkpoints.toReversed().map((entry) => option(entry.step, name(entry))));
   checkpoint.value = steps.includes(before) ? before : (run.verdict.choice?.step ?? steps.at(-1));
   if (checkpoint.value === before) return;
+  show(replaced, before && `Step ${whole(+before)} has been removed from the run, so step ${whole(+checkpoint.value)} plays on.`);
   if (isAnother) game = { fen: "", plies: [] };
   // A model is loaded only for a reader who has come as far as the board.
   whenSeen.unobserve(element);

@@ -2,7 +2,7 @@
 
 import { duration, html, interval, note, percent, quoted, show, signed, table, whole } from "./dom.js";
 
-const PHASES = { warm_start: "Warm start", reference: "Reference", grpo: "GRPO", imitation: "Imitation", dpo: "DPO", reward_model: "Reward model" };
+const PHASES = { warm_start: "Warm start", stored_scores: "Warm start on stored scores", reference: "Reference", grpo: "GRPO", imitation: "Imitation", dpo: "DPO", reward_model: "Reward model" };
 const UNITS = { grpo: "groups", dpo: "pairs", reward_model: "pairs" };
 const STATES = {
   starting: "Starting", training: "Training", waiting: "Waiting for data", last_matches: "Playing the last matches",
@@ -29,7 +29,7 @@ function doing(run) {
     status.seconds_left === null ? `${duration(status.seconds)} spent` : `${duration(status.seconds_left)} left`,
   ];
   return card("What is it doing?", stateOf(run), state === "unreachable" ? "bad" : "", note(facts.filter(Boolean).join(" · ")),
-    state === "stopped" && note("Repeating its command resumes it."),
+    state === "stopped" && run.checkpoints.length > 0 && note("Repeating its command resumes it."),
     html("progress", { value: status.done, "aria-label": "Share of the budget spent" }));
 }
 

@@ -15,6 +15,7 @@ impl Settings {
         let text = std::fs::read_to_string(run.config_path()).unwrap_or_default();
         let mut settings = Self::default();
         settings.add("", text.parse().unwrap_or_default());
+        settings.0.retain(|key, _| !["changes", "format"].contains(&key.as_str()));
         settings
     }
 

@@ -57,8 +57,7 @@ impl RunSummary {
             },
             activity: state,
             phase,
-            // A run that was copied from a mirror has no status.
-            step: step.max(saved.unwrap_or(0)),
+            step,
             done,
             seconds,
             seconds_left,

@@ -108,7 +108,11 @@ impl Evidence<'_> {
             Some(best) => {
                 let gain = self.matches.iter().find(|each| each.step == best.step);
                 let reason = "It won the last promotion.";
-                (gain.cloned(), Some(choice(best, "best", reason)), of_best(best.step, gain))
+                (
+                    gain.cloned(),
+                    Some(choice(best, "best", reason)),
+                    of_best(best.step, gain, self.state.is_live()),
+                )
             }
             None => {
                 let last = self
@@ -154,22 +158,30 @@ impl Evidence<'_> {
     }
 }
 
-fn of_best(step: u64, gain: Option<&Rated>) -> (String, Tone, String) {
+fn of_best(step: u64, gain: Option<&Rated>, is_live: bool) -> (String, Tone, String) {
     let Some(played) = gain else {
-        let why =
-            format!("Step {step} was promoted, but its match against the reference is not over.");
-        return ("Not known yet".into(), Tone::Plain, why);
+        let (answer, how) = if is_live {
+            ("Not known yet", "is not over")
+        } else {
+            ("Not known", "was not played")
+        };
+        let why = format!("Step {step} was promoted, but its match against the reference {how}.");
+        return (answer.into(), Tone::Plain, why);
     };
     let (word, tone) = match played.is_final {
-        false => ("So far", Tone::Plain),
+        false if is_live => ("So far", Tone::Plain),
         true if played.elo_low > 0.0 => ("Yes", Tone::Good),
         true if played.elo_high < 0.0 => ("No", Tone::Bad),
-        true => ("Not proven", Tone::Plain),
+        _ => ("Not proven", Tone::Plain),
     };
-    let games = if played.is_final {
-        "This is the final match, on openings kept for it."
-    } else {
-        "These openings also chose it, so the figure may flatter until the final match."
+    let games = match played.is_final {
+        true => "This is the final match, on openings kept for it.",
+        false if is_live => {
+            "These openings also chose it, so the figure may flatter until the final match."
+        }
+        false => {
+            "These openings also chose it, so the figure may flatter. The run ended without its final match."
+        }
     };
     let evidence =
         format!("Step {step} scored {} against the reference. {games}", played.describe());
@@ -253,7 +265,7 @@ mod tests {
             (&[][..], "Not known", 3),
             (
                 &[(Promotion, 2, WIN), (Reference, 2, WIN), (Reference, 3, LOSS)],
-                "So far: +133 Elo",
+                "Not proven: +133 Elo",
                 2,
             ),
             (

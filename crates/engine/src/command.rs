@@ -70,7 +70,9 @@ impl EngineCommand {
 
     /// Whether an option is among those to be set.
     pub fn sets(&self, option: &str) -> bool {
-        self.options.iter().any(|(name, _)| name.trim_start_matches('+').eq_ignore_ascii_case(option))
+        self.options
+            .iter()
+            .any(|(name, _)| name.trim_start_matches('+').eq_ignore_ascii_case(option))
     }
 
     /// Replaces the default timeouts.

@@ -128,7 +128,11 @@ impl Engine {
         }
         exchange(&mut self.process).map_err(|error| {
             // Stockfish finds out only at its first search that it has no network.
-            let error = if matches!(error, EngineError::Crashed { .. }) { self.process.with_complaint(error) } else { error };
+            let error = if matches!(error, EngineError::Crashed { .. }) {
+                self.process.with_complaint(error)
+            } else {
+                error
+            };
             self.process.kill();
             self.failure.insert(error).clone()
         })

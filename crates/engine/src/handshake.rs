@@ -21,7 +21,8 @@ pub(crate) fn start(
         _ => EngineError::Handshake(Box::new(process.with_complaint(error))),
     };
     let mut process = Process::start(command, group)?;
-    let options = identify(&mut process, patience()).map_err(|error| unfinished(error, &process))?;
+    let options =
+        identify(&mut process, patience()).map_err(|error| unfinished(error, &process))?;
     for (name, value) in &command.options {
         let line = options.command(name, value).map_err(|reason| EngineError::Option {
             engine: process.name.clone(),

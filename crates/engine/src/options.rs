@@ -71,7 +71,8 @@ impl Options {
             Some(name) => (name, Some((single_spaced(name), Kind::Text))),
             None => (name, None),
         };
-        let (name, kind) = self.find(name).or(unlisted.as_ref()).ok_or_else(|| self.no_such_option())?;
+        let (name, kind) =
+            self.find(name).or(unlisted.as_ref()).ok_or_else(|| self.no_such_option())?;
         let value = value.trim();
         let one_of = |choices: &[String]| {
             let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(value));
@@ -101,7 +102,9 @@ impl Options {
     fn no_such_option(&self) -> String {
         let listed = match self.0[..] {
             [] => "it has no options".into(),
-            _ => format!("it has no such option, only {}", list(self.0.iter().map(|(name, _)| name))),
+            _ => {
+                format!("it has no such option, only {}", list(self.0.iter().map(|(name, _)| name)))
+            }
         };
         format!("{listed}; to send one that it does not list, put + before the name")
     }

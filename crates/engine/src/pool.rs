@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -12,6 +12,7 @@ use crate::scorer::{Answer, Job, Scorer, Shared};
 use crate::search::Query;
 use crate::{EngineCommand, EngineError, Search};
 
+const STOP_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 const SEARCHES_PER_JOB: usize = 16;
 /// The fewest and the most searches of a request that share one clearing of the hash, and so one engine.
 const SEARCHES_PER_CLEARING: (usize, usize) = (8, 32);
@@ -87,9 +88,14 @@ impl Pool {
     /// Queues searches and returns. It blocks only while the queue is full, which takes 256
     /// submissions or 4,096 searches for each engine. Large submissions cost least for each search.
     pub fn submit(&self, searches: Vec<Search>) -> Pending {
+        self.submit_for(&searches, self.shared.best_only)
+    }
+
+    /// An analyst's pool may be asked for the best move alone, or for every move's score.
+    pub(crate) fn submit_for(&self, searches: &[Search], best_only: bool) -> Pending {
         // A small submission is still spread over the engines.
         let size = searches.len().div_ceil(2 * self.threads.len()).clamp(1, SEARCHES_PER_JOB);
-        self.queue_jobs(&searches, size, false)
+        self.queue_jobs(searches, size, false, best_only)
     }
 
     /// Like [`Self::submit`], and about twice as fast for shallow searches, because the hash is not cleared
@@ -98,10 +104,16 @@ impl Pool {
     pub fn submit_request(&self, searches: Vec<Search>) -> Pending {
         // Several engines can share a request, in parts that do not depend on how many there are.
         let (fewest, most) = SEARCHES_PER_CLEARING;
-        self.queue_jobs(&searches, (searches.len() / 4).clamp(fewest, most), true)
+        self.queue_jobs(&searches, (searches.len() / 4).clamp(fewest, most), true, false)
     }
 
-    fn queue_jobs(&self, searches: &[Search], size: usize, shares_hash: bool) -> Pending {
+    fn queue_jobs(
+        &self,
+        searches: &[Search],
+        size: usize,
+        shares_hash: bool,
+        best_only: bool,
+    ) -> Pending {
         let jobs = searches.len().div_ceil(size);
         // There is room for every answer, so an engine never waits for its reader.
         let (reply, answers) = bounded(jobs);
@@ -109,9 +121,12 @@ impl Pool {
         for (index, chunk) in searches.chunks(size).enumerate() {
             let mut keeps_hash = false;
             let query = |search: &Search| {
-                let query = Query::new(search, self.shared.best_only, keeps_hash);
+                let mut query = Query::new(search, best_only, keeps_hash)?;
                 keeps_hash |= shares_hash && !search.moves.is_empty();
-                query
+                if self.shared.best_only {
+                    query.set_lines(if best_only { 1 } else { search.moves.len().clamp(1, 256) });
+                }
+                Ok(query)
             };
             match chunk.iter().map(query).collect() {
                 Ok(queries) => drop(self.queue.send(Job {
@@ -120,6 +135,7 @@ impl Pool {
                     scores: Vec::with_capacity(chunk.len()),
                     reply: reply.clone(),
                     wanted: Arc::downgrade(&wanted),
+                    abandoned: None,
                 })),
                 Err(error) => {
                     let _ = reply.send(Err(error));
@@ -152,14 +168,26 @@ impl Pending {
     /// Waits for the scores: for each search, one for each move, in the order given, for the mover.
     pub fn wait(self) -> Result<Vec<Vec<Centipawns>>, EngineError> {
         let known = |scores: Vec<Option<_>>| scores.into_iter().flatten().collect();
-        Ok(self.wait_for_lines()?.into_iter().map(known).collect())
+        Ok(self.wait_for_lines(None)?.into_iter().map(known).collect())
     }
 
-    pub(crate) fn wait_for_lines(self) -> Result<Vec<Vec<Option<Centipawns>>>, EngineError> {
-        let mut jobs = vec![Vec::new(); self.jobs];
-        for _ in 0..self.jobs {
-            let (index, scores) = self.answers.recv().map_err(|_| EngineError::Interrupted)??;
-            jobs[index] = scores;
+    pub(crate) fn wait_for_lines(
+        self,
+        stop: Option<&AtomicBool>,
+    ) -> Result<Vec<Vec<Option<Centipawns>>>, EngineError> {
+        let (mut jobs, mut left) = (vec![Vec::new(); self.jobs], self.jobs);
+        while left > 0 {
+            match self.answers.recv_timeout(STOP_POLL) {
+                _ if stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) => {
+                    return Err(EngineError::Interrupted);
+                }
+                Ok(answer) => {
+                    let (index, scores) = answer?;
+                    (jobs[index], left) = (scores, left - 1);
+                }
+                Err(error) if error.is_timeout() => {}
+                Err(_) => return Err(EngineError::Interrupted),
+            }
         }
         Ok(jobs.into_iter().flatten().collect())
     }

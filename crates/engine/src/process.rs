@@ -21,7 +21,8 @@ const READ_SIZE: usize = 1 << 16;
 const STDERR_KEPT: usize = 1024;
 /// Lines that an engine writes in its usual work.
 const ROUTINE: [&str; 5] = ["info depth", "bestmove", "readyok", "option ", "id "];
-const COMPLAINTS: [&str; 7] = ["error", "fail", "cannot", "could not", "unable", "not found", "no such"];
+const COMPLAINTS: [&str; 7] =
+    ["error", "fail", "cannot", "could not", "unable", "not found", "no such"];
 
 pub(crate) struct Process {
     /// What errors call it: the program, until the handshake gives a name.
@@ -113,9 +114,13 @@ impl Process {
                 let start = self.consumed;
                 self.consumed += searched + 1;
                 let line = String::from_utf8_lossy(&self.received[start..start + searched]);
-                if self.complaint.is_none() && !ROUTINE.iter().any(|start| line.starts_with(start)) {
+                if self.complaint.is_none() && !ROUTINE.iter().any(|start| line.starts_with(start))
+                {
                     let lowercase = line.to_lowercase();
-                    self.complaint = COMPLAINTS.iter().any(|word| lowercase.contains(word)).then(|| excerpt(&line));
+                    self.complaint = COMPLAINTS
+                        .iter()
+                        .any(|word| lowercase.contains(word))
+                        .then(|| excerpt(&line));
                 }
                 return Ok(line);
             }
@@ -140,9 +145,14 @@ impl Process {
             (EngineError::Crashed { engine, how }, Some(said)) => {
                 EngineError::Crashed { engine, how: format!("{how}; its output had {said:?}") }
             }
-            (EngineError::Hung { waited, .. }, said) if said.is_some() || self.last_of_stderr().is_some() => {
+            (EngineError::Hung { waited, .. }, said)
+                if said.is_some() || self.last_of_stderr().is_some() =>
+            {
                 let said = said.clone().or_else(|| self.last_of_stderr()).unwrap_or_default();
-                self.fault(format!("gave no answer within {:.1} s, after writing {said:?}", waited.as_secs_f64()))
+                self.fault(format!(
+                    "gave no answer within {:.1} s, after writing {said:?}",
+                    waited.as_secs_f64()
+                ))
             }
             (error, _) => error,
         }

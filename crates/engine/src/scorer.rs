@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use backon::{BlockingRetryable, ExponentialBuilder};
 use crossbeam_channel::{Receiver, Sender};
@@ -29,6 +29,9 @@ const NAP: Duration = Duration::from_millis(4);
 /// No position has more legal moves, and Stockfish lowers MultiPV to the moves it is given.
 const MULTI_PV: u32 = 256;
 
+/// A search that nobody waits for may go on this long. After that a new process is the quicker way to be rid of it.
+const ABANDONED_GRACE: Duration = Duration::from_millis(300);
+
 /// A job's place in its submission, and the scores of each of its searches.
 pub(crate) type Answer = Result<(usize, Vec<Vec<Option<Centipawns>>>), EngineError>;
 
@@ -41,6 +44,8 @@ pub(crate) struct Job {
     pub reply: Sender<Answer>,
     /// Dead once nobody waits for the answer.
     pub wanted: Weak<()>,
+    /// When it was first seen to be dead.
+    pub abandoned: Option<Instant>,
 }
 
 /// What the threads of a pool share.
@@ -96,7 +101,14 @@ impl Scorer {
             match process {
                 Ok(mut process) => match self.hear_search(&mut process) {
                     Ok(()) => (self.process, self.failures_in_a_row) = (Some(process), 0),
-                    Err(EngineError::Interrupted) => return,
+                    Err(EngineError::Interrupted)
+                        if self.shared.closing.load(Ordering::Relaxed) =>
+                    {
+                        return;
+                    }
+                    Err(EngineError::Interrupted) => {
+                        self.jobs.retain(|job| job.wanted.strong_count() > 0)
+                    }
                     Err(error) => self.blame_search(error),
                 },
                 Err(error) => {
@@ -132,6 +144,11 @@ impl Scorer {
             loop {
                 if backlog >= NAP_BACKLOG && !process.has_line() {
                     std::thread::sleep(NAP);
+                }
+                if job.wanted.strong_count() == 0
+                    && job.abandoned.get_or_insert_with(Instant::now).elapsed() > ABANDONED_GRACE
+                {
+                    return Err(EngineError::Interrupted);
                 }
                 match info::parse(&process.line(&mut patience)?) {
                     Line::Score(score) => query.hear(&score),

@@ -109,6 +109,15 @@ impl Query {
         })
     }
 
+    /// Has the engine give this many lines, from this search on. The search must clear the hash, since only
+    /// that waits for the search before it.
+    pub fn set_lines(&mut self, lines: usize) {
+        if self.clears_hash() {
+            self.commands
+                .insert_str(CLEAR.len(), &format!("setoption name MultiPV value {lines}\n"));
+        }
+    }
+
     /// Whether its scores are the same whatever the engine searched before.
     pub fn clears_hash(&self) -> bool {
         self.commands.starts_with(CLEAR)

@@ -11,7 +11,8 @@ const DOCUMENT: &str = "this is one JSON document, such as a list; write one obj
 
 /// Whether a line begins a JSON list, or continues a value that the file's first line has only `opened`.
 fn is_json_document(opened: &str, text: &str) -> bool {
-    let is_list = opened.is_empty() && text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+    let is_list = opened.is_empty()
+        && text.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
     is_list || (["[", "{"].contains(&opened) && text.starts_with(['{', '"']))
 }
 
@@ -27,13 +28,18 @@ impl Kind {
             let Some(line) = peeked else { break };
             let text = line.text.trim();
             if first.is_none() && is_json_document(&opening, text) {
-                return Err(FormatError::Unsupported { path: path.into(), reason: DOCUMENT.into() });
+                return Err(FormatError::Unsupported {
+                    path: path.into(),
+                    reason: DOCUMENT.into(),
+                });
             }
             if blank {
                 opening = text.into();
             }
             let kind = Self::of_line(text);
-            if let Some(kind) = kind.filter(|&kind| Some(kind) == named || [Self::Pairs, Self::Evaluations].contains(&kind)) {
+            if let Some(kind) = kind.filter(|&kind| {
+                Some(kind) == named || [Self::Pairs, Self::Evaluations].contains(&kind)
+            }) {
                 return Ok(kind);
             }
             first = first.or(kind);
@@ -60,7 +66,8 @@ impl Kind {
             Some(Self::Pgn)
         } else if text.starts_with('{') {
             let has = |key: &str| text.to_ascii_lowercase().contains(&format!("\"{key}\""));
-            let kinds = [("chosen", Self::Pairs), ("evals", Self::Evaluations), ("fen", Self::Tasks)];
+            let kinds =
+                [("chosen", Self::Pairs), ("evals", Self::Evaluations), ("fen", Self::Tasks)];
             kinds.into_iter().find_map(|(key, kind)| has(key).then_some(kind))
         } else {
             table::kind_of(text).or(epd::begins_with_board(text).then_some(Self::Epd))

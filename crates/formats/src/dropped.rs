@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 pub struct Dropped(BTreeMap<String, u64>);
 
 impl Dropped {
+    /// How many were dropped for one reason.
+    pub fn count(&self, reason: &str) -> u64 {
+        self.0.get(reason).copied().unwrap_or(0)
+    }
+
     /// Counts one.
     pub fn add(&mut self, reason: &str) {
         self.add_many(reason, 1);

@@ -47,7 +47,9 @@ pub(crate) fn parse_json(text: &str) -> Result<Record, String> {
         fen: String,
     }
     let Line { fen } = json_line(text)?;
-    Game::from_fen(&fen).map(Record::Position).map_err(|error| format!("FEN {}: {error}", quoted(&fen)))
+    Game::from_fen(&fen)
+        .map(Record::Position)
+        .map_err(|error| format!("FEN {}: {error}", quoted(&fen)))
 }
 
 /// Where a board follows the last field or operation of another record, with no space between.
@@ -68,10 +70,19 @@ pub(crate) fn later_starts(text: &str) -> Vec<usize> {
             let start = rank.find(|&(_, width)| width == 8).map(|(at, _)| at);
             // After a separator, it is the next cell of a table, unless that ends an operation.
             let is_glued = |&at: &usize| match word[..at].chars().next_back() {
-                Some(';') => number > 3 && !word[..at - 1].chars().all(|letter| letter.is_ascii_digit()),
-                before => before.is_some_and(|letter| letter.is_ascii_alphanumeric() || letter == '-'),
+                Some(';') => {
+                    number > 3 && !word[..at - 1].chars().all(|letter| letter.is_ascii_digit())
+                }
+                before => {
+                    before.is_some_and(|letter| letter.is_ascii_alphanumeric() || letter == '-')
+                }
             };
-            starts.extend(start.filter(is_glued).filter(|&at| begins_with_board(&word[at..])).map(|at| place + at));
+            starts.extend(
+                start
+                    .filter(is_glued)
+                    .filter(|&at| begins_with_board(&word[at..]))
+                    .map(|at| place + at),
+            );
         }
         place += word.len() + 1;
     }

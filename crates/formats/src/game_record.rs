@@ -47,12 +47,20 @@ pub(crate) fn name_key(name: &str) -> String {
 /// A rating as spreadsheets format it: `1043`, `1,043`, `1 043`, `1043.00` or `1.043,0`. No rating is about 1,
 /// so a mark after the first digit that has three more behind it parts the thousands.
 pub(crate) fn rating(text: &str) -> Option<u32> {
-    let parts: Vec<&str> = text.trim().split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
+    let parts: Vec<&str> =
+        text.trim().split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
     let (whole, decimals) = match parts[..] {
-        [thousands, units, ref rest @ ..] if thousands.len() == 1 && units.len() == 3 => ([thousands, units].concat(), rest),
+        [thousands, units, ref rest @ ..] if thousands.len() == 1 && units.len() == 3 => {
+            ([thousands, units].concat(), rest)
+        }
         _ => (parts[0].into(), &parts[1..]),
     };
     let number = format!("{whole}.{}", decimals.concat());
-    let is_plain = decimals.len() < 2 && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    number.parse::<f64>().ok().filter(|&rating| is_plain && rating < 10_000.0).map(|rating| rating.round() as u32)
+    let is_plain =
+        decimals.len() < 2 && number.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    number
+        .parse::<f64>()
+        .ok()
+        .filter(|&rating| is_plain && rating < 10_000.0)
+        .map(|rating| rating.round() as u32)
 }

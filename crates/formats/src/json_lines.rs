@@ -59,14 +59,19 @@ impl JsonLines {
 pub(crate) fn json_line<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_str(text).or_else(|error| {
         // Few lines need this, so the others are spared the cost of a `Value`.
-        if let Ok(record) = serde_json::from_str(text).map(with_whole_numbers).and_then(T::deserialize) {
+        if let Ok(record) =
+            serde_json::from_str(text).map(with_whole_numbers).and_then(T::deserialize)
+        {
             return Ok(record);
         }
         // The parser saw one line, so its own line number would mislead.
         let message = error.to_string();
         let cause: String =
             message.split(" at line ").next().unwrap_or("").chars().take(99).collect();
-        Err(format!("{cause} at column {}; each line must be one whole JSON record", error.column()))
+        Err(format!(
+            "{cause} at column {}; each line must be one whole JSON record",
+            error.column()
+        ))
     })
 }
 
@@ -74,10 +79,14 @@ pub(crate) fn json_line<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 pub fn with_whole_numbers(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(with_whole_numbers).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, with_whole_numbers(value))).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (key, with_whole_numbers(value))).collect()
+        }
         // Past 2^53 a float has lost digits.
         Value::Number(ref number) => match number.as_f64().filter(|_| number.is_f64()) {
-            Some(float) if float.fract() == 0.0 && float.abs() < 2f64.powi(53) => (float as i64).into(),
+            Some(float) if float.fract() == 0.0 && float.abs() < 2f64.powi(53) => {
+                (float as i64).into()
+            }
             _ => value,
         },
         other => other,
@@ -89,7 +98,9 @@ pub(crate) fn later_starts(text: &str) -> Vec<usize> {
     let mut starts = Vec::new();
     if text.contains("}{") {
         let mut objects = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-        while matches!(objects.next(), Some(Ok(_))) && text[objects.byte_offset()..].starts_with('{') {
+        while matches!(objects.next(), Some(Ok(_)))
+            && text[objects.byte_offset()..].starts_with('{')
+        {
             starts.push(objects.byte_offset());
         }
     }

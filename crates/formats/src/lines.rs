@@ -114,7 +114,8 @@ impl Lines {
                 None => return Ok(None),
             },
         };
-        let mut cuts: Vec<usize> = line.text.match_indices(BYTE_ORDER_MARK).map(|(at, _)| at).collect();
+        let mut cuts: Vec<usize> =
+            line.text.match_indices(BYTE_ORDER_MARK).map(|(at, _)| at).collect();
         if cuts.is_empty() {
             cuts = starts(&line.text);
         }

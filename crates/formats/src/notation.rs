@@ -28,7 +28,8 @@ pub(crate) fn without_marks(word: &str) -> &str {
 /// Any symbol but a piece's. Annotators use dozens, and fonts differ in which they have.
 fn is_glyph(letter: char) -> bool {
     let is_piece = ('♔'..='♟').contains(&letter);
-    let is_symbol = !letter.is_ascii() && !letter.is_alphanumeric() && letter != char::REPLACEMENT_CHARACTER;
+    let is_symbol =
+        !letter.is_ascii() && !letter.is_alphanumeric() && letter != char::REPLACEMENT_CHARACTER;
     (is_symbol && !is_piece) || letter == 'Δ'
 }
 

@@ -53,6 +53,14 @@ impl PreferencePair {
         Ok(Self { game: game.recent(), chosen, rejected, scores: Some((high, low)) })
     }
 
+    /// The best move over the other legal move that `draw` picks by its number. Their scores are not known.
+    pub fn over_another(game: &Game, chosen: Move, draw: u64) -> Result<Self, &'static str> {
+        let others: Vec<Move> =
+            game.legal_moves().iter().copied().filter(|&other| other != chosen).collect();
+        let rejected = others[draw.checked_rem(others.len() as u64).ok_or("one move")? as usize];
+        Ok(Self { game: game.recent(), chosen, rejected, scores: None })
+    }
+
     /// How many centipawns the chosen move is better by.
     pub fn gap(&self) -> Option<i32> {
         self.scores.map(|(chosen, rejected)| chosen.get() - rejected.get())

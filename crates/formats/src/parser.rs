@@ -34,7 +34,9 @@ pub(crate) fn read_line_record(
     mut parse: impl FnMut(&Line, &mut Lines) -> io::Result<Option<Result<Record, String>>>,
 ) -> io::Result<Option<Entry>> {
     let is_comment = |text: &str| text.trim_start().starts_with('#');
-    while let Some(line) = lines.next_cut(|text| if is_comment(text) { Vec::new() } else { starts(text) })? {
+    while let Some(line) =
+        lines.next_cut(|text| if is_comment(text) { Vec::new() } else { starts(text) })?
+    {
         let parsed = match line.fault {
             Some(fault) => Some(Err(fault.into())),
             None if line.text.trim().is_empty() || is_comment(&line.text) => None,

@@ -6,7 +6,9 @@ use crate::lines::Lines;
 use crate::parser::{EachLine, Format};
 use crate::pgn::Pgn;
 use crate::table::{ParseRow, Table};
-use crate::{FormatError, Kind, Problem, Record, epd, evaluation, json_lines, named_opening, pair, puzzle};
+use crate::{
+    FormatError, Kind, Problem, Record, epd, evaluation, json_lines, named_opening, pair, puzzle,
+};
 
 /// The usable records of a file, in order, in memory that does not grow with the file.
 ///

@@ -75,12 +75,12 @@ impl Table {
     ) -> Result<Self, FormatError> {
         let unreadable = |cause| FormatError::Read { path: path.into(), cause };
         let usual = if kind == Kind::Openings { b'\t' } else { b',' };
-        let mut table = Self { layout, parse_row, separator: usual, header: None, header_text: None };
+        let mut table =
+            Self { layout, parse_row, separator: usual, header: None, header_text: None };
         for index in 0.. {
             let Some(line) = lines.peek(index).map_err(unreadable)? else { break };
             let mut splits = SEPARATORS.iter().map(|&it| (it, split(&line.text, it)));
-            let Some((separator, _)) = splits.find(|it| kind_of_cells(&it.1) == Some(kind))
-            else {
+            let Some((separator, _)) = splits.find(|it| kind_of_cells(&it.1) == Some(kind)) else {
                 continue;
             };
             table.separator = separator;
@@ -88,10 +88,7 @@ impl Table {
             let (text, breaks) = table.whole_row(&first, lines, index + 1).map_err(unreadable)?;
             let cells = split(&text, separator);
             table.header = Header::parse(layout, &cells).transpose().map_err(|reason| {
-                FormatError::Header {
-                    path: path.into(),
-                    problem: Problem::new(number, reason),
-                }
+                FormatError::Header { path: path.into(), problem: Problem::new(number, reason) }
             })?;
             if table.header.is_some() {
                 table.header_text = Some(first);
@@ -105,12 +102,19 @@ impl Table {
     }
 
     /// A row that begins with the line `first`, and how many of the lines from `next` on it also takes.
-    fn whole_row(&self, first: &str, lines: &mut Lines, next: usize) -> io::Result<(String, usize)> {
+    fn whole_row(
+        &self,
+        first: &str,
+        lines: &mut Lines,
+        next: usize,
+    ) -> io::Result<(String, usize)> {
         let is_open = |text: &str| text.matches('"').count() % 2 == 1;
         let mut text = first.to_string();
         for breaks in 1..=if is_open(first) { MAX_BREAKS } else { 0 } {
             let is_row = |line: &&Line| kind_of_cells(&split(&line.text, self.separator)).is_some();
-            let Some(line) = lines.peek(next + breaks - 1)?.filter(|line| !is_row(line)) else { break };
+            let Some(line) = lines.peek(next + breaks - 1)?.filter(|line| !is_row(line)) else {
+                break;
+            };
             text = format!("{text} {}", line.text);
             if !is_open(&text) {
                 return Ok((text, breaks));
@@ -124,8 +128,12 @@ impl Table {
         let filled = cells.iter().rposition(|cell| !cell.is_empty())? + 1;
         let (layout, header) = (self.layout, self.header.as_ref());
         // A row that has run into the next may still have a sound beginning.
-        if header.is_none() && cells.iter().filter(|cell| epd::begins_with_board(cell)).count() > 1 {
-            return Some(Err("two rows share this line; end each file with a line end before joining them".into()));
+        if header.is_none() && cells.iter().filter(|cell| epd::begins_with_board(cell)).count() > 1
+        {
+            return Some(Err(
+                "two rows share this line; end each file with a line end before joining them"
+                    .into(),
+            ));
         }
         let record = self
             .check_width(cells.len(), filled)

@@ -7,6 +7,8 @@ mod architecture;
 mod device;
 mod file;
 mod layout;
+#[doc(hidden)]
+pub mod planes;
 
 pub use architecture::{Architecture, Size};
 pub use device::{ComputeError, DeviceChoice, Precision};

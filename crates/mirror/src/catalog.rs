@@ -24,19 +24,14 @@ impl Catalog {
         if held().any(is_replaced) {
             return Ok(false);
         }
-        let ids = self.run.as_ref().zip(run.id());
-        if ids.as_ref().is_some_and(|(held, own)| *held == own) {
-            return Ok(true);
+        if let Some((held, own)) = self.run.as_ref().zip(run.id()) {
+            return Ok(*held == own);
         }
         // Otherwise only trained weights can tell: at step 0, all runs from one `--init` are alike.
         let evaluations = run.evaluations()?;
         let mut known =
             entries.iter().map(|it| &it.sha256).chain(evaluations.iter().map(|it| &it.sha256));
         let trained: Vec<_> = held().filter(|held| held.step > 0).collect();
-        Ok(if trained.is_empty() {
-            ids.is_none()
-        } else {
-            known.any(|own| trained.iter().any(|held| held.sha256 == *own))
-        })
+        Ok(trained.is_empty() || known.any(|own| trained.iter().any(|held| held.sha256 == *own)))
     }
 }

@@ -1,14 +1,10 @@
 //! What the network sees of a position and its moves.
 
-use outply_game::shakmaty::{
-    Bitboard, Board, Chess, Color, EnPassantMode, Move, Position, Role, Square, attacks,
-};
+use outply_game::shakmaty::{Bitboard, Board, Chess, Move, Position};
 use outply_game::{Game, MoveFacts, MoveIndex};
 use outply_layout::PLANES;
+use outply_layout::planes::{movers_board, planes_of};
 use outply_sparse::{Candidate, Features};
-
-const SIDE: usize = 15;
-const CASTLING: usize = 30;
 
 /// A move that needs a logit.
 #[derive(Clone, Copy, Debug)]
@@ -115,11 +111,7 @@ impl Example {
 
     /// Its pieces, with the mover's as White.
     pub(crate) fn board(&self) -> Board {
-        let position = self.seen();
-        let mut board = position.board().clone();
-        if position.turn() == Color::Black {
-            board.mirror();
-        }
+        let mut board = movers_board(&self.seen());
         if self.is_mirrored {
             board.flip_horizontal();
         }
@@ -127,49 +119,10 @@ impl Example {
     }
 }
 
-/// The squares that the moved piece would attack from where it lands.
-pub(crate) fn reach(board: &Board, index: MoveIndex) -> Bitboard {
-    let (from, to): (Square, Square) = index.squares();
-    let role = index.promotion().or(board.role_at(from));
-    role.map_or(Bitboard::EMPTY, |role| {
-        attacks::attacks(to, role.of(Color::White), board.occupied().without(from))
-    })
-}
-
-fn planes_of(position: &Chess) -> [u64; PLANES] {
-    let (board, mover) = (position.board(), position.turn());
-    let mut planes = [Bitboard::EMPTY; PLANES];
-    for (side, colour) in planes.chunks_exact_mut(SIDE).zip([mover, !mover]) {
-        for (kind, role) in Role::ALL.into_iter().enumerate() {
-            side[kind] = board.by_piece(role.of(colour));
-            for square in side[kind] {
-                let attacked = attacks::attacks(square, role.of(colour), board.occupied());
-                side[6 + kind] |= attacked;
-                side[13] |= side[12] & attacked;
-                side[12] |= attacked;
-            }
-        }
-        side[14] = pinned(board, colour);
-    }
-    planes[CASTLING] = position.castles().castling_rights();
-    planes[CASTLING + 1] = position.ep_square(EnPassantMode::Legal).into_iter().collect();
-    planes.map(|plane| mover.fold_wb(plane, plane.flip_vertical()).0)
-}
-
-/// The pieces of `colour` that alone stand between their king and an enemy slider.
-fn pinned(board: &Board, colour: Color) -> Bitboard {
-    let Some(king) = board.king_of(colour) else { return Bitboard::EMPTY };
-    let sliders = (attacks::rook_attacks(king, Bitboard::EMPTY) & board.rooks_and_queens())
-        | (attacks::bishop_attacks(king, Bitboard::EMPTY) & board.bishops_and_queens());
-    (sliders & board.by_color(!colour))
-        .into_iter()
-        .filter_map(|slider| (attacks::between(king, slider) & board.occupied()).single_square())
-        .collect::<Bitboard>()
-        & board.by_color(colour)
-}
-
 #[cfg(test)]
 mod tests {
+    use outply_game::shakmaty::Square;
+
     use super::*;
 
     fn planes(game: &Game) -> [u64; PLANES] {

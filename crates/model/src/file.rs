@@ -44,6 +44,12 @@ impl ModelInfo {
         read_header(bytes)
     }
 
+    /// The SHA-256 of the model that a file was trained from, if the Python package wrote it. A run's
+    /// checkpoint has its parent in its manifest.
+    pub fn parent(bytes: &[u8]) -> Option<String> {
+        Some(read_header::<serde_json::Value>(bytes).ok()?["parent"].as_str()?.into())
+    }
+
     /// Checks a whole model file, and returns its header.
     pub fn read(bytes: &[u8]) -> Result<Self, ModelError> {
         read_model(bytes).map(|(info, _)| info)

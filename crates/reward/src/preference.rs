@@ -17,5 +17,10 @@ pub fn worth(game: &Game, played: Move, score: Centipawns) -> Centipawns {
 /// Logits for a game's legal moves, from the [`worth`] of their scores in the same order.
 pub fn engine_logits(game: &Game, scores: &[Centipawns]) -> Vec<f32> {
     let scored = game.legal_moves().iter().zip(scores);
-    scored.map(|(&played, &cp)| worth(game, played, cp).get() as f32 / TEMPERATURE_CP).collect()
+    scored.map(|(&played, &cp)| engine_logit(game, played, cp)).collect()
+}
+
+/// The same for one move.
+pub fn engine_logit(game: &Game, played: Move, score: Centipawns) -> f32 {
+    worth(game, played, score).get() as f32 / TEMPERATURE_CP
 }

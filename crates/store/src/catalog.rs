@@ -48,6 +48,8 @@ pub struct Notes {
     pub evaluation_purpose: Option<Purpose>,
     /// The report of `outply eval weaknesses`.
     pub weaknesses: Option<Value>,
+    /// The run's whole log of changed settings, which may go on after the checkpoint was written.
+    pub changes: Vec<Value>,
 }
 
 /// A measured value, with its 95% interval.

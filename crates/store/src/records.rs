@@ -24,6 +24,8 @@ pub enum Phase {
     Dpo,
     /// Fitting a reward model to preference pairs.
     RewardModel,
+    /// The warm start, on stored scores alone.
+    StoredScores,
 }
 
 impl Phase {
@@ -42,6 +44,7 @@ impl std::fmt::Display for Phase {
             Self::Imitation => "imitation",
             Self::Dpo => "DPO",
             Self::RewardModel => "reward model",
+            Self::StoredScores => "stored scores",
         })
     }
 }

@@ -72,7 +72,7 @@ impl Run {
             let is_own = match inside[..] {
                 [Some(name)] => FILES.contains(&name),
                 [Some(CHECKPOINTS), Some(step), ..] => step.parse::<u64>().is_ok(),
-                [Some(DAMAGED | GAMES | "tensorboard" | "cluster"), ..] => true,
+                [Some(DAMAGED | GAMES | "scores" | "tensorboard" | "cluster"), ..] => true,
                 _ => false,
             };
             Self::open(root).ok().filter(|_| is_own && root.join(CHECKPOINTS).is_dir())
@@ -162,6 +162,11 @@ impl Run {
     /// Adds the notes to entries of [`Self::list`].
     pub fn annotate(&self, entries: Vec<Entry>) -> Result<Vec<AnnotatedEntry>, StoreError> {
         let evaluations = self.evaluations()?;
+        let settings = std::fs::read_to_string(self.config_path()).unwrap_or_default();
+        let log =
+            settings.parse::<toml::Table>().ok().and_then(|mut table| table.remove("changes"));
+        let changes: Vec<serde_json::Value> =
+            log.and_then(|log| log.try_into().ok()).unwrap_or_default();
         let annotate = |entry: Entry| {
             let is_shown = |each: &&Evaluation| {
                 matches!(each.purpose, Purpose::Reference | Purpose::Final)
@@ -169,7 +174,11 @@ impl Run {
                     && each.summary() == entry.evaluation.as_ref()
             };
             let evaluation_purpose = evaluations.iter().rfind(is_shown).map(|each| each.purpose);
-            let notes = Notes { evaluation_purpose, ..self.checkpoint(entry.step).notes() };
+            let notes = Notes {
+                evaluation_purpose,
+                changes: changes.clone(),
+                ..self.checkpoint(entry.step).notes()
+            };
             AnnotatedEntry { entry, notes }
         };
         Ok(entries.into_iter().map(annotate).collect())

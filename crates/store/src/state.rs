@@ -13,6 +13,8 @@ const IDLE_SECONDS: f64 = 10.0;
 /// longer of these two silences.
 const SILENT_SECONDS: f64 = 10.0;
 const SILENT_STEPS: f64 = 3.0;
+/// Reading large files of games takes minutes, and a learner reports nothing until it has.
+const LONGEST_START: Duration = Duration::from_secs(600);
 
 /// The state of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -96,8 +98,10 @@ impl Run {
         let written = |name| self.root.join(name).metadata().and_then(|file| file.modified()).ok();
         let has_reported = written(Status::FILE) >= written(LOCK);
         let silence = self.age::<Status>().unwrap_or_default();
-        let mut status = self.snapshot::<Status>().unwrap_or_default();
+        let starting = written(LOCK).and_then(|at| at.elapsed().ok()).unwrap_or_default();
+        let silence = if has_learner && !has_reported { starting } else { silence };
         let rows = self.recent_metrics(2)?;
+        let mut status = self.snapshot().unwrap_or_else(|| self.status_from_files(rows.last()));
         let step_seconds = match &rows[..] {
             [before, last] if last.step > before.step => {
                 (last.seconds - before.seconds) / (last.step - before.step) as f64
@@ -105,6 +109,7 @@ impl Run {
             _ => 0.0,
         };
         let state = match status.state(rows.last()) {
+            _ if has_learner && !has_reported && starting > LONGEST_START => RunState::Unreachable,
             _ if has_learner && !has_reported => RunState::Starting,
             ended if !ended.is_live() => ended,
             _ if !has_learner => RunState::Stopped,
@@ -121,6 +126,16 @@ impl Run {
             status.activity = Activity::Stopped;
         }
         Ok(Observation { state, status, silence })
+    }
+
+    /// A run that was copied from a mirror has no status, so its newest row or checkpoint stands in.
+    fn status_from_files(&self, last_row: Option<&Row>) -> Status {
+        let saved = self.list().ok().and_then(|mut listing| listing.entries.pop());
+        let saved = saved.map(|it| (it.step, it.manifest.phase, it.manifest.progress.seconds));
+        let reported = last_row.map(|row| (row.step, row.phase, row.seconds));
+        let (step, phase, seconds) =
+            saved.into_iter().chain(reported).max_by_key(|it| it.0).unwrap_or_default();
+        Status { step, phase, seconds, ..Status::default() }
     }
 }
 

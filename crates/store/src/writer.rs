@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -179,6 +179,11 @@ impl Writer {
         let path = self.run.root().join(EVALUATIONS);
         journal::append(&path, evaluation)?.sync_all().map_err(at(&path))?;
         self.chart(|events| events.add_evaluation(evaluation))
+    }
+
+    /// A place for a file that is not whole yet, which [`Self::recover`] clears.
+    pub fn scratch_path(&self, name: &str) -> PathBuf {
+        self.run.root().join(format!("{SCRAP}{name}"))
     }
 
     /// Stores the PGN of an evaluation's games, all at once.

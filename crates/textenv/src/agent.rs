@@ -30,7 +30,8 @@ impl Message {
     pub(crate) fn without_system(messages: &[Self]) -> Vec<Self> {
         match messages {
             [system, first, rest @ ..] if system.role == "system" => {
-                let first = Self::new(&first.role, &format!("{}\n\n{}", system.content, first.content));
+                let first =
+                    Self::new(&first.role, &format!("{}\n\n{}", system.content, first.content));
                 [&[first], rest].concat()
             }
             _ => messages.into(),

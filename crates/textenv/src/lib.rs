@@ -5,6 +5,7 @@
 
 mod accuracy;
 mod agent;
+mod batch;
 mod deprecated;
 mod episode;
 mod error;

@@ -109,11 +109,27 @@ impl Parser {
             &|| self.explicit(&text),
             &|| last_line(&text).into_iter().collect(),
             // A label may also speak of a later move, so only words of revision take the one before back.
-            &|| self.last_word(&text, statements(&LABEL, &text, leading), |between| REVISION.is_match(between)),
-            &|| statements(&EMPHASIS, &text, leading).into_iter().flat_map(|(_, moves)| moves).collect(),
+            &|| {
+                self.last_word(&text, statements(&LABEL, &text, leading), |between| {
+                    REVISION.is_match(between)
+                })
+            },
+            &|| {
+                statements(&EMPHASIS, &text, leading)
+                    .into_iter()
+                    .flat_map(|(_, moves)| moves)
+                    .collect()
+            },
             &|| in_prose(&text),
         ];
-        one_move(game, forms.iter().map(|form| form()).find(|named| !named.is_empty()).ok_or(Illegal::NoMove)?)
+        one_move(
+            game,
+            forms
+                .iter()
+                .map(|form| form())
+                .find(|named| !named.is_empty())
+                .ok_or(Illegal::NoMove)?,
+        )
     }
 
     fn without_reasoning(self, reply: &str) -> String {
@@ -154,8 +170,14 @@ impl Parser {
     }
 
     /// The moves of the statements after the last text between two that `revises` the earlier ones.
-    fn last_word(self, text: &str, all: Vec<Statement>, revises: impl Fn(&str) -> bool) -> Vec<String> {
-        let is_revised = |pair: &[Statement]| text.get(pair[0].0.end..pair[1].0.start).is_none_or(&revises);
+    fn last_word(
+        self,
+        text: &str,
+        all: Vec<Statement>,
+        revises: impl Fn(&str) -> bool,
+    ) -> Vec<String> {
+        let is_revised =
+            |pair: &[Statement]| text.get(pair[0].0.end..pair[1].0.start).is_none_or(&revises);
         let revised = all.windows(2).rposition(is_revised).filter(|_| self != Self::FIRST);
         all.into_iter().skip(revised.map_or(0, |at| at + 1)).flat_map(|(_, moves)| moves).collect()
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::TcpListener;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -14,13 +15,14 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router};
 use outply_engine::Analyst;
+use outply_formats::with_whole_numbers;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use subtle::ConstantTimeEq;
 use tokio::runtime::Runtime;
 
-use crate::{End, EnvError, Episode, MAX_REPLY, Settings, Task};
+use crate::{End, EnvError, Episode, MAX_REPLY, Settings, Task, batch};
 
 /// Room for the longest reply with every character escaped.
 const MAX_BODY: usize = 7 * MAX_REPLY;
@@ -104,6 +106,14 @@ struct Close {
     episode: String,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Batch {
+    items: Vec<batch::Item>,
+    /// Replaces the grader's depth.
+    depth: Option<u32>,
+}
+
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("no thread panics while it holds a lock")
 }
@@ -147,20 +157,30 @@ impl Desk {
         Ok(open.episode.clone())
     }
 
-    fn generate(&self, count: usize, seed: u64) -> Result<Vec<Task>, EnvError> {
+    fn score(&self, Batch { items, depth }: Batch, analyst: &Analyst) -> Result<Value, Refusal> {
+        let mut settings = self.serving.settings.clone();
+        settings.grader_depth = depth.unwrap_or(settings.grader_depth);
+        Ok(json!({ "items": batch::grade(&items, settings.checked()?.grader_depth, analyst)? }))
+    }
+
+    fn generate(count: usize, seed: u64, analyst: &Analyst) -> Result<Vec<Task>, EnvError> {
         if count > MAX_TASKS {
             return Err(EnvError::Invalid(format!(
                 "the limit is {MAX_TASKS} tasks a request; use `outply env tasks`"
             )));
         }
-        Task::generate(count, seed, &self.serving.analyst, &false.into())
+        Task::generate(count, seed, analyst, &false.into())
     }
 
-    fn tasks(&self, Tasks { count, seed }: Tasks) -> Result<Value, Refusal> {
-        Ok(json!({ "tasks": self.generate(count, seed)? }))
+    fn tasks(&self, Tasks { count, seed }: Tasks, analyst: &Analyst) -> Result<Value, Refusal> {
+        Ok(json!({ "tasks": Self::generate(count, seed, analyst)? }))
     }
 
-    fn reset(&self, Reset { task, seed, settings: changes }: Reset) -> Result<Value, Refusal> {
+    fn reset(
+        &self,
+        Reset { task, seed, settings: changes }: Reset,
+        analyst: &Analyst,
+    ) -> Result<Value, Refusal> {
         let mut settings = json!(self.serving.settings);
         changes.into_iter().for_each(|(key, value)| settings[key] = value);
         let settings = Settings::deserialize(settings)
@@ -168,11 +188,11 @@ impl Desk {
         let task = match task {
             Some(task) => task,
             // The first task of a seed is White's and the second is Black's.
-            None => {
-                self.generate(1 + (seed % 2) as usize, seed)?.pop().expect("a task was asked for")
-            }
+            None => Self::generate(1 + (seed % 2) as usize, seed, analyst)?
+                .pop()
+                .expect("a task was asked for"),
         };
-        let episode = Episode::reset(&task, settings, &self.serving.analyst)?;
+        let episode = Episode::reset(&task, settings, analyst)?;
         let id = format!("{:032x}", rand::random::<u128>());
         let mut answer = describe(&id, &episode);
         (answer["system"], answer["task"]) = (Episode::SYSTEM.into(), json!(task));
@@ -189,33 +209,51 @@ impl Desk {
         Ok(answer)
     }
 
-    fn step(&self, Step { episode: id, reply, cut_off }: Step) -> Result<Value, Refusal> {
+    fn step(
+        &self,
+        Step { episode: id, reply, cut_off }: Step,
+        analyst: &Analyst,
+    ) -> Result<Value, Refusal> {
         let shared = self.touch(&id)?;
         let mut episode = locked(&shared);
-        episode.step(&reply.unwrap_or_default(), cut_off, &self.serving.analyst)?;
+        episode.step(&reply.unwrap_or_default(), cut_off, analyst)?;
         drop(self.touch(&id));
         Ok(describe(&id, &episode))
     }
 
-    fn close(&self, Close { episode: id }: Close) -> Result<Value, Refusal> {
+    fn close(&self, Close { episode: id }: Close, _: &Analyst) -> Result<Value, Refusal> {
         let score = locked(&*self.touch(&id)?).clone().close();
         self.live().remove(&id);
         Ok(json!({ "episode": id, "reward": score.reward, "score": score }))
     }
 }
 
-/// A route whose work may wait for an engine.
+/// Raises its flag when it is dropped, as a request's future is once its client has gone.
+#[derive(Default)]
+struct Presence(Arc<AtomicBool>);
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// A route whose work may wait for an engine, for as long as its client waits.
 fn route<T: DeserializeOwned + Send + 'static>(
-    work: fn(&Desk, T) -> Result<Value, Refusal>,
+    work: fn(&Desk, T, &Analyst) -> Result<Value, Refusal>,
 ) -> MethodRouter<Arc<Desk>> {
-    post(async move |State(desk): State<Arc<Desk>>, body: Result<Json<T>, JsonRejection>| {
+    post(async move |State(desk): State<Arc<Desk>>, body: Result<Json<Value>, JsonRejection>| {
         let Json(request) = body.map_err(|why| match why.status() {
             status @ StatusCode::PAYLOAD_TOO_LARGE => {
-                Refusal(status, "a reply's limit is 1 MiB".into())
+                Refusal(status, "a reply's limit is 1 MiB, and a request's 7 MiB".into())
             }
             status => Refusal(status, why.body_text()),
         })?;
-        let answer = tokio::task::spawn_blocking(move || work(&desk, request)).await;
+        let request = T::deserialize(with_whole_numbers(request))
+            .map_err(|why| Refusal(StatusCode::UNPROCESSABLE_ENTITY, why.to_string()))?;
+        let presence = Presence::default();
+        let analyst = desk.serving.analyst.until(presence.0.clone());
+        let answer = tokio::task::spawn_blocking(move || work(&desk, request, &analyst)).await;
         answer.map_err(|why| Refusal(StatusCode::INTERNAL_SERVER_ERROR, why.to_string()))?.map(Json)
     })
 }
@@ -251,8 +289,12 @@ pub fn serve(listener: TcpListener, serving: Serving) -> std::io::Result<Runtime
         .route("/reset", route(Desk::reset))
         .route("/step", route(Desk::step))
         .route("/close", route(Desk::close))
+        .route("/score", route(Desk::score))
         .fallback(async || {
-            Refusal(StatusCode::NOT_FOUND, "POST JSON to /tasks, /reset, /step or /close".into())
+            Refusal(
+                StatusCode::NOT_FOUND,
+                "POST JSON to /tasks, /reset, /step, /close or /score".into(),
+            )
         })
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .layer(from_fn_with_state(desk.clone(), admit))

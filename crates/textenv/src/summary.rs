@@ -222,7 +222,9 @@ impl fmt::Display for Summary {
                 label(model)
             )?;
         }
-        for Model { model, parser: Parser(version), .. } in self.models.iter().filter(|each| each.parser != Parser::NEWEST) {
+        for Model { model, parser: Parser(version), .. } in
+            self.models.iter().filter(|each| each.parser != Parser::NEWEST)
+        {
             writeln!(
                 f,
                 "The replies of {} were read by parser {version}, not {}, so it is compared only with others that were.",

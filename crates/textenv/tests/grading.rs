@@ -148,7 +148,11 @@ fn reasoning_is_passed_over_in_every_common_wrapping() {
         ("analysis", "assistantfinal"),
         ("<|channel>thought\n", "<channel|>"),
     ] {
-        assert_eq!(read(&format!("{open}Maybe <move>h4</move>? No.{close}Ne5")).as_deref(), Ok("f3e5"), "{open}");
+        assert_eq!(
+            read(&format!("{open}Maybe <move>h4</move>? No.{close}Ne5")).as_deref(),
+            Ok("f3e5"),
+            "{open}"
+        );
     }
     assert_eq!(read("Ne5 <reflection>Or <move>h4</move>?</reflection>").as_deref(), Ok("f3e5"));
 }

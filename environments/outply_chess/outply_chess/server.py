@@ -28,6 +28,8 @@ def _own_server() -> tuple[str, subprocess.Popen[bytes]]:
 @functools.cache
 def connect(url: str | None) -> httpx.Client:
     token = os.environ.get("OUTPLY_TOKEN")
+    if token == "":
+        raise ValueError("OUTPLY_TOKEN is set but empty; give it the token, or unset it")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     base_url = url or _own_server()[0]
     return httpx.Client(base_url=base_url, headers=headers, timeout=None, trust_env=False)

@@ -66,8 +66,9 @@ impl EvaluationScheduler {
         let queue = JobQueue {
             manifests,
             evaluations: writer.run().evaluations()?,
-            outdated: (config.changes.iter().rfind(|change| change.is_of_final_match()))
-                .map_or(0, |change| change.evaluations),
+            outdated: (config.changes.iter())
+                .filter_map(|change| Some((change.outdates()?, change.evaluations)))
+                .collect(),
             extras,
             is_closing: false,
             always_plays_final_match,
@@ -147,13 +148,11 @@ impl EvaluationScheduler {
         played.max_by_key(|each| (each.step, each.purpose == Purpose::Final))?.summary().cloned()
     }
 
-    /// The last trained checkpoint's match against the reference: its final one, if it has played that.
+    /// The last trained checkpoint's final match.
     pub fn match_of_last(&self) -> Option<MatchSummary> {
         let queue = &locked(&self.state).queue;
         let last = queue.manifests.last().filter(|last| last.follows_reference())?;
-        let played =
-            queue.result_of(Purpose::Final, last).or(queue.result_of(Purpose::Reference, last));
-        played?.summary().cloned()
+        queue.result_of(Purpose::Final, last)?.summary().cloned()
     }
 
     /// `best`, and its final match.

@@ -18,8 +18,8 @@ pub struct JobQueue {
     /// Oldest first.
     pub manifests: Vec<Manifest>,
     pub evaluations: Vec<Evaluation>,
-    /// A final match among the first so many evaluations was played under other settings.
-    pub outdated: usize,
+    /// Among the first so many evaluations, those of that purpose were run under other settings.
+    pub outdated: Vec<(Purpose, usize)>,
     /// The ladder and the puzzles, where they are turned on.
     pub extras: Vec<Purpose>,
     /// No checkpoint will follow.
@@ -42,7 +42,8 @@ impl JobQueue {
     }
 
     pub fn result_of(&self, purpose: Purpose, manifest: &Manifest) -> Option<&Evaluation> {
-        let outdated = if purpose == Purpose::Final { self.outdated } else { 0 };
+        let outdated =
+            self.outdated.iter().rfind(|each| each.0 == purpose).map_or(0, |each| each.1);
         let mut newest_first = self.evaluations.iter().skip(outdated).rev();
         newest_first.find(|each| each.purpose == purpose && each.concerns(manifest))
     }
@@ -182,7 +183,7 @@ mod tests {
         record(&mut queue, Purpose::Final, 10, false);
         record(&mut queue, Purpose::Final, 20, false);
         assert_eq!(queue.jobs(&[]), []);
-        queue.outdated = 4;
+        queue.outdated = vec![(Purpose::Final, 4)];
         assert_eq!(queue.jobs(&[]), both);
     }
 

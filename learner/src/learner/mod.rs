@@ -96,8 +96,11 @@ impl Learner {
             endpoints.grpc
         );
 
-        let ending =
-            self.train(stop, &mut reporter).and_then(|()| self.evaluate(stop, &mut reporter));
+        let trained = self.train(stop, &mut reporter);
+        if let Some(recorder) = &backend.recorder {
+            recorder.finish();
+        }
+        let ending = trained.and_then(|()| self.evaluate(stop, &mut reporter));
         let last =
             reporter.report(&mut self.trainer, *ending.as_ref().unwrap_or(&Activity::Stopped));
         writer.withdraw();

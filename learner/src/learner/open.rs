@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use outply_config::Change;
 use outply_model::{Compute, Head, Layout, RewardModel, Weights};
+use outply_scores::Recorder;
 use outply_store::Writer;
 
 use super::Learner;
@@ -56,6 +57,7 @@ impl Learner {
         {
             return Err(LearnerError::Config(format!("scoring.reward_model: {cause}")));
         }
+        let rewards = Rewards::new(&config)?;
         let (evaluation_set, openings) = EvaluationSet::load(&config)?;
         let (sender, deliveries) = crossbeam_channel::unbounded();
         let plan = Plan::new(&config, config.init.is_some() || first.is_some(), &deliveries)?;
@@ -107,11 +109,20 @@ impl Learner {
             actor_setup.clone(),
             origin,
         );
+        let recorder = || {
+            let max_bytes = (config.record.max_megabytes * 1e6) as u64;
+            Arc::new(Recorder::start(
+                root.join(outply_scores::FOLDER),
+                writer.scratch_path("scores"),
+                max_bytes,
+            ))
+        };
         let backend = Backend {
             config: Arc::new(config.clone()),
             dispatcher: Arc::new(Dispatcher::new(&config, sender, &actor_setup, seed)),
             actor_setup,
-            rewards: Rewards::new(&config)?,
+            rewards,
+            recorder: config.record.scores.then(recorder),
             scheduler,
             workers: Default::default(),
             failure: Default::default(),

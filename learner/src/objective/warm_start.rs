@@ -1,12 +1,16 @@
 //! Fitting the policy to the engine's softmax over all legal moves.
 
-use outply_game::MoveIndex;
+use outply_game::{Game, MoveIndex};
 use outply_model::PADDING_LOGIT;
 use outply_proto::ScoredPosition;
-use outply_reward::engine_logits;
+use outply_reward::{engine_logit, engine_logits};
+use outply_scores::{Label, RowKind};
 use tch::Tensor;
 
 use super::{Loss, NetworkInput, Objective, Outputs, chance};
+
+/// Far below the logit of being mated, and far above padding, so that the move still counts as one.
+const UNLISTED_LOGIT: f32 = -1000.0;
 
 #[derive(Clone, Copy)]
 pub struct WarmStart;
@@ -22,7 +26,26 @@ pub struct PositionExample {
 impl PositionExample {
     /// A policy that will sample without the legal mask must also learn to leave illegal moves alone.
     pub fn new(ScoredPosition { game, scores }: &ScoredPosition, legal_mask: bool) -> Self {
-        let logits = engine_logits(game, scores);
+        Self::of_legal_moves(game, engine_logits(game, scores), legal_mask)
+    }
+
+    /// A group says nothing of the moves that it lacks, so the softmax is over its own alone. The moves that
+    /// a row of best moves lacks are worse, and get no weight.
+    pub fn stored(kind: RowKind, Label { game, scored, .. }: &Label, legal_mask: bool) -> Self {
+        let logit = |&(played, cp)| engine_logit(game, played, cp);
+        if kind == RowKind::Group {
+            let input = NetworkInput::with_moves(
+                game,
+                scored.iter().map(|&(played, _)| game.index(played)),
+            );
+            return Self { input, target: scored.iter().map(logit).collect() };
+        }
+        let of =
+            |legal| scored.iter().find(|(played, _)| played == legal).map_or(UNLISTED_LOGIT, logit);
+        Self::of_legal_moves(game, game.legal_moves().iter().map(of).collect(), legal_mask)
+    }
+
+    fn of_legal_moves(game: &Game, logits: Vec<f32>, legal_mask: bool) -> Self {
         if legal_mask {
             return Self { input: NetworkInput::legal(game), target: logits };
         }

@@ -52,6 +52,8 @@ pub struct Backend {
     pub dispatcher: Arc<Dispatcher>,
     pub actor_setup: Arc<ActorSetup>,
     pub rewards: Rewards,
+    /// Keeps what the actors have scored, if the run does.
+    pub recorder: Option<Arc<outply_scores::Recorder>>,
     pub scheduler: Arc<EvaluationScheduler>,
     pub workers: WorkerRegistry,
     pub failure: Failure,

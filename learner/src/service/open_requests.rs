@@ -19,6 +19,7 @@ pub struct OpenRequest {
     pub version: u64,
     /// Whether it is for scored positions, and not for groups.
     pub is_for_positions: bool,
+    pub group_depth: u32,
     pub count: usize,
     pub sent: Instant,
     /// Its place in the dispatcher's window, until it is late.
@@ -81,6 +82,7 @@ impl OpenRequests {
             id: order.id,
             version: order.version,
             is_for_positions: order.surveys,
+            group_depth: order.group_depth,
             count: order.count as usize,
             sent: Instant::now(),
             window,

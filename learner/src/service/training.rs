@@ -16,6 +16,7 @@ use crate::dispatcher::Delivery;
 use crate::lockstep::Lockstep;
 use crate::objective::warm_start::PositionExample;
 use crate::publisher::ActorWeights;
+use crate::scored_rows;
 use crate::sync::locked;
 use crate::workers::{WorkerHandle, printable};
 
@@ -214,19 +215,29 @@ impl Connection<'_> {
 
     /// Checks each group and scored position of a batch, and rewards the groups.
     fn delivery(&self, batch: &wire::Batch, request: &mut OpenRequest) -> Delivery {
-        let settings = &self.backend.actor_setup.settings;
+        let Backend { actor_setup, recorder, rewards, failure, .. } = self.backend;
+        let settings = &actor_setup.settings;
         let group = |(at, sent)| {
             let group =
                 ScoredGroup::check(sent, settings).map_err(|why| self.reject(1, why)).ok()?;
             Some(((request.id, at), group))
         };
-        let position = |sent| {
-            let position = ScoredPosition::check(sent).map_err(|why| self.reject(1, why)).ok()?;
-            Some(PositionExample::new(&position, settings.legal_mask))
-        };
-        let groups = batch.groups.iter().enumerate().filter_map(group).collect();
-        let groups = self.backend.rewards.of_batch(groups, request.version);
+        let position = |sent| ScoredPosition::check(sent).map_err(|why| self.reject(1, why)).ok();
+        let groups: Vec<_> = batch.groups.iter().enumerate().filter_map(group).collect();
         let positions: Vec<_> = batch.surveys.iter().filter_map(position).collect();
+        if let Some(recorder) = recorder {
+            let rows = groups.iter().map(|(_, group)| scored_rows::of_group(group));
+            let rows = rows.chain(positions.iter().map(scored_rows::of_position)).collect();
+            let depth =
+                if request.is_for_positions { settings.survey_depth } else { request.group_depth };
+            recorder.add(rows, request.version, actor_setup.engine().unwrap_or_default(), depth);
+        }
+        let groups = rewards
+            .of_batch(groups, request.version)
+            .map_err(|error| failure.raise(error))
+            .unwrap_or_default();
+        let positions: Vec<_> =
+            positions.iter().map(|each| PositionExample::new(each, settings.legal_mask)).collect();
 
         let took = request.sent.elapsed().as_secs_f64();
         // `max` comes first because it also drops NaN.

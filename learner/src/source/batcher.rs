@@ -159,7 +159,11 @@ mod tests {
         let samples = [(0, 0), (1, gap)].map(sample).into();
         let scored =
             ScoredGroup { game, samples, kept: None, threshold: None, centipawns_lost: None };
-        Rewards::new(config).unwrap().of_batch(vec![((version, 0), scored)], version).remove(0)
+        Rewards::new(config)
+            .unwrap()
+            .of_batch(vec![((version, 0), scored)], version)
+            .unwrap()
+            .remove(0)
     }
 
     #[test]

@@ -6,6 +6,7 @@ use crossbeam_channel::Receiver;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::files::{DataLoader, scores};
 use super::{Context, Source, ValidationSet};
 use crate::dispatcher::{Delivery, RolloutKind};
 use crate::objective::warm_start::PositionExample;
@@ -23,16 +24,30 @@ pub struct PositionSource {
     buffer: PositionBuffer,
     /// Whether to replay as much as is allowed, and not only while no delivery is waiting.
     is_deterministic: bool,
+    /// Stored scores, which fill the rest of each batch.
+    stored: Option<DataLoader<PositionExample>>,
 }
 
 impl PositionSource {
-    pub fn new(config: &Config, deliveries: Receiver<Delivery>, holds_out: bool) -> Self {
-        Self {
+    pub fn new(
+        config: &Config,
+        deliveries: Receiver<Delivery>,
+        holds_out: bool,
+    ) -> Result<Self, LearnerError> {
+        let mut buffer = PositionBuffer::new(config, holds_out);
+        let mut stored = None;
+        if !config.data.scores.is_empty() {
+            let count = ((buffer.batch as f64 * config.data.scores_share).round() as usize).max(1);
+            buffer.batch = buffer.batch.saturating_sub(count).max(1);
+            stored = Some(DataLoader::new(scores::dataset(config)?, count));
+        }
+        Ok(Self {
             deliveries,
             current: Delivery::default(),
-            buffer: PositionBuffer::new(config, holds_out),
+            buffer,
             is_deterministic: config.deterministic,
-        }
+            stored,
+        })
     }
 }
 
@@ -53,10 +68,13 @@ impl Source for PositionSource {
                 return Ok(None);
             }
         }
-        let (examples, fresh) = self.buffer.draw();
+        let (mut examples, fresh) = self.buffer.draw();
         context.counts.warm_start_positions += fresh as u64;
         context.meter.count("positions_per_second", examples.len() as f64);
         context.meter.add("fresh_share", fresh as f64 / examples.len() as f64);
+        if let Some(stored) = &mut self.stored {
+            examples.extend(stored.wait(context)?);
+        }
         Ok(Some(examples))
     }
 

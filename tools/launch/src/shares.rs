@@ -36,7 +36,7 @@ impl CoreShares {
 
     fn of_machine(cores: usize, has_gpu: bool, actors: Option<usize>, config: &Config) -> Self {
         let is_sparse = config.layout().design == Design::Sparse;
-        let (actors, engine_cores, learner_threads) = if !config.method.has_actors() {
+        let (actors, engine_cores, learner_threads) = if !config.has_actors() {
             (0, 0, cores.min(8))
         } else if is_sparse {
             // The engines are two thirds of the work, the learner a fifth and the actors' networks the rest.

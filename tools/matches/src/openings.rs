@@ -8,14 +8,14 @@ use outply_game::{Game, Openings, Stream};
 
 use crate::MatchError;
 
-/// One opening for each pair of `games`, from a `book` or else generated.
-pub fn choose(
+/// One opening for each pair of so many `matches` of `games` each, from a `book` or else generated.
+pub fn choose<'a>(
     book: Option<&Path>,
-    games: usize,
+    (matches, games): (usize, usize),
     seed: u64,
-    players: [&Player; 2],
+    players: impl IntoIterator<Item = &'a Player>,
 ) -> Result<Vec<Game>, MatchError> {
-    let pairs = games / 2;
+    let (games, pairs) = (matches * games, matches * games / 2);
     let Some(path) = book else {
         return Ok(Openings::new(seed).within(Stream::Evaluation).take(pairs).collect());
     };
@@ -32,7 +32,7 @@ pub fn choose(
             return Err(MatchError::Input(format!(
                 "{shortage}. These players would repeat their games, and a copy is no evidence; give \
                  --games {}, or a larger book (`outply book generate` makes one)",
-                2 * found
+                2 * (found / matches)
             )));
         }
         tracing::warn!("{shortage}, so openings repeat and the result holds for those alone");

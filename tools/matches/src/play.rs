@@ -42,7 +42,7 @@ impl MatchRequest {
         stop: &AtomicBool,
         progress: impl Fn(&Tally),
     ) -> Result<(MatchReport, Result<(), MatchError>), MatchError> {
-        let openings = openings::choose(self.book.as_deref(), self.games, self.seed, players)?;
+        let openings = openings::choose(self.book.as_deref(), (1, self.games), self.seed, players)?;
         let mut pgn = self.pgn.clone().map(PgnFile::open).transpose()?;
         let resolvable = resolvable_elo(self.games as u64);
         tracing::info!("{} games can resolve an edge of about {resolvable:.0} Elo", self.games);

@@ -64,13 +64,16 @@ impl<'a> Tournament<'a> {
         self.players.iter().try_for_each(|player| player.mover().map(drop))?;
         let mut pgn = terms.pgn.take().map(PgnFile::open).transpose()?;
         let (mut reports, mut ending) = (Vec::new(), Ok(()));
-        for &(a, b) in &self.meetings {
+        // On the same openings, similar players would repeat each other's games, which is no evidence.
+        let all = openings::choose(
+            terms.book.as_deref(),
+            (self.matches(), terms.games),
+            terms.seed,
+            self.players,
+        )?;
+        for (&(a, b), own) in self.meetings.iter().zip(all.chunks(terms.games / 2)) {
             let players = [&self.players[a], &self.players[b]];
-            let openings =
-                openings::choose(terms.book.as_deref(), terms.games, terms.seed, players);
-            match openings.and_then(|all| {
-                terms.play_from(&all, players, pgn.as_mut(), stop, |_, _| progress())
-            }) {
+            match terms.play_from(own, players, pgn.as_mut(), stop, |_, _| progress()) {
                 Ok((report, written)) => {
                     reports.push(report);
                     ending = written;
@@ -81,8 +84,6 @@ impl<'a> Tournament<'a> {
             if ending.is_err() || reports.last().is_some_and(|report| report.interrupted) {
                 break;
             }
-            // On the same openings, similar players would repeat each other's games, which is no evidence.
-            terms.seed = terms.seed.wrapping_add(1);
         }
         Ok((self.report(reports), ending))
     }

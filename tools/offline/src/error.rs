@@ -8,6 +8,9 @@ use outply_formats::FormatError;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum OfflineError {
+    /// The reward program has failed.
+    #[error(transparent)]
+    Reward(#[from] outply_scores::ScoresError),
     /// The stop flag was raised.
     #[error("interrupted; nothing was written")]
     Interrupted,
@@ -31,7 +34,7 @@ impl OfflineError {
         match self {
             Self::Input(_) | Self::Settings(_) => true,
             Self::Engine(error) => error.is_bad_input(),
-            Self::Interrupted | Self::Output(_) => false,
+            Self::Interrupted | Self::Output(_) | Self::Reward(_) => false,
         }
     }
 }

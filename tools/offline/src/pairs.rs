@@ -5,14 +5,16 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use outply_formats::{Dropped, Kind, PreferencePair, Reader, Record, WholeFile, report_skipped};
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use crate::{OfflineError, Sampling};
 
 /// Self-play never runs out, so it stops after this many positions in a row without a pair.
 const MAX_POSITIONS_WITHOUT_PAIR: u64 = 20_000;
+
+const ONE_LINE: &str = "one move";
 
 /// A file of pairs that is being written. It appears, whole, only at [`Self::finish`].
 pub struct PairMiner<'a> {
@@ -48,6 +50,16 @@ impl<'a> PairMiner<'a> {
 
     /// Takes pairs from the lines of Lichess evaluations.
     pub fn read_evaluations(&mut self, path: &Path) -> Result<(), OfflineError> {
+        self.read_evaluations_with(path, None)
+    }
+
+    /// The same. With a `seed`, a record of one line pairs its move with another at random, by an unknown gap.
+    pub fn read_evaluations_with(
+        &mut self,
+        path: &Path,
+        seed: Option<u64>,
+    ) -> Result<(), OfflineError> {
+        let mut rng = seed.map(ChaCha8Rng::seed_from_u64);
         let mut reader = Reader::open_as(path, Kind::Evaluations).map_err(OfflineError::Input)?;
         while self.pairs < self.wanted
             && let Some(Record::Evaluation(record)) =
@@ -55,7 +67,17 @@ impl<'a> PairMiner<'a> {
         {
             let scored: Vec<_> =
                 record.rivals.iter().map(|line| (line.moves[0], line.score)).collect();
-            self.offer(&record.game, &scored)?;
+            self.add(match &mut rng {
+                _ if !scored.is_empty() => {
+                    PreferencePair::of_extremes(&record.game, &scored, self.min_gap)
+                }
+                Some(rng) => PreferencePair::over_another(
+                    &record.game,
+                    record.lines[0].moves[0],
+                    rng.random(),
+                ),
+                None => Err(ONE_LINE),
+            })?;
         }
         report_skipped(path, reader.skipped(), reader.problems());
         self.dropped.add_many("unreadable", reader.skipped());
@@ -70,16 +92,16 @@ impl<'a> PairMiner<'a> {
             let mut scored: Vec<_> = scored.iter().map(worth).collect();
             scored.sort_by_key(|&(_, cp)| -cp);
             scored.truncate(moves);
-            without_pair = if self.offer(game, &scored)? { 0 } else { without_pair + 1 };
+            let pair = PreferencePair::of_extremes(game, &scored, self.min_gap);
+            without_pair = if self.add(pair)? { 0 } else { without_pair + 1 };
             let is_over = self.pairs == self.wanted || without_pair == MAX_POSITIONS_WITHOUT_PAIR;
             Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })
     }
 
-    /// Writes the pair of some scored moves, or counts why there is none. Says whether there was one.
-    fn offer(&mut self, game: &Game, scored: &[(Move, Centipawns)]) -> Result<bool, OfflineError> {
-        let pair = PreferencePair::of_extremes(game, scored, self.min_gap)
-            .map_err(|why| self.dropped.add(why));
+    /// Writes a pair, or counts why there is none. Says whether there was one.
+    fn add(&mut self, pair: Result<PreferencePair, &'static str>) -> Result<bool, OfflineError> {
+        let pair = pair.map_err(|why| self.dropped.add(why));
         if let Ok(pair) = &pair {
             self.file.write_json(pair).map_err(OfflineError::Output)?;
             self.pairs += 1;
@@ -92,9 +114,12 @@ impl<'a> PairMiner<'a> {
     pub fn finish(self) -> Result<PairsWritten, OfflineError> {
         let Self { path, file, wanted, pairs, dropped, .. } = self;
         if pairs < wanted {
-            tracing::warn!(
-                "the input gave {pairs} of the {wanted} pairs; lower --min-gap, or give more --positions"
-            );
+            let remedy = match (dropped.count(ONE_LINE), dropped.count("gap too small")) {
+                (1.., _) => "a record of one line has no gap, so leave out --min-gap to use those",
+                (_, 1..) => "lower --min-gap, or give more positions",
+                _ => "give more positions",
+            };
+            tracing::warn!("the input gave {pairs} of the {wanted} pairs; {remedy}");
         }
         file.finish().map_err(OfflineError::Output)?;
         let path = path.display().to_string();

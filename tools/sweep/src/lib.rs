@@ -47,7 +47,7 @@ impl Sweep {
                 .mover()
                 .map_err(outply_matches::MatchError::from)?;
         }
-        let mut record = Record::open(&self.folder, &self.grid)?;
+        let mut record = Record::open(&self.folder, &self.grid, &self.players.loader)?;
         let endings = self.place.train(&self.grid, &self.players.loader, stop)?;
         let results = results::gather(self, endings, &mut record, stop)?;
         let report =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use outply_checkpoints::Loader;
 use outply_rating::MatchSummary;
 use outply_store::{Run, StoreError, replace_file};
 use serde::{Deserialize, Serialize};
@@ -27,11 +28,15 @@ pub struct Record {
 
 impl Record {
     /// Adds the grid's runs. Seeds and values may be added to a sweep, but a run that has begun cannot change.
-    pub fn open(folder: &Path, grid: &Grid) -> Result<Self, SweepError> {
+    pub fn open(folder: &Path, grid: &Grid, loader: &Loader) -> Result<Self, SweepError> {
         let mut record = Self { path: folder.join(FILE), format: FORMAT, ..read(folder)? };
         for run in &grid.runs {
-            let wanted =
+            let mut wanted =
                 serde_json::to_value(&run.settings.config).expect("settings are plain data");
+            // A name such as `base@best` may come to mean other weights.
+            if let Some(init) = &run.settings.config.init {
+                wanted["init"] = loader.load(init)?.sha256.into();
+            }
             let before = record.runs.insert(run.name.clone(), wanted.clone());
             let has_begun = Run::open(&run.settings.run).is_ok() || run.release_file().exists();
             if let Some(key) =

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use outply_checkpoints::Loader;
 use outply_config::Settings;
 use outply_launch::cluster::{Scheduler, Standing};
-use outply_launch::{LaunchError, LocalRun};
+use outply_launch::{LaunchError, LocalRun, Retries};
 use outply_proto::Token;
 use outply_store::{Run, replace_file, resolve, sha256};
 
@@ -68,7 +68,6 @@ impl Place {
                         Ok(summary) if !summary.interrupted => Ok(Ending::Finished(source)),
                         Ok(_) => Ok(Ending::Open),
                         Err(_) if stop.load(Ordering::Relaxed) => Ok(Ending::Open),
-                        Err(error) if error.is_bad_input() => Err(error.into()),
                         Err(error) => Ok(Ending::Failed(error.to_string())),
                     }
                 };
@@ -126,13 +125,16 @@ fn wait(
     (settings, source): (Settings, String),
     stop: &AtomicBool,
 ) -> Result<Ending, SweepError> {
+    let mut retries = Retries::default();
     loop {
-        match scheduler.standing(&settings.run, settings.cluster.clone())? {
-            Standing::Finished => return Ok(Ending::Finished(source)),
-            Standing::Idle => {
+        match scheduler.standing(&settings.run, settings.cluster.clone()) {
+            Err(error) if retries.after_failure(false).is_none() => return Err(error.into()),
+            Err(error) => tracing::warn!("{error}; asking again"),
+            Ok(Standing::Finished) => return Ok(Ending::Finished(source)),
+            Ok(Standing::Idle) => {
                 return Ok(Ending::Failed("its jobs ended early; their logs say why".into()));
             }
-            _ => {}
+            Ok(_) => retries = Retries::default(),
         }
         let asked = Instant::now();
         while asked.elapsed() < POLL_INTERVAL {

@@ -41,7 +41,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "Episodes are served at {} until Ctrl-C. POST JSON to /reset, /step and /close.",
+            "Episodes are served at {} until Ctrl-C. POST JSON to /reset, /step and /close, or to /score.",
             self.url
         )
     }

@@ -28,7 +28,6 @@ with browser() as own:
     actor.kill()
     expect_all("waiting")
     expect(own.locator("[data-id=actor_gone]")).to_be_visible()
-    expect(own.locator("#diagnoses")).not_to_contain_text("Training goes on")
     start(ACTOR)
     expect_all("training")
     expect(own.locator("[data-id=actor_gone]")).to_have_count(0)
@@ -41,6 +40,8 @@ with browser() as own:
     expect_all("training")
 
     learner.kill()
+    learner.wait()
+    assert outply("status run")["state"] == "stopped", "a kill is known at once"
     expect_all("unreachable", "stopped")
     expect(own.locator("#answers .big").first).to_have_text("Not known")
     expect(outside.locator("#diagnoses li:not(.learning)")).to_have_count(0)

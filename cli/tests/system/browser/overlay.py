@@ -35,7 +35,7 @@ with browser() as page:
     expect(rows.first).to_contain_text("Rungrpo.betaSeed")
     expect(rows.locator("td:first-child")).to_have_text(["a-short", "c-short", "b-long"])
     expect(chart(page, "Reward terms")).to_contain_text("a-short only")
-    expect(chart(page, "Reward terms").locator(".swatch")).to_have_class("swatch c0")
+    expect(chart(page, "Reward terms").locator(".swatch")).to_have_class("swatch c-none")
     photograph(page, "overlay")
 
     def place(share):

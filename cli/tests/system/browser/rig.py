@@ -67,7 +67,7 @@ def browser():
     """A page that fails the test if a script fails, opens a dialog or reaches another host."""
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, faults = chromium.new_context(has_touch=True).new_page(), []
+        context, faults = chromium.new_context(has_touch=True), []
 
         def check_message(message):
             if message.type == "error" and not message.text.startswith("Failed to load resource"):
@@ -77,11 +77,11 @@ def browser():
             if not sent.url.startswith("http://127.0.0.1:"):
                 faults.append(sent.url)
 
-        page.on("console", check_message)
-        page.on("request", check_request)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        context.on("console", check_message)
+        context.on("request", check_request)
+        context.on("weberror", lambda failure: faults.append(failure.error.stack))
+        context.on("dialog", lambda dialog: faults.append(dialog.message))
         try:
-            yield page
+            yield context.new_page()
         finally:
             assert not faults, faults

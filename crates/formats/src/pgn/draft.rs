@@ -106,7 +106,8 @@ impl Draft {
     /// a last `0-0` is the result.
     pub fn holds_back(&mut self, line: u64, text: &str, word: &Word) -> bool {
         let is_filler = matches!(word, Word::Filler);
-        let follows_number = std::mem::replace(&mut self.follows_number, is_filler && text.ends_with('.'));
+        let follows_number =
+            std::mem::replace(&mut self.follows_number, is_filler && text.ends_with('.'));
         if let Some(line) = self.held_back.take_if(|_| !is_filler) {
             self.play(line, "0-0");
         }

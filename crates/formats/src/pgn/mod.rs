@@ -90,9 +90,15 @@ impl Format for Pgn {
 /// Joins a tag that a stray line end has broken to the rest of it.
 fn mend_tag(line: &mut Line, lines: &mut Lines) -> io::Result<()> {
     let text = line.text.trim();
-    if line.terminated && line.fault.is_none() && tag::opening(text).is_some() && tag::parse(text).is_none() {
+    if line.terminated
+        && line.fault.is_none()
+        && tag::opening(text).is_some()
+        && tag::parse(text).is_none()
+    {
         let rest = lines.peek(0)?.map(|next| next.text.trim()).filter(|rest| !rest.contains('['));
-        let whole = rest.map(|rest| format!("{text}{}{rest}", if rest.starts_with(['"', ']']) { "" } else { " " }));
+        let whole = rest.map(|rest| {
+            format!("{text}{}{rest}", if rest.starts_with(['"', ']']) { "" } else { " " })
+        });
         if let Some(whole) = whole.filter(|whole| tag::fills(whole)) {
             line.text = whole;
             lines.next()?;
@@ -142,7 +148,8 @@ impl Pgn {
         }
         let length = rest.len();
         while !rest.is_empty() {
-            let after = self.step(line.number, rest, rest.len() == length && !follows_text).trim_start();
+            let after =
+                self.step(line.number, rest, rest.len() == length && !follows_text).trim_start();
             self.draft.count_bytes(line.number, rest.len() - after.len());
             rest = after;
         }

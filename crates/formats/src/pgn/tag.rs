@@ -32,7 +32,9 @@ pub(super) fn fills(line: &str) -> bool {
 pub(super) fn later_starts(line: &str) -> Vec<usize> {
     let first = line.len() - line.trim_start().len();
     // A tag after `;`, or on a line that begins with `%` or `#`, is commented out.
-    let is_comment = |before: &str| before.starts_with(['%', '#']) || (!before.starts_with('[') && !before.contains('{'));
+    let is_comment = |before: &str| {
+        before.starts_with(['%', '#']) || (!before.starts_with('[') && !before.contains('{'))
+    };
     let comment = line.find(';').or(line[first..].starts_with(['%', '#']).then_some(first));
     let end = comment.filter(|&at| is_comment(&line[first..=at])).unwrap_or(line.len());
     let is_tag = |&at: &usize| {

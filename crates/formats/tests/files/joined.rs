@@ -13,7 +13,8 @@ const STARTS: [&str; 2] = [
     "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1",
     "rnbqkbnr/ppppppp1/7p/8/8/7P/PPPPPPP1/RNBQKBNR w KQkq - 0 2",
 ];
-const DECORATIONS: [&str; 8] = ["", "", "!?", "±→", " $14", " ⇆", " {a [note]; \"b\"}", " (1. a3 {x})"];
+const DECORATIONS: [&str; 8] =
+    ["", "", "!?", "±→", " $14", " ⇆", " {a [note]; \"b\"}", " (1. a3 {x})"];
 
 /// A game, its text without a last line end, and whether that is cut short.
 #[derive(Clone, Debug)]
@@ -25,22 +26,31 @@ struct Written {
 
 fn written() -> impl Strategy<Value = Written> {
     let moves = prop::collection::vec((any::<Index>(), select(&DECORATIONS[..])), 1..12);
-    (0..2_usize, moves, prop::option::weighted(0.4, any::<Index>())).prop_map(|(start, moves, cut)| {
-        let mut game = Game::from_fen(STARTS[start]).unwrap();
-        let setup = if start == 0 { String::new() } else { format!("[FEN \"{}\"]\n", STARTS[1]) };
-        let mut text = format!("[Event \"Club; night\"]\n[Result \"1-0\"]\n{setup}[Site \"?\"]\n\n");
-        for (choice, decoration) in moves {
-            let Some(&played) = game.legal_moves().get(choice.index(game.legal_moves().len().max(1))) else { break };
-            text += &format!("{}{decoration} ", game.san(played));
-            game.play(played);
-        }
-        text += "1-0";
-        // A cut at a line's end leaves text that is sound as it stands, so nothing could tell.
-        let is_within_line = |&at: &usize| text.is_char_boundary(at) && !text[..at].ends_with('\n');
-        let places: Vec<usize> = (1..text.len()).filter(is_within_line).collect();
-        text.truncate(cut.map_or(text.len(), |cut| *cut.get(&places)));
-        Written { game, text, is_cut: cut.is_some() }
-    })
+    (0..2_usize, moves, prop::option::weighted(0.4, any::<Index>())).prop_map(
+        |(start, moves, cut)| {
+            let mut game = Game::from_fen(STARTS[start]).unwrap();
+            let setup =
+                if start == 0 { String::new() } else { format!("[FEN \"{}\"]\n", STARTS[1]) };
+            let mut text =
+                format!("[Event \"Club; night\"]\n[Result \"1-0\"]\n{setup}[Site \"?\"]\n\n");
+            for (choice, decoration) in moves {
+                let Some(&played) =
+                    game.legal_moves().get(choice.index(game.legal_moves().len().max(1)))
+                else {
+                    break;
+                };
+                text += &format!("{}{decoration} ", game.san(played));
+                game.play(played);
+            }
+            text += "1-0";
+            // A cut at a line's end leaves text that is sound as it stands, so nothing could tell.
+            let is_within_line =
+                |&at: &usize| text.is_char_boundary(at) && !text[..at].ends_with('\n');
+            let places: Vec<usize> = (1..text.len()).filter(is_within_line).collect();
+            text.truncate(cut.map_or(text.len(), |cut| *cut.get(&places)));
+            Written { game, text, is_cut: cut.is_some() }
+        },
+    )
 }
 
 proptest! {
@@ -82,8 +92,14 @@ fn files_of_every_kind_join_without_a_last_line_end() {
         }
     }
     let fens = ["4k3/8/8/8/8/8/8/R3K3 w - - 0 1", "1r2k3/8/8/8/8/8/8/4K3 b - - 0 12"];
-    assert_eq!(read(".epd", [fens[1], fens[0], fens[1]].concat()).clean().fens(), [fens[1], fens[0], fens[1]]);
-    assert_eq!(read(".epd", format!("{} c0 \"x{}\";\n", fens[0], fens[1])).clean().fens(), [fens[0]]);
+    assert_eq!(
+        read(".epd", [fens[1], fens[0], fens[1]].concat()).clean().fens(),
+        [fens[1], fens[0], fens[1]]
+    );
+    assert_eq!(
+        read(".epd", format!("{} c0 \"x{}\";\n", fens[0], fens[1])).clean().fens(),
+        [fens[0]]
+    );
     let row = "a,6k1/5ppp/8/8/8/8/r7/1R2K3 b - - 0 1,a2a3 b1b8,600";
     read(".csv", format!("{row}\n{row}{row}\n")).skipping(&[(2, "two rows share this line")]);
 }
@@ -98,12 +114,15 @@ fn a_tag_that_is_commented_out_stays_so() {
 #[test]
 fn json_of_a_neighbouring_shape_is_read_or_named() {
     let pair = r#"{"fen": "4k3/8/8/8/8/8/8/R3K3 w - - 0 1", "chosen": "a1a8", "rejected": "a1a2"}"#;
-    for document in [format!("[{pair}]"), format!("[\n  {pair},\n  {pair}\n]"), pair.replace('{', "{\n")] {
+    for document in
+        [format!("[{pair}]"), format!("[\n  {pair},\n  {pair}\n]"), pair.replace('{', "{\n")]
+    {
         assert!(refusal(".json", document).contains("one object on each line"));
     }
     let task = file(".jsonl", r#"{"format": 1.0, "fen": "4k3/8/8/8/8/8/8/R3K3 w - - 0 1"}"#);
     assert_eq!(Reader::open(task.path()).unwrap().kind(), Kind::Tasks);
-    read(".jsonl", r#"{"prompt": "?", "chosen": "e4", "rejected": "a3"}"#).skipping(&[(1, "missing field `fen`")]);
+    read(".jsonl", r#"{"prompt": "?", "chosen": "e4", "rejected": "a3"}"#)
+        .skipping(&[(1, "missing field `fen`")]);
     let floats = r#"{"fen": "4k3/8/8/8/8/8/8/R3K3 w - -", "evals": [{"depth": 20.0, "pvs": [{"cp": 500.0, "line": "a1a7"}]}]}"#;
     assert_eq!(read(".jsonl", floats).clean().records.len(), 1);
 }

@@ -135,12 +135,23 @@ fn escaped_glyphs_and_padding_are_not_moves() {
 
 #[test]
 fn marks_and_results_are_read_as_people_write_them() {
-    for capture in ["exd6ep", "exd6e.p", "exd6 ep", "exd6ep!", "⌓exd6 Δ", "exd6??±→ ⇆ ↑ ⊕ TN"] {
+    for capture in ["exd6ep", "exd6e.p", "exd6 ep", "exd6ep!", "⌓exd6 Δ", "exd6??±→ ⇆ ↑ ⊕ TN"]
+    {
         check(&format!("1. e4 a6 2. e5 d5 3. {capture} *"), "e2e4 a7a6 e4e5 d7d5 e5d6");
     }
-    for (marker, result) in [("1:0", "1-0"), ("0.5-0.5", "1/2-1/2"), ("½:½", "1/2-1/2"), ("-:+", "0-1"), ("0:0", "*"), ("1/2-0", "*")] {
+    for (marker, result) in [
+        ("1:0", "1-0"),
+        ("0.5-0.5", "1/2-1/2"),
+        ("½:½", "1/2-1/2"),
+        ("-:+", "0-1"),
+        ("0:0", "*"),
+        ("1/2-0", "*"),
+    ] {
         let reading = read(".pgn", format!("[Event \"a\"]\n\n1. e4 {marker}\n")).clean();
-        assert!(matches!(&reading.records[..], [Record::Game(game)] if game.result.as_str() == result), "{marker}");
+        assert!(
+            matches!(&reading.records[..], [Record::Game(game)] if game.result.as_str() == result),
+            "{marker}"
+        );
     }
 }
 
@@ -155,16 +166,24 @@ fn a_last_nil_nil_is_the_result_only_of_a_double_forfeit() {
         ("0-0", "4. 0-0 Nf6 5. d3 0-0 0-0", 10),
         ("*", "0-0", 7),
     ] {
-        let text = format!("[Result \"{result}\"]\n\n{opening} {ending}\n\n[Result \"*\"]\n\n1. h4 *\n");
+        let text =
+            format!("[Result \"{result}\"]\n\n{opening} {ending}\n\n[Result \"*\"]\n\n1. h4 *\n");
         let reading = read(".pgn", text).clean();
-        assert_eq!(reading.records.iter().map(Record::plies).collect::<Vec<_>>(), [plies, 1], "{ending}");
+        assert_eq!(
+            reading.records.iter().map(Record::plies).collect::<Vec<_>>(),
+            [plies, 1],
+            "{ending}"
+        );
     }
 }
 
 #[test]
 fn stray_carriage_returns_do_no_harm_and_foreign_bytes_are_named() {
     let fen = "4k3/8/8/8/8/8/8/R3K3 w - - 0 1";
-    assert_eq!(read(".pgn", format!("[FEN \"{fen}\r\"]\n[Site \"a\rb\"]\n\n*\n")).clean().fens(), [fen]);
+    assert_eq!(
+        read(".pgn", format!("[FEN \"{fen}\r\"]\n[Site \"a\rb\"]\n\n*\n")).clean().fens(),
+        [fen]
+    );
     read(".pgn", "[Event \"a\"]\r\r\n\r\r\n1. Ke2 *\r\r\n").skipping(&[(3, "illegal")]);
     read(".pgn", b"[Event \"a\"]\n\n1. e4 \xbd-\xbd\n").skipping(&[(3, "not UTF-8")]);
 }

@@ -120,7 +120,12 @@ fn a_formatted_rating_is_read_and_an_unclear_one_costs_only_the_rating() {
 #[test]
 fn a_quoted_cell_may_span_lines_in_the_header_too() {
     let row = "6k1/5ppp/8/8/8/8/r7/1R2K3 b - - 0 1,a2a3 b1b8";
-    let text = format!("FEN,Moves,\"My\r\nnote\",Rating\r\n{row},\"one\r\n\r\n# two, \"\"three\"\"\",840\r\n{row},,900\r\n");
+    let text = format!(
+        "FEN,Moves,\"My\r\nnote\",Rating\r\n{row},\"one\r\n\r\n# two, \"\"three\"\"\",840\r\n{row},,900\r\n"
+    );
     assert_eq!(read(".csv", &text).clean().records.len(), 2);
-    assert_eq!(puzzles(&text).iter().map(|each| each.rating).collect::<Vec<_>>(), [Some(840), Some(900)]);
+    assert_eq!(
+        puzzles(&text).iter().map(|each| each.rating).collect::<Vec<_>>(),
+        [Some(840), Some(900)]
+    );
 }

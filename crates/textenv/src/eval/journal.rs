@@ -129,7 +129,9 @@ impl Journal {
             journal.traces.push(trace);
         }
         let mut lines = JsonLines::open_journal(&journal.replies_file.path, MAX_LINE)?;
-        while let Some(Reply { parser, model, conditions, task, rollout, answer, .. }) = lines.read()? {
+        while let Some(Reply { parser, model, conditions, task, rollout, answer, .. }) =
+            lines.read()?
+        {
             journal.is_shared |= model != plan.model;
             if model == plan.model && !journal.has(&task, rollout) {
                 journal.adopt(&conditions, parser)?;
@@ -143,7 +145,8 @@ impl Journal {
     }
 
     fn adopt(&mut self, earlier: &Value, parser: Parser) -> Result<(), EnvError> {
-        let [earlier, now] = [earlier, &self.conditions].map(|each| with_whole_numbers(each.clone()));
+        let [earlier, now] =
+            [earlier, &self.conditions].map(|each| with_whole_numbers(each.clone()));
         if earlier == now && parser <= Parser::NEWEST {
             self.parser = parser;
             return Ok(());

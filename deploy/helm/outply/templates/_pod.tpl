@@ -13,7 +13,7 @@ count of `engines`.
 {{- define "outply.pod" -}}
 {{- $own := index .root.Values .role -}}
 {{- $name := .root.Release.Name -}}
-{{- $isLight := and .engines .root.Values.lightWorkers -}}
+{{- $isLight := and .engines .root.Values.lightWorkers .root.Values.workerImage -}}
 {{- $memory := $own.memory | default (printf "%dMi" (add 1280 (mul 256 (.engines | default 0)))) -}}
 metadata:
   labels: {{- include "outply.labels" . | nindent 4 }}
@@ -40,7 +40,7 @@ spec:
     seccompProfile: {type: RuntimeDefault}
   containers:
     - name: {{ .role }}
-      image: {{ and $isLight .root.Values.workerImage | default .root.Values.image | quote }}
+      image: {{ ternary .root.Values.image .root.Values.workerImage (empty $isLight) | quote }}
       {{- if $isLight }}
       command: [outply-worker]
       {{- end }}

@@ -2,6 +2,7 @@
 
 pub mod games;
 pub mod pairs;
+pub mod scores;
 mod shuffle;
 
 use std::sync::{Arc, Mutex};
@@ -52,6 +53,24 @@ impl<E: Send + 'static> DataLoader<E> {
         });
         self.ready = ready;
     }
+
+    /// The next batch, however long it takes to read.
+    pub fn wait(&mut self, context: &mut Context) -> Result<Vec<E>, LearnerError> {
+        if let Some(open) = self.open.take() {
+            self.start_thread(open, context.progress.examples);
+        }
+        Ok(counted(self.ready.recv().map_err(|_| died())??, context))
+    }
+}
+
+fn died() -> LearnerError {
+    LearnerError::Stuck("the thread that reads the data has died".into())
+}
+
+fn counted<E>(examples: Vec<E>, context: &mut Context) -> Vec<E> {
+    context.counts.examples += examples.len() as u64;
+    context.meter.count("positions_per_second", examples.len() as f64);
+    examples
 }
 
 impl<E: Send + Sync + 'static> Source for DataLoader<E> {
@@ -61,16 +80,11 @@ impl<E: Send + Sync + 'static> Source for DataLoader<E> {
         if let Some(open) = self.open.take() {
             self.start_thread(open, context.progress.examples);
         }
-        let examples = match context.receive(&self.ready) {
-            Ok(read) => read?,
-            Err(RecvTimeoutError::Timeout) => return Ok(None),
-            Err(RecvTimeoutError::Disconnected) => {
-                return Err(LearnerError::Stuck("the thread that reads the data has died".into()));
-            }
-        };
-        context.counts.examples += examples.len() as u64;
-        context.meter.count("positions_per_second", examples.len() as f64);
-        Ok(Some(examples))
+        match context.receive(&self.ready) {
+            Ok(read) => Ok(Some(counted(read?, context))),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => Err(died()),
+        }
     }
 
     fn validation_set(&mut self) -> Option<ValidationSet<&[E]>> {

@@ -73,7 +73,9 @@ impl LocalRun {
                 let endpoints = Run::open(&self.settings.run).and_then(|run| run.endpoints());
                 if let Some(endpoints) = endpoints.ok().filter(|found| Some(found.pid) == pid) {
                     learner.launch.flags = self.learner_flags(Some(&endpoints));
-                    (*workers, served) = (self.workers(&endpoints.grpc), pid);
+                    *workers = self.workers(&endpoints.grpc);
+                    workers.iter_mut().for_each(|worker| worker.has_run_before = served.is_some());
+                    served = pid;
                 }
             }
             workers.iter_mut().try_for_each(Supervised::poll)?;

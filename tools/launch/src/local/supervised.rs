@@ -20,6 +20,8 @@ pub struct Supervised {
     work_at_start: u64,
     retries: Retries,
     last_failure: Option<LaunchError>,
+    /// Whether the run has had this role before, under a learner that has since died.
+    pub has_run_before: bool,
 }
 
 impl Supervised {
@@ -31,6 +33,7 @@ impl Supervised {
             work_at_start: 0,
             retries: Retries::default(),
             last_failure: None,
+            has_run_before: false,
         }
     }
 
@@ -66,7 +69,7 @@ impl Supervised {
     /// the same input has worked before: an engine that is killed while it starts looks like a bad one.
     fn is_final(&self, error: &LaunchError) -> bool {
         let is_learner = self.launch.settings_line.is_some();
-        is_learner || (error.is_bad_input() && self.last_failure.is_none())
+        is_learner || (error.is_bad_input() && self.last_failure.is_none() && !self.has_run_before)
     }
 
     fn retry(&mut self, error: LaunchError) -> Result<State, LaunchError> {

@@ -54,7 +54,7 @@ impl Weaknesses<'_> {
     ) -> Result<Option<WeaknessReport>, MatchError> {
         let mut pgn = self.pgn.clone().map(PgnFile::open).transpose()?;
         let players = [player, self.opponent];
-        let openings = openings::choose(None, self.games, self.seed, players)?;
+        let openings = openings::choose(None, (1, self.games), self.seed, players)?;
         tracing::info!("playing {} games against {}", self.games, self.opponent.name());
         let games = self.play(&openings, players, stop)?;
 

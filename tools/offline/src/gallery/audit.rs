@@ -81,7 +81,7 @@ impl<'a> Auditor<'a> {
         self.sound.iter().filter(|rewards| !is_flat(rewards)).count()
     }
 
-    fn rewards(&self, variant: Variant, reward: &Reward) -> Vec<Vec<f32>> {
+    pub fn rewards(&self, variant: Variant, reward: &Reward) -> Vec<Vec<f32>> {
         let scored = |Group { game, moves }: &Group| {
             let terms = moves.iter().zip(reward.of_group(game, moves));
             terms.map(|(judged, terms)| Scored { cp: judged.cp, terms }).collect()
@@ -92,8 +92,7 @@ impl<'a> Auditor<'a> {
         self.groups.chunks(self.batch).flat_map(of_batch).collect()
     }
 
-    pub fn audit(&self, name: &'static str, variant: Variant, reward: &Reward) -> Audit {
-        let rewards = self.rewards(variant, reward);
+    pub fn audit(&self, name: &'static str, rewards: &[Vec<f32>]) -> Audit {
         let ranked =
             |at: usize, scale| rank(&self.groups[at], &self.sound[at], &rewards[at], scale);
         let measure = |scale| -> Vec<(usize, Distortion)> {

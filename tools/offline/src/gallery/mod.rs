@@ -4,11 +4,13 @@ mod audit;
 mod text;
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
+use outply_game::{Centipawns, Game, uci};
 use outply_model::Distribution;
 use outply_reward::{Judged, Reward, Scale, Variant};
+use outply_scores::{RewardProgram, RowKind, ScoredRow};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
@@ -42,13 +44,31 @@ impl Gallery {
         let own = config.actor_settings()?.reward;
         let groups = draw_groups(sampling, count, illegal_share)?;
         let auditor = Auditor::new(&groups, config.play.order_size, config.grpo.scale);
-        let standard =
-            Variant::ALL.map(|variant| auditor.audit(variant.name(), variant, &Reward::default()));
-        let is_custom = own != Reward::default() || config.grpo.reward != Variant::Sound;
-        let yours = is_custom.then(|| auditor.audit("yours", config.grpo.reward, &own));
+        let standard = Variant::ALL.map(|variant| {
+            auditor.audit(variant.name(), &auditor.rewards(variant, &Reward::default()))
+        });
+        let mut rewards = auditor.rewards(config.grpo.reward, &own);
+        let program = &config.reward_program;
+        if let Some(command) = &program.command {
+            let rows: Vec<_> = groups.iter().map(row).collect();
+            let timeout = Duration::from_secs_f64(program.timeout_seconds);
+            rewards = RewardProgram::start(command, timeout)?.rewards(&rows, &rewards)?;
+        }
+        let is_custom = own != Reward::default()
+            || config.grpo.reward != Variant::Sound
+            || program.command.is_some();
+        let yours = is_custom.then(|| auditor.audit("yours", &rewards));
         let rewards = standard.into_iter().chain(yours).collect();
         Ok(Self { groups: auditor.not_flat(), scale: config.grpo.scale, rewards })
     }
+}
+
+/// A sample that was made illegal becomes UCI's null move. The chances of the draws are not kept.
+fn row(Group { game, moves }: &Group) -> ScoredRow {
+    let scored = moves.iter().map(|judged| (judged.played.map_or("0000".into(), uci), judged.cp));
+    let mut row = ScoredRow::new(RowKind::Group, game, scored);
+    row.probabilities = vec![1.0 / moves.len() as f32; moves.len()];
+    row
 }
 
 fn draw_groups(

@@ -1,10 +1,11 @@
 //! What the transformers read. Sets of squares travel as bits, and are spread out on the device.
 
-use outply_game::shakmaty::{Bitboard, Color, Role, Square};
+use outply_game::shakmaty::{Bitboard, Color, Square};
+use outply_layout::planes::{fact_bits, reach};
 use outply_layout::{FACTS, PLANES};
 use tch::{Kind, Tensor};
 
-use crate::encoding::{Choice, reach};
+use crate::encoding::Choice;
 use crate::{Compute, Example, upload};
 
 /// Rows of moves are padded to a multiple of this, so that there are few shapes to compile kernels for.
@@ -68,10 +69,7 @@ impl Planes {
             for (slot, &Choice { index, facts: known, .. }) in (row * width..).zip(&example.moves) {
                 let (from, to) = index.squares();
                 from_to[slot] = from as i16 * 64 + to as i16;
-                let promotion =
-                    index.promotion().map_or(0, |role| 1 << (role as u8 - Role::Knight as u8));
-                facts[slot] =
-                    promotion | u8::from(known.repeats) << 4 | u8::from(known.checks) << 5;
+                facts[slot] = fact_bits(index, known);
             }
         }
         let (bits, device, rows) = (Bits::new(compute), compute.device(), rows as i64);

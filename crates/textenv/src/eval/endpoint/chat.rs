@@ -32,14 +32,20 @@ pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<(Answer, bool)
     if choice["finish_reason"] == "content_filter" {
         return Err(Fault::Episode("its content filter withheld the reply".into()));
     }
-    let (message, is_text) = (&choice["message"], |part: &&Value| part["type"].as_str().is_none_or(|kind| kind.ends_with("text")));
+    let (message, is_text) = (&choice["message"], |part: &&Value| {
+        part["type"].as_str().is_none_or(|kind| kind.ends_with("text"))
+    });
     let text: String = match &message["content"] {
-        Value::Array(parts) => parts.iter().filter(is_text).filter_map(|part| part["text"].as_str()).collect(),
+        Value::Array(parts) => {
+            parts.iter().filter(is_text).filter_map(|part| part["text"].as_str()).collect()
+        }
         other => other.as_str().unwrap_or_default().into(),
     };
-    let (usage, cut_off) = (usage(settings, &response["usage"])?, choice["finish_reason"] == "length");
+    let (usage, cut_off) =
+        (usage(settings, &response["usage"])?, choice["finish_reason"] == "length");
     let has = |field| message[field].as_str().is_some_and(|text| !text.trim().is_empty());
-    let is_all_reasoning = text.trim().is_empty() && !cut_off && (has("reasoning") || has("reasoning_content"));
+    let is_all_reasoning =
+        text.trim().is_empty() && !cut_off && (has("reasoning") || has("reasoning_content"));
     Ok((Answer { text, cut_off, usage, is_models: true, ..Answer::default() }, is_all_reasoning))
 }
 

@@ -103,10 +103,12 @@ impl Endpoint {
     async fn attempt(&self, messages: &[Message]) -> Result<Answer, Fault> {
         let mut paid = Vec::new();
         for _ in 0..MAX_ALL_REASONING {
-            let (answer, is_all_reasoning) = self.send(messages, self.takes_no_system_message.load(Ordering::Relaxed)).await?;
+            let (answer, is_all_reasoning) =
+                self.send(messages, self.takes_no_system_message.load(Ordering::Relaxed)).await?;
             paid.push(answer.usage);
             let has_content = !answer.text.trim().is_empty();
-            if self.has_given_content.fetch_or(has_content, Ordering::Relaxed) || !is_all_reasoning {
+            if self.has_given_content.fetch_or(has_content, Ordering::Relaxed) || !is_all_reasoning
+            {
                 return Ok(Answer { usage: paid.into_iter().sum(), ..answer });
             }
         }
@@ -117,7 +119,11 @@ impl Endpoint {
         ))
     }
 
-    async fn send(&self, messages: &[Message], without_system: bool) -> Result<(Answer, bool), Fault> {
+    async fn send(
+        &self,
+        messages: &[Message],
+        without_system: bool,
+    ) -> Result<(Answer, bool), Fault> {
         let lost = |error: reqwest::Error| {
             let error = error.without_url();
             let root =
@@ -144,26 +150,37 @@ impl Endpoint {
         let lowercase = String::from_utf8_lossy(&body).to_lowercase();
         let mentions = |word| lowercase.contains(word);
         // llama.cpp reports a template's refusal as its own error.
-        let may_be_template = matches!(status.as_u16(), 400 | 422) || (status.as_u16() == 500 && mentions("role"));
-        let refuses_system = ["system", "roles must alternate", "developer instruction"].into_iter().any(mentions);
+        let may_be_template =
+            matches!(status.as_u16(), 400 | 422) || (status.as_u16() == 500 && mentions("role"));
+        let refuses_system =
+            ["system", "roles must alternate", "developer instruction"].into_iter().any(mentions);
         match status {
             StatusCode::OK => {
                 let (answer, is_all_reasoning) = chat::answer(&self.settings, &body)?;
                 if without_system && !self.takes_no_system_message.swap(true, Ordering::Relaxed) {
-                    tracing::warn!("the model takes no system message, so its text begins the user's first");
+                    tracing::warn!(
+                        "the model takes no system message, so its text begins the user's first"
+                    );
                 }
                 Ok((Answer { has_no_system_message: without_system, ..answer }, is_all_reasoning))
             }
-            StatusCode::BAD_REQUEST if !new_limit && mentions(NEW_LIMIT) && mentions("unsupported") => {
+            StatusCode::BAD_REQUEST
+                if !new_limit && mentions(NEW_LIMIT) && mentions("unsupported") =>
+            {
                 self.wants_new_limit.store(true, Ordering::Relaxed);
                 Box::pin(self.send(messages, without_system)).await
             }
-            _ if may_be_template && refuses_system && !without_system => Box::pin(self.send(messages, true)).await,
-            // Some providers call their limit for a minute a quota too, and then say when it passes.
-            _ if mentions("insufficient_quota") && wait.is_none() => {
-                Err(Fault::Setup(format!("{}; check the account's credit, and repeat the command to resume", said())))
+            _ if may_be_template && refuses_system && !without_system => {
+                Box::pin(self.send(messages, true)).await
             }
-            _ if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => Err(Fault::Passing(said(), wait)),
+            // Some providers call their limit for a minute a quota too, and then say when it passes.
+            _ if mentions("insufficient_quota") && wait.is_none() => Err(Fault::Setup(format!(
+                "{}; check the account's credit, and repeat the command to resume",
+                said()
+            ))),
+            _ if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => {
+                Err(Fault::Passing(said(), wait))
+            }
             _ if matches!(status.as_u16(), 400 | 413 | 422) => Err(Fault::Episode(said())),
             _ => Err(Fault::Setup(format!("{}; check --base-url, --model and the key", said()))),
         }

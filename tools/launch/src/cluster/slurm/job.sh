@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs one role of an outply run. The launcher puts `prologue`, `role` and `learner_job` below.
+# Runs one role of an outply run. The launcher puts `prologue`, `role`, `learner_job` and `metrics` below.
 # DEFINITIONS
 
 # Slurm may signal this script alone. The role must hear it too, and have time to save.
@@ -15,10 +15,18 @@ requeue() {
     exit 1
 }
 trap 'stop_role; exit 1' TERM
+progress() { stat --format=%s "${metrics:?}" 2>/dev/null; }
+at_time_limit() {
+    stop_role
+    [[ $(progress) == "$progress_at_start" ]] || requeue
+    echo "error: the run took no step during this job, so it is not requeued; the other logs may say why" >&2
+    exit 1
+}
+progress_at_start=$(progress)
 # This comes shortly before the time limit, after which Slurm would not requeue the job.
-trap 'stop_role; requeue' USR1
+trap at_time_limit USR1
 
-prologue || { echo "error: cluster.slurm.prologue failed" >&2 && exit 2; }
+prologue
 
 # Slurm requeues a job that is pre-empted or loses its node. This restarts one that crashes.
 for pause in 1 5 15 60 0; do
@@ -29,7 +37,7 @@ for pause in 1 5 15 60 0; do
     # 0: the run is over. 2: bad input, which another try would not mend.
     if ((status == 0 || status == 2)); then break; fi
     # A worker that has given up on a learner in the queue waits there too.
-    if [[ -n $(squeue --me --all --noheader --states=PENDING --name="${learner_job:?}" 2>/dev/null) ]]; then
+    if [[ $(squeue --me --all --format=%T --states=PENDING "${learner_job[@]:?}" 2>/dev/null) == *PENDING* ]]; then
         requeue
     fi
     sleep "$pause" &

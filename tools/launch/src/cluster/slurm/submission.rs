@@ -7,6 +7,8 @@ use crate::cluster::command::CommandLine;
 use crate::cluster::settings::{ClusterSettings, sbatch_option};
 
 const SCRIPT: &str = include_str!("job.sh");
+/// Unlike `set -e`, this does not reach into functions such as `module`, whose commands may fail harmlessly.
+const ON_FAILURE: &str = "trap 'echo error: cluster.slurm.prologue failed >&2; exit 2' ERR";
 /// Added to the run's minutes for the learner's time limit: starting up, and the last matches.
 const SPARE_MINUTES: f64 = 30.0;
 /// A run of `steps` asks for a day, and takes as little as an hour if the partition allows no more.
@@ -40,10 +42,14 @@ pub struct Submission<'a> {
 impl Submission<'_> {
     pub fn script(&self, role: &str) -> String {
         let prologue = self.cluster.slurm.prologue.as_deref().unwrap_or_default();
+        let clusters = sbatch_option(&self.cluster.slurm.learner_options, "--clusters", Some("-M"));
+        let learner_job = CommandLine::new([format!("--name={}", job_name(self.run, "learner"))])
+            .with(clusters.map(|names| format!("--clusters={names}")));
+        let metrics = CommandLine::new([self.run.join("metrics.jsonl").display().to_string()]);
         let definitions = format!(
-            "prologue() {{\n:\n{prologue}\n}}\nrole=(\n    {}\n)\nlearner_job={}",
+            "prologue() {{\n{ON_FAILURE}\n{prologue}\ntrap - ERR\n}}\nrole=(\n    {}\n)\n\
+             learner_job=({learner_job})\nmetrics={metrics}",
             self.command(role),
-            job_name(self.run, "learner")
         );
         SCRIPT.replace("# DEFINITIONS", &definitions)
     }

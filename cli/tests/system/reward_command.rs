@@ -1,0 +1,77 @@
+//! `reward.command`.
+
+use outply_game::{Game, Openings};
+use outply_model::{Compute, Policy, greedy};
+
+use crate::rig::*;
+
+fn example() -> String {
+    let python = std::env::var("OUTPLY_TEST_PYTHON").unwrap();
+    format!("--set 'reward.command={python} {}'", project("examples/reward_checks.py").display())
+}
+
+/// The 95% interval of how often a policy checks, in random positions where it can.
+fn checks(place: &Place, checkpoint: &str) -> (f64, f64) {
+    place.json(&format!("checkpoints pull {checkpoint} --out model"));
+    let policy =
+        Policy::from_safetensors(&std::fs::read(place.path("model")).unwrap(), Compute::cpu())
+            .unwrap();
+    let can_check =
+        |game: &Game| game.legal_moves().iter().any(|&played| game.facts(played).checks);
+    let games = Openings::new(9).filter(can_check).take(300);
+    let checked = games
+        .filter(|game| game.facts(game.legal_moves()[greedy(&policy.logits(&[game])[0])]).checks);
+    outply_rating::share_interval(checked.count() as u64, 300)
+}
+
+#[test]
+fn a_reward_that_pays_for_checks_makes_a_policy_that_checks_and_the_gallery_shows_it() {
+    let place = Place::new();
+    place.json("pretrain --run base --steps 60");
+    let short = "--set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
+    place.json(&format!(
+        "train --init base@latest --run run --steps 60 --set grpo.learning_rate=0.005 {short} {}",
+        example()
+    ));
+    let (before, after) = (checks(&place, "base@latest"), checks(&place, "run@latest"));
+    assert!(after.0 > before.1, "{before:?} {after:?}");
+
+    let gallery = place.json(&format!("reward-gallery --groups 300 {}", example()));
+    let yours = items(&gallery["rewards"]).last().unwrap();
+    assert!(yours["name"] == "yours" && number(&yours["inversions"]) > 0.0, "{yours}");
+}
+
+#[test]
+fn a_crash_a_hang_or_a_bad_value_stops_the_run_after_saving() {
+    let place = Place::new();
+    // It gives the usual rewards forty times, and then does what its argument says.
+    let program = r#"
+import json, sys, time
+for count, line in enumerate(sys.stdin):
+    rewards = [group["rewards"] for group in json.loads(line)["groups"]]
+    if count == 40:
+        exec(sys.argv[1])
+    print(json.dumps({"rewards": rewards}), flush=True)
+"#;
+    place.write("reward.py", program);
+    for (run, (fault, cause)) in [
+        ("1/0", "ZeroDivisionError"),
+        ("time.sleep(99)", "gave no answer within 3.0 s"),
+        ("rewards[0][0]=1e999", "not finite"),
+        ("rewards[0][0]=1e300", "not a finite number"),
+        ("rewards.pop()", "a list for each group"),
+        ("print(count)", "stdout is for its answers alone"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let settings = "--steps 999 --set warm_start.fraction=0 --set checkpoint.every_steps=999 --set reward.timeout_seconds=3";
+        let line = format!(
+            "train --config small.toml --run {run} {settings} --set 'reward.command=python3 reward.py {fault}'"
+        );
+        place.start(&line).fails(1, cause);
+        assert!(number(&place.json(&format!("checkpoints show {run}@latest"))["step"]) > 5.0);
+    }
+    place.refuses("train --run none --set reward.command=./missing", "reward.command: cannot run");
+    place.refuses("train --dry-run --set reward.comand=x", "unknown field `comand`");
+}

@@ -1,0 +1,10 @@
+"""The Rust core, which python/core builds."""
+
+PLANES: int
+FACTS: int
+FORMAT: int
+
+def encode(
+    design: str, requests: list[tuple[str, list[str], list[str]]]
+) -> list[tuple[bytes, list[int]]]: ...
+def sparse_architecture(width: int) -> str: ...
