@@ -11,13 +11,13 @@ import argparse
 import json
 import random
 import statistics
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
 from datasets import Dataset
 from outply.client import Client, Json
-from outply.rewards import chess_reward
 from peft import LoraConfig, get_peft_model
 from transformers import (
     AutoModelForCausalLM,
@@ -40,7 +40,7 @@ def examples(client: Client, tasks: list[Json]) -> list[Json]:
         client.post("close", episode=first["episode"])
         roles = {"system": first["system"], "user": first["observation"]}
         prompt = [{"role": role, "content": content} for role, content in roles.items()]
-        return {"prompt": prompt, "task": task, "fen": task["fen"]}
+        return {"prompt": prompt, "task": task}
 
     return [example(task) for task in tasks]
 
@@ -90,6 +90,14 @@ def evaluate(
 def interval(values: list[float]) -> dict[str, float]:
     mean, half = statistics.fmean(values), 1.96 * statistics.stdev(values) / len(values) ** 0.5
     return {"mean": mean, "low": mean - half, "high": mean + half}
+
+
+def reward_function(client: Client) -> Callable[..., list[float]]:
+    def chess(completions: list[list[Json]], task: list[Json], **_: object) -> list[float]:
+        replies = [completion[0]["content"] for completion in completions]
+        return [score["reward"] for score in grade(client, task, replies)]
+
+    return chess
 
 
 def arguments() -> argparse.Namespace:
@@ -151,7 +159,7 @@ def main() -> None:
     before = evaluate(client, model, tokenizer, held_out)
     GRPOTrainer(
         model,
-        chess_reward,
+        reward_function(client),
         GRPOConfig(
             **common,
             max_steps=args.steps,

@@ -20,6 +20,19 @@ def _board(position: Position) -> chess.Board:
     return chess.Board(position) if isinstance(position, str) else position
 
 
+def _history(board: chess.Board) -> tuple[str, list[str]]:
+    """A FEN, and the legal moves from it to the board. None go back past a null move or an edit."""
+    start, moves = board.copy(stack=board.halfmove_clock), []
+    while start.move_stack and start.peek():
+        moves.append(start.pop())
+    fen = start.fen()
+    for move in reversed(moves):
+        start.push(move)
+    if start != board:
+        return board.fen(), []
+    return fen, [move.uci() for move in reversed(moves)]
+
+
 class BasePolicy(nn.Module):
     """A module whose `forward` gives logits, `[positions, moves]`, for what `encode` makes."""
 
@@ -39,14 +52,7 @@ class BasePolicy(nn.Module):
         A position with fewer moves than another is padded, and `mask` tells which logits count.
         """
         boards = [_board(each) for each in ([board] if isinstance(board, Position) else board)]
-        requests = [
-            (
-                each.root().fen(),
-                [move.uci() for move in each.move_stack],
-                [move.uci() for move in each.legal_moves],
-            )
-            for each in boards
-        ]
+        requests = [(*_history(each), [move.uci() for move in each.legal_moves]) for each in boards]
         weight = next(self.parameters())
         arrays = _core.encode(self.design, requests)
         return [

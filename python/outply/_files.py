@@ -69,7 +69,7 @@ def save(policy: BasePolicy, path: str | os.PathLike[str]) -> None:
 
 
 def export_onnx(policy: BasePolicy, path: str | os.PathLike[str]) -> None:
-    """Writes one ONNX file. It takes what `policy.encode` makes, of any size, and gives `logits`."""
+    """Writes one ONNX file. It takes what `policy.encode` makes, and gives `logits`."""
     # The exporter would take two sizes that happen to be equal in the example to be always so.
     example = policy.encode([chess.STARTING_FEN, "r3k2r/8/8/3q4/4N3/8/8/R3K2R w KQkq - 0 1"])
     positions, moves, free = (

@@ -96,7 +96,8 @@ fn another_book_gets_its_own_final_match_and_every_game_can_be_kept() {
             place.read(&name).matches("[Result \"1/2-1/2\"]").count()
         );
         let is_from_book = |game: &outply_game::Game| {
-            book.iter().any(|opening| opening.key() == game.prefix(opening.moves().len()).key())
+            let first: Vec<_> = (0..16).map(|plies| game.prefix(plies).key()).collect();
+            book.iter().any(|opening| first.contains(&opening.key()))
         };
         assert_eq!(played.iter().all(is_from_book), at >= before, "{name}");
     }

@@ -29,7 +29,7 @@ fn evaluations_give_pairs_for_the_mover_with_standard_castling() {
         ),
     ];
     place.write("evals.jsonl", lines.concat());
-    let made = place.json("pairs --evals evals.jsonl --count 9 --out pairs.jsonl");
+    let made = place.json("pairs --evals evals.jsonl --count 9 --min-gap 50 --out pairs.jsonl");
     assert_eq!((&made["pairs"], &made["dropped"]), (&json!(1), &json!(3)));
     assert_eq!(
         made["dropped_by_reason"],

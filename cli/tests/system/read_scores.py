@@ -29,5 +29,5 @@ if libraries:
     polars, duckdb = map(importlib.import_module, libraries)
     found["polars"] = len(polars.read_parquet(f"{run}/scores"))
     query = f"select count(*) from '{run}/scores/*.parquet' where len(moves) = len(scores)"
-    found["duckdb"] = duckdb.sql(query).fetchone()[0]
+    found["duckdb"] = duckdb.sql(query).fetchall()[0][0]
 print(json.dumps(found))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-const BACK_RANK: &str = "6k1/5ppp/8/8/8/8/1r6/R3K3 w - - 0 1";
+const BACK_RANK: &str = "6k1/5ppp/8/8/8/8/7r/R3K3 w - - 0 1";
 
 fn serve(place: &Place) -> (Process, String) {
     let server = place.start("env serve --engines 1");
@@ -74,13 +74,28 @@ fn replies_are_ranked_by_their_moves_and_an_illegal_one_earns_the_least() {
 fn a_request_that_its_client_has_abandoned_frees_the_engine() {
     // Each of these would keep the only engine busy for far longer than the test waits.
     let place = Place::new();
-    let (_server, url) = serve(&place);
+    let (server, url) = serve(&place);
     let item = json!({ "fen": outply_game::Game::new().fen(), "replies": ["e4", "d4", "c4"] });
     for (route, body) in [
         ("score", json!({ "items": vec![&item; 500], "depth": 30 })),
         ("tasks", json!({ "count": 10_000 })),
     ] {
         assert_eq!(post(&place, &format!("{url}/{route}"), body, 1).0, 0);
+        // The fields of each engine's CPU time.
+        let work = || -> Vec<_> {
+            let stat =
+                |(pid, _)| std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+            children(server.id())
+                .into_iter()
+                .map(stat)
+                .map(|stat| stat.split(' ').nth(13).map(String::from))
+                .collect()
+        };
+        eventually("the engine to rest", || {
+            let before = work();
+            std::thread::sleep(std::time::Duration::from_secs(1));
+            (work() == before).then_some(())
+        });
         assert_eq!(post(&place, &format!("{url}/score"), json!({ "items": [item] }), 100).0, 200);
     }
 }
@@ -91,7 +106,8 @@ fn the_reward_function_takes_what_trl_passes_and_keeps_the_order() {
     let script = format!(
         "from outply.rewards import chess_reward; import chess; \
          chat = [{{'role': 'assistant', 'content': 'Ra8#'}}]; fens = ['{BACK_RANK}', chess.STARTING_FEN, '{BACK_RANK}']; \
-         print(chess_reward(prompts=[], completions=['e4', 'Ra8', chat], fen=fens, trainer_state=None))"
+         print(chess_reward(prompts=[], completions=['e4', 'Ra8', chat], fen=fens, trainer_state=None)); \
+         assert chess_reward([' ' * 8000 + 'Ra8#'] * 1100, fens[:1] * 1100) == [1] * 1100"
     );
     place.write("reward.py", script);
     assert_eq!(

@@ -112,7 +112,7 @@ fn a_learner_that_took_no_step_is_not_requeued_at_its_time_limit() {
     place.endpoints("run");
     signal(job.id(), Signal::USR1);
     job.fails(1, "took no step");
-    assert!(!place.read("calls").contains("requeue"));
+    assert!(!place.read("calls").contains("scontrol"));
 }
 
 #[test]

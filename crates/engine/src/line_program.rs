@@ -18,7 +18,8 @@ impl LineProgram {
     /// `command` is split into words as a shell would, and `timeout` is for each answer.
     pub fn start(command: &str, timeout: Duration) -> Result<Self, EngineError> {
         // In a group of its own it outlives Ctrl-C, which lets its caller stop in good order.
-        let process = Process::start(&EngineCommand::parse(command)?, Group::Own)?;
+        let mut process = Process::start(&EngineCommand::parse(command)?, Group::Own)?;
+        process.shows_stderr = true;
         Ok(Self { process, timeout, failure: None })
     }
 

@@ -14,11 +14,19 @@ pub(crate) struct Patience<'a> {
     spent: Duration,
     checked: Instant,
     stop: Option<&'a AtomicBool>,
+    /// Whether nobody wants the answer any more.
+    pub is_abandoned: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Patience<'a> {
     pub fn new(allowance: Duration, stop: Option<&'a AtomicBool>) -> Self {
-        Self { allowance, spent: Duration::ZERO, checked: Instant::now(), stop }
+        Self {
+            allowance,
+            spent: Duration::ZERO,
+            checked: Instant::now(),
+            stop,
+            is_abandoned: &|| false,
+        }
     }
 
     pub fn allowance(&self) -> Duration {
@@ -26,7 +34,7 @@ impl<'a> Patience<'a> {
     }
 
     pub fn interrupted(&self) -> bool {
-        self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
+        self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) || (self.is_abandoned)()
     }
 
     /// How long to wait next, or `None` once the allowance is spent.

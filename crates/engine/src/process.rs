@@ -27,6 +27,8 @@ const COMPLAINTS: [&str; 7] =
 pub(crate) struct Process {
     /// What errors call it: the program, until the handshake gives a name.
     pub name: String,
+    /// Whether what it writes to stderr goes on to this process's own.
+    pub shows_stderr: bool,
     child: Child,
     group: Group,
     reaped: bool,
@@ -66,6 +68,7 @@ impl Process {
             child,
             group,
             reaped: false,
+            shows_stderr: false,
             unsent: Vec::new(),
             received: Vec::new(),
             consumed: 0,
@@ -200,6 +203,9 @@ impl Process {
     fn read_stderr(&mut self) {
         match self.stderr.as_mut().map(|stderr| stderr.read(&mut self.scratch)) {
             Some(Ok(length @ 1..)) => {
+                if self.shows_stderr {
+                    drop(io::stderr().write_all(&self.scratch[..length]));
+                }
                 self.stderr_tail.extend_from_slice(&self.scratch[..length]);
                 self.stderr_tail.drain(..self.stderr_tail.len().saturating_sub(STDERR_KEPT));
             }

@@ -1,5 +1,6 @@
 //! One of a pool's threads, which owns one Stockfish and replaces it when it fails.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
@@ -138,17 +139,18 @@ impl Scorer {
         let job = &mut self.jobs[0];
         let query = &mut job.queries[job.scores.len()];
         let allowance = query.expected.saturating_add(self.shared.command.timeouts.grace);
+        let (wanted, since) = (&job.wanted, Cell::from_mut(&mut job.abandoned));
+        let is_abandoned = || {
+            since.set(since.get().or_else(|| (wanted.strong_count() == 0).then(Instant::now)));
+            since.get().is_some_and(|since| since.elapsed() > ABANDONED_GRACE)
+        };
         let mut patience = Patience::new(allowance, Some(&self.shared.closing));
+        patience.is_abandoned = &is_abandoned;
         process.flush();
         if !query.commands.is_empty() {
             loop {
                 if backlog >= NAP_BACKLOG && !process.has_line() {
                     std::thread::sleep(NAP);
-                }
-                if job.wanted.strong_count() == 0
-                    && job.abandoned.get_or_insert_with(Instant::now).elapsed() > ABANDONED_GRACE
-                {
-                    return Err(EngineError::Interrupted);
                 }
                 match info::parse(&process.line(&mut patience)?) {
                     Line::Score(score) => query.hear(&score),

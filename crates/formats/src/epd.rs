@@ -71,7 +71,10 @@ pub(crate) fn later_starts(text: &str) -> Vec<usize> {
             // After a separator, it is the next cell of a table, unless that ends an operation.
             let is_glued = |&at: &usize| match word[..at].chars().next_back() {
                 Some(';') => {
-                    number > 3 && !word[..at - 1].chars().all(|letter| letter.is_ascii_digit())
+                    number > 3
+                        && !word
+                            .trim_start_matches(|letter: char| letter.is_ascii_digit())
+                            .starts_with(';')
                 }
                 before => {
                     before.is_some_and(|letter| letter.is_ascii_alphanumeric() || letter == '-')

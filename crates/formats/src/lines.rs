@@ -102,7 +102,8 @@ impl Lines {
     }
 
     /// The next line, or its first part if it holds several records. `cat` makes such lines of files that
-    /// have no last line end. A record begins at a byte-order mark, and at each place that `starts` finds.
+    /// have no last line end. A record begins at a byte-order mark outside quotes, and at each place that
+    /// `starts` finds.
     pub fn next_cut(&mut self, starts: impl Fn(&str) -> Vec<usize>) -> io::Result<Option<Line>> {
         let line = match self.ahead.pop_front() {
             Some(line) => {
@@ -114,10 +115,13 @@ impl Lines {
                 None => return Ok(None),
             },
         };
-        let mut cuts: Vec<usize> =
-            line.text.match_indices(BYTE_ORDER_MARK).map(|(at, _)| at).collect();
-        if cuts.is_empty() {
-            cuts = starts(&line.text);
+        let mut cuts = starts(&line.text);
+        if line.text.contains(BYTE_ORDER_MARK) {
+            cuts.iter_mut()
+                .for_each(|at| *at = line.text[..*at].trim_end_matches(BYTE_ORDER_MARK).len());
+            cuts.extend(marks_outside_quotes(&line.text));
+            cuts.sort_unstable();
+            cuts.dedup();
         }
         let Line { number, mut text, mut terminated, mut fault } = line;
         for at in cuts.into_iter().rev() {
@@ -191,4 +195,14 @@ impl Lines {
         let text = String::from_utf8_lossy(bytes).trim_matches(MARKS).into();
         Line { number: self.count, text, terminated, fault }
     }
+}
+
+fn marks_outside_quotes(text: &str) -> impl Iterator<Item = usize> {
+    let (mut is_quoted, mut is_escaped, mut before) = (false, false, ' ');
+    text.char_indices().filter_map(move |(at, letter)| {
+        is_quoted ^= letter == '"' && !is_escaped;
+        is_escaped = letter == '\\' && !is_escaped;
+        let is_first = std::mem::replace(&mut before, letter) != BYTE_ORDER_MARK;
+        (letter == BYTE_ORDER_MARK && is_first && !is_quoted).then_some(at)
+    })
 }

@@ -19,7 +19,10 @@ pub fn read_move(position: &Chess, text: &str) -> Result<Move, String> {
 pub(crate) fn without_marks(word: &str) -> &str {
     // Some exports escape the `$` of a glyph, which leaves a backslash.
     let is_mark = |letter: char| "\\+#!?=-/~<> ".contains(letter) || is_glyph(letter);
-    let word = word.trim_start_matches(is_glyph).trim_end_matches(is_mark);
+    // Only these stand before a move. Any other symbol there may be a piece, in a font of figurines.
+    let word = word
+        .trim_start_matches(['⌓', 'Δ', '∆', '▽', '∇', '≤', '≥', '⩽', '⩾'])
+        .trim_end_matches(is_mark);
     let capture = ["e.p.", "e.p", "ep"].into_iter().find_map(|suffix| word.strip_suffix(suffix));
     let capture = capture.map(|rest| rest.trim_end_matches(is_mark));
     capture.filter(|rest| rest.is_empty() || rest.ends_with(['3', '6'])).unwrap_or(word)

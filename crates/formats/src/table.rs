@@ -111,7 +111,14 @@ impl Table {
         let is_open = |text: &str| text.matches('"').count() % 2 == 1;
         let mut text = first.to_string();
         for breaks in 1..=if is_open(first) { MAX_BREAKS } else { 0 } {
-            let is_row = |line: &&Line| kind_of_cells(&split(&line.text, self.separator)).is_some();
+            let has_board =
+                |text: &str| text.split(self.separator as char).any(epd::begins_with_board);
+            let is_row = |line: &&Line| {
+                // A row's FEN may come after the cell that spans lines.
+                let is_rest_of_row =
+                    is_open(&line.text) && has_board(&line.text) && !has_board(&text);
+                !is_rest_of_row && kind_of_cells(&split(&line.text, self.separator)).is_some()
+            };
             let Some(line) = lines.peek(next + breaks - 1)?.filter(|line| !is_row(line)) else {
                 break;
             };

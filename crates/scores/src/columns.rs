@@ -204,11 +204,11 @@ pub fn read(
         })
     };
     // pandas widens the numbers of a file that it writes again.
-    let scores = (column::<Int32Type, _>(group, "scores", |cp| cp)?)
-        .or(column::<Int64Type, _>(group, "scores", |cp| {
-            cp.clamp(i32::MIN.into(), i32::MAX.into()) as i32
-        })?)
-        .or(column::<DoubleType, _>(group, "scores", |cp| cp.round() as i32)?);
+    let scores = (column::<Int32Type, _>(group, "scores", f64::from)?)
+        .or(column::<Int64Type, _>(group, "scores", |cp| cp as f64)?)
+        .or(column::<FloatType, _>(group, "scores", f64::from)?)
+        .or(column::<DoubleType, _>(group, "scores", |cp| cp)?);
+    let whole = |cp: Option<f64>| cp.filter(|cp| !cp.is_nan()).map(|cp| cp.round() as i32);
     let (mut scores, fens) =
         (scores.ok_or(missing("scores"))?, text("fen")?.ok_or(missing("fen"))?);
     let mut moves = text("moves")?.ok_or(missing("moves"))?;
@@ -223,16 +223,20 @@ pub fn read(
         };
         let one = |entries| list(entries).pop().unwrap_or_default();
         let name = one(next(&mut kinds)?);
+        let known =
+            RowKind::NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
+        let kind = known.map(|&(kind, _)| kind).or(name.is_empty().then_some(RowKind::Group));
         Ok(ScoredRow {
-            kind: RowKind::NAMES
-                .iter()
-                .find(|(_, known)| *known == name)
-                .map_or(RowKind::Group, |&(kind, _)| kind),
+            kind: kind.ok_or_else(|| {
+                ParquetError::General(format!(
+                    "a row's `kind` is {name:?}, not position, group or best"
+                ))
+            })?,
             fen: one(fen?),
             history_fen: one(next(&mut starts)?),
             history: list(next(&mut histories)?),
             moves: list(next(&mut moves)?),
-            scores: next(&mut scores)?,
+            scores: next(&mut scores)?.into_iter().map(whole).collect(),
             probabilities: Vec::new(),
         })
     }))

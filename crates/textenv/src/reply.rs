@@ -70,12 +70,13 @@ patterns! {
     REASONING = r"(?ix)
         ( < \|? (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
         | \[(?:think|thinking)\] | ◁think▷ | <\|(?:begin_of_thought|start_thinking|inner_prefix)\|>
-        | <\|channel\|?> \s* (?:analysis|commentary|thought) | Here\ is\ my\ thought\ process: )
+        | <\|channel\|?> \s* (?:analysis|commentary|thought) )
         | < \|? / (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
         | \[/(?:think|thinking)\] | ◁/think▷ | <\|(?:end_of_thought|end_thinking|inner_suffix)\|>
         | <\|channel\|> \s* final \s* <\|message\|> | <channel\|> | assistantfinal | Here\ is\ my\ response:";
     SPECIAL_TOKEN = r"<\|\w+\|>";
-    REVISION = r"(?i)\b(?:wait|actually|instead|rather|correction|second thought|no[,.!])";
+    REVISION = r"(?i)\b(?:(?:wait|actually|correction|second thought|or rather|(instead))\b|no[,.!:])";
+    LATER = r"(?i)\b(?:if|after|then|next)\b";
     SQUARE_TO_SQUARE = r"(?i)(?:\b(?:pawn|knight|bishop|rook|queen|king) (?:from |on )?)?\b([a-h][1-8]) ?(?:to|->|→) ?([a-h][1-8])\b";
     PIECE_TO_SQUARE = r"(?i-u)\b(pawn|knight|bishop|rook|queen|king) (?:to|takes(?: on)?|captures(?: on)?) ([a-h][1-8])\b";
     CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
@@ -100,36 +101,50 @@ impl Parser {
         if reply.len() > MAX_REPLY {
             return Err(Illegal::TooLong);
         }
-        let mut text = in_notation(&self.without_reasoning(reply));
-        if self != Self::FIRST {
-            // A label's answer runs to the end of its line, where it would hide a revision.
-            text = REVISION.replace_all(&text, "\n$0").into();
-        }
-        let forms: [&dyn Fn() -> Vec<String>; 5] = [
+        let text = in_notation(&self.without_reasoning(reply));
+        let forms: [&dyn Fn() -> Vec<String>; 6] = [
+            &|| if self == Self::FIRST { Vec::new() } else { self.revised(&text) },
             &|| self.explicit(&text),
             &|| last_line(&text).into_iter().collect(),
-            // A label may also speak of a later move, so only words of revision take the one before back.
-            &|| {
-                self.last_word(&text, statements(&LABEL, &text, leading), |between| {
-                    REVISION.is_match(between)
-                })
-            },
-            &|| {
-                statements(&EMPHASIS, &text, leading)
-                    .into_iter()
-                    .flat_map(|(_, moves)| moves)
-                    .collect()
-            },
+            &|| moves_of(statements(&LABEL, &text, leading)),
+            &|| moves_of(statements(&EMPHASIS, &text, leading)),
             &|| in_prose(&text),
         ];
-        one_move(
-            game,
-            forms
-                .iter()
-                .map(|form| form())
-                .find(|named| !named.is_empty())
-                .ok_or(Illegal::NoMove)?,
-        )
+        let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
+        one_move(game, named.ok_or(Illegal::NoMove)?)
+    }
+
+    /// The last answer that follows a word such as "wait". It replaces an earlier one of any form.
+    fn revised(self, text: &str) -> Vec<String> {
+        let mut starts: Vec<usize> = Vec::new();
+        let mut since = 0;
+        for mark in REVISION.captures_iter(text) {
+            let place = mark.get_match().range();
+            // "Instead" comes after the new answer, or in the midst of it.
+            let sentence = || {
+                since + text[since..place.start].rfind(['.', '!', '?', '\n']).map_or(0, |at| at + 1)
+            };
+            starts.push(if mark.get(1).is_some() { sentence() } else { place.end });
+            since = place.end;
+        }
+        let mut end = text.len();
+        for start in starts.into_iter().rev() {
+            let part = text[start..end].trim_start_matches([',', ':', ' ']);
+            let mut named = self.explicit(part);
+            if named.is_empty() && end == text.len() {
+                named.extend(last_line(part));
+            }
+            if named.is_empty() {
+                // "If Black takes, I will play h4" is about a later move.
+                let first = statements(&LABEL, part, leading).into_iter().next();
+                named = moves_of(first.filter(|(place, _)| !LATER.is_match(&part[..place.start])));
+            }
+            if !named.is_empty() {
+                return named;
+            }
+            end = start;
+        }
+        Vec::new()
     }
 
     fn without_reasoning(self, reply: &str) -> String {
@@ -159,27 +174,23 @@ impl Parser {
         let forms = [
             statements(&MOVE_TAG, text, in_prose),
             statements(&OTHER_TAG, text, in_prose),
-            statements(&FINAL_LABEL, text, leading),
+            statements(
+                &FINAL_LABEL,
+                text,
+                if self == Self::FIRST { leading } else { leading_in_sentence },
+            ),
         ];
-        let mut all = match self {
-            Self::FIRST => forms.into_iter().find(|form| !form.is_empty()).unwrap_or_default(),
-            _ => forms.concat(),
-        };
+        if self == Self::FIRST {
+            return moves_of(forms.into_iter().find(|form| !form.is_empty()).unwrap_or_default());
+        }
+        let mut all = forms.concat();
         all.sort_by_key(|(place, _)| place.start);
-        self.last_word(text, all, |between| !ALTERNATIVE.is_match(between))
-    }
-
-    /// The moves of the statements after the last text between two that `revises` the earlier ones.
-    fn last_word(
-        self,
-        text: &str,
-        all: Vec<Statement>,
-        revises: impl Fn(&str) -> bool,
-    ) -> Vec<String> {
-        let is_revised =
-            |pair: &[Statement]| text.get(pair[0].0.end..pair[1].0.start).is_none_or(&revises);
-        let revised = all.windows(2).rposition(is_revised).filter(|_| self != Self::FIRST);
-        all.into_iter().skip(revised.map_or(0, |at| at + 1)).flat_map(|(_, moves)| moves).collect()
+        let is_revised = |pair: &[Statement]| {
+            text.get(pair[0].0.end..pair[1].0.start)
+                .is_none_or(|between| !ALTERNATIVE.is_match(between))
+        };
+        let last = all.windows(2).rposition(is_revised).map_or(0, |at| at + 1);
+        moves_of(all.drain(last..))
     }
 }
 
@@ -246,6 +257,15 @@ fn statements(pattern: &Regex, text: &str, moves_in: fn(&str) -> Vec<String>) ->
         (!moves.is_empty()).then(|| (found.get_match().range(), moves))
     };
     pattern.captures_iter(text).filter_map(statement).collect()
+}
+
+fn moves_of(statements: impl IntoIterator<Item = Statement>) -> Vec<String> {
+    statements.into_iter().flat_map(|(_, moves)| moves).collect()
+}
+
+/// After "That is my final answer.", a move that begins the next sentence is no answer.
+fn leading_in_sentence(text: &str) -> Vec<String> {
+    if text.starts_with(". ") { Vec::new() } else { leading(text) }
 }
 
 /// The move that a text begins with, and any that are offered as its alternatives.

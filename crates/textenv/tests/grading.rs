@@ -127,7 +127,16 @@ fn a_revised_answer_is_taken_at_its_last_word_even_if_only_the_first_is_legal() 
         "<move>h4</move> Hm. Final answer: Ne5",
         "Final answer: h4. Wait, that hangs. Final answer: Ne5",
         "I play h4. Actually, I play Ne5.",
+        "<move>h4</move> Wait, that hangs. I play Ne5.",
+        "Final answer: h4. Actually, no:\nNe5",
+        "I play h4. Wait, actually **Ne5**.",
+        "I play h4. That hangs, so I play Ne5 instead.",
         "<move>Ne5</move> Next I will play h4.",
+        "<move>Ne5</move> Actually, if Black takes, I will play h4.",
+        "<move>Ne5</move> is my final answer. h4 would lose.",
+        "I play Ne5 rather than h4. If Black takes, I will play g3.",
+        "**Ne5 instead of h4**",
+        "Here is my thought process: the knight is strong. <move>Ne5</move>",
     ] {
         assert_eq!(read(reply).as_deref(), Ok("f3e5"), "{reply:?}");
     }

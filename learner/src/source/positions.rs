@@ -84,7 +84,11 @@ impl Source for PositionSource {
 
     fn validation_set(&mut self) -> Option<ValidationSet<&[PositionExample]>> {
         let examples = &*self.buffer.held_out.as_mut()?.make_contiguous();
-        Some(ValidationSet { slices: vec![("all", examples)], dropped: Default::default() })
+        let stored = self.stored.as_mut().and_then(Source::validation_set);
+        let mut set =
+            stored.unwrap_or(ValidationSet { slices: Vec::new(), dropped: Default::default() });
+        set.slices.push((if set.slices.is_empty() { "all" } else { "from actors" }, examples));
+        Some(set)
     }
 }
 

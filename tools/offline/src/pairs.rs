@@ -14,8 +14,6 @@ use crate::{OfflineError, Sampling};
 /// Self-play never runs out, so it stops after this many positions in a row without a pair.
 const MAX_POSITIONS_WITHOUT_PAIR: u64 = 20_000;
 
-const ONE_LINE: &str = "one move";
-
 /// A file of pairs that is being written. It appears, whole, only at [`Self::finish`].
 pub struct PairMiner<'a> {
     path: PathBuf,
@@ -25,6 +23,7 @@ pub struct PairMiner<'a> {
     on_pair: &'a dyn Fn(),
     pairs: u64,
     dropped: Dropped,
+    has_dropped_single_lines: bool,
 }
 
 /// What a [`PairMiner`] wrote, and what it left out.
@@ -45,7 +44,16 @@ impl<'a> PairMiner<'a> {
         on_pair: &'a dyn Fn(),
     ) -> Result<Self, OfflineError> {
         let file = WholeFile::create(&path).map_err(OfflineError::Input)?;
-        Ok(Self { path, file, wanted, min_gap, on_pair, pairs: 0, dropped: Dropped::default() })
+        Ok(Self {
+            path,
+            file,
+            wanted,
+            min_gap,
+            on_pair,
+            pairs: 0,
+            dropped: Dropped::default(),
+            has_dropped_single_lines: false,
+        })
     }
 
     /// Takes pairs from the lines of Lichess evaluations.
@@ -67,6 +75,7 @@ impl<'a> PairMiner<'a> {
         {
             let scored: Vec<_> =
                 record.rivals.iter().map(|line| (line.moves[0], line.score)).collect();
+            self.has_dropped_single_lines |= scored.is_empty() && rng.is_none();
             self.add(match &mut rng {
                 _ if !scored.is_empty() => {
                     PreferencePair::of_extremes(&record.game, &scored, self.min_gap)
@@ -76,7 +85,7 @@ impl<'a> PairMiner<'a> {
                     record.lines[0].moves[0],
                     rng.random(),
                 ),
-                None => Err(ONE_LINE),
+                None => Err("one move"),
             })?;
         }
         report_skipped(path, reader.skipped(), reader.problems());
@@ -114,8 +123,8 @@ impl<'a> PairMiner<'a> {
     pub fn finish(self) -> Result<PairsWritten, OfflineError> {
         let Self { path, file, wanted, pairs, dropped, .. } = self;
         if pairs < wanted {
-            let remedy = match (dropped.count(ONE_LINE), dropped.count("gap too small")) {
-                (1.., _) => "a record of one line has no gap, so leave out --min-gap to use those",
+            let remedy = match (self.has_dropped_single_lines, dropped.count("gap too small")) {
+                (true, _) => "a record of one line has no gap, so leave out --min-gap to use those",
                 (_, 1..) => "lower --min-gap, or give more positions",
                 _ => "give more positions",
             };

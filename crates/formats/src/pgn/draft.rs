@@ -80,7 +80,7 @@ impl Draft {
 
     pub fn blank_line(&mut self) {
         self.tags.extend(std::mem::take(&mut self.paragraph));
-        self.begun |= self.stray;
+        self.begun |= self.stray || (self.broken_tag.is_some() && self.tags.is_empty());
     }
 
     /// Whether a tag belongs to a new game. Games of tags alone are told apart by a repeated name.
@@ -90,6 +90,9 @@ impl Draft {
             || (self.stray && !self.tagged)
             || self.tags.contains_key(&key)
             || (matches!(key.as_str(), "event" | "fen") && self.paragraph.contains_key(&key))
+            || (key == "event" && self.broken_tag.is_some())
+            || (self.paragraph.contains_key("fen")
+                && self.paragraph.get(&key).is_some_and(|tag| tag.0 == self.first_line))
     }
 
     /// Tags that run straight into the next game's `Event` have lost their moves. A position needs none.

@@ -185,7 +185,13 @@ impl Pgn {
                         || matches!(letter, '{' | '}' | '(' | ')' | ';' | '[' | '$' | '*')
                 };
                 let end = text.char_indices().skip(1).find(|&(_, letter)| ends_word(letter));
-                let (word, rest) = text.split_at(end.map_or(text.len(), |(at, _)| at));
+                // Where files without tags were joined, a result runs into the next game's first number.
+                let is_joined = |result: &&str| {
+                    text.strip_prefix(result).is_some_and(|rest| rest.starts_with("1."))
+                };
+                let joined = ["1-0", "0-1", "1/2-1/2"].into_iter().find(is_joined).map(str::len);
+                let (word, rest) =
+                    text.split_at(joined.or(end.map(|(at, _)| at)).unwrap_or(text.len()));
                 if !self.draft.begun && is_prose(word) {
                     self.draft.stray_text(line, text);
                     return "";

@@ -31,17 +31,27 @@ pub(super) fn fills(line: &str) -> bool {
 /// line end, or was cut short.
 pub(super) fn later_starts(line: &str) -> Vec<usize> {
     let first = line.len() - line.trim_start().len();
-    // A tag after `;`, or on a line that begins with `%` or `#`, is commented out.
-    let is_comment = |before: &str| {
-        before.starts_with(['%', '#']) || (!before.starts_with('[') && !before.contains('{'))
-    };
-    let comment = line.find(';').or(line[first..].starts_with(['%', '#']).then_some(first));
-    let end = comment.filter(|&at| is_comment(&line[first..=at])).unwrap_or(line.len());
-    let is_tag = |&at: &usize| {
-        let value = opening(&line[at..]).and_then(|(_, text)| escaped_value(text));
-        at > first && value.is_some_and(|(_, rest)| !rest.starts_with('"'))
-    };
-    line[..end].match_indices('[').map(|(at, _)| at).filter(is_tag).collect()
+    if line[first..].starts_with(['%', '#']) {
+        return Vec::new();
+    }
+    let (mut starts, mut is_in_tag, mut is_in_braces) = (Vec::new(), false, false);
+    for (at, letter) in line.bytes().enumerate() {
+        match letter {
+            b'[' => {
+                let Some((_, text)) = opening(&line[at..]) else { continue };
+                let is_whole =
+                    || escaped_value(text).is_some_and(|(_, rest)| !rest.starts_with('"'));
+                starts.extend((at > first && is_whole()).then_some(at));
+                is_in_tag = true;
+            }
+            b']' => is_in_tag &= !line[..at].trim_end().ends_with('"'),
+            b'{' | b'}' if !is_in_tag => is_in_braces = letter == b'{',
+            // The rest of the line is a comment.
+            b';' if !is_in_tag && !is_in_braces => break,
+            _ => {}
+        }
+    }
+    starts
 }
 
 fn after_bracket(text: &str) -> Option<&str> {

@@ -17,11 +17,17 @@ const DECORATIONS: [&str; 8] =
     ["", "", "!?", "±→", " $14", " ⇆", " {a [note]; \"b\"}", " (1. a3 {x})"];
 
 /// A game, its text without a last line end, and whether that is cut short.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Written {
     game: Game,
     text: String,
     is_cut: bool,
+}
+
+impl std::fmt::Debug for Written {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.text.fmt(f)
+    }
 }
 
 fn written() -> impl Strategy<Value = Written> {
@@ -73,7 +79,10 @@ proptest! {
         let reading = read(".pgn", text.replace('\n', line_end));
         let whole = games.iter().filter(|(each, ..)| !each.is_cut).map(|(each, ..)| (each.game.start_fen(), each.game.fen()));
         let whole: Vec<_> = whole.collect();
-        prop_assert_eq!(reading.skipped as usize, games.len() - whole.len(), "{:?}\n{}", reading.problems, text);
+        // A game that is cut within its first tag cannot be told from the damage before it.
+        let is_apart = |at: usize| at == 0 || !games[at - 1].0.is_cut || games[at].0.text.contains('\n');
+        let least = (0..games.len()).filter(|&at| games[at].0.is_cut && is_apart(at)).count();
+        prop_assert!((least..=games.len() - whole.len()).contains(&(reading.skipped as usize)), "{:?}\n{}", reading.problems, text);
         let is_tagged = |record: &Record| matches!(record, Record::Game(game) if game.tag("Event").is_some());
         prop_assert!(reading.records.iter().all(is_tagged), "{text}");
         let mut found: Vec<_> = reading.games().map(|game| (game.start_fen(), game.fen())).collect();
@@ -109,6 +118,44 @@ fn a_tag_that_is_commented_out_stays_so() {
     let fen = format!("[FEN \"{}\"]", STARTS[1]);
     let text = format!("[Event \"a\"]\n; {fen}\n%{fen}\n\n1. e4 {{from {fen}}} e5 ; {fen}\n*\n");
     assert_eq!(read(".pgn", text).clean().moves(), ["e2e4 e7e5"]);
+}
+
+#[test]
+fn what_only_looks_like_a_joint_is_none() {
+    let fen = STARTS[1];
+    assert_eq!(
+        read(".pgn", format!("[Event \"a\"] ; [FEN \"{fen}\"]\n\n1. h3 *\n")).clean().moves(),
+        ["h2h3"]
+    );
+    assert_eq!(read(".pgn", "[White \"\u{feff}Carlsen\"]\n\n1. e4 *\n").clean().moves(), ["e2e4"]);
+    assert_eq!(read(".epd", format!("{fen};e2e4;{}\n", STARTS[0])).clean().fens(), [fen]);
+    let journal = file(".jsonl", "\"a\\\"\u{feff}b\"\n\"c\"\n");
+    let mut lines = outply_formats::JsonLines::open_journal(journal.path(), 99).unwrap();
+    assert_eq!([(); 2].map(|()| lines.read::<String>().unwrap().unwrap()), ["a\"\u{feff}b", "c"]);
+}
+
+#[test]
+fn a_record_that_is_cut_at_a_line_end_neither_takes_the_next_nor_lends_to_it() {
+    let reading = read(".pgn", "[Event \"Cl\n[Event \"b\"]\n\n1. e4 *\n");
+    assert!(reading.skipped == 1 && reading.moves() == ["e2e4"]);
+    let text = format!("[White \"a\"]\n[FEN \"{}\"]\n[White \"b\"]\n\n1. d4 *\n", STARTS[1]);
+    assert_eq!(read(".pgn", text).games().last().unwrap().start_fen(), STARTS[0]);
+    assert_eq!(
+        read(".pgn", "1. e4 e5 1-01. d4 d5 0-1").clean().moves(),
+        ["e2e4 e7e5", "d2d4 d7d5"]
+    );
+}
+
+#[test]
+fn a_figurine_of_another_font_is_not_taken_for_a_glyph() {
+    read(".pgn", "1. e4 e5 2. ¤f3 *\n").skipping(&[(1, "is not a move")]);
+}
+
+#[test]
+fn a_cell_with_a_line_break_may_stand_before_the_fen() {
+    let text =
+        "PuzzleId,Note,FEN,Moves\na,\"two\nlines\",6k1/5ppp/8/8/8/8/r7/1R2K3 b - - 0 1,a2a3 b1b8\n";
+    assert_eq!(read(".csv", text).clean().records.len(), 1);
 }
 
 #[test]

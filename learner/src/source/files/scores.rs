@@ -112,18 +112,21 @@ pub fn dataset(config: &Config) -> Result<Dataset<PositionExample>, LearnerError
         let (mut rng, mut first_pass) = (ChaCha8Rng::seed_from_u64(seed), Some(counts.clone()));
         let pass = move || {
             files.shuffle(&mut rng);
+            let is_first_pass = first_pass.is_some();
             let rows = RowReader::new(files.clone(), first_pass.take());
-            let place =
-                |row: ScoredRow| (if is_held_out(&row) { Vec::new() } else { vec![0u32] }, row);
-            Ok(Box::new(rows.map(move |row| row.map(place).map(|(places, row)| (row, places))))
-                as Pass<ScoredRow>)
+            let with_places = move |row: ScoredRow| {
+                let places = if is_held_out(&row) { Vec::new() } else { vec![0u32] };
+                ((row, is_first_pass), places)
+            };
+            Ok(Box::new(rows.map(move |row| row.map(with_places))) as Pass<(ScoredRow, bool)>)
         };
         let mut shuffle = Shuffle::new(pass, WINDOW, seed, skip);
         Box::new(move || {
             loop {
-                match shuffle.next(|row, _| example(row))? {
-                    Ok(example) => return Ok(example),
-                    Err(why) => locked(&counts).add(why),
+                match shuffle.next(|(row, is_first_pass), _| (example(row), *is_first_pass))? {
+                    (Ok(example), _) => return Ok(example),
+                    (Err(why), true) => locked(&counts).add(why),
+                    (Err(_), false) => {}
                 }
             }
         }) as Stream<PositionExample>

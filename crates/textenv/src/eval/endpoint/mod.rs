@@ -170,7 +170,11 @@ impl Endpoint {
                 self.wants_new_limit.store(true, Ordering::Relaxed);
                 Box::pin(self.send(messages, without_system)).await
             }
-            _ if may_be_template && refuses_system && !without_system => {
+            _ if may_be_template
+                && refuses_system
+                && !without_system
+                && !self.takes_system_message() =>
+            {
                 Box::pin(self.send(messages, true)).await
             }
             // Some providers call their limit for a minute a quota too, and then say when it passes.
@@ -184,6 +188,12 @@ impl Endpoint {
             _ if matches!(status.as_u16(), 400 | 413 | 422) => Err(Fault::Episode(said())),
             _ => Err(Fault::Setup(format!("{}; check --base-url, --model and the key", said()))),
         }
+    }
+
+    /// Once that is known, a refusal that speaks of a "system" is about something else.
+    fn takes_system_message(&self) -> bool {
+        self.has_given_content.load(Ordering::Relaxed)
+            && !self.takes_no_system_message.load(Ordering::Relaxed)
     }
 
     async fn ask(&self, messages: &[Message]) -> Result<Answer, Fault> {

@@ -15,7 +15,7 @@ requeue() {
     exit 1
 }
 trap 'stop_role; exit 1' TERM
-progress() { stat --format=%s "${metrics:?}" 2>/dev/null; }
+progress() { stat --format=%s "${metrics:?}" 2>/dev/null || echo 0; }
 at_time_limit() {
     stop_role
     [[ $(progress) == "$progress_at_start" ]] || requeue
