@@ -2,6 +2,8 @@
 
 /** A hung server answers nothing and reports no error, so silence this long counts as one. */
 const PATIENCE_MS = 8000;
+/** A first answer waits for the server to read all of a run's metrics. */
+export const firstPatience = () => AbortSignal.timeout(120_000);
 
 /** The server answered, and said no. */
 export class Refusal extends Error {}

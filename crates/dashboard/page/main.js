@@ -4,7 +4,7 @@ import { swatch } from "./chart.js";
 import { Charts } from "./charts.js";
 import { drawComparison, dress } from "./compare.js";
 import { button, html, quoted, show } from "./dom.js";
-import { Farewell, Refusal, get } from "./feed.js";
+import { Farewell, Refusal, firstPatience, get } from "./feed.js";
 import { drawViewers, loadViewers } from "./inspect.js";
 import { drawPlay } from "./play.js";
 import { loadSeries } from "./series.js";
@@ -86,7 +86,7 @@ const farewell = new Farewell((last) => {
 async function refresh() {
   const mine = ++turn;
   try {
-    const fresh = await get("api/briefs");
+    const fresh = await get("api/briefs", heard ? undefined : firstPatience());
     farewell.await();
     await Promise.all([loadViewers(chosenOf(fresh)), ...fresh.map((run) => loadSeries(run, view))]);
     if (mine === turn) [runs, heard, fault] = [fresh, new Date(), null];

@@ -1,6 +1,6 @@
 // The points of each run's metrics, and where they lie on the chosen x-axis. A point is [step, seconds, value].
 
-import { get } from "./feed.js";
+import { firstPatience, get } from "./feed.js";
 
 const loaded = new Map();
 
@@ -8,7 +8,7 @@ export const reference = (run) => run.checkpoints.find((each) => each.manifest.p
 
 /** Asks for `what` again only when its `version` has changed. */
 async function load(what, version, path) {
-  if (loaded.get(what)?.version !== version) loaded.set(what, { version, series: await get(path) });
+  if (loaded.get(what)?.version !== version) loaded.set(what, { version, series: await get(path, loaded.has(what) ? undefined : firstPatience()) });
   return loaded.get(what).series;
 }
 
