@@ -92,3 +92,20 @@ fn a_bad_grid_is_refused_before_anything_is_trained() {
     assert!(!place.path("grid").exists());
     place.refuses("sweep --run . --vary grpo.beta=1,2", "holds files, and no sweep");
 }
+
+#[test]
+fn a_sweep_of_format_1_is_known_by_its_settings_and_init_by_its_weights() {
+    let place = Place::trained();
+    place.write(
+        "grid/sweep.json",
+        std::fs::read(project("cli/tests/fixtures/sweep-format-1.json")).unwrap(),
+    );
+    place.text(&mut place.program("cp", "-r run grid/grpo.beta=0,seed=0"));
+    let line = "sweep --config small.toml --seeds 1 --vary grpo.beta=0";
+    place.refuses(&format!("{line} --run grid --steps 5"), "was begun with another steps");
+
+    let from_run = format!("{line} --run other --steps 2 --init run@latest");
+    place.json(&from_run);
+    place.json("train --run run --steps 32");
+    place.refuses(&from_run, "was begun with another init");
+}

@@ -39,3 +39,21 @@ fn the_card_of_a_runs_checkpoint_carries_the_report() {
     assert!(place.read("model.md").contains("% won against a bare king"));
     assert!(place.json("checkpoints show run@reference")["weaknesses"].is_null());
 }
+
+#[test]
+fn a_report_and_an_identity_of_format_1_are_read() {
+    let place = Place::trained();
+    let fixture =
+        |name: &str| std::fs::read_to_string(project("cli/tests/fixtures").join(name)).unwrap();
+    place.write("run/checkpoints/30/weaknesses.json", fixture("weaknesses-format-1.json"));
+    place.write("run/run.json", fixture("run-json-format-1.json"));
+    assert!(
+        place
+            .text(&mut place.command("checkpoints show run@30"))
+            .contains("% won against a bare king")
+    );
+    assert!(
+        fixture("run-json-format-1.json")
+            .contains(&outply_store::Run::open(&place.path("run")).unwrap().id().unwrap())
+    );
+}
