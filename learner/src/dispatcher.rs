@@ -1,19 +1,17 @@
 //! Between the training thread and the actors: weights and rollout requests go out, deliveries come in.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crossbeam_channel::Sender;
 use outply_proto::wire;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{Semaphore, watch};
 
 use crate::actor_setup::ActorSetup;
+use crate::delivery::Delivery;
 use crate::lockstep::Lockstep;
-use crate::objective::warm_start::PositionExample;
 use crate::publisher::Snapshot;
-use crate::rewards::RewardedGroup;
 use crate::window::{Permit, Window};
 use crate::{Config, LearnerError};
 
@@ -31,21 +29,6 @@ pub enum RolloutKind {
 pub struct Publication {
     pub snapshot: Arc<Snapshot>,
     pub rollouts: RolloutKind,
-}
-
-/// The part of an actor's batch that has passed the checks.
-#[derive(Default)]
-pub struct Delivery {
-    pub groups: VecDeque<RewardedGroup>,
-    pub positions: Vec<PositionExample>,
-    /// For each group that both Stockfish and a reward model scored: how far the policy's moves fall
-    /// short of the best one, by the reward model's scores.
-    pub model_centipawns_lost: Vec<f32>,
-    /// Its room in the window, unless it came late. Once that is dropped, another request may be sent.
-    #[expect(dead_code, reason = "it is only held")]
-    pub window: Option<Permit>,
-    #[expect(dead_code, reason = "it is only held")]
-    pub queue_slots: Option<OwnedSemaphorePermit>,
 }
 
 pub struct Dispatcher {

@@ -10,6 +10,7 @@ mod allowance;
 mod budget;
 mod checkpoints;
 mod dashboard_samples;
+mod delivery;
 mod deprecated;
 mod dispatcher;
 mod evaluation;

@@ -18,7 +18,7 @@ use tokio::sync::watch;
 
 use crate::Config;
 use crate::actor_setup::ActorSetup;
-use crate::dispatcher::Delivery;
+use crate::delivery::Delivery;
 use crate::publisher::Snapshot;
 use crate::sync::locked;
 

@@ -3,7 +3,7 @@
 use crossbeam_channel::Receiver;
 use outply_store::Phase;
 
-use crate::dispatcher::Delivery;
+use crate::delivery::Delivery;
 use crate::objective::dpo::Dpo;
 use crate::objective::imitation::Imitation;
 use crate::objective::on_policy::GroupObjective;

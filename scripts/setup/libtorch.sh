@@ -110,6 +110,7 @@ install_wheel() {
 }
 
 # Sets $torch_packages to a folder from which Python's tests and mypy can import PyTorch.
+# shellcheck disable=SC2034
 set_up_pytorch() {
     torch_packages=${libtorch%/*}
     [[ $libtorch == "$(condas_libtorch)" ]] || return 0

@@ -4,7 +4,8 @@
 //! A [`Request`] is resolved once, into a checked [`Config`] that later code trusts. This crate holds no
 //! tensors, and writes no file.
 
-mod changes;
+mod change;
+mod change_log;
 mod check;
 mod design;
 mod error;
@@ -15,7 +16,7 @@ mod reward_table;
 mod stored;
 mod tables;
 
-pub use changes::Change;
+pub use change::Change;
 pub use error::RunError;
 pub use method::Method;
 pub use request::{Request, Settings};

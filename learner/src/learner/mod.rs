@@ -13,7 +13,7 @@ use outply_store::{Activity, Endpoints, Role, Run, Writer};
 use serde::{Deserialize, Serialize};
 
 pub use self::open::Models;
-use crate::dispatcher::Delivery;
+use crate::delivery::Delivery;
 use crate::reporter::{Report, Reporter};
 use crate::service::{self, Backend};
 use crate::state::State;

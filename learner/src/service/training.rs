@@ -12,7 +12,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::open_requests::{LATE, OpenRequest, OpenRequests};
 use super::{Backend, Outbox, Stream, greet, receive, refuse};
-use crate::dispatcher::Delivery;
+use crate::delivery::Delivery;
 use crate::lockstep::Lockstep;
 use crate::objective::warm_start::PositionExample;
 use crate::publisher::ActorWeights;

@@ -5,7 +5,8 @@ use crossbeam_channel::Receiver;
 use super::batcher::Batcher;
 use super::replay::ReplayBuffer;
 use super::{Context, Source};
-use crate::dispatcher::{Delivery, RolloutKind};
+use crate::delivery::Delivery;
+use crate::dispatcher::RolloutKind;
 use crate::objective::on_policy::{GroupExample, GroupObjective};
 use crate::{Config, LearnerError, dashboard_samples};
 

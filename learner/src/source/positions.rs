@@ -8,7 +8,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::files::{DataLoader, scores};
 use super::{Context, Source, ValidationSet};
-use crate::dispatcher::{Delivery, RolloutKind};
+use crate::delivery::Delivery;
+use crate::dispatcher::RolloutKind;
 use crate::objective::warm_start::PositionExample;
 use crate::{Config, LearnerError};
 

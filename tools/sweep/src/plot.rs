@@ -1,6 +1,6 @@
 //! A sweep's plot: a row for each arm, with its mean, its interval and its runs.
 
-use crate::report::ArmReport;
+use crate::results::ArmReport;
 
 const TEXT_COLUMNS: f64 = 40.0;
 /// In the SVG's pixels.

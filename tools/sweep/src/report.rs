@@ -4,28 +4,16 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use outply_config::quoted;
-use outply_rating::MatchSummary;
 use outply_rating::seeds::{self, Difference};
 use outply_store::{StoreError, replace_file};
 use serde::Serialize;
 
 use crate::grid::Arm;
-use crate::results::{Outcome, Results};
+use crate::results::{ArmReport, Outcome, Results};
 use crate::{Grid, plot};
 
 /// With more arms than this, each is compared with the first alone, and not with all the others.
 const MOST_COMPARED_IN_PAIRS: usize = 5;
-
-#[derive(Serialize)]
-pub struct ArmReport {
-    pub settings: Arm,
-    /// Those that have a result, which is the match at the same place in `matches`.
-    runs: Vec<String>,
-    pub matches: Vec<MatchSummary>,
-    pub elo: Option<f64>,
-    pub elo_low: Option<f64>,
-    pub elo_high: Option<f64>,
-}
 
 /// Arm `a` less arm `b`.
 #[derive(Serialize)]

@@ -11,10 +11,24 @@ use outply_formats::Book;
 use outply_matches::{MatchError, MatchRequest};
 use outply_rating::MatchSummary;
 use outply_store::{AnnotatedEntry, Phase, Purpose};
+use serde::Serialize;
 
+use crate::grid::Arm;
 use crate::record::Record;
 use crate::training::Ending;
 use crate::{Sweep, SweepError};
+
+/// An arm's row of the table.
+#[derive(Serialize)]
+pub struct ArmReport {
+    pub settings: Arm,
+    /// Those that have a result, which is the match at the same place in `matches`.
+    pub runs: Vec<String>,
+    pub matches: Vec<MatchSummary>,
+    pub elo: Option<f64>,
+    pub elo_low: Option<f64>,
+    pub elo_high: Option<f64>,
+}
 
 /// What became of one run.
 pub enum Outcome {

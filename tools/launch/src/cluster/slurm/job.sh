@@ -1,5 +1,7 @@
 #!/bin/bash
 # Runs one role of an outply run. The launcher puts `prologue`, `role`, `learner_job` and `metrics` below.
+# Functions that only a trap calls look unreachable.
+# shellcheck disable=SC2317
 # DEFINITIONS
 
 # Slurm may signal this script alone. The role must hear it too, and have time to save.

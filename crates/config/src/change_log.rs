@@ -3,60 +3,16 @@
 //! It is kept among the settings, so it goes wherever they do: into each manifest, mirror and model card.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use outply_store::{Purpose, Run};
-use serde::{Deserialize, Serialize};
+use outply_store::Run;
+use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::layers::read_file;
 use crate::stored::{completed, newest_settings};
-use crate::{Config, RunError};
+use crate::{Change, Config, RunError};
 
 const LOG: &str = "changes";
-
-/// One setting's change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Change {
-    /// The steps that the run had taken by then.
-    pub step: u64,
-    /// The evaluations that it had recorded.
-    pub evaluations: usize,
-    /// Such as `grpo.beta`.
-    pub key: String,
-    /// The value before, unless it was unset.
-    pub from: Option<Value>,
-    /// The value after.
-    pub to: Option<Value>,
-}
-
-impl Change {
-    /// Whether it matters only to steps that are yet to be taken.
-    pub fn is_of_training(&self) -> bool {
-        let section = self.key.split('.').next().unwrap_or_default();
-        !["evaluation", "checkpoint", "record", "minutes", "steps", "device", "format"]
-            .contains(&section)
-    }
-
-    /// The kind of evaluation whose earlier results are no longer the ones asked for.
-    pub fn outdates(&self) -> Option<Purpose> {
-        match self.key.strip_prefix("evaluation.")? {
-            "book" | "final_games" => Some(Purpose::Final),
-            "puzzles" | "puzzle_count" => Some(Purpose::Puzzles),
-            "ladder_games" => Some(Purpose::Ladder),
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [from, to] = [&self.from, &self.to]
-            .map(|value| value.as_ref().map_or("none".into(), Value::to_string));
-        write!(f, "{} changed from {from} to {to} after step {}", self.key, self.step)
-    }
-}
 
 impl Config {
     /// Makes [`Self::changes`] the log of `run`, with whatever these settings change in it, and returns

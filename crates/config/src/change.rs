@@ -1,0 +1,50 @@
+//! A setting that was changed when a run resumed.
+
+use std::fmt;
+
+use outply_store::Purpose;
+use serde::{Deserialize, Serialize};
+use toml::Value;
+
+/// One setting's change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The steps that the run had taken by then.
+    pub step: u64,
+    /// The evaluations that it had recorded.
+    pub evaluations: usize,
+    /// Such as `grpo.beta`.
+    pub key: String,
+    /// The value before, unless it was unset.
+    pub from: Option<Value>,
+    /// The value after.
+    pub to: Option<Value>,
+}
+
+impl Change {
+    /// Whether it matters only to steps that are yet to be taken.
+    pub fn is_of_training(&self) -> bool {
+        let section = self.key.split('.').next().unwrap_or_default();
+        !["evaluation", "checkpoint", "record", "minutes", "steps", "device", "format"]
+            .contains(&section)
+    }
+
+    /// The kind of evaluation whose earlier results are no longer the ones asked for.
+    pub fn outdates(&self) -> Option<Purpose> {
+        match self.key.strip_prefix("evaluation.")? {
+            "book" | "final_games" => Some(Purpose::Final),
+            "puzzles" | "puzzle_count" => Some(Purpose::Puzzles),
+            "ladder_games" => Some(Purpose::Ladder),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [from, to] = [&self.from, &self.to]
+            .map(|value| value.as_ref().map_or("none".into(), Value::to_string));
+        write!(f, "{} changed from {from} to {to} after step {}", self.key, self.step)
+    }
+}
