@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use outply_checkpoints::Loader;
+use outply_formats::with_whole_numbers;
 use outply_rating::MatchSummary;
 use outply_store::{Run, StoreError, replace_file};
 use serde::{Deserialize, Serialize};
@@ -94,6 +95,8 @@ fn read(folder: &Path) -> Result<Record, SweepError> {
 fn difference(before: &Value, now: &Value) -> Option<String> {
     before.as_object()?.iter().find_map(|(key, value)| match value {
         Value::Object(_) => Some(format!("{key}.{}", difference(value, &now[key])?)),
-        _ => (*value != now[key]).then(|| key.clone()),
+        // A tool that rewrites the file may turn `10.0` into `10`.
+        _ => (with_whole_numbers(value.clone()) != with_whole_numbers(now[key].clone()))
+            .then(|| key.clone()),
     })
 }
