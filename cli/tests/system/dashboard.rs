@@ -22,9 +22,7 @@ fn await_diagnosis(place: &Place, id: &str) {
 
 fn serve(place: &Place, runs: &str) -> (Process, String) {
     let server = place.start(&format!("dashboard {runs}"));
-    let url = eventually("the URL", || {
-        Some(serde_json::from_str::<Value>(&server.printed()).ok()?["url"].as_str()?.to_string())
-    });
+    let url = server.url();
     (server, url)
 }
 

@@ -84,9 +84,8 @@ const BACK_RANK: &str = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1";
 fn serve(place: &Place, flags: &str) -> (Process, String) {
     place.write("token", "secret");
     let server = place.start(&format!("env serve --token-file token --grader-depth 4 {flags}"));
-    let printed =
-        eventually("the server", || serde_json::from_str::<Value>(&server.printed()).ok());
-    (server, printed["url"].as_str().unwrap().into())
+    let url = server.url();
+    (server, url)
 }
 
 fn post(place: &Place, url: &str, route: &str, body: Value) -> (u16, Value) {

@@ -248,6 +248,12 @@ impl Process {
         fs::read_to_string(&self.stdout).unwrap()
     }
 
+    /// Waits for a server to print its address.
+    pub fn url(&self) -> String {
+        let printed = eventually("the URL", || serde_json::from_str::<Value>(&self.printed()).ok());
+        printed["url"].as_str().unwrap().into()
+    }
+
     pub fn signal_group(&self, signal: Signal) {
         let _ = kill_process_group(Pid::from_child(&self.child), signal);
     }

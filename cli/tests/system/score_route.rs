@@ -8,9 +8,7 @@ const BACK_RANK: &str = "6k1/5ppp/8/8/8/8/7r/R3K3 w - - 0 1";
 
 fn serve(place: &Place) -> (Process, String) {
     let server = place.start("env serve --engines 1");
-    let url = eventually("the URL", || {
-        Some(serde_json::from_str::<Value>(&server.printed()).ok()?["url"].as_str()?.to_string())
-    });
+    let url = server.url();
     (server, url)
 }
 

@@ -13,6 +13,8 @@ pub(crate) const NELO_PER_DEVIATION: f64 = 800.0 / LN_10;
 
 /// Standard errors on each side of a 95% interval.
 pub(crate) const Z95: f64 = 1.959_964;
+/// The normal quantile of an 80% chance.
+pub(crate) const Z80: f64 = 0.841_621;
 
 /// The Elo difference at which `score`, from 0 to 1, is expected. It is capped at ±[`MAX_ELO`].
 pub fn elo_from_score(score: f64) -> f64 {

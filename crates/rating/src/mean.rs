@@ -2,8 +2,10 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::elo::{Z80, Z95};
+
 /// The sum of the normal quantiles for a 95% interval and an 80% chance.
-const NORMAL_SPAN: f64 = 1.959_964 + 0.841_621;
+const NORMAL_SPAN: f64 = Z95 + Z80;
 
 /// A mean, with a standard error that counts clusters and not observations as the evidence.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,9 +6,8 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// The normal quantiles of a 95% interval, and of an 80% chance.
-const Z_95: f64 = 1.959_964;
-const Z_80: f64 = 0.841_621;
+use crate::elo::{Z80, Z95};
+
 /// A difference that would need more seeds than this is as good as none.
 const MAX_SEEDS: usize = 10_000;
 
@@ -46,7 +45,7 @@ impl Arm {
         let runs = Some(results.len() as f64).filter(|&runs| runs > 0.0)?;
         let mean = results.iter().map(|(elo, _)| elo).sum::<f64>() / runs;
         let squares: f64 = results.iter().map(|(elo, _)| (elo - mean).powi(2)).sum();
-        let of_games: f64 = results.iter().map(|(_, width)| (width / (2.0 * Z_95)).powi(2)).sum();
+        let of_games: f64 = results.iter().map(|(_, width)| (width / (2.0 * Z95)).powi(2)).sum();
         Some(Self {
             runs,
             mean,
@@ -84,7 +83,7 @@ impl Arm {
         let (error, t) = with(0).filter(|_| self.runs.min(other.runs) > 1.0)?;
         let shown = elo.abs() > t * error;
         let is_short =
-            |&more: &usize| with(more).is_none_or(|(error, t)| (t + Z_80) * error > elo.abs());
+            |&more: &usize| with(more).is_none_or(|(error, t)| (t + Z80) * error > elo.abs());
         let needed = (1..=MAX_SEEDS).collect::<Vec<_>>().partition_point(is_short) + 1;
         let more_seeds = if shown { Some(0) } else { (needed <= MAX_SEEDS).then_some(needed) };
         Some(Difference {

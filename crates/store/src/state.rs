@@ -96,10 +96,12 @@ impl Run {
         // In this order, a learner that ends meanwhile is not taken for one that was killed.
         let has_learner = self.has_writer();
         let written = |name| self.root.join(name).metadata().and_then(|file| file.modified()).ok();
-        let has_reported = written(Status::FILE) >= written(LOCK);
-        let silence = self.age::<Status>().unwrap_or_default();
-        let starting = written(LOCK).and_then(|at| at.elapsed().ok()).unwrap_or_default();
-        let silence = if has_learner && !has_reported { starting } else { silence };
+        let is_starting = has_learner && written(Status::FILE) < written(LOCK);
+        let silence = match is_starting {
+            true => written(LOCK).and_then(|at| at.elapsed().ok()),
+            false => self.age::<Status>(),
+        };
+        let silence = silence.unwrap_or_default();
         let rows = self.recent_metrics(2)?;
         let mut status = self.snapshot().unwrap_or_else(|| self.status_from_files(rows.last()));
         let step_seconds = match &rows[..] {
@@ -109,8 +111,8 @@ impl Run {
             _ => 0.0,
         };
         let state = match status.state(rows.last()) {
-            _ if has_learner && !has_reported && starting > LONGEST_START => RunState::Unreachable,
-            _ if has_learner && !has_reported => RunState::Starting,
+            _ if is_starting && silence > LONGEST_START => RunState::Unreachable,
+            _ if is_starting => RunState::Starting,
             ended if !ended.is_live() => ended,
             _ if !has_learner => RunState::Stopped,
             _ if silence.as_secs_f64() > SILENT_SECONDS.max(SILENT_STEPS * step_seconds) => {

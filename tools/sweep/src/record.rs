@@ -1,6 +1,7 @@
 //! `sweep.json`: what a sweep remembers apart from its runs.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -31,12 +32,18 @@ impl Record {
     /// Adds the grid's runs. Seeds and values may be added to a sweep, but a run that has begun cannot change.
     pub fn open(folder: &Path, grid: &Grid, loader: &Loader) -> Result<Self, SweepError> {
         let mut record = Self { path: folder.join(FILE), format: FORMAT, ..read(folder)? };
+        // A name such as `base@best` may come to mean other weights. Most runs share one, so each is read once.
+        let mut hashes = BTreeMap::new();
+        for init in grid.runs.iter().filter_map(|run| run.settings.config.init.as_ref()) {
+            if let Entry::Vacant(unread) = hashes.entry(init) {
+                unread.insert(loader.load(init)?.sha256);
+            }
+        }
         for run in &grid.runs {
             let mut wanted =
                 serde_json::to_value(&run.settings.config).expect("settings are plain data");
-            // A name such as `base@best` may come to mean other weights.
             if let Some(init) = &run.settings.config.init {
-                wanted["init"] = loader.load(init)?.sha256.into();
+                wanted["init"] = hashes[init].as_str().into();
             }
             let before = record.runs.insert(run.name.clone(), wanted.clone());
             let has_begun = Run::open(&run.settings.run).is_ok() || run.release_file().exists();

@@ -1,12 +1,10 @@
 //! `outply eval match`: a mirrored-colour match.
 
-use std::path::PathBuf;
-
-use outply_evaluator::{MAX_PLIES, Pace};
-use outply_matches::MatchRequest;
+use outply_evaluator::Pace;
 use outply_rating::{Sprt, SprtModel};
 
 use super::players::{self, Common};
+use super::terms::Terms;
 use crate::failure::bad_input;
 use crate::output::Output;
 use crate::{interrupt, terminal};
@@ -21,24 +19,14 @@ pub struct Args {
     /// How many games, an even number; with --sprt, the most
     #[arg(long, value_name = "N", value_parser = players::even_games)]
     games: usize,
-    /// A PGN or EPD file of openings [default: generated ones]
-    #[arg(long, value_name = "FILE")]
-    book: Option<PathBuf>,
-    /// Chooses the openings, and any random moves
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
-    /// Write the games to this file
-    #[arg(long, value_name = "OUT")]
-    pgn: Option<PathBuf>,
+    #[command(flatten)]
+    terms: Terms,
     /// Stop as soon as an edge of E0 or of E1 is accepted, with 5% error rates
     #[arg(long, value_name = "E0,E1", allow_hyphen_values = true)]
     sprt: Option<String>,
     /// The scale of E0 and E1: normalized (nElo) or logistic (Elo)
     #[arg(long, default_value_t)]
     model: SprtModel,
-    /// Draw a game this many plies after its opening
-    #[arg(long, value_name = "N", default_value_t = MAX_PLIES as u16, value_parser = clap::value_parser!(u16).range(1..))]
-    max_plies: u16,
     /// The limit of A alone
     #[arg(long, value_name = "LIMIT")]
     limit_a: Option<Pace>,
@@ -56,13 +44,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let Args { games, book, seed, pgn, common, .. } = args;
+    let Args { games, terms, common, .. } = args;
     let sprt =
         args.sprt.map(|text| Sprt::parse(&text, args.model)).transpose().map_err(bad_input)?;
     let a = common.players().player(&args.a, args.limit_a, &args.option_a)?;
     let b = common.players().player(&args.b, args.limit_b, &args.option_b)?;
-    let (max_plies, threads) = (args.max_plies.into(), common.threads());
-    let request = MatchRequest { games, book, seed, pgn, sprt, max_plies, threads };
+    let request = terms.request(games, sprt, common.threads());
     let bar = terminal::bar(games as u64, "[{bar:30}] {pos}/{len} games, {eta} left  {msg}");
     let (report, written) = request.play([&a, &b], &*interrupt::flag()?, |tally| {
         bar.set_message(format!("+{} ={} -{}", tally.wins, tally.draws, tally.losses));

@@ -6,6 +6,7 @@ mod matches;
 pub mod players;
 mod puzzles;
 mod stats;
+mod terms;
 mod tournament;
 mod weaknesses;
 

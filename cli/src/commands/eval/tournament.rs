@@ -1,11 +1,9 @@
 //! `outply eval tournament`: a round robin or a gauntlet.
 
-use std::path::PathBuf;
-
-use outply_evaluator::MAX_PLIES;
-use outply_matches::{MatchRequest, Tournament};
+use outply_matches::Tournament;
 
 use super::players::{self, Common};
+use super::terms::Terms;
 use crate::failure::bad_usage;
 use crate::output::Output;
 use crate::{interrupt, terminal};
@@ -21,24 +19,14 @@ pub struct Args {
     /// Only the first player meets the others [default: everyone meets everyone]
     #[arg(long)]
     gauntlet: bool,
-    /// A PGN or EPD file of openings [default: generated ones]
-    #[arg(long, value_name = "FILE")]
-    book: Option<PathBuf>,
-    /// Chooses the openings, and any random moves
-    #[arg(long, value_name = "S", default_value_t = 0)]
-    seed: u64,
-    /// Write the games to this file
-    #[arg(long, value_name = "OUT")]
-    pgn: Option<PathBuf>,
-    /// Draw a game this many plies after its opening
-    #[arg(long, value_name = "N", default_value_t = MAX_PLIES as u16, value_parser = clap::value_parser!(u16).range(1..))]
-    max_plies: u16,
+    #[command(flatten)]
+    terms: Terms,
     #[command(flatten)]
     common: Common,
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let Args { players: names, games, gauntlet, book, seed, pgn, max_plies, common } = args;
+    let Args { players: names, games, gauntlet, terms, common } = args;
     if !(2..=64).contains(&names.len()) {
         return Err(bad_usage(format!(
             "a tournament has from 2 to 64 players, and --players names {}",
@@ -53,8 +41,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     }
     let players = names.iter().map(|name| common.players().player(name, None, &[]));
     let players = players.collect::<Result<Vec<_>, _>>()?;
-    let (max_plies, threads) = (max_plies.into(), common.threads());
-    let terms = MatchRequest { games, book, seed, pgn, sprt: None, max_plies, threads };
+    let terms = terms.request(games, None, common.threads());
     let tournament = Tournament::new(&players, gauntlet);
     let bar = terminal::bar(
         (games * tournament.matches()) as u64,

@@ -43,8 +43,9 @@ impl<E: Send + 'static> DataLoader<E> {
         Self { held_out, dropped, batch_size, open: Some(open), ready: crossbeam_channel::never() }
     }
 
-    /// The thread ends when the loader is dropped.
-    fn start_thread(&mut self, open: Open<E>, skip: u64) {
+    /// Only the first call starts it. The thread ends when the loader is dropped.
+    fn start_thread(&mut self, skip: u64) {
+        let Some(open) = self.open.take() else { return };
         let (sender, ready) = crossbeam_channel::bounded(PREFETCH);
         let batch_size = self.batch_size;
         std::thread::spawn(move || {
@@ -56,9 +57,7 @@ impl<E: Send + 'static> DataLoader<E> {
 
     /// The next batch, however long it takes to read.
     pub fn wait(&mut self, context: &mut Context) -> Result<Vec<E>, LearnerError> {
-        if let Some(open) = self.open.take() {
-            self.start_thread(open, context.progress.examples);
-        }
+        self.start_thread(context.progress.examples);
         Ok(counted(self.ready.recv().map_err(|_| died())??, context))
     }
 }
@@ -77,9 +76,7 @@ impl<E: Send + Sync + 'static> Source for DataLoader<E> {
     type Example = E;
 
     fn next_batch(&mut self, context: &mut Context) -> Result<Option<Vec<E>>, LearnerError> {
-        if let Some(open) = self.open.take() {
-            self.start_thread(open, context.progress.examples);
-        }
+        self.start_thread(context.progress.examples);
         match context.receive(&self.ready) {
             Ok(read) => Ok(Some(counted(read?, context))),
             Err(RecvTimeoutError::Timeout) => Ok(None),
