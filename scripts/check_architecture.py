@@ -20,15 +20,14 @@ LIBRARIES: dict[str, set[str]] = {
     "formats": {"game"},
     "engine": {"game"},
     "sparse": {"game"},
-    "layout": {"game", "sparse"},
-    "model": {"game", "layout", "sparse"},
+    "model": {"game", "sparse"},
     "scores": {"engine", "formats", "game"},
     "store": {"rating"},
     "dashboard": {"game", "model", "rating", "store"},
     "mirror": {"store"},
     "textenv": {"game", "engine", "formats", "rating"},
-    "proto": {"game", "reward"},
-    "config": {"formats", "layout", "proto", "rating", "reward", "store"},
+    "proto": {"game"},
+    "config": {"formats", "model", "proto", "rating", "reward", "store"},
     "checkpoints": {"config", "mirror", "model", "proto", "rating", "store"},
 }
 ROLES = {"actor", "learner", "evaluator"}

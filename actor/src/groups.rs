@@ -3,7 +3,7 @@
 use outply_engine::Search;
 use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game, MoveIndex};
-use outply_model::{Distribution, Example};
+use outply_model::Distribution;
 use outply_proto::{MIN_LOG_PROBABILITY, ScoredMove};
 use outply_reward::importance_weights;
 use rand::seq::IndexedRandom;
@@ -27,6 +27,7 @@ pub struct GroupRules {
     pub legal_mask: bool,
     /// Draw without replacement.
     pub distinct: bool,
+    pub scorer: Scorer,
     pub depth: u32,
     pub audits: bool,
     /// A game goes on with a move drawn at this temperature, or else with its group's first.
@@ -36,12 +37,12 @@ pub struct GroupRules {
 }
 
 impl GroupRules {
-    /// The moves that the policy chooses among.
-    pub fn choices(&self, game: &Game) -> Example {
+    /// The moves that the policy chooses among, in the order of its logits.
+    fn choices(&self, game: &Game) -> Vec<MoveIndex> {
         if self.legal_mask {
-            Example::legal(game)
+            game.legal_moves().iter().map(|&played| game.index(played)).collect()
         } else {
-            Example::with_moves(game, MoveIndex::all())
+            MoveIndex::all().collect()
         }
     }
 }
@@ -88,16 +89,15 @@ pub fn full_search(game: &Game, depth: u32) -> Search {
 }
 
 impl PendingGroup {
-    /// Draws a group from the policy's `logits` for its `choices`, and adds the searches that it needs.
+    /// Draws a group from the policy's `logits`, and adds the searches that it needs.
     pub fn draw(
         game: &Game,
-        (choices, logits): (&Example, &[f32]),
+        logits: &[f32],
         rules: &GroupRules,
-        scorer: Scorer,
         rng: &mut impl Rng,
         searches: &mut Searches,
     ) -> Self {
-        let moves: Vec<MoveIndex> = choices.moves().collect();
+        let (moves, scorer) = (rules.choices(game), rules.scorer);
         let distribution = Distribution::new(logits, rules.temperature, rules.top_k);
         let (drawn, threshold) = if rules.distinct {
             let (drawn, threshold) = distribution.sample_distinct(rules.size, rng);

@@ -6,6 +6,7 @@
 mod batch;
 mod games;
 mod groups;
+mod networks;
 mod positions;
 mod role;
 mod rollouts;

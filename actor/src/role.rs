@@ -1,24 +1,24 @@
 //! The actor's conversation with the learner.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use outply_engine::{EngineError, Pool};
 use outply_game::Game;
-use outply_model::{
-    Compute, ComputeError, DeviceChoice, Head, ModelInfo, Policy, Precision, RewardModel,
-};
+use outply_model::{Compute, ComputeError, DeviceChoice, Precision};
 use outply_proto::wire::{FromActor, from_actor, to_actor};
 use outply_proto::{
     Assembler, LinkError, Remote, Session, SessionError, Settings, WorkerExit, wire,
 };
-use outply_reward::Reward;
 use tonic::Status;
 
 use crate::batch;
 use crate::games::ActiveGame;
 use crate::groups::GroupRules;
+use crate::networks::{Forward, Networks};
 use crate::rollouts::{Finished, Rollouts, Task};
+use crate::searches::Scorer;
 
 /// Why an actor cannot go on.
 #[derive(Debug, thiserror::Error)]
@@ -45,7 +45,7 @@ pub struct Actor<'a> {
     pub pool: &'a Pool,
     /// Where its forward passes run.
     pub device: DeviceChoice,
-    /// Sees each batch before it is sent. Its rewards are 0, unless the learner is too old to compute them.
+    /// Sees each batch before it is sent.
     pub observer: &'a mut dyn FnMut(&wire::Batch),
 }
 
@@ -62,9 +62,20 @@ struct Tag {
     order: u64,
     /// The step of the weights.
     version: u64,
-    arrived: Instant,
+    /// When the request arrived, or for an actor that is served, its logits. The learner takes the rest of
+    /// the round trip for the network's, and sends enough requests to fill it.
+    held_since: Instant,
+    /// The time that this process spent on the policy's logits.
+    inference_time: Duration,
     /// The request's own, in a deterministic run.
     seed: Option<u64>,
+}
+
+/// A request whose games wait for the policy's logits.
+struct Asked {
+    tag: Tag,
+    batch: (Vec<ActiveGame>, Task),
+    forward: Forward,
 }
 
 type Link = Session<FromActor, Event>;
@@ -78,13 +89,11 @@ impl Actor<'_> {
                 name: self.name.clone(),
                 engine: self.pool.version().into(),
                 engines: self.pool.engines() as u32,
-                reads_fp16: true,
-                plays_given_games: true,
-                sparse_only: !outply_model::HAS_LIBTORCH,
+                has_libtorch: outply_model::HAS_LIBTORCH,
                 ..Default::default()
             };
-            let link = learner.play_as(hello, events())?;
-            let result = self.converse(&link, accepted);
+            let link = learner.play(hello, events())?;
+            let result = self.converse(learner, &link, accepted);
             if let Err(SessionError::Worker(error)) = &result {
                 link.send_last(message(from_actor::Message::Failure(error.to_string())));
             }
@@ -94,63 +103,50 @@ impl Actor<'_> {
 
     fn converse(
         &mut self,
+        learner: &Remote,
         link: &Link,
         accepted: &Cell<bool>,
     ) -> Result<(), SessionError<ActorError>> {
         let Event::Welcome(welcome) = link.next()? else { return Ok(()) };
         accepted.set(true);
-        let sent = welcome.settings.unwrap_or_default();
-        let needs_rewards = !sent.scores_only;
-        let settings = Settings::try_from(sent).map_err(unusable)?;
-        let reward = needs_rewards.then_some(&settings.reward);
-        let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
-        let compute = Compute::select(self.device, precision).map_err(failed)?;
+        let settings =
+            Settings::try_from(welcome.settings.unwrap_or_default()).map_err(unusable)?;
+        let scorer = if welcome.has_reward_model { Scorer::RewardModel } else { Scorer::Engine };
+        let mut networks = self.networks(learner, welcome.served, &settings)?;
+        let submit =
+            if settings.deterministic { Pool::submit_request } else { Pool::submit_unrepeatable };
         let starts = games(&welcome.starts)?;
-        let mut rollouts = Rollouts::new(
-            self.pool,
-            Pool::submit_request,
-            starts,
-            settings.max_plies,
-            welcome.seed,
-        );
-        let mut weights = None;
-        tracing::info!("playing for the learner on {compute}, with {}", self.pool.version());
+        let mut rollouts =
+            Rollouts::new(self.pool, submit, starts, settings.max_plies, welcome.seed);
+        let mut asked = VecDeque::<Asked>::new();
         loop {
-            // New requests come first, so that the engines always have searches queued.
-            match if rollouts.pending() == 0 { Some(link.next()?) } else { link.poll()? } {
-                Some(Event::Weights(file)) => {
-                    let ModelInfo { step, head, .. } =
-                        ModelInfo::header(&file).map_err(unusable)?;
-                    if head == Head::Value {
-                        rollouts.reward_model =
-                            Some(RewardModel::from_safetensors(&file, compute).map_err(unusable)?);
-                    } else {
-                        weights = Some((
-                            Policy::from_safetensors(&file, compute).map_err(unusable)?,
-                            step,
-                        ));
-                    }
-                }
+            // Drawing moves and new requests come first, so that the engines always have searches queued.
+            while let Some(ready) = asked.pop_front_if(|each| each.forward.pending().is_none()) {
+                begin(ready, &networks, &mut rollouts)?;
+            }
+            let event = match asked.front().map(|oldest| oldest.forward.pending()) {
+                _ if rollouts.pending() > 0 => link.poll()?,
+                Some(Some(logits)) => logits.or_event(link)?,
+                Some(None) => continue,
+                None => Some(link.next()?),
+            };
+            match event {
+                Some(Event::Weights(file)) => networks.load(&file).map_err(unusable)?,
                 Some(Event::Request(request, arrived)) => {
-                    let (policy, step) = weights.as_ref().ok_or_else(|| unusable("no weights"))?;
                     rollouts.games.add(games(&request.starts)?);
                     let games = match request.seed {
-                        Some(seed) => {
-                            rollouts.reseed(seed);
+                        Some(_) => {
                             request.games.iter().map(given_game).collect::<Result<_, _>>()?
                         }
                         None => rollouts.games.take(request.count as usize),
                     };
-                    let tag =
-                        Tag { order: request.id, version: *step, arrived, seed: request.seed };
-                    rollouts.begin(tag, games, task(&request, &settings, policy));
+                    let batch = (games, task(&request, &settings, scorer));
+                    asked.push_back(ask(&request, arrived, batch, &networks)?);
                 }
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
                 Some(Event::Finished) => return Ok(()),
                 None => {
-                    let Some(batch) = next_batch(&mut rollouts, reward).map_err(failed)? else {
-                        continue;
-                    };
+                    let Some(batch) = next_batch(&mut rollouts).map_err(failed)? else { continue };
                     (self.observer)(&batch);
                     let (order, groups) = (batch.order, batch.groups.len());
                     tracing::debug!(target: "outply::ledger", "sent order={order} groups={groups}");
@@ -159,37 +155,76 @@ impl Actor<'_> {
             }
         }
     }
+
+    fn networks(
+        &self,
+        learner: &Remote,
+        is_served: bool,
+        settings: &Settings,
+    ) -> Result<Networks, SessionError<ActorError>> {
+        let engine = self.pool.version();
+        if is_served {
+            tracing::info!("playing for the learner on its own device, with {engine}");
+            return Ok(Networks::Served(learner.inference()?));
+        }
+        let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
+        let compute = Compute::select(self.device, precision).map_err(failed)?;
+        tracing::info!("playing for the learner on {compute}, with {engine}");
+        Ok(Networks::Local { compute, policy: None, reward_model: None })
+    }
 }
 
-fn task<'a>(request: &wire::Order, settings: &Settings, policy: &'a Policy) -> Task<'a> {
+fn task(request: &wire::Order, settings: &Settings, scorer: Scorer) -> Task {
     if request.surveys {
-        return Task::AllMoves { policy: Some(policy), depth: settings.survey_depth };
+        return Task::AllMoves { has_policy: true, depth: settings.survey_depth };
     }
-    let rules = GroupRules {
+    Task::Groups(GroupRules {
         size: settings.group_size,
         temperature: settings.temperature as f32,
         top_k: settings.top_k,
         legal_mask: settings.legal_mask,
         distinct: request.distinct,
+        scorer,
         depth: if request.group_depth > 0 { request.group_depth } else { settings.group_depth },
         audits: true,
         game_temperature: request.game_temperature,
         resign_cp: request.resign_cp,
-    };
-    Task::Groups(policy, rules)
+    })
+}
+
+/// Runs the policy on a request's games, or sends them to the learner.
+fn ask(
+    request: &wire::Order,
+    arrived: Instant,
+    batch: (Vec<ActiveGame>, Task),
+    networks: &Networks,
+) -> Result<Asked, SessionError<ActorError>> {
+    let (clock, (shown, legal_mask)) = (Instant::now(), batch.1.shown(&batch.0));
+    let forward = networks.forward(&shown, legal_mask).ok_or_else(|| unusable("no weights"))?;
+    let (order, version, seed) = (request.id, request.version, request.seed);
+    let tag = Tag { order, version, held_since: arrived, inference_time: clock.elapsed(), seed };
+    Ok(Asked { tag, batch, forward })
+}
+
+/// Draws the moves of a request whose logits are there, and hands them to the engines.
+fn begin(asked: Asked, networks: &Networks, rollouts: &mut Rollouts<Tag>) -> Result<(), Status> {
+    let Asked { mut tag, batch, forward } = asked;
+    if let Forward::Sent(_) = forward {
+        tag.held_since = Instant::now();
+    }
+    let logits = forward.wait()?;
+    tag.version = logits.version;
+    tag.seed.inspect(|&seed| rollouts.reseed(seed));
+    rollouts.begin(tag, batch, logits.rows, |searches| networks.judge(searches))
 }
 
 /// The answer to the oldest open request.
-fn next_batch(
-    rollouts: &mut Rollouts<Tag>,
-    reward: Option<&Reward>,
-) -> Result<Option<wire::Batch>, EngineError> {
+fn next_batch(rollouts: &mut Rollouts<Tag>) -> Result<Option<wire::Batch>, EngineError> {
     let mut batch = wire::Batch::default();
     // Other requests may have been begun since this one, and how many is a matter of timing.
     let seed = rollouts.oldest().and_then(|tag| tag.seed);
     seed.inspect(|seed| rollouts.reseed(!seed));
-    let finished =
-        rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, reward))?;
+    let finished = rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout))?;
     if seed.is_some() {
         let message = |ActiveGame { game, plies_left }| wire::ActiveGame {
             position: Some((&game).into()),
@@ -198,14 +233,14 @@ fn next_batch(
         batch.games = rollouts.games.take(usize::MAX).into_iter().map(message).collect();
     }
     Ok(finished.map(
-        |Finished { tag: Tag { order, version, arrived, .. }, inference_time, engine_time }| {
+        |Finished { tag: Tag { order, version, held_since, inference_time, .. }, engine_time }| {
             wire::Batch {
                 order,
                 version,
                 games_ended: rollouts.games.take_ended(),
                 inference_seconds: inference_time.as_secs_f32(),
                 engine_seconds: engine_time.as_secs_f32(),
-                held_seconds: Some(arrived.elapsed().as_secs_f32()),
+                held_seconds: Some(held_since.elapsed().as_secs_f32()),
                 ..batch
             }
         },

@@ -8,22 +8,36 @@ use std::time::{Duration, Instant};
 use outply_engine::{EngineError, Pending, Pool, Search};
 use outply_game::shakmaty::Move;
 use outply_game::{Centipawns, Game};
-use outply_model::{Policy, RewardModel};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::games::{ActiveGame, Games, resigns};
 use crate::groups::{Group, GroupRules, PendingGroup, full_search};
-use crate::positions::{engine_move, policy_moves};
+use crate::positions::{draw, engine_move, is_policys_turn};
 use crate::searches::{RunningSearches, Scorer, SearchId, Searches};
 
 /// What to do in each position of a batch.
 #[derive(Clone, Copy)]
-pub enum Task<'a> {
+pub enum Task {
     /// Score a group of the policy's moves.
-    Groups(&'a Policy, GroupRules),
+    Groups(GroupRules),
     /// Score every legal move. Without a policy, the engine plays all the games on.
-    AllMoves { policy: Option<&'a Policy>, depth: u32 },
+    AllMoves { has_policy: bool, depth: u32 },
+}
+
+impl Task {
+    fn needs_logits(self, game: &Game) -> bool {
+        match self {
+            Self::Groups(_) => true,
+            Self::AllMoves { has_policy, .. } => has_policy && is_policys_turn(game),
+        }
+    }
+
+    /// The games that need the policy's logits, and whether those are of the legal moves alone.
+    pub fn shown(self, active: &[ActiveGame]) -> (Vec<&Game>, bool) {
+        let games = active.iter().map(|active| &active.game).filter(|game| self.needs_logits(game));
+        (games.collect(), !matches!(self, Self::Groups(GroupRules { legal_mask: false, .. })))
+    }
 }
 
 /// What a [`Task`] yields for one position.
@@ -36,7 +50,6 @@ pub enum Rollout<'a> {
 /// A batch that has been scored.
 pub struct Finished<Tag> {
     pub tag: Tag,
-    pub inference_time: Duration,
     /// The time spent waiting for the engines.
     pub engine_time: Duration,
 }
@@ -50,17 +63,14 @@ struct PendingBatch<Tag> {
     tag: Tag,
     rollouts: Vec<(ActiveGame, PendingRollout)>,
     searches: RunningSearches,
-    inference_time: Duration,
 }
 
-/// [`Pool::submit`] or [`Pool::submit_request`].
+/// [`Pool::submit`], or one of its faster forms.
 type Submit = fn(&Pool, Vec<Search>) -> Pending;
 
 /// Some games, and the batches of their positions that are being scored. The caller tags each batch.
 pub struct Rollouts<'a, Tag> {
     pub games: Games,
-    /// Scores the groups in place of the engines, which then only audit.
-    pub reward_model: Option<RewardModel>,
     pool: &'a Pool,
     submit: Submit,
     rng: ChaCha8Rng,
@@ -77,7 +87,7 @@ impl<'a, Tag> Rollouts<'a, Tag> {
     ) -> Self {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         let games = Games::new(starts, max_plies, &mut rng);
-        Self { games, reward_model: None, pool, submit, rng, pending: VecDeque::new() }
+        Self { games, pool, submit, rng, pending: VecDeque::new() }
     }
 
     /// Makes what is drawn next depend on `seed` alone.
@@ -95,52 +105,36 @@ impl<'a, Tag> Rollouts<'a, Tag> {
         self.pending.len()
     }
 
-    /// Runs the policy in some of [`Self::games`], and hands the searches to the engines.
-    pub fn begin(&mut self, tag: Tag, active: Vec<ActiveGame>, task: Task) {
-        let (clock, mut searches) = (Instant::now(), Searches::default());
-        let games: Vec<&Game> = active.iter().map(|active| &active.game).collect();
-        let rollouts = match task {
-            Task::Groups(policy, rules) => self.draw_groups(&games, policy, rules, &mut searches),
-            Task::AllMoves { policy, depth } => {
-                let moves = match policy {
-                    Some(policy) => policy_moves(&games, policy, &mut self.rng),
-                    None => vec![None; games.len()],
-                };
-                let rollout = |(game, policy_move): (&&Game, _)| PendingRollout::AllMoves {
-                    search: searches.add(Scorer::Engine, full_search(game, depth)),
-                    policy_move,
-                };
-                games.iter().zip(moves).map(rollout).collect()
-            }
-        };
-        let searches =
-            searches.start(|all| (self.submit)(self.pool, all), self.reward_model.as_ref());
-        let rollouts = active.into_iter().zip(rollouts).collect();
-        self.pending.push_back(PendingBatch {
-            tag,
-            rollouts,
-            searches,
-            inference_time: clock.elapsed(),
-        });
-    }
-
-    fn draw_groups(
+    /// Draws moves in some of [`Self::games`], and hands the searches to the engines. `logits` are the
+    /// policy's for [`Task::shown`], and `judge` scores the searches of a reward model.
+    pub fn begin<E>(
         &mut self,
-        games: &[&Game],
-        policy: &Policy,
-        rules: GroupRules,
-        searches: &mut Searches,
-    ) -> Vec<PendingRollout> {
-        let scorer = if self.reward_model.is_some() { Scorer::RewardModel } else { Scorer::Engine };
-        let choices: Vec<_> = games.iter().map(|game| rules.choices(game)).collect();
-        let logits = policy.logits_of(&choices);
-        let draw = |at: usize| {
-            let options = (&choices[at], &logits[at][..]);
-            let group =
-                PendingGroup::draw(games[at], options, &rules, scorer, &mut self.rng, searches);
-            PendingRollout::Group { group, resign_cp: rules.resign_cp }
+        tag: Tag,
+        (active, task): (Vec<ActiveGame>, Task),
+        logits: Vec<Vec<f32>>,
+        judge: impl FnOnce(&[Search]) -> Result<Vec<Vec<Centipawns>>, E>,
+    ) -> Result<(), E> {
+        let (mut searches, mut logits, rng) = (Searches::default(), logits.iter(), &mut self.rng);
+        let rollout = |active: ActiveGame| {
+            let game = &active.game;
+            let logits = task.needs_logits(game).then(|| logits.next()).flatten();
+            let rollout = match task {
+                Task::Groups(rules) => {
+                    let logits = logits.expect("each game that is shown has logits");
+                    let group = PendingGroup::draw(game, logits, &rules, rng, &mut searches);
+                    PendingRollout::Group { group, resign_cp: rules.resign_cp }
+                }
+                Task::AllMoves { depth, .. } => PendingRollout::AllMoves {
+                    search: searches.add(Scorer::Engine, full_search(game, depth)),
+                    policy_move: logits.map(|logits| draw(game, logits, rng)),
+                },
+            };
+            (active, rollout)
         };
-        (0..games.len()).map(draw).collect()
+        let rollouts = active.into_iter().map(rollout).collect();
+        let searches = searches.start(|all| (self.submit)(self.pool, all), judge)?;
+        self.pending.push_back(PendingBatch { tag, rollouts, searches });
+        Ok(())
     }
 
     /// Waits for the oldest batch's scores, shows `visit` each of its rollouts, and plays a move in each of
@@ -174,7 +168,7 @@ impl<'a, Tag> Rollouts<'a, Tag> {
                 None => self.games.abandon(active),
             }
         }
-        Ok(Some(Finished { tag: batch.tag, inference_time: batch.inference_time, engine_time }))
+        Ok(Some(Finished { tag: batch.tag, engine_time }))
     }
 }
 
@@ -182,7 +176,6 @@ impl<'a, Tag> Rollouts<'a, Tag> {
 mod tests {
     use outply_engine::find_stockfish;
     use outply_game::Openings;
-    use outply_model::{Architecture, Compute, Design, Head, Layout, Weights};
 
     use super::*;
 
@@ -192,8 +185,6 @@ mod tests {
     #[test]
     fn each_sample_gets_the_score_of_its_own_move_among_audits_and_unsearched_groups() {
         let pool = Pool::start(&find_stockfish(None).unwrap(), 1).unwrap();
-        let layout = Layout::new(Architecture::sparse(64), Design::Sparse, Head::Moves);
-        let policy = Weights::random(layout, 0).on(Compute::cpu());
         let forced = Game::from_fen(FORCED).unwrap();
         assert_eq!(forced.legal_moves().len(), 1);
         let starts = Openings::new(1).take(200).flat_map(|game| [forced.clone(), game]).collect();
@@ -203,6 +194,7 @@ mod tests {
             top_k: None,
             legal_mask: true,
             distinct: true,
+            scorer: Scorer::Engine,
             depth: 1,
             audits: true,
             game_temperature: None,
@@ -210,7 +202,8 @@ mod tests {
         };
         let mut rollouts = Rollouts::new(&pool, Pool::submit, starts, 10, 0);
         let games = rollouts.games.take(400);
-        rollouts.begin((), games, Task::Groups(&policy, rules));
+        let even = games.iter().map(|each| vec![0.0; each.game.legal_moves().len()]).collect();
+        rollouts.begin((), (games, Task::Groups(rules)), even, |_| Err(())).unwrap();
 
         let (mut searched, mut audited) = (0, 0);
         let check = |game: &Game, rollout: Rollout| {

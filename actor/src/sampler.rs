@@ -8,7 +8,9 @@ use outply_game::{Centipawns, Game};
 use outply_model::Policy;
 
 use crate::groups::GroupRules;
+use crate::networks::local_logits;
 use crate::rollouts::{Rollout, Rollouts, Task};
+use crate::searches::Scorer;
 
 const BATCH: usize = 32;
 /// How many batches the engines may be scoring while the policy draws the next one.
@@ -50,7 +52,10 @@ impl Sampler<'_> {
             rollouts.games.add(new_games(ended as usize)?);
             let games = rollouts.games.take(BATCH);
             if !games.is_empty() {
-                rollouts.begin((), games, self.task());
+                let (shown, legal_mask) = self.task().shown(&games);
+                let logits = self.policy.map(|policy| local_logits(policy, &shown, legal_mask));
+                let batch = (games, self.task());
+                rollouts.begin::<E>((), batch, logits.unwrap_or_default(), |_| Ok(Vec::new()))?;
                 if rollouts.pending() < AHEAD {
                     continue;
                 }
@@ -67,7 +72,7 @@ impl Sampler<'_> {
         }
     }
 
-    fn task(&self) -> Task<'_> {
+    fn task(&self) -> Task {
         let Self { policy, samples, temperature, depth, .. } = *self;
         let rules = GroupRules {
             size: samples,
@@ -75,12 +80,13 @@ impl Sampler<'_> {
             top_k: None,
             legal_mask: true,
             distinct: false,
+            scorer: Scorer::Engine,
             depth,
             audits: false,
             game_temperature: None,
             resign_cp: 0,
         };
-        policy.map_or(Task::AllMoves { policy: None, depth }, |policy| Task::Groups(policy, rules))
+        policy.map_or(Task::AllMoves { has_policy: false, depth }, |_| Task::Groups(rules))
     }
 }
 

@@ -4,7 +4,6 @@ use std::ops::Index;
 
 use outply_engine::{EngineError, Pending, Search};
 use outply_game::Centipawns;
-use outply_model::RewardModel;
 
 /// Who gives a search's scores.
 #[derive(Clone, Copy)]
@@ -33,28 +32,16 @@ impl Searches {
         SearchId(scorer, searches.len() - 1)
     }
 
-    /// Hands the engine's searches to `submit`, and runs the reward model while the engines work.
-    pub fn start(
+    /// Hands the engine's searches to `submit`, and the reward model's to `judge` while the engines work.
+    pub fn start<E>(
         self,
         submit: impl FnOnce(Vec<Search>) -> Pending,
-        model: Option<&RewardModel>,
-    ) -> RunningSearches {
+        judge: impl FnOnce(&[Search]) -> Result<Vec<Vec<Centipawns>>, E>,
+    ) -> Result<RunningSearches, E> {
         let by_engine = submit(self.for_engine);
-        let by_model = model.map_or_else(Vec::new, |model| model_scores(model, &self.for_model));
-        RunningSearches { by_engine, by_model }
+        let by_model = if self.for_model.is_empty() { Vec::new() } else { judge(&self.for_model)? };
+        Ok(RunningSearches { by_engine, by_model })
     }
-}
-
-/// The scores of all the searches, from one forward pass.
-fn model_scores(model: &RewardModel, searches: &[Search]) -> Vec<Vec<Centipawns>> {
-    if searches.is_empty() {
-        return Vec::new();
-    }
-    let moves = searches
-        .iter()
-        .flat_map(|search| search.moves.iter().map(move |&played| (&search.game, played)));
-    let mut scores = model.scores(moves).into_iter();
-    searches.iter().map(|search| scores.by_ref().take(search.moves.len()).collect()).collect()
 }
 
 pub struct RunningSearches {

@@ -6,11 +6,12 @@ use std::time::Duration;
 use outply_engine::{Clock, Engine, EngineCommand, EngineError, Limit};
 use outply_game::Game;
 use outply_game::shakmaty::Move;
-use outply_model::{Distribution, Policy, greedy};
+use outply_model::{Distribution, greedy};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use crate::Pace;
+use crate::network::Network;
 use crate::progress::Progress;
 
 /// How far past its clock an engine may go, for the time that pipes and the scheduler take.
@@ -51,7 +52,7 @@ impl MoveRequest<'_> {
 
 pub enum Instance {
     /// With its temperature, and a count of its forward passes.
-    Policy(Box<Policy>, f32, Progress),
+    Policy(Network, f32, Progress),
     Random,
     Engine(Box<EngineInstance>),
 }
@@ -84,7 +85,11 @@ impl Instance {
                     .filter(|game| game.legal_moves().len() > 1)
                     .collect();
                 let passes = open.chunks(policy.batch_size()).map(|games| policy.logits(games));
-                let mut logits = passes.inspect(|_| progress.advance()).flatten();
+                let passes: Option<Vec<_>> = passes.inspect(|_| progress.advance()).collect();
+                let Some(passes) = passes else {
+                    return vec![Err(Fault::Interrupted); turns.len()];
+                };
+                let mut logits = passes.into_iter().flatten();
                 let mut pick = |MoveRequest { game, rng }: &mut MoveRequest| {
                     let moves = game.legal_moves();
                     let Some(logits) = (moves.len() > 1).then(|| logits.next()).flatten() else {

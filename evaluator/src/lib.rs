@@ -9,6 +9,7 @@ mod instance;
 mod ladder;
 mod matches;
 mod models;
+mod network;
 mod pace;
 mod player;
 mod progress;

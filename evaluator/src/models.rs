@@ -34,7 +34,7 @@ impl Models {
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
-    use outply_model::{Architecture, Compute};
+    use outply_model::{Compute, Design, Layout, Weights};
 
     use super::*;
 
@@ -43,7 +43,7 @@ mod tests {
         let (models, fetches) = (Models::default(), AtomicUsize::new(0));
         let fetch = || {
             fetches.fetch_add(1, Ordering::Relaxed);
-            Ok::<_, ()>(Policy::random(Architecture::TINY, 0, Compute::cpu()))
+            Ok::<_, ()>(Weights::random(Layout::smallest(Design::first()), 0).on(Compute::cpu()))
         };
         let address = |name| models.get(name, fetch).unwrap().parameters().data_ptr() as usize;
         let addresses = std::thread::scope(|scope| {

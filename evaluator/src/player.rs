@@ -11,12 +11,13 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::Pace;
 use crate::instance::{EngineInstance, Fault, Instance, MoveRequest};
+use crate::network::Network;
 use crate::progress::Progress;
 
 enum Kind {
     /// A tensor's handle cannot be shared between threads, so each takes its own, to the same weights.
     Policy {
-        policy: Mutex<Policy>,
+        policy: Mutex<Network>,
         temperature: f32,
         progress: Progress,
     },
@@ -42,13 +43,13 @@ impl Player {
 
     /// A network that draws its moves at a temperature. At 0 it plays its likeliest.
     pub fn sampling(name: impl Into<String>, policy: Policy, temperature: f32) -> Self {
-        Self::watched(name, policy, temperature, Progress::default())
+        Self::watched(name, Network::Local(Box::new(policy)), temperature, Progress::default())
     }
 
     /// The same, advancing `progress` with each forward pass.
     pub(crate) fn watched(
         name: impl Into<String>,
-        policy: Policy,
+        policy: Network,
         temperature: f32,
         progress: Progress,
     ) -> Self {
@@ -107,7 +108,7 @@ impl Player {
     pub(crate) fn instance(&self) -> Result<Instance, EngineError> {
         Ok(match &self.kind {
             Kind::Policy { policy, temperature, progress } => Instance::Policy(
-                Box::new(policy.lock().expect("copying does not panic").duplicate()),
+                policy.lock().expect("copying does not panic").duplicate(),
                 *temperature,
                 progress.clone(),
             ),

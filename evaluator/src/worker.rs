@@ -15,6 +15,7 @@ use outply_proto::{LinkError, Remote, SessionError, WorkerExit, wire};
 use tonic::{Code, Status};
 
 use crate::models::Models;
+use crate::network::{Network, Served};
 use crate::progress::{Progress, reporting};
 use crate::{Ladder, Match, Pace, Player, solve_puzzles};
 
@@ -87,29 +88,31 @@ impl Evaluator<'_> {
 
     fn converse(&self, shared: &Shared, accepted: &Cell<bool>) -> Result<(), Failure> {
         let message = |message| FromEvaluator { message: Some(message) };
-        let link = shared.learner.evaluate_as(wire::Hello {
+        let link = shared.learner.evaluate(wire::Hello {
             name: self.name.clone(),
-            sparse_only: !outply_model::HAS_LIBTORCH,
+            has_libtorch: outply_model::HAS_LIBTORCH,
             ..Default::default()
         })?;
-        // A learner that does not ask for progress never gets any.
-        let mut interval = Duration::MAX;
+        let to_evaluator::Message::Accepted(terms) = link.next()? else { return Ok(()) };
+        accepted.set(true);
+        let interval = Duration::from_millis(terms.progress_milliseconds.max(1).into());
+        let inference = terms.served.then(|| shared.learner.inference()).transpose()?;
         loop {
             let job = match link.next()? {
-                to_evaluator::Message::Accepted(wire::Accepted { progress_milliseconds }) => {
-                    if progress_milliseconds > 0 {
-                        interval = Duration::from_millis(progress_milliseconds.into());
-                    }
-                    accepted.set(true);
-                    continue;
-                }
+                to_evaluator::Message::Accepted(_) => return Err(unusable("a second welcome")),
                 to_evaluator::Message::Finished(_) => return Ok(()),
                 to_evaluator::Message::Job(job) => job,
             };
             let playing = Progress::default();
             let count = || playing.count() + shared.fetching.count();
             let renew = || link.send(message(from_evaluator::Message::Progress(wire::Progress {})));
-            match reporting(interval, count, renew, || self.work(shared, job, &playing)) {
+            let served = inference.clone().map(Served::new);
+            let work = || {
+                let result = self.work(shared, served.as_ref(), job, &playing)?;
+                served.iter().try_for_each(Served::check).map_err(|it| lost(shared.learner, it))?;
+                Ok(result)
+            };
+            match reporting(interval, count, renew, work) {
                 // A job that was cut short is not reported.
                 Ok(_) if self.stop.load(Ordering::Relaxed) => {}
                 Ok(result) => {
@@ -128,13 +131,21 @@ impl Evaluator<'_> {
     fn work(
         &self,
         shared: &Shared,
+        served: Option<&Served>,
         job: wire::Job,
         progress: &Progress,
     ) -> Result<report::Result, Failure> {
         let load = |model: Option<wire::Model>| {
             let model = model.ok_or_else(|| unusable("a job with no model"))?;
-            let policy = shared.models.get(&model.sha256, || self.fetch(shared, &model))?;
-            Ok::<_, Failure>(Player::watched(model.step.to_string(), policy, 0.0, progress.clone()))
+            let name = model.step.to_string();
+            let network = match served {
+                Some(served) => Network::Served(served.clone(), model),
+                None => {
+                    let policy = shared.models.get(&model.sha256, || self.fetch(shared, &model))?;
+                    Network::Local(Box::new(policy))
+                }
+            };
+            Ok::<_, Failure>(Player::watched(name, network, 0.0, progress.clone()))
         };
         let player = &load(job.model)?;
         Ok(match job.work.ok_or_else(|| unusable("a job with no work"))? {
@@ -166,13 +177,8 @@ impl Evaluator<'_> {
 
     fn fetch(&self, shared: &Shared, model: &wire::Model) -> Result<Policy, Failure> {
         let (Shared { learner, fetching, .. }, wire::Model { step, sha256 }) = (shared, model);
-        // The learner removes a checkpoint only after its matches, so a missing one just means that this
-        // part is no longer needed. A damaged one fails the job: retrying cannot help.
-        let file = learner.fetch(*step, |_, _| fetching.advance());
-        let file = file.map_err(|status| match status.code() {
-            Code::DataLoss => failed(learner.explain(&status)),
-            _ => status.into(),
-        })?;
+        let file =
+            learner.fetch(*step, |_, _| fetching.advance()).map_err(|it| lost(learner, it))?;
         if outply_store::sha256(&file) != *sha256 {
             return Err(Status::aborted(format!("checkpoint {step} has been replaced")).into());
         }
@@ -197,6 +203,15 @@ impl Evaluator<'_> {
             result.map_err(failed)?.tally;
         metrics::counter!("outply_evaluator_games_total").increment(wins + draws + losses);
         Ok(wire::Tally { pentanomial: pentanomial.into(), wins, draws, losses, games })
+    }
+}
+
+/// The learner removes a checkpoint only after its matches, so a missing one just means that this part is
+/// no longer needed. A damaged one fails the job: retrying cannot help.
+fn lost(learner: &Remote, status: Status) -> Failure {
+    match status.code() {
+        Code::DataLoss => failed(learner.explain(&status)),
+        _ => status.into(),
     }
 }
 

@@ -4,16 +4,19 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use outply_formats::FormatError;
+use outply_model::{Layout, ModelInfo};
 use outply_proto::{Settings, wire};
 
+use crate::Config;
 use crate::start_positions::StartPositions;
 use crate::sync::locked;
-use crate::{Config, LearnerError};
 
 pub struct ActorSetup {
     pub settings: Settings,
     /// How many games an actor begins with.
     games: usize,
+    /// The policy, and any reward model.
+    pub networks: Vec<Layout>,
     /// Empty unless a reward model scores the moves.
     pub reward_model: Vec<wire::Chunk>,
     starts: Mutex<StartPositions>,
@@ -29,9 +32,11 @@ impl ActorSetup {
         starts: StartPositions,
         engine: Option<String>,
         reward_model: Option<&[u8]>,
-    ) -> Result<Self, LearnerError> {
-        Ok(Self {
-            settings: config.actor_settings()?,
+    ) -> Self {
+        let judge = reward_model.and_then(|file| ModelInfo::header(file).ok());
+        Self {
+            settings: config.actor_settings(),
+            networks: [config.layout()].into_iter().chain(judge.map(ModelInfo::layout)).collect(),
             // A deterministic run's games come with its requests.
             games: if config.deterministic { 0 } else { config.play.games },
             reward_model: reward_model
@@ -39,13 +44,15 @@ impl ActorSetup {
             starts: Mutex::new(starts),
             next_seed: AtomicU64::new(seed),
             engine: Mutex::new(config.scoring.engine.clone().or(engine)),
-        })
+        }
     }
 
     /// The first message to an actor.
-    pub fn welcome(&self) -> Result<wire::Welcome, FormatError> {
+    pub fn welcome(&self, served: bool) -> Result<wire::Welcome, FormatError> {
         Ok(wire::Welcome {
-            settings: Some(wire::Settings { scores_only: true, ..(&self.settings).into() }),
+            settings: Some((&self.settings).into()),
+            served,
+            has_reward_model: !self.reward_model.is_empty(),
             // The large odd stride keeps clear of the seeds that other runs start from.
             seed: self.next_seed.fetch_add(0x9e37_79b9_7f4a_7c15, Ordering::Relaxed),
             starts: self.start_positions(self.games)?,

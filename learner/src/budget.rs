@@ -1,14 +1,13 @@
 //! How a run's minutes and steps are shared between its stages.
 
-use outply_model::Design;
 use outply_store::Progress;
 
 use crate::Config;
 
 /// Training ends this long before the minutes do, or a tenth of them if that is less, for the last matches.
 const CLOSING_SECONDS: f64 = 25.0;
-/// The same for the sparse design, whose matches are quicker.
-const SPARSE_CLOSING_SECONDS: f64 = 10.0;
+/// The same for a network that has vector kernels, whose matches are quicker.
+const QUICK_CLOSING_SECONDS: f64 = 10.0;
 /// The same for a run that plays no match, and ends by measuring its held-out examples.
 const VALIDATION_SECONDS: f64 = 6.0;
 
@@ -25,10 +24,10 @@ impl Budget {
         Self {
             seconds: config.minutes.map(|minutes| 60.0 * minutes),
             steps: config.steps.or(last_step),
-            closing_seconds: match config.layout().design {
-                _ if !plays_matches => VALIDATION_SECONDS,
-                Design::Sparse => SPARSE_CLOSING_SECONDS,
-                _ => CLOSING_SECONDS,
+            closing_seconds: match (plays_matches, config.layout().has_kernels()) {
+                (false, _) => VALIDATION_SECONDS,
+                (true, true) => QUICK_CLOSING_SECONDS,
+                (true, false) => CLOSING_SECONDS,
             },
         }
     }

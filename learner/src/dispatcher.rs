@@ -27,7 +27,8 @@ pub enum RolloutKind {
 /// The newest weights, and what actors are to make with them.
 #[derive(Clone)]
 pub struct Publication {
-    pub snapshot: Arc<Snapshot>,
+    /// `None` if every actor is served.
+    pub snapshot: Option<Arc<Snapshot>>,
     pub rollouts: RolloutKind,
 }
 
@@ -111,7 +112,7 @@ impl Dispatcher {
     }
 
     /// Waits for room in the window. Returns a new request, the newest weights, and the request's room.
-    pub async fn next_request(&self, count: usize) -> (wire::Order, Arc<Snapshot>, Permit) {
+    pub async fn next_request(&self, count: usize) -> (wire::Order, Option<Arc<Snapshot>>, Permit) {
         let permit = self.window.acquire(count).await;
         let mut publications = self.publication.subscribe();
         let newest = publications.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
@@ -139,7 +140,9 @@ impl Dispatcher {
     /// The training thread has taken so many deliveries since it last said. See [`Lockstep::refill`].
     pub fn refill(&self, taken: usize) -> Result<(), LearnerError> {
         let Some(lockstep) = &self.lockstep else { return Ok(()) };
-        let Some(Publication { snapshot, rollouts }) = self.publication.borrow().clone() else {
+        let Some(Publication { snapshot: Some(snapshot), rollouts }) =
+            self.publication.borrow().clone()
+        else {
             return Ok(());
         };
         Ok(lockstep.refill(taken, &self.template(rollouts), &snapshot)?)

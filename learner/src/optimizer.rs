@@ -57,7 +57,7 @@ impl Optimizer {
             by_shape.entry(wide.size()).or_default().push(wide);
         }
         let matrices = by_shape.values().map(|alike| Tensor::stack(alike, 0)).collect();
-        let (moments, is_fused) = ([zeros(), zeros()], compute.uses_kernels(layout));
+        let (moments, is_fused) = ([zeros(), zeros()], layout.uses_kernels(compute));
         let precision = if compute.has_gpu_paths() { compute.kind() } else { Kind::Float };
         Self {
             layout,
@@ -142,7 +142,7 @@ impl Optimizer {
 
 #[cfg(test)]
 mod tests {
-    use outply_model::{Architecture, Design, Head};
+    use outply_model::Design;
     use tch::nn::{OptimizerConfig, VarStore};
 
     use super::*;
@@ -157,10 +157,7 @@ mod tests {
     }
 
     fn layouts() -> [Layout; 2] {
-        [
-            Architecture::TINY.into(),
-            Layout::new(Architecture::sparse(64), Design::Sparse, Head::Moves),
-        ]
+        ["attention", "sparse"].map(|name| Layout::smallest(Design::named(name)))
     }
 
     /// The first layout's steps are taken on libtorch, and the second's by the kernel.

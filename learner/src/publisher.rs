@@ -22,21 +22,21 @@ pub struct Snapshot {
     /// That step.
     pub version: u64,
     weights: Arc<Mutex<Weights>>,
-    /// The model file in fp32, and in fp16.
-    files: [OnceCell<Vec<wire::Chunk>>; 2],
+    file: OnceCell<Vec<wire::Chunk>>,
 }
 
 impl Snapshot {
     pub fn new(version: u64, weights: Weights) -> Self {
-        Self { version, weights: Arc::new(Mutex::new(weights)), files: Default::default() }
+        Self { version, weights: Arc::new(Mutex::new(weights)), file: OnceCell::new() }
     }
 
+    /// `fp16` is the same for all of a run's actors.
     async fn file(&self, fp16: bool) -> &[wire::Chunk] {
         let (weights, version) = (self.weights.clone(), self.version);
         let encode = if fp16 { Weights::to_fp16_safetensors } else { Weights::to_safetensors };
         let serialise = move || outply_proto::split(encode(&locked(&weights), version));
         let file = async || tokio::task::spawn_blocking(serialise).await;
-        match self.files[usize::from(fp16)].get_or_try_init(file).await {
+        match self.file.get_or_try_init(file).await {
             Ok(file) => file,
             Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
             // The server is shutting down, and this task with it.
@@ -81,9 +81,9 @@ pub struct ActorWeights {
 }
 
 impl ActorWeights {
-    pub fn new(config: &Config, reads_fp16: bool) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
-            fp16: reads_fp16 && config.model.precision != Precision::Fp32,
+            fp16: config.model.precision != Precision::Fp32,
             lifetime: config.weights_lifetime(),
             bytes_per_second: config.grpo.publish_megabits * 1e6 / 8.0,
             version: None,
@@ -152,8 +152,8 @@ mod tests {
     }
 
     /// The steps at which an actor is sent weights, and their size, when every step has a snapshot.
-    async fn sent(config: &Config, reads_fp16: bool) -> (Vec<u64>, u64) {
-        let mut held = ActorWeights::new(config, reads_fp16);
+    async fn sent(config: &Config) -> (Vec<u64>, u64) {
+        let mut held = ActorWeights::new(config);
         let (mut steps, mut size) = (Vec::new(), 0);
         for step in 0..70 {
             let newest = Snapshot::new(step, Weights::random(config.layout(), 0));
@@ -169,14 +169,14 @@ mod tests {
 
     #[tokio::test]
     async fn a_narrow_link_carries_weights_only_as_often_as_the_lag_requires() {
-        assert_eq!(sent(&config(1e-9), true).await.0, [0, 30, 60]);
-        assert_eq!(sent(&config(1e12), true).await.0.len(), 70);
+        assert_eq!(sent(&config(1e-9)).await.0, [0, 30, 60]);
+        assert_eq!(sent(&config(1e12)).await.0.len(), 70);
     }
 
     #[tokio::test]
     async fn what_cannot_go_stale_never_overrides_the_bandwidth() {
         let config = config(1e-9);
-        let mut held = ActorWeights::new(&config, true);
+        let mut held = ActorWeights::new(&config);
         for step in [0, 1000] {
             let newest = Snapshot::new(step, Weights::random(config.layout(), 0));
             assert_eq!(held.update(&newest, None, || 1).await.0, 0);
@@ -184,12 +184,12 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn fp16_goes_only_to_an_actor_that_reads_it_and_never_in_an_fp32_run() {
+    async fn weights_travel_in_fp16_unless_the_run_is_in_fp32() {
         let mut config = config(1e-9);
-        let bytes = |size: u64| (size as f64 / config.layout().parameter_count() as f64).round();
-        let [new, old] = [sent(&config, true).await.1, sent(&config, false).await.1];
-        assert_eq!([bytes(new), bytes(old)], [2.0, 4.0]);
-        config.model.precision = Precision::Fp32;
-        assert_eq!(sent(&config, true).await.1, old);
+        for (precision, bytes) in [(Precision::Auto, 2.0), (Precision::Fp32, 4.0)] {
+            config.model.precision = precision;
+            let size = sent(&config).await.1 as f64;
+            assert_eq!((size / config.layout().parameter_count() as f64).round(), bytes);
+        }
     }
 }

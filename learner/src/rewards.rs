@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use outply_game::{Centipawns, MoveIndex};
+use outply_game::Centipawns;
 use outply_proto::{ScoredGroup, ScoredMove};
 use outply_reward::{Judged, Reward, Scored, Terms, Variant, importance_weights, is_flat, shaped};
 use outply_scores::RewardProgram;
@@ -53,7 +53,7 @@ impl Rewards {
             program.transpose().map_err(|error| LearnerError::Config(error.to_string()))?;
         Ok(Self {
             program: program.map(|program| Arc::new(Mutex::new(program))),
-            reward: Reward::new(config.reward).map_err(LearnerError::Config)?,
+            reward: config.reward()?,
             variant: config.grpo.reward,
             shaping: config.grpo.shaping,
             legal_mask: config.play.legal_mask,
@@ -117,8 +117,7 @@ impl Rewards {
         let (input, log_total) = match (threshold, kept) {
             (Some(_), _) => (NetworkInput::with_moves(game, drawn), log_sum_exp(&logs)),
             (None, Some(kept)) => (NetworkInput::with_moves(game, kept.iter().copied()), 0.0),
-            (None, None) if self.legal_mask => (NetworkInput::legal(game), 0.0),
-            (None, None) => (NetworkInput::with_moves(game, MoveIndex::all()), 0.0),
+            (None, None) => (NetworkInput::of_policy(game, self.legal_mask), 0.0),
         };
         let sample = |at: usize| {
             let column = input.moves().position(|each| each == samples[at].index);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use outply_model::{
-    Compute, Design, Inputs, Layout, ModelError, Policy, Trainable, Weights, download,
+    Compute, Example, Inputs, Layout, ModelError, Policy, Trainable, Weights, download,
 };
 use outply_store::{Manifest, Phase, Progress, Run};
 use tch::Tensor;
@@ -15,7 +15,8 @@ use crate::{Config, LearnerError};
 /// Examples in one backward pass. A larger step sums the gradients of several, so its memory is the same.
 const CPU_PASS: usize = 64;
 const GPU_PASS: usize = 1024;
-const SPARSE_PASS: usize = 4096;
+/// The same for a network that has vector kernels, whose activations are few.
+const SMALL_NETWORK_PASS: usize = 4096;
 
 pub struct State {
     pub compute: Compute,
@@ -38,10 +39,10 @@ impl State {
             step: 0,
             progress: Progress::default(),
             layout: weights.layout(),
-            pass_size: match weights.layout().design {
-                Design::Sparse => SPARSE_PASS,
-                _ if compute.has_gpu_paths() => GPU_PASS,
-                _ => CPU_PASS,
+            pass_size: match (weights.layout().has_kernels(), compute.has_gpu_paths()) {
+                (true, _) => SMALL_NETWORK_PASS,
+                (false, true) => GPU_PASS,
+                (false, false) => CPU_PASS,
             },
             optimizer: Optimizer::new(&config.optimizer, weights.layout(), compute),
             network: Trainable::new(weights, compute),
@@ -84,6 +85,11 @@ impl State {
         self.network.snapshot()
     }
 
+    /// The present weights' logits.
+    pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
+        self.network.logits_of(examples)
+    }
+
     pub fn model_file(&self) -> Vec<u8> {
         self.weights().to_safetensors(self.step)
     }
@@ -113,14 +119,14 @@ impl State {
     /// The reference's outputs, if the objective needs them.
     fn reference_outputs(&self, batch: &dyn Batch, inputs: &Inputs) -> Option<Tensor> {
         let reference = self.reference.as_ref().filter(|_| batch.needs_reference());
-        reference.map(|reference| reference.forward(inputs))
+        reference.map(|reference| reference.forward(inputs).logits)
     }
 
     /// The metrics of a batch's first `count` examples. Nothing changes.
     pub fn measure(&self, batch: &dyn Batch, count: usize) -> Metrics {
         let mut means = Means::default();
         for examples in self.passes(count) {
-            let inputs = batch.inputs(examples.clone(), self.compute);
+            let inputs = self.encode(batch, examples.clone());
             let reference = self.reference_outputs(batch, &inputs);
             let outputs = Outputs::new(self.network.forward(&inputs), reference);
             let _ = means.add(examples.len() as f64 / count as f64, batch.loss(&outputs, examples));
@@ -130,9 +136,11 @@ impl State {
 
     /// Encodes a batch's first pass. The host encodes each later one while the device computes the last.
     pub fn prefetch(&self, batch: &dyn Batch) -> Inputs {
-        let inputs = batch.inputs(0..batch.len().min(self.pass_size), self.compute);
-        inputs.prefetch(self.layout);
-        inputs
+        self.encode(batch, 0..batch.len().min(self.pass_size))
+    }
+
+    fn encode(&self, batch: &dyn Batch, part: Range<usize>) -> Inputs {
+        Inputs::new(&batch.inputs(part), self.layout, self.compute)
     }
 
     /// [`Self::begin_step`] and [`Self::finish_step`], with nothing between them.
@@ -146,8 +154,7 @@ impl State {
     pub fn begin_step(&mut self, batch: &dyn Batch, mut first_pass: Option<Inputs>) -> Means {
         let mut means = Means::default();
         for examples in self.passes(batch.len()) {
-            let inputs =
-                first_pass.take().unwrap_or_else(|| batch.inputs(examples.clone(), self.compute));
+            let inputs = first_pass.take().unwrap_or_else(|| self.encode(batch, examples.clone()));
             let reference = self.reference_outputs(batch, &inputs);
             let share = examples.len() as f64 / batch.len() as f64;
             self.network.add_gradient(&inputs, |trained| {

@@ -11,6 +11,7 @@ use crate::budget::Budget;
 use crate::checkpoints::Checkpoints;
 use crate::dispatcher::{Dispatcher, Publication};
 use crate::held_out::HeldOut;
+use crate::inference::InferenceServer;
 use crate::meter::Meter;
 use crate::objective::Metrics;
 use crate::plan::Plan;
@@ -41,6 +42,7 @@ pub struct Trainer {
     pub state: State,
     pub meter: Meter,
     pub checkpoints: Checkpoints,
+    inference: InferenceServer,
     pub held_out: Option<HeldOut>,
     /// The present stage, and those after it. The last is never removed.
     stages: VecDeque<Stage>,
@@ -60,6 +62,7 @@ impl Trainer {
         state: State,
         checkpoints: Checkpoints,
         dispatcher: Arc<Dispatcher>,
+        inference: InferenceServer,
     ) -> Self {
         let mut trainer = Self {
             budget: Budget::new(&config, plan.last_step, plan.plays_matches()),
@@ -68,6 +71,7 @@ impl Trainer {
             state,
             meter: Meter::new(),
             checkpoints,
+            inference,
             held_out: None,
             stages: plan.stages.into(),
             prefetched: None,
@@ -97,12 +101,13 @@ impl Trainer {
         self.stages.iter().any(|stage| stage.batches.rollouts(0.0).is_some())
     }
 
-    /// Takes one train step, if the stage's source has a batch within a short wait. `clock` gives the
+    /// Answers the workers that wait for logits. Then takes one train step, if the stage's source has a batch within a short wait. `clock` gives the
     /// seconds of the run's budget that have passed.
     ///
     /// If the source fails, the last step is saved first.
     pub fn step(&mut self, clock: impl Fn() -> f64) -> Result<(), LearnerError> {
         let began = Instant::now();
+        self.inference.answer(&self.state, &mut self.meter);
         let Fetched { batch, counts, inputs, waited } =
             self.prefetched.take().unwrap_or_else(|| self.fetch());
         counts.add_to(&mut self.state.progress);
@@ -127,8 +132,15 @@ impl Trainer {
         Ok(())
     }
 
+    /// Answers workers, and takes no step. It waits at most `patience` for the first.
+    pub fn serve(&mut self, patience: Duration) {
+        self.inference.wait(patience);
+        self.inference.answer(&self.state, &mut self.meter);
+    }
+
     fn fetch(&mut self) -> Fetched {
         let mut context = Context::new(self.state.step, &self.state.progress, &mut self.meter);
+        context.inference = Some(&self.inference.requests);
         let batch = (self.dispatcher.refill(self.received))
             .and_then(|()| self.stages[0].batches.next(&mut context));
         self.received = context.received;
@@ -191,9 +203,10 @@ impl Trainer {
     pub fn publish(&mut self) {
         let Some(rollouts) = self.stages[0].batches.rollouts(self.stage_done()) else { return };
         let (began, step) = (Instant::now(), self.state.step);
-        let snapshot = Arc::new(Snapshot::new(step, self.state.weights()));
-        self.dispatcher.publish(Publication { snapshot, rollouts });
+        let snapshot = || Arc::new(Snapshot::new(step, self.state.weights()));
+        let snapshot = (!self.config.serves_every_worker()).then(snapshot);
         self.dispatcher.set_step(step);
+        self.dispatcher.publish(Publication { snapshot, rollouts });
         self.snapshot_pace.note_snapshot(step, began, began.elapsed());
         self.meter.count("learner_publish_share", began.elapsed().as_secs_f64());
     }

@@ -34,8 +34,8 @@ pub enum Rejection {
     /// A number is not finite, or out of its range.
     #[error("a number is not finite or is out of range")]
     Number,
-    /// Two samples of the same move disagree, or a stated reward is not the one earned.
-    #[error("its scores or rewards contradict each other")]
+    /// Two samples of the same move disagree.
+    #[error("its scores contradict each other")]
     Reward,
 }
 
@@ -108,7 +108,7 @@ impl ScoredGroup {
             ensure(sample.legal || !settings.legal_mask, Rejection::Move)?;
             ensure(kept.as_ref().is_none_or(|kept| kept.contains(&index)), Rejection::Move)?;
             let plausible = (MIN_LOG_PROBABILITY..=0.0).contains(&sample.log_probability);
-            ensure(plausible && sample.reward.is_finite(), Rejection::Number)?;
+            ensure(plausible, Rejection::Number)?;
             let twin = sent.samples[..at].iter().find(|other| other.r#move == sample.r#move);
             ensure(twin.is_none_or(|twin| twin == sample), Rejection::Reward)?;
             let cp = Centipawns::new(sample.cp).ok_or(Rejection::Number)?;

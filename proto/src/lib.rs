@@ -6,8 +6,8 @@
 mod access;
 mod chunks;
 mod credentials;
-mod deprecated;
 mod group;
+mod inference;
 mod link_error;
 mod position;
 mod remote;
@@ -18,8 +18,8 @@ mod tls;
 pub use access::{Token, TokenError};
 pub use chunks::{Assembler, split};
 pub use credentials::{Credentials, CredentialsError, TOKEN_VARIABLE};
-pub use deprecated::*;
 pub use group::{MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredMove, ScoredPosition};
+pub use inference::{Inference, Logits, MAX_QUERIES, Moves, PendingLogits};
 pub use link_error::{LinkError, SessionError};
 pub use remote::{Remote, WorkerExit};
 pub use session::Session;
@@ -35,7 +35,7 @@ pub mod wire {
 }
 
 /// Changes when a worker and a learner of different releases would misunderstand each other.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 /// The largest gRPC message, in bytes.
 pub const MAX_MESSAGE: usize = 4 << 20;
 /// The most moves in a group.

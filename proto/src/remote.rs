@@ -19,7 +19,8 @@ use crate::wire::checkpoints_client::CheckpointsClient;
 use crate::wire::evaluation_client::EvaluationClient;
 use crate::wire::training_client::TrainingClient;
 use crate::{
-    Assembler, LinkError, PING_EVERY, PING_TIMEOUT, PROTOCOL, Session, SessionError, Token, wire,
+    Assembler, Inference, LinkError, PING_EVERY, PING_TIMEOUT, PROTOCOL, Session, SessionError,
+    Token, wire,
 };
 
 /// The bytes that may be on their way to a worker. HTTP/2's usual 2 MB would make a far one wait a round trip
@@ -82,18 +83,8 @@ impl Remote {
         Ok(Self { url: url.into(), endpoint, token, stop, runtime })
     }
 
-    /// [`Self::play_as`] for an actor that gives only its name and its engine's.
-    pub fn play<Event: Send + 'static>(
-        &self,
-        name: &str,
-        engine: &str,
-        decode: impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> + Send + 'static,
-    ) -> Result<Session<wire::FromActor, Event>, Status> {
-        self.play_as(hello(name, engine), decode)
-    }
-
     /// Opens an actor's stream. The protocol's number is filled in.
-    pub fn play_as<Event: Send + 'static>(
+    pub fn play<Event: Send + 'static>(
         &self,
         hello: wire::Hello,
         decode: impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> + Send + 'static,
@@ -103,16 +94,8 @@ impl Remote {
         self.converse(wire::FromActor { message: Some(hello) }, call, decode)
     }
 
-    /// [`Self::evaluate_as`] for an evaluator that gives only its name.
-    pub fn evaluate(
-        &self,
-        name: &str,
-    ) -> Result<Session<wire::FromEvaluator, wire::to_evaluator::Message>, Status> {
-        self.evaluate_as(hello(name, ""))
-    }
-
     /// Opens an evaluator's stream. The protocol's number is filled in.
-    pub fn evaluate_as(
+    pub fn evaluate(
         &self,
         hello: wire::Hello,
     ) -> Result<Session<wire::FromEvaluator, wire::to_evaluator::Message>, Status> {
@@ -121,6 +104,14 @@ impl Remote {
         let call = async |channel, request| EvaluationClient::new(channel).evaluate(request).await;
         let decode = |sent: wire::ToEvaluator| Ok(sent.message);
         self.converse(wire::FromEvaluator { message: Some(hello) }, call, decode)
+    }
+
+    /// Connects to the networks on the learner's device.
+    pub fn inference(&self) -> Result<Inference, Status> {
+        let (token, runtime) = (self.token.clone(), self.runtime.handle().clone());
+        self.call(async |channel| {
+            Ok(Inference { channel, token, runtime, stop: self.stop.clone() })
+        })
     }
 
     /// The run's checkpoints, oldest first.
@@ -251,14 +242,5 @@ impl Remote {
 
     fn stopping(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
-    }
-}
-
-fn hello(name: &str, engine: &str) -> wire::Hello {
-    wire::Hello {
-        protocol: PROTOCOL,
-        name: name.into(),
-        engine: engine.into(),
-        ..Default::default()
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Select};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tonic::{Status, Streaming};
@@ -70,6 +70,15 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
     /// The next event, if it has already arrived.
     pub fn poll(&self) -> Result<Option<Event>, Status> {
         self.next_within(Duration::ZERO)
+    }
+
+    /// Waits briefly for the next event, and no longer than until `other` has a message.
+    pub(crate) fn next_or<T>(&self, other: &Receiver<T>) -> Result<Option<Event>, Status> {
+        let mut select = Select::new();
+        select.recv(&self.events);
+        select.recv(other);
+        let _ = select.ready_timeout(POLL_INTERVAL);
+        self.poll()
     }
 
     /// Sends a last message, and gives it a moment to arrive before the process exits.

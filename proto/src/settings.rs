@@ -1,7 +1,5 @@
 //! What an actor needs to know of the run's configuration.
 
-use outply_reward::{Reward, RewardWeights};
-
 use crate::{MAX_GROUP, wire};
 
 /// How to play, sample and score.
@@ -21,15 +19,14 @@ pub struct Settings {
     pub group_depth: u32,
     /// The depth of the warm start's one search of all legal moves.
     pub survey_depth: u32,
-    /// The reward.
-    pub reward: Reward,
     /// Never compute in bf16.
     pub fp32: bool,
+    /// A request must get the same scores again.
+    pub deterministic: bool,
 }
 
 impl From<&Settings> for wire::Settings {
     fn from(settings: &Settings) -> Self {
-        let weights = settings.reward.weights();
         Self {
             group_size: settings.group_size as u32,
             temperature: settings.temperature,
@@ -38,13 +35,8 @@ impl From<&Settings> for wire::Settings {
             max_plies: settings.max_plies as u32,
             group_depth: settings.group_depth,
             survey_depth: settings.survey_depth,
-            quality_weight: weights.quality,
-            mate_weight: weights.mate,
-            repetition_weight: weights.repetition,
-            scale_cp: weights.scale_cp,
             fp32: settings.fp32,
-            reward_json: serde_json::to_string(&weights).expect("weights are plain data"),
-            scores_only: false,
+            deterministic: settings.deterministic,
         }
     }
 }
@@ -68,18 +60,8 @@ impl TryFrom<wire::Settings> for Settings {
             max_plies: sent.max_plies as usize,
             group_depth: sent.group_depth,
             survey_depth: sent.survey_depth,
-            reward: Reward::new(weights(&sent)?)?,
             fp32: sent.fp32,
+            deterministic: sent.deterministic,
         })
-    }
-}
-
-fn weights(sent: &wire::Settings) -> Result<RewardWeights, String> {
-    let mut weights = RewardWeights::default();
-    (weights.quality, weights.mate) = (sent.quality_weight, sent.mate_weight);
-    (weights.repetition, weights.scale_cp) = (sent.repetition_weight, sent.scale_cp);
-    match &*sent.reward_json {
-        "" => Ok(weights),
-        json => serde_json::from_str(json).map_err(|error| format!("the reward: {error}")),
     }
 }

@@ -40,6 +40,7 @@ class BasePolicy(nn.Module):
     _INPUTS: ClassVar[dict[str, bool]]
 
     design: str
+    version: int = 1
     # What a model file says of the network's size.
     architecture: dict[str, int]
     # The step and the SHA-256 of the file that it was loaded from.
@@ -54,10 +55,10 @@ class BasePolicy(nn.Module):
         boards = [_board(each) for each in ([board] if isinstance(board, Position) else board)]
         requests = [(*_history(each), [move.uci() for move in each.legal_moves]) for each in boards]
         weight = next(self.parameters())
-        arrays = _core.encode(self.design, requests)
+        arrays = _core.encode(self.design, self.version, requests)
         return [
             torch.tensor(
-                np.frombuffer(data, "<i2").reshape(shape),
+                np.frombuffer(data, "<u2").reshape(shape).astype(np.int32),
                 dtype=torch.long if are_indices else weight.dtype,
                 device=weight.device,
             )

@@ -3,8 +3,9 @@
 PLANES: int
 FACTS: int
 FORMAT: int
+SPARSE_ROWS: list[int]
 
 def encode(
-    design: str, requests: list[tuple[str, list[str], list[str]]]
+    design: str, version: int, requests: list[tuple[str, list[str], list[str]]]
 ) -> list[tuple[bytes, list[int]]]: ...
 def sparse_architecture(width: int) -> str: ...

@@ -15,8 +15,8 @@ from outply._base import BasePolicy
 from outply._policy import Policy
 from outply._sparse import SparsePolicy
 
-# The earliest format that has each design.
-_FORMATS = {"attention": 1, "graph": 2, "sparse": 3}
+# The earliest format that has each design and version that this package can compute.
+_FORMATS = {("attention", 1): 1, ("graph", 1): 2, ("sparse", 1): 3, ("sparse", 2): 4}
 
 
 def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy:
@@ -30,7 +30,12 @@ def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy:
             raise ValueError(f"{path} has format {header['format']}; upgrade the outply package")
         if header.get("head") == "value":
             raise ValueError(f"{path} is a reward model; give a policy's checkpoint")
-        design = header.get("design", "attention")
+        design, version = header.get("design", "attention"), header.get("version", 1)
+        if (design, version) not in _FORMATS:
+            raise ValueError(
+                f"{path} holds version {version} of the design {design}, which this package lacks;"
+                " upgrade it"
+            )
         policy: Policy | SparsePolicy
         if design == "sparse":
             rows, width = tensors["table"].shape
@@ -57,10 +62,11 @@ def save(policy: BasePolicy, path: str | os.PathLike[str]) -> None:
                 f"{name} holds NaN or infinity, so the policy could not play; nothing is saved"
             )
     header = {
-        "format": _FORMATS[policy.design],
+        "format": _FORMATS[policy.design, policy.version],
         "architecture": policy.architecture,
         "step": policy.step,
         "design": policy.design,
+        "version": policy.version,
         "parent": policy.parent,
     }
     partial = Path(path).with_name(f".{Path(path).name}.partial")

@@ -1,4 +1,4 @@
-"""The transformers. They mirror crates/model/src/torch/network/, name for name."""
+"""The transformers. They mirror crates/model/src/transformer/ and designs/, name for name."""
 
 from typing import ClassVar
 

@@ -1,4 +1,4 @@
-"""The sparse design. It mirrors crates/model/src/torch/network/sparse.rs."""
+"""The sparse design. It mirrors crates/model/src/designs/sparse/network.rs."""
 
 import json
 from typing import ClassVar
@@ -23,10 +23,17 @@ class SparsePolicy(BasePolicy):
     def __init__(self, rows: int, width: int, hidden: int) -> None:
         super().__init__()
         self.architecture = json.loads(_core.sparse_architecture(width))
+        # Each version of the facts has its own number of rows.
+        self.version = 1 + _core.SPARSE_ROWS.index(rows)
         self.table = nn.Parameter(torch.zeros(rows, width))
         self.linear = nn.Parameter(torch.zeros(width))
         self.hidden = nn.Linear(width, hidden)
         self.output = nn.Parameter(torch.zeros(hidden))
+        if self.version > 1:
+            # Only outply's own training reads the value head. It is kept, so that a saved file has it.
+            self.value = nn.ParameterDict(
+                {"linear": torch.zeros(width), "output": torch.zeros(hidden)}
+            )
 
     def _sum(self, rows: torch.Tensor) -> torch.Tensor:
         vectors = nn.functional.embedding(rows, self.table)

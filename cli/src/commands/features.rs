@@ -4,10 +4,18 @@ use std::io::{BufRead, Write};
 
 use anyhow::Context;
 use outply_game::{Game, uci};
-use outply_sparse::{Candidate, Features};
+use outply_sparse::{Candidate, Features, VERSION};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::bad_input;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The version of the facts, which is `version` in `outply checkpoints show --json`
+    #[arg(long, value_name = "VERSION", default_value_t = VERSION)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=VERSION.into()))]
+    facts: u32,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,10 +40,10 @@ struct MoveAnswer<'a> {
 }
 
 /// Answers each line of stdin with one of stdout, at once, so that a caller can keep it running.
-pub fn run() -> anyhow::Result<()> {
+pub fn run(Args { facts }: Args) -> anyhow::Result<()> {
     let mut stdout = std::io::stdout().lock();
     for (number, line) in (1..).zip(std::io::stdin().lock().lines()) {
-        let answered = line.map_err(Into::into).and_then(|line| answer(&line));
+        let answered = line.map_err(Into::into).and_then(|line| answer(&line, facts));
         let answered = answered.with_context(|| format!("stdin, line {number}"));
         if let Some(answer) = answered.map_err(bad_input)? {
             writeln!(stdout, "{answer}")?;
@@ -45,7 +53,7 @@ pub fn run() -> anyhow::Result<()> {
 }
 
 /// An empty line has no answer.
-fn answer(line: &str) -> anyhow::Result<Option<String>> {
+fn answer(line: &str, version: u32) -> anyhow::Result<Option<String>> {
     let line = line.trim_start_matches('\u{feff}').trim();
     if line.is_empty() {
         return Ok(None);
@@ -55,7 +63,7 @@ fn answer(line: &str) -> anyhow::Result<Option<String>> {
     let mut game = Game::from_fen(&fen)?;
     moves.iter().try_for_each(|text| game.play_uci(text))?;
 
-    let mut features = Features::default();
+    let mut features = Features::new(version);
     let candidate =
         |&played| Candidate { played: Some(played), repeats: game.facts(played).repeats };
     features.push(game.position(), game.legal_moves().iter().map(candidate));

@@ -68,7 +68,7 @@ pub enum Command {
     /// Look into PGN, EPD, puzzle, evaluation and opening files
     Data(data::Args),
     /// Give the sparse design's inputs for each line of stdin, {"fen": FEN, "moves": [UCI, ...]}
-    Features,
+    Features(features::Args),
     /// Make opening books
     Book(book::Args),
     /// Measure the training pipeline's speed
@@ -104,7 +104,7 @@ impl Command {
             Self::Uci(args) => uci::run(args, output),
             Self::Reward(args) => reward::run(args, output),
             Self::Data(args) => data::run(args, output),
-            Self::Features => features::run(),
+            Self::Features(args) => features::run(args),
             Self::Book(args) => book::run(args, output),
             Self::Bench(args) => bench::run(args, output),
             Self::Doctor(args) => doctor::run(args, output),

@@ -49,8 +49,9 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
     // Weights of a known step come before each request; the batch must name that step.
     let mut weights = outply_proto::Assembler::default();
     let mut held = 0;
+    let (name, engine) = ("<liar>\n".into(), pool.version().into());
     let link = remote
-        .play("<liar>\n", pool.version(), move |sent| {
+        .play(wire::Hello { name, engine, has_libtorch: true, ..Default::default() }, move |sent| {
             Ok(match sent.message {
                 Some(to_actor::Message::Weights(chunk)) => {
                     held = weights
@@ -75,7 +76,7 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
 
     type Lie = fn(&mut wire::Batch);
     let lies: [(&str, Lie); 10] = [
-        ("number", |batch| batch.groups[0].samples[0].reward = f32::NAN),
+        ("number", |batch| batch.groups[0].samples[0].log_probability = f32::NAN),
         ("number", |batch| batch.groups[0].samples[0].log_probability = f32::NEG_INFINITY),
         ("number", |batch| {
             batch.groups[0].samples.iter_mut().for_each(|sample| sample.log_probability = 0.5)
@@ -145,7 +146,7 @@ fn another_protocol_is_refused_with_both_numbers() {
             .unwrap_err()
     });
     assert!(
-        refusal.message().contains("speaks protocol 99 and the learner speaks protocol 1"),
+        refusal.message().contains("speaks protocol 99 and the learner speaks protocol 2"),
         "{refusal}"
     );
 }

@@ -79,7 +79,8 @@ fn an_evaluator_keeps_the_learner_waiting_only_while_it_makes_progress() {
     );
     let url = place.endpoints("run").0;
     let remote = Remote::new(&url, None, None, Default::default()).unwrap();
-    let link = remote.evaluate("stalls").unwrap();
+    let link =
+        remote.evaluate(wire::Hello { name: "stalls".into(), ..Default::default() }).unwrap();
     let _actor = place.start(&format!("actor --engines 1 --learner {url}"));
     while !matches!(link.next().unwrap(), to_evaluator::Message::Job(_)) {}
     let progress = from_evaluator::Message::Progress(wire::Progress {});
@@ -106,7 +107,10 @@ fn settings_that_cannot_use_the_machines_get_a_warning_and_the_recipes_get_none(
     for (line, warning) in [
         ("train --set model.size=tiny --actors 28".into(), "at most 192 groups in flight"),
         (format!("{up} --actors 500"), "give it a GPU"),
-        (format!("{up} --device cuda --set model.size=large"), "about 10 positions a second"),
+        (
+            format!("{up} --device cuda --set model.size=large --set play.inference=local"),
+            "about 10 positions a second",
+        ),
         (format!("{up} --config cluster --actors 64"), "more than grpo.publish_megabits"),
         (format!("{up} --config cluster --set cluster.learner_gpus=4"), "uses only one GPU"),
     ] {

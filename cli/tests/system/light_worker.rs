@@ -60,9 +60,9 @@ fn it_serves_a_whole_run_from_an_empty_folder_and_plays_as_outply_does() {
 }
 
 #[test]
-fn given_a_transformer_or_a_gpu_it_names_the_other_binary() {
+fn given_a_transformer_to_run_itself_or_a_gpu_it_names_the_other_binary() {
     let place = Place::new();
-    let _learner = place.start("learner --config small.toml --run run");
+    let _learner = place.start("learner --config small.toml --run run --set play.inference=local");
     let url = place.endpoints("run").0;
     for role in ["actor --engines 1", "evaluator"] {
         start(&place, &format!("{role} --learner {url}")).fails(1, "the `outply` binary");
@@ -74,8 +74,13 @@ fn given_a_transformer_or_a_gpu_it_names_the_other_binary() {
 }
 
 #[test]
-fn slurms_workers_use_it_only_for_the_sparse_design() {
-    for (flags, count) in [("", 2), ("--config small.toml", 0)] {
+fn slurms_workers_use_it_unless_they_need_libtorch() {
+    for (flags, count) in [
+        ("", 2),
+        ("--config small.toml", 0),
+        ("--set model.size=medium", 2),
+        ("--config small.toml --set play.inference=learner", 2),
+    ] {
         let plan = Place::new().json(&format!("cluster up --scheduler slurm --dry-run {flags}"));
         assert_eq!(plan.to_string().matches(light_worker().to_str().unwrap()).count(), count);
     }

@@ -35,6 +35,7 @@ mod reward_command;
 mod rig;
 mod score_route;
 mod scores;
+mod served;
 mod settings;
 mod slurm;
 mod slurm_jobs;

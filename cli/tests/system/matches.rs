@@ -1,6 +1,6 @@
 //! `outply eval match`.
 
-use outply_model::{Architecture, Compute, Policy};
+use outply_model::{Design, Layout, Weights};
 use rustix::process::Signal;
 
 use crate::rig::*;
@@ -11,7 +11,7 @@ pub fn with_models() -> Place {
     for (name, seed) in [("one", 1), ("two", 2)] {
         place.write(
             name,
-            Policy::random(Architecture::TINY, seed, Compute::cpu()).to_safetensors(0),
+            Weights::random(Layout::smallest(Design::first()), seed).to_safetensors(0),
         );
     }
     place

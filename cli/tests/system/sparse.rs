@@ -121,7 +121,7 @@ fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults(
         .map(|flags| place.json(&format!("train --dry-run {flags}"))["config"].take());
     assert_eq!(printed, default);
     let sparse_with = "train --dry-run --set model.design=sparse --set";
-    place.refuses(&format!("{sparse_with} model.layers=2"), "only dimension is model.width");
+    place.refuses(&format!("{sparse_with} model.layers=2"), "sized only by model.width");
     place.refuses(&format!("{sparse_with} model.width=96"), "a multiple of 64");
 }
 

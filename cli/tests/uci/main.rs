@@ -5,13 +5,13 @@ use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
 use outply_game::{Game, uci};
-use outply_model::{Architecture, Compute, Policy, greedy};
+use outply_model::{Compute, Design, Layout, Policy, Weights, greedy};
 use tempfile::NamedTempFile;
 
 const OUTPLY: &str = env!("CARGO_BIN_EXE_outply");
 
 fn policy() -> Policy {
-    Policy::random(Architecture::TINY, 1, Compute::cpu())
+    Weights::random(Layout::smallest(Design::first()), 1).on(Compute::cpu())
 }
 
 fn checkpoint() -> NamedTempFile {

@@ -20,7 +20,10 @@ pub struct Card {
     parameters: u64,
     architecture: Architecture,
     design: Design,
+    version: u32,
     head: Head,
+    #[serde(skip)]
+    layout: Layout,
     evaluation: Option<MatchSummary>,
     ladder: Option<Value>,
     puzzles: Option<Value>,
@@ -50,7 +53,9 @@ impl Card {
             parameters: info.layout().parameter_count(),
             architecture: info.architecture,
             design: info.design,
+            version: info.version,
             head: info.head,
+            layout: info.layout(),
             evaluation: entry.and_then(|entry| entry.evaluation.clone()),
             ladder: entry.and_then(|entry| entry.ladder.clone()),
             puzzles: entry.and_then(|entry| entry.puzzles.clone()),
@@ -152,8 +157,7 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
 
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { step, sha256, parameters, .. } = self;
-        let architecture = Layout::new(self.architecture, self.design, self.head);
+        let Self { step, sha256, parameters, layout: architecture, .. } = self;
         if self.head == Head::Value {
             writeln!(f, "# outply reward model, step {step}\n")?;
             writeln!(

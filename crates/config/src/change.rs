@@ -26,8 +26,9 @@ impl Change {
     /// Whether it matters only to steps that are yet to be taken.
     pub fn is_of_training(&self) -> bool {
         let section = self.key.split('.').next().unwrap_or_default();
-        !["evaluation", "checkpoint", "record", "minutes", "steps", "device", "format"]
-            .contains(&section)
+        let others = ["evaluation", "checkpoint", "record", "minutes", "steps", "device", "format"];
+        // Where inference runs matters to the last matches too.
+        !others.contains(&section) && self.key != "play.inference"
     }
 
     /// The kind of evaluation whose earlier results are no longer the ones asked for.

@@ -3,7 +3,7 @@
 use outply_reward::Reward;
 
 use crate::tables::within;
-use crate::{Config, Method, REQUESTS_PER_ACTOR, RunError};
+use crate::{Config, Inference, Method, REQUESTS_PER_ACTOR, RunError};
 
 impl Config {
     /// Checks each value, and the ones that must agree. The error names the key.
@@ -61,9 +61,10 @@ impl Config {
         if data.min_rating.zip(data.max_rating).is_some_and(|(least, most)| least > most) {
             return Err("data.min_rating is above data.max_rating, so no game would be left".into());
         }
-        if self.scoring.reward_model.is_some() && (self.grpo.shaping || self.play.resign_cp > 0) {
+        let needs_winner = self.grpo.shaping || self.grpo.value > 0.0 || self.play.resign_cp > 0;
+        if self.scoring.reward_model.is_some() && needs_winner {
             return Err("a reward model's scores rank moves but do not say who is winning; with \
-                        scoring.reward_model, set grpo.shaping=false and play.resign_cp=0"
+                        scoring.reward_model, set grpo.shaping=false, grpo.value=0 and play.resign_cp=0"
                 .into());
         }
         let has_warm_start = match self.method {
@@ -83,6 +84,13 @@ impl Config {
         if self.deterministic && (self.steps.is_none() || self.minutes.is_some()) {
             return Err(
                 "a deterministic run cannot depend on the clock; give --steps, and no --minutes"
+                    .into(),
+            );
+        }
+        if self.deterministic && self.play.inference == Inference::Learner {
+            return Err(
+                "in a deterministic run each request is played with fixed weights, which the \
+                        learner cannot serve; leave out play.inference=learner"
                     .into(),
             );
         }

@@ -1,79 +1,64 @@
 //! Which design a run has, and the defaults that go with it.
 
-use outply_layout::{Architecture, Design, Head, Layout, Size};
+use outply_model::{Architecture, Design, Head, Layout, Size};
 use outply_reward::Variant;
 use toml::{Table, Value};
 
+use crate::layers::merge;
 use crate::{Config, Method, REQUESTS_PER_ACTOR};
 
-const SPARSE_WIDTH: u32 = 64;
-/// The keys of `[model]` that give a transformer's dimensions.
+/// The keys of `[model]` that may size a network.
 const DIMENSIONS: [&str; 5] = ["size", "layers", "width", "heads", "mlp_ratio"];
 
 impl Config {
-    /// The design that some settings ask for: the one that they name, or else a transformer if they give
-    /// its dimensions or turn the legal mask off, or else the sparse design.
+    /// The design that some settings name, or else the one that they imply.
     pub fn design_of(settings: &Table) -> Design {
         let get = |table: &str, key: &str| settings.get(table)?.get(key);
-        if let Some(named) = get("model", "design").and_then(|name| name.clone().try_into().ok()) {
-            named
-        } else if get("play", "legal_mask").and_then(Value::as_bool) == Some(false) {
-            Design::Attention
-        } else if DIMENSIONS.iter().any(|key| get("model", key).is_some()) {
-            Design::Graph
-        } else {
-            Design::Sparse
-        }
+        let named = get("model", "design").and_then(Value::as_str).and_then(|it| it.parse().ok());
+        let gives_dimensions = DIMENSIONS.iter().any(|key| get("model", key).is_some());
+        let has_legal_mask = get("play", "legal_mask").and_then(Value::as_bool).unwrap_or(true);
+        named.unwrap_or_else(|| Design::implied(gives_dimensions, has_legal_mask))
     }
 
-    /// Settings that leave some keys out, completed with the defaults of `design`. Those of the
-    /// transformers are [`Config::default`].
+    /// Settings that leave some keys out, completed with the recipe of `design`, and then with
+    /// [`Config::default`].
     pub fn complete(settings: Table, design: Design) -> Result<Self, toml::de::Error> {
-        let given: Self = settings.clone().try_into()?;
-        let mut defaults = Self::default();
+        let mut defaults: Self = toml::from_str(design.recipe())?;
         defaults.model.design = Some(design);
-        if design == Design::Sparse {
-            defaults.use_sparse_defaults(&given, &settings);
-        }
+        defaults.give_way_to(&settings.clone().try_into()?, &settings);
         let mut all = Table::try_from(defaults).expect("settings are plain data");
-        for (key, value) in settings {
-            match (all.get_mut(&key), value) {
-                (Some(Value::Table(section)), Value::Table(keys)) => section.extend(keys),
-                (_, value) => drop(all.insert(key, value)),
-            }
-        }
+        merge(&mut all, settings);
         all.try_into()
     }
 
-    /// The sparse design's defaults, less those that would spoil or contradict what the user has `given`.
-    fn use_sparse_defaults(&mut self, given: &Self, settings: &Table) {
-        let Self { play, scoring, warm_start, grpo, imitation, optimizer, .. } = self;
-        play.order_size = (given.play.games / (REQUESTS_PER_ACTOR + 1)).clamp(1, 128);
-        play.game_temperature = Some(0.4);
-        play.endings = if given.play.positions.is_some() { 0.0 } else { 0.1 };
-        let gives = |table: &str, key: &str| {
-            settings.get(table).is_some_and(|keys| keys.get(key).is_some())
-        };
-        scoring.depth = 0;
-        if !gives("scoring", "depth") && given.scoring.reward_model.is_none() {
-            scoring.late_fraction = 0.3;
+    /// Takes back those of a recipe's values that would spoil or contradict what the user has `given`.
+    fn give_way_to(&mut self, given: &Self, settings: &Table) {
+        let (Self { play, scoring, grpo, .. }, plain) = (self, Self::default());
+        let gives =
+            |table: &str, key: &str| settings.get(table).and_then(|it| it.get(key)).is_some();
+        if gives("play", "games") {
+            play.order_size =
+                (given.play.games / (REQUESTS_PER_ACTOR + 1)).clamp(1, play.order_size);
         }
-        (warm_start.fraction, warm_start.learning_rate, warm_start.reuse) = (0.03, 0.008, 1.0);
-        imitation.learning_rate = 0.008;
-        (optimizer.beta1, optimizer.epsilon, optimizer.weight_decay) = (0.8, 1e-5, 0.03);
-
-        (grpo.distinct, grpo.groups_per_step, grpo.beta) = (true, 384, 0.002);
-        // A step takes milliseconds and the weights are 7 MB, so actors get them only now and then.
-        grpo.max_lag = if gives("grpo", "max_lag") { given.grpo.max_lag } else { 64 };
-        grpo.publish_every_steps = (grpo.max_lag / 4).clamp(1, 16);
+        if given.play.positions.is_some() {
+            play.endings = plain.play.endings;
+        }
+        if gives("scoring", "depth") || given.scoring.reward_model.is_some() {
+            scoring.late_fraction = plain.scoring.late_fraction;
+        }
+        if gives("grpo", "max_lag") {
+            grpo.publish_every_steps = (given.grpo.max_lag / 4).clamp(1, grpo.publish_every_steps);
+        }
         // Shaping and ranking would hide what another reward does, and without them the rate must be low.
-        if given.grpo.reward != Variant::Sound || given.reward_program.command.is_some() {
-            return;
+        let has_own_reward =
+            given.grpo.reward != Variant::Sound || given.reward_program.command.is_some();
+        if has_own_reward {
+            (grpo.ranking, grpo.learning_rate) = (plain.grpo.ranking, plain.grpo.learning_rate);
         }
-        (grpo.ranking, grpo.learning_rate) = (0.15, 0.006);
-        // Shaping and resigning need to know who is winning, and a reward model only ranks moves.
-        if given.scoring.reward_model.is_none() {
-            (grpo.shaping, play.resign_cp) = (true, 700);
+        // Shaping, resigning and the value term need to know who is winning, and a reward model only ranks moves.
+        if has_own_reward || given.scoring.reward_model.is_some() {
+            (grpo.shaping, play.resign_cp) = (plain.grpo.shaping, plain.play.resign_cp);
+            grpo.value = plain.grpo.value;
         }
     }
 
@@ -84,49 +69,47 @@ impl Config {
             design = "attention"
             [warm_start]
             reuse = 1.0
+            [grpo]
+            value = 0.0
             [optimizer]
             muon = 0.0
         }
     }
 
-    /// `model.size`, with any dimensions that are set one by one.
-    pub fn architecture(&self) -> Architecture {
-        let (model, named) = (&self.model, Architecture::from(self.model.size));
-        if model.design == Some(Design::Sparse) {
-            return Architecture::sparse(model.width.unwrap_or(SPARSE_WIDTH));
-        }
-        Architecture {
+    /// The network that a new run trains.
+    pub fn layout(&self) -> Layout {
+        let model = &self.model;
+        let design = model.design.unwrap_or_else(|| Design::implied(true, self.play.legal_mask));
+        let named = design.architecture(model.size);
+        let architecture = Architecture {
             layers: model.layers.unwrap_or(named.layers),
             width: model.width.unwrap_or(named.width),
             heads: model.heads.unwrap_or(named.heads),
             mlp_ratio: model.mlp_ratio.unwrap_or(named.mlp_ratio),
-        }
-    }
-
-    /// The network that the run trains. Without `model.design`, it is a transformer.
-    pub fn layout(&self) -> Layout {
+        };
         let head = if self.method == Method::RewardModel { Head::Value } else { Head::Moves };
-        // The graph design spends time on each move, and without the mask there are 4,184 of them.
-        let fitting = if self.play.legal_mask { Design::Graph } else { Design::Attention };
-        Layout::new(self.architecture(), self.model.design.unwrap_or(fitting), head)
+        Layout::new(architecture, design, head)
     }
 
-    /// Makes the `[model]` settings describe a network.
-    pub fn set_layout(&mut self, wanted: Layout) {
-        self.model.design = Some(wanted.design);
-        if wanted.design != Design::Sparse {
-            return self.set_architecture(wanted.architecture);
+    /// Whether the `[model]` settings give a network's design and size. Its version is no setting: a network
+    /// keeps the one that it began with.
+    pub fn describes(&self, network: Layout) -> bool {
+        let own = self.layout();
+        (own.design, own.shape.architecture) == (network.design, network.shape.architecture)
+    }
+
+    /// Makes the `[model]` settings describe a network, by the dimensions that differ from a named size's.
+    pub fn set_layout(&mut self, network: Layout) {
+        let (design, wanted) = (network.design, network.shape.architecture);
+        self.model.design = Some(design);
+        if self.describes(network) && self.check_model().is_ok() {
+            return;
         }
-        self.set_architecture(Size::default().into());
-        self.model.width = Some(wanted.architecture.width);
-    }
-
-    /// Sets the dimensions that differ from those of `model.size`.
-    pub fn set_architecture(&mut self, wanted: Architecture) {
         let sizes = [Size::Tiny, Size::Small, Size::Medium, Size::Large];
         let model = &mut self.model;
-        model.size = sizes.into_iter().find(|&size| wanted == size.into()).unwrap_or(model.size);
-        let named = Architecture::from(model.size);
+        model.size =
+            sizes.into_iter().find(|&it| design.architecture(it) == wanted).unwrap_or_default();
+        let named = design.architecture(model.size);
         let own = |value: u32, named: u32| (value != named).then_some(value);
         model.layers = own(wanted.layers, named.layers);
         model.width = own(wanted.width, named.width);
@@ -134,16 +117,21 @@ impl Config {
         model.mlp_ratio = own(wanted.mlp_ratio, named.mlp_ratio);
     }
 
-    /// Refuses a transformer's dimensions for the sparse design, which would ignore them.
+    /// Refuses a dimension that the design would ignore.
     pub(crate) fn check_model(&self) -> Result<(), String> {
-        let model = &self.model;
-        let has_blocks = model.size != Size::default()
-            || model.layers.or(model.heads).or(model.mlp_ratio).is_some();
-        if model.design == Some(Design::Sparse) && has_blocks {
-            return Err("model.design is sparse, whose only dimension is model.width; leave out \
-                        model.size, layers, heads and mlp_ratio, or set model.design=graph"
-                .into());
+        let (model, layout) = (&self.model, self.layout());
+        let (design, own) = (layout.design, layout.design.dimensions());
+        let size = (model.size != Size::default()).then_some(0);
+        let values = [size, model.layers, model.width, model.heads, model.mlp_ratio];
+        let mut given =
+            DIMENSIONS.iter().zip(values).filter_map(|(key, value)| value.and(Some(key)));
+        if let Some(key) = given.find(|key| !own.contains(key)) {
+            let own = own.join(" and model.");
+            return Err(format!(
+                "model.design is {design}, which is sized only by model.{own}; leave out model.{key}, \
+                 or choose another design"
+            ));
         }
-        self.layout().check().map_err(|cause| format!("model.{cause}"))
+        layout.check().map_err(|cause| format!("model.{cause}"))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use outply_formats::FormatError;
-use outply_layout::{ComputeError, ModelError};
+use outply_model::{ComputeError, ModelError};
 use outply_store::StoreError;
 
 /// Why training cannot start or go on.

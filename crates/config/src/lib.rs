@@ -9,6 +9,7 @@ mod change_log;
 mod check;
 mod design;
 mod error;
+mod inference;
 mod layers;
 mod method;
 mod request;
@@ -18,6 +19,7 @@ mod tables;
 
 pub use change::Change;
 pub use error::RunError;
+pub use inference::Inference;
 pub use method::Method;
 pub use request::{Request, Settings};
 pub use reward_table::RewardProgram;

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use outply_layout::{Design, Layout};
+use outply_model::{Design, Layout};
 use outply_store::Run;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
@@ -101,10 +101,10 @@ impl Request {
         self.resolve_with(layout_of, Config::design_of)
     }
 
-    /// The settings of a command that trains nothing. It does not get the sparse design's defaults, such
-    /// as a shallower search, because those are tuned for training.
+    /// The settings of a command that trains nothing. It gets no recipe's defaults, such as a shallower
+    /// search, because those are tuned for training.
     pub fn resolve_without_training(self) -> Result<Settings, RunError> {
-        self.resolve_with(|_| None, |_| Design::Graph)
+        self.resolve_with(|_| None, |_| Design::first())
     }
 
     fn resolve_with(
@@ -124,9 +124,14 @@ impl Request {
         let names_design = table.get("model").is_some_and(|model| model.get("design").is_some());
         let (is_design_unknown, layout) = (init == Some(None) && !names_design, init.flatten());
         let design = layout.map_or_else(|| design_of(&table), |layout| layout.design);
+        let sets_value = table.get("grpo").is_some_and(|grpo| grpo.get("value").is_some());
         let mut config = Config::complete(table, design).map_err(invalid)?;
         if let Some(layout) = layout {
             config.set_layout(layout);
+            // A recipe is for the design's newest version, and an earlier one may have no value head.
+            if !(sets_value || layout.has_values()) {
+                config.grpo.value = 0.0;
+            }
         }
         if config.steps.is_none() {
             config.minutes.get_or_insert(DEFAULT_MINUTES);

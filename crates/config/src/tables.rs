@@ -4,14 +4,14 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use outply_layout::{Design, DeviceChoice, Precision, Size};
+use outply_model::{Design, DeviceChoice, Precision, Size};
 use outply_proto::MAX_GROUP;
 use outply_rating::{Sprt, SprtModel};
 use outply_reward::{Reward, RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
 use crate::reward_table::{RewardProgram, RewardTable};
-use crate::{Change, Method, RunError};
+use crate::{Change, Inference, Method, RunError};
 
 /// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
 /// one on the network.
@@ -80,13 +80,13 @@ pub enum Kl {
 }
 
 /// Declares [`Config`], and the form that it has in files. They differ only in that `[reward]` is two fields,
-/// because [`RewardWeights`] is plain numbers that travel to actors.
+/// because [`RewardWeights`] is plain numbers, and knows of no program.
 macro_rules! config {
     ($($(#[$attribute:meta])* $key:ident: $kind:ty = $default:expr $(=> $range:expr)?,)*) => {
         table! {
             /// Everything that decides what a run learns. It is the run's `config.toml`.
             ///
-            /// Its defaults are those of a transformer. [`Config::complete`] gives the sparse design's.
+            /// [`Config::complete`] lays a design's recipe over its defaults.
             #[serde(from = "ConfigFile", into = "ConfigFile")]
             Config {
                 $($key: $kind = $default $(=> $range)?,)*
@@ -172,6 +172,7 @@ table! {
 table! {
     Play {
         positions: Option<PathBuf> = None,
+        inference: Inference = Inference::Auto,
         games: usize = 512 => 4..=4096,
         max_plies: usize = 200 => 1..=10_000,
         order_size: usize = 32 => 1..=256,
@@ -221,6 +222,7 @@ table! {
         shaping: bool = false,
         ranking: f64 = 0.0 => 0.0..=1000.0,
         ranking_cp: f64 = 80.0 => 1.0..=20_000.0,
+        value: f64 = 0.0 => 0.0..=1000.0,
         reuse: f64 = 1.0 => 1.0..=100.0,
         memory: usize = 400_000 => 1..=100_000_000,
         max_lag: u64 = 8 => 0..=1024,
@@ -312,9 +314,14 @@ impl Config {
             && !(self.method == Method::WarmStart && self.warms_up_without_actors())
     }
 
+    /// The reward function.
+    pub fn reward(&self) -> Result<Reward, RunError> {
+        Reward::new(self.reward).map_err(RunError::Config)
+    }
+
     /// What actors are told.
-    pub fn actor_settings(&self) -> Result<outply_proto::Settings, RunError> {
-        Ok(outply_proto::Settings {
+    pub fn actor_settings(&self) -> outply_proto::Settings {
+        outply_proto::Settings {
             group_size: self.grpo.group_size,
             temperature: self.play.temperature,
             top_k: (self.play.top_k > 0).then_some(self.play.top_k),
@@ -323,9 +330,20 @@ impl Config {
             // `scoring.depth` counts from the position after the move.
             group_depth: self.scoring.depth + 1,
             survey_depth: self.warm_start.depth,
-            reward: Reward::new(self.reward).map_err(RunError::Config)?,
             fp32: self.model.precision == Precision::Fp32,
-        })
+            deterministic: self.deterministic,
+        }
+    }
+
+    /// `play.inference`. A deterministic run is never served, since the weights that answer a request,
+    /// and the batch that it joins, would depend on when it arrives.
+    pub fn inference(&self) -> Inference {
+        if self.deterministic { Inference::Local } else { self.play.inference }
+    }
+
+    /// Whether even a worker that has libtorch is served, so that no weights travel.
+    pub fn serves_every_worker(&self) -> bool {
+        self.inference().serves(&[self.layout()], true)
     }
 
     /// The sequential test that a checkpoint must pass to become `best`.

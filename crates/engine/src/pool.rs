@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use outply_game::Centipawns;
 
 use crate::scorer::{Answer, Job, Scorer, Shared};
-use crate::search::Query;
+use crate::search::{Hash, Query};
 use crate::{EngineCommand, EngineError, Search};
 
 const STOP_POLL: std::time::Duration = std::time::Duration::from_millis(50);
@@ -93,9 +93,18 @@ impl Pool {
 
     /// An analyst's pool may be asked for the best move alone, or for every move's score.
     pub(crate) fn submit_for(&self, searches: &[Search], best_only: bool) -> Pending {
-        // A small submission is still spread over the engines.
-        let size = searches.len().div_ceil(2 * self.threads.len()).clamp(1, SEARCHES_PER_JOB);
-        self.queue_jobs(searches, size, false, best_only)
+        self.queue_jobs(searches, self.job_size(searches), Hash::Cleared, best_only)
+    }
+
+    /// A small submission is still spread over the engines.
+    fn job_size(&self, searches: &[Search]) -> usize {
+        searches.len().div_ceil(2 * self.threads.len()).clamp(1, SEARCHES_PER_JOB)
+    }
+
+    /// Like [`Self::submit`], and the fastest, because the hash is never cleared. A score may therefore
+    /// depend on whatever its engine searched before.
+    pub fn submit_unrepeatable(&self, searches: Vec<Search>) -> Pending {
+        self.queue_jobs(&searches, self.job_size(&searches), Hash::Kept, false)
     }
 
     /// Like [`Self::submit`], and about twice as fast for shallow searches, because the hash is not cleared
@@ -104,25 +113,26 @@ impl Pool {
     pub fn submit_request(&self, searches: Vec<Search>) -> Pending {
         // Several engines can share a request, in parts that do not depend on how many there are.
         let (fewest, most) = SEARCHES_PER_CLEARING;
-        self.queue_jobs(&searches, (searches.len() / 4).clamp(fewest, most), true, false)
+        self.queue_jobs(
+            &searches,
+            (searches.len() / 4).clamp(fewest, most),
+            Hash::Repeatable,
+            false,
+        )
     }
 
-    fn queue_jobs(
-        &self,
-        searches: &[Search],
-        size: usize,
-        shares_hash: bool,
-        best_only: bool,
-    ) -> Pending {
+    fn queue_jobs(&self, searches: &[Search], size: usize, hash: Hash, best_only: bool) -> Pending {
         let jobs = searches.len().div_ceil(size);
         // There is room for every answer, so an engine never waits for its reader.
         let (reply, answers) = bounded(jobs);
         let wanted = Arc::new(());
         for (index, chunk) in searches.chunks(size).enumerate() {
-            let mut keeps_hash = false;
+            let mut next = if hash == Hash::Repeatable { Hash::Cleared } else { hash };
             let query = |search: &Search| {
-                let mut query = Query::new(search, best_only, keeps_hash)?;
-                keeps_hash |= shares_hash && !search.moves.is_empty();
+                let mut query = Query::new(search, best_only, next)?;
+                if !search.moves.is_empty() {
+                    next = hash;
+                }
                 if self.shared.best_only {
                     query.set_lines(if best_only { 1 } else { search.moves.len().clamp(1, 256) });
                 }

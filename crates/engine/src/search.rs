@@ -12,7 +12,7 @@ use crate::EngineError;
 use crate::info::Score;
 use crate::position::push_position;
 
-/// Makes Stockfish forget all that earlier searches learnt. It costs about as much as a shallow search.
+/// Makes Stockfish forget all that earlier searches learnt. It costs as much as several shallow searches.
 const CLEAR: &str = "ucinewgame\n";
 
 /// Moves of one position, to be scored together.
@@ -31,6 +31,17 @@ pub struct Search {
 impl Search {
     /// The deepest search that a pool accepts.
     pub const MAX_DEPTH: u32 = 64;
+}
+
+/// What a search may find in the engine from the searches before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hash {
+    /// Nothing.
+    Cleared,
+    /// What they left, unless its scores could then depend on timing.
+    Repeatable,
+    /// Whatever is there.
+    Kept,
 }
 
 /// A checked search, and the scores heard for it so far.
@@ -66,11 +77,10 @@ impl Listed {
 }
 
 impl Query {
-    /// With `keeps_hash`, the search may use what the searches just before it left in the engine.
     pub fn new(
         Search { game, moves, depth }: &Search,
         best_only: bool,
-        keeps_hash: bool,
+        hash: Hash,
     ) -> Result<Self, EngineError> {
         if !(1..=Search::MAX_DEPTH).contains(depth) {
             let reason = format!("the depth must be from 1 to {}, not {depth}", Search::MAX_DEPTH);
@@ -83,14 +93,15 @@ impl Query {
         let mut commands = String::new();
         if !moves.is_empty() {
             commands.reserve(256);
-            // Stockfish reads `position` while the search before it still runs, and counts the moves there
-            // as that search's nodes, which changes its scores. So a history is sent only after
-            // `ucinewgame`, which waits. It matters only once a third occurrence is possible.
-            if keeps_hash && !game.has_repeated() {
-                let _ = writeln!(commands, "position fen {}", game.fen());
-            } else {
-                commands.push_str(CLEAR);
+            // A history matters only once a third occurrence is possible. Stockfish reads it while the
+            // search before still runs, and counts its moves as that search's nodes, which can change a
+            // score. `ucinewgame` prevents that, since it waits.
+            let has_history = hash == Hash::Cleared || game.has_repeated();
+            if has_history {
+                commands.push_str(if hash == Hash::Kept { "" } else { CLEAR });
                 push_position(&mut commands, &game.recent());
+            } else {
+                let _ = writeln!(commands, "position fen {}", game.fen());
             }
             let _ = write!(commands, "go depth {depth} searchmoves");
             // From version 17, Stockfish's scores depend on the order, and a duplicate gets 0.

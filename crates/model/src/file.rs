@@ -1,12 +1,44 @@
 //! Reading model files: safetensors that carry their own architecture and format version.
 
 use half::f16;
-use outply_layout::FORMAT;
 use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Architecture, Design, Head, Layout, ModelError};
+use crate::{Architecture, Design, Head, Layout, Shape};
+
+/// The newest format of model and optimiser files. Format 1 has only policies of the design `attention`,
+/// format 2 adds `graph` and reward models, and format 3 adds `sparse`. In format 4 the header may name any
+/// design, and its version. A file is written in the first format that can hold it.
+pub const FORMAT: u32 = crate::seam::OPEN_FORMAT;
+
+/// Why bytes are not a usable model or optimiser file.
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    /// They are not safetensors.
+    #[error("not a whole safetensors file ({0}); pull the checkpoint again")]
+    Unreadable(String),
+    /// They are some other program's tensors.
+    #[error("a safetensors file that outply did not write; give a checkpoint's model.safetensors")]
+    Foreign,
+    /// A later release wrote them.
+    #[error("the file has format {0}, and this release reads up to {FORMAT}; upgrade outply")]
+    Newer(u32),
+    /// They hold a design, or a version of one, that this build lacks.
+    #[error(
+        "the file holds version {1} of the design `{0}`, which this build lacks; upgrade outply"
+    )]
+    UnknownDesign(String, u32),
+    /// They hold the other kind of model.
+    #[error("{}", match .0 {
+        Head::Value => "this is a reward model, which cannot play; give a policy's checkpoint",
+        Head::Moves => "this is a policy, not a reward model; `outply reward-model` makes one",
+    })]
+    Head(Head),
+    /// Their contents contradict their header.
+    #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
+    Invalid(String),
+}
 
 /// All metadata is JSON under one key: several keys would be written in a random order.
 pub(crate) const KEY: &str = "outply";
@@ -19,11 +51,18 @@ pub struct ModelInfo {
     /// Optimiser steps that its run had taken.
     pub step: u64,
     /// How it reads a position.
-    #[serde(default)]
+    #[serde(default = "Design::first")]
     pub design: Design,
     /// What it gives.
     #[serde(default)]
     pub head: Head,
+    /// The version of its design.
+    #[serde(default = "first_version")]
+    pub version: u32,
+}
+
+fn first_version() -> u32 {
+    1
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,9 +73,15 @@ pub(crate) struct Versioned<T> {
 }
 
 impl ModelInfo {
+    pub(crate) fn new(Layout { design, shape }: Layout, step: u64) -> Self {
+        let Shape { architecture, head, version } = shape;
+        Self { architecture, step, design, head, version }
+    }
+
     /// All that decides its parameters.
     pub fn layout(self) -> Layout {
-        Layout::new(self.architecture, self.design, self.head)
+        let Self { architecture, design, head, version, .. } = self;
+        Layout { design, shape: Shape { architecture, head, version } }
     }
 
     /// Reads a model file's header alone.
@@ -66,10 +111,10 @@ pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelErr
 /// Reads what `write_tensors` wrote: the header, and a flat vector for each prefix.
 pub fn read_tensors<H: DeserializeOwned, const N: usize>(
     bytes: &[u8],
-    layout: impl Into<Layout>,
+    layout: Layout,
     prefixes: [&str; N],
 ) -> Result<(H, [Vec<f32>; N]), ModelError> {
-    let (header, layout) = (read_header(bytes)?, layout.into());
+    let header = read_header(bytes)?;
     let file = SafeTensors::deserialize(bytes).map_err(unreadable)?;
     let mut vectors = [const { Vec::new() }; N];
     for (prefix, values) in prefixes.into_iter().zip(&mut vectors) {
@@ -98,14 +143,23 @@ pub fn read_tensors<H: DeserializeOwned, const N: usize>(
 
 fn read_header<H: DeserializeOwned>(bytes: &[u8]) -> Result<H, ModelError> {
     #[derive(Deserialize)]
-    struct Anything {}
+    struct Kind {
+        design: Option<String>,
+        #[serde(default = "first_version")]
+        version: u32,
+    }
 
     let (_, file) = SafeTensors::read_metadata(bytes).map_err(unreadable)?;
     let text = file.metadata().as_ref().and_then(|all| all.get(KEY)).ok_or(ModelError::Foreign)?;
     let invalid = |error| ModelError::Invalid(format!("the header does not fit ({error})"));
-    let Versioned::<Anything> { format, .. } = serde_json::from_str(text).map_err(invalid)?;
+    let Versioned { format, header: Kind { design, version } } =
+        serde_json::from_str(text).map_err(invalid)?;
     if format > FORMAT {
         return Err(ModelError::Newer(format));
+    }
+    let has_version = |known: Design| (1..=known.definition().version()).contains(&version);
+    if let Some(name) = design.filter(|name| !name.parse().is_ok_and(has_version)) {
+        return Err(ModelError::UnknownDesign(name, version));
     }
     serde_json::from_str(text).map_err(invalid)
 }

@@ -29,3 +29,10 @@ pub fn in_parallel<J: Send, R: Send>(
         jobs.into_iter().map(work).collect()
     }
 }
+
+/// Does `work` on consecutive parts of `items`, one part for each thread.
+pub fn in_shards<T: Sync, R: Send>(items: &[T], work: impl Fn(&[T]) -> R + Send + Sync) -> Vec<R> {
+    /// Fewer items than this are not worth handing to another thread.
+    const MIN_SHARD: usize = 16;
+    in_parallel(items.chunks(items.len().div_ceil(threads()).max(MIN_SHARD)), work)
+}

@@ -1,7 +1,6 @@
 //! A network that scores moves in the engine's place.
 
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
+use outply_game::Centipawns;
 
 #[cfg(not(feature = "libtorch"))]
 use crate::LoadError;
@@ -21,10 +20,13 @@ impl RewardModel {
         Policy::with_head(bytes, Head::Value, compute).map(Self)
     }
 
-    /// A score for the mover of each legal move. Only differences within a position mean anything.
-    pub fn scores<'a>(&self, moves: impl Iterator<Item = (&'a Game, Move)>) -> Vec<Centipawns> {
-        let examples: Vec<_> = moves.map(|(game, played)| Example::after(game, played)).collect();
-        let scores = self.0.logits_of(&examples).into_iter().flatten();
-        scores.map(|score| Centipawns::saturating((score * CP_PER_UNIT).round() as i64)).collect()
+    /// The network's one output for each [`Example::after`].
+    pub fn outputs(&self, examples: &[Example]) -> Vec<Vec<f32>> {
+        self.0.logits_of(examples)
+    }
+
+    /// The mover's score that an output stands for. Only differences within a position mean anything.
+    pub fn centipawns(output: f32) -> Centipawns {
+        Centipawns::saturating((output * CP_PER_UNIT).round() as i64)
     }
 }

@@ -1,4 +1,4 @@
-//! Playing without libtorch: the sparse design, on a CPU. It has the part of `torch` that workers use.
+//! Playing without libtorch: the designs that have vector kernels, on a CPU. It has the part of `torch` that workers use.
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use outply_game::Game;
 use outply_sparse::InstructionSet;
 
-use crate::sparse::{self, CPU_BATCH};
+use crate::kernels::{self, CPU_BATCH};
 use crate::{ComputeError, Design, DeviceChoice, Example, Head, Layout, ModelError, Precision};
 
 /// Why a model file cannot be played.
@@ -18,10 +18,10 @@ pub enum LoadError {
     Model(#[from] ModelError),
     /// It needs libtorch.
     #[error(
-        "this network is a transformer, and outply-worker runs only the sparse design; give the \
-         same arguments to the `outply` binary"
+        "the design `{0}` needs libtorch, which outply-worker lacks; give the same arguments to the \
+         `outply` binary"
     )]
-    Transformer,
+    NeedsLibtorch(Design),
 }
 
 /// The CPU.
@@ -29,7 +29,7 @@ pub enum LoadError {
 pub struct Compute(());
 
 impl Compute {
-    /// Refuses a GPU. The sparse design is always in fp32.
+    /// Refuses a GPU. The kernels are always in fp32.
     pub fn select(choice: DeviceChoice, _: Precision) -> Result<Self, ComputeError> {
         if matches!(choice, DeviceChoice::Cuda(_)) {
             return Err(ComputeError::NoCuda("only the `outply` binary can use a GPU".into()));
@@ -50,7 +50,7 @@ pub fn use_threads(count: usize) {
     crate::parallel::THREADS.set(count.max(1));
 }
 
-/// A sparse network with fixed weights.
+/// A network with fixed weights.
 pub struct Policy {
     layout: Layout,
     parameters: Arc<Vec<f32>>,
@@ -66,8 +66,8 @@ impl Policy {
         let (info, parameters) = crate::file::read_model(bytes)?;
         if info.head != head {
             return Err(ModelError::Head(info.head).into());
-        } else if info.design != Design::Sparse {
-            return Err(LoadError::Transformer);
+        } else if !info.layout().has_kernels() {
+            return Err(LoadError::NeedsLibtorch(info.design));
         }
         Ok(Self { layout: info.layout(), parameters: parameters.into() })
     }
@@ -84,12 +84,12 @@ impl Policy {
 
     /// For each example, a logit for each of its moves.
     pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        let network = sparse::network(self.layout, &self.parameters);
-        examples.chunks(CPU_BATCH).flat_map(|batch| sparse::logits(&network, batch)).collect()
+        let outputs = |batch| kernels::outputs(self.layout, &self.parameters, batch);
+        examples.chunks(self.batch_size()).flat_map(outputs).collect()
     }
 
     /// The most positions in one forward pass.
     pub fn batch_size(&self) -> usize {
-        CPU_BATCH
+        CPU_BATCH * crate::parallel::threads()
     }
 }

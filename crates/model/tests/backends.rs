@@ -3,13 +3,18 @@
 
 use outply_game::{Game, MoveIndex, Openings};
 use outply_model::{
-    Architecture, Compute, Design, Example, Head, Inputs, Layout, Trainable, Weights, use_threads,
+    Architecture, Compute, Design, Example, Head, Inputs, Layout, Predictions, Trainable, Weights,
+    use_threads,
 };
-use outply_sparse::{Activations, Candidate, Features, InstructionSet, Network};
+use outply_sparse::{Candidate, Features, InstructionSet, Network, Parts, VERSION};
 use tch::Tensor;
 
 fn weights(width: u32, head: Head) -> Weights {
-    Weights::random(Layout::new(Architecture::sparse(width), Design::Sparse, head), 1)
+    let sparse = Layout::smallest(Design::named("sparse"));
+    Weights::random(
+        Layout::new(Architecture { width, ..sparse.shape.architecture }, sparse.design, head),
+        1,
+    )
 }
 
 /// Openings, middlegames and endings, from a game played by a fixed, arbitrary rule.
@@ -23,15 +28,21 @@ fn games() -> Vec<Game> {
     games
 }
 
+/// Each move's logit, and then its value if it has one.
+fn joined(Predictions { logits, values }: Predictions) -> Tensor {
+    Tensor::stack(&Vec::from_iter([logits].into_iter().chain(values)), 2)
+}
+
 /// A loss in which every output counts differently.
 fn loss(outputs: &Tensor) -> Tensor {
     outputs.clamp_min(-100.0).sin().sum(None)
 }
 
 fn outputs_and_gradient(weights: &Weights, examples: &[Example], compute: Compute) -> [Tensor; 2] {
-    let (mut network, inputs) = (Trainable::new(weights, compute), Inputs::new(examples, compute));
-    network.add_gradient(&inputs, |outputs| loss(&outputs));
-    [network.forward(&inputs), network.take_gradient(|_, gradient| gradient.copy())]
+    let (mut network, inputs) =
+        (Trainable::new(weights, compute), Inputs::new(examples, weights.layout(), compute));
+    network.add_gradient(&inputs, |outputs| loss(&joined(outputs)));
+    [joined(network.forward(&inputs)), network.take_gradient(|_, gradient| gradient.copy())]
 }
 
 #[track_caller]
@@ -61,6 +72,14 @@ fn outputs_and_gradients_agree_for_every_width_head_and_number_of_threads() {
     }
 }
 
+/// Cuts up the flat vector of a policy of width 128.
+fn parts<T>(take: impl FnMut(usize) -> Option<T>) -> Parts<T> {
+    let lengths = [outply_sparse::rows(VERSION) * 128, 32 * 128, 32, 128, 32, 128, 32];
+    let [table, hidden_weight, hidden_bias, a, b, c, d] = lengths.map(take).map(Option::unwrap);
+    let heads = [(a, b), (c, d)].map(|(linear, output)| outply_sparse::Head { linear, output });
+    Parts { table, hidden_weight, hidden_bias, heads: heads.into() }
+}
+
 #[test]
 fn every_instruction_set_of_this_processor_agrees_with_libtorch() {
     let (games, weights) = (games(), weights(128, Head::Moves));
@@ -68,19 +87,20 @@ fn every_instruction_set_of_this_processor_agrees_with_libtorch() {
     let [padded, expected] =
         outputs_and_gradient(&weights, &examples, Compute::cpu().without_kernels());
     let parameters = Vec::<f32>::try_from(weights.parameters()).unwrap();
-    let mut features = Features::default();
+    let mut features = Features::new(VERSION);
     for game in &games {
         let candidate = |&each| Candidate { played: Some(each), repeats: game.facts(each).repeats };
         features.push(game.position(), game.legal_moves().iter().map(candidate));
     }
     for instructions in InstructionSet::available() {
-        let (network, mut pass) =
-            (Network::new(128, &parameters, instructions), Activations::default());
-        network.forward(&features, &mut pass);
-        assert_close(&Tensor::from_slice(pass.logits()), &padded.masked_select(&padded.gt(-1e8)));
-        let slopes: Vec<f32> = pass.logits().iter().map(|logit| logit.cos()).collect();
+        let mut rest = &parameters[..];
+        let network = Network::new(parts(|length| rest.split_off(..length)), instructions);
+        let pass = network.forward(&features);
+        assert_close(&Tensor::from_slice(pass.outputs()), &padded.masked_select(&padded.gt(-1e8)));
+        let slopes: Vec<f32> = pass.outputs().iter().map(|output| output.cos()).collect();
         let mut gradient = vec![0.0; parameters.len()];
-        network.backward(&features, &pass, &slopes, &mut gradient);
+        let mut rest = &mut gradient[..];
+        network.backward(&features, &pass, &slopes, parts(|length| rest.split_off_mut(..length)));
         assert_close(&Tensor::from_slice(&gradient), &expected);
     }
 }

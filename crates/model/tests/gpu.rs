@@ -5,16 +5,11 @@ use std::ptr::{null, null_mut};
 
 use outply_game::{Game, Openings};
 use outply_model::{
-    Architecture, Compute, Design, DeviceChoice, Head, Layout, Policy, Precision, Weights,
-    load_cuda_libraries,
+    Compute, Design, DeviceChoice, Layout, Policy, Precision, Weights, load_cuda_libraries,
 };
 
-/// Three layers, so that the graph design attends too.
-const SMALL: Architecture = Architecture { layers: 3, width: 32, heads: 2, mlp_ratio: 2 };
-
-fn all_designs() -> [Weights; 3] {
-    [(SMALL, Design::Attention), (SMALL, Design::Graph), (Architecture::sparse(64), Design::Sparse)]
-        .map(|(size, design)| Weights::random(Layout::new(size, design, Head::Moves), 1))
+fn all_designs() -> impl Iterator<Item = Weights> {
+    Design::all().map(|design| Weights::random(Layout::smallest(design), 1))
 }
 
 fn exact() -> Compute {
@@ -49,7 +44,7 @@ fn fp16_weights_are_half_the_size_and_play_almost_alike() {
         let found = distance(&weights.on(exact()), &rounded);
         assert!(found > 0.0 && found < 0.01, "{}: {found}", weights.layout());
     }
-    let [.., sparse] = all_designs();
+    let sparse = all_designs().next().unwrap();
     let huge = Weights::new(sparse.layout(), &(sparse.parameters() * 1e9));
     assert!(Weights::from_safetensors(&huge.to_fp16_safetensors(0)).is_ok(), "none is infinite");
 }

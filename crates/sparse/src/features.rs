@@ -6,7 +6,7 @@ use outply_game::shakmaty::{Bitboard, Chess, Move, Position, Square};
 use crate::InstructionSet;
 use crate::facts::{
     Board, NONE, PieceRows, Row, Tactics, View, WholeRows, changed_pawns, illegal_row, move_rows,
-    piece_rows, whole_rows,
+    piece_rows, rows, whole_rows,
 };
 
 /// A move that needs a logit.
@@ -30,8 +30,10 @@ pub struct MoveRows<'a> {
 /// The facts of some positions and of their moves.
 ///
 /// A move changes about a sixth of a position's facts, so only the changes are kept.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Features {
+    /// Rows from this one on are of later versions, and are left out.
+    limit: Row,
     shared: Vec<Row>,
     added: Vec<Row>,
     removed: Vec<Row>,
@@ -50,6 +52,12 @@ struct Root {
 }
 
 impl Features {
+    /// An empty batch, for a network of this version.
+    pub fn new(version: u32) -> Self {
+        let (shared, added, removed, positions, moves) = Default::default();
+        Self { limit: rows(version) as Row, shared, added, removed, positions, moves }
+    }
+
     /// Adds a position, and the moves that need a logit in it.
     pub fn push(&mut self, position: &Chess, moves: impl IntoIterator<Item = Candidate>) {
         self.push_any(position, &mut moves.into_iter());
@@ -70,9 +78,9 @@ impl Features {
         let root = Root { view, whole: whole_rows(&tactics), tactics, pieces };
         let of_pieces = root.tactics.board.occupied.into_iter().flat_map(|at| pieces[at as usize]);
         let all = of_pieces.chain(root.whole.into_iter().flatten());
-        self.shared.extend(all.filter(|&row| row != NONE));
+        self.shared.extend(all.filter(|&row| is_shown(row, self.limit)));
 
-        let mut changes = Changes::new();
+        let mut changes = Changes::new(self.limit);
         for Candidate { played, repeats } in moves {
             match played {
                 Some(played) => self.push_move(position, &root, (played, repeats), &mut changes),
@@ -109,7 +117,9 @@ impl Features {
         }
         self.added.extend_from_slice(&changes.added[..changes.counts[0]]);
         self.removed.extend_from_slice(&changes.removed[..changes.counts[1]]);
+        let own = self.added.len();
         move_rows(candidate, root.view, [&root.tactics, &after], &position, &mut self.added);
+        self.added.extract_if(own.., |row| *row >= self.limit).for_each(drop);
     }
 
     /// The number of moves in all positions.
@@ -133,6 +143,11 @@ impl Features {
     }
 }
 
+#[inline(always)]
+fn is_shown(row: Row, limit: Row) -> bool {
+    (NONE + 1..limit).contains(&row)
+}
+
 /// From the ends of the entry before `at` to its own.
 #[inline(always)]
 fn spans(ends: &[[u32; 2]], at: usize) -> [std::ops::Range<usize>; 2] {
@@ -147,11 +162,12 @@ struct Changes {
     added: [Row; MAX_CHANGES],
     removed: [Row; MAX_CHANGES],
     counts: [usize; 2],
+    limit: Row,
 }
 
 impl Changes {
-    fn new() -> Self {
-        Self { added: [NONE; MAX_CHANGES], removed: [NONE; MAX_CHANGES], counts: [0, 0] }
+    fn new(limit: Row) -> Self {
+        Self { added: [NONE; MAX_CHANGES], removed: [NONE; MAX_CHANGES], counts: [0, 0], limit }
     }
 
     /// Unless all are the same, every row is written, and kept only if it changed: a branch on that could not be predicted.
@@ -164,8 +180,8 @@ impl Changes {
         for (&old, &new) in old.iter().zip(new) {
             self.added[added % MAX_CHANGES] = new;
             self.removed[removed % MAX_CHANGES] = old;
-            added += usize::from((old != new) & (new != NONE));
-            removed += usize::from((old != new) & (old != NONE));
+            added += usize::from((old != new) & is_shown(new, self.limit));
+            removed += usize::from((old != new) & is_shown(old, self.limit));
         }
         self.counts = [added, removed];
     }

@@ -4,12 +4,13 @@
 //! x     = the sum of the table's rows for the facts after a move       [width]
 //! h     = relu(hidden_weight · relu(x) + hidden_bias)                  [HIDDEN]
 //! logit = LOGIT_GAIN * (output · h + linear · x)
+//! value = value.output · h + value.linear · x
 //! ```
 
 use fearless_simd::{Simd, dispatch};
 
 use crate::vector::{Block, LANES, Vector};
-use crate::{BLOCK, Features, InstructionSet, ROWS};
+use crate::{BLOCK, Features, InstructionSet};
 
 /// The size of the dense layer.
 pub const HIDDEN: usize = 32;
@@ -18,34 +19,33 @@ pub const LOGIT_GAIN: f32 = 4.0;
 
 type Hidden<S> = Vector<S, { HIDDEN / LANES }>;
 
-/// The parts of a flat vector of parameters, or of their gradient, in the order that they lie in it.
-struct Parts<T> {
-    /// `[ROWS, width]`
-    table: T,
-    /// `[width]`
-    linear: T,
+/// The gain of the policy's head, and of the value head.
+const GAINS: [f32; 2] = [LOGIT_GAIN, 1.0];
+
+/// The parameters, or their gradient.
+pub struct Parts<T> {
+    /// `[rows, width]`
+    pub table: T,
     /// `[HIDDEN, width]`
-    hidden_weight: T,
+    pub hidden_weight: T,
     /// `[HIDDEN]`
-    hidden_bias: T,
-    /// `[HIDDEN]`
-    output: T,
+    pub hidden_bias: T,
+    /// The policy's, and then the value head if there is one.
+    pub heads: Vec<Head<T>>,
 }
 
-impl<T> Parts<T> {
-    /// `take` cuts the next so many numbers off the vector.
-    fn new(width: usize, mut take: impl FnMut(usize) -> Option<T>) -> Self {
-        let [table, linear, hidden_weight, hidden_bias, output] =
-            [ROWS * width, width, HIDDEN * width, HIDDEN, HIDDEN]
-                .map(|length| take(length).expect("the vector holds every parameter"));
-        Self { table, linear, hidden_weight, hidden_bias, output }
-    }
+/// A last layer, which gives one number for a move.
+pub struct Head<T> {
+    /// `[width]`
+    pub linear: T,
+    /// `[HIDDEN]`
+    pub output: T,
 }
 
 /// What a forward pass gives, and what it keeps for the backward pass.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Activations {
-    logits: Vec<f32>,
+    outputs: Vec<f32>,
     /// `x` for each move.
     sums: Vec<f32>,
     /// `h` for each move.
@@ -53,13 +53,13 @@ pub struct Activations {
 }
 
 impl Activations {
-    /// One for each move, in the order of the features.
-    pub fn logits(&self) -> &[f32] {
-        &self.logits
+    /// For each move in the order of the features, the number that each head gives.
+    pub fn outputs(&self) -> &[f32] {
+        &self.outputs
     }
 }
 
-/// The network, as a view of one flat vector of parameters.
+/// The network, as a view of its parameters.
 pub struct Network<'a> {
     instructions: InstructionSet,
     width: usize,
@@ -73,37 +73,36 @@ impl<'a> Network<'a> {
     ///
     /// # Panics
     ///
-    /// If `width` is not a multiple of [`BLOCK`], or `parameters` is too short for it.
-    pub fn new(width: usize, mut parameters: &'a [f32], instructions: InstructionSet) -> Self {
+    /// If their width is not a multiple of [`BLOCK`].
+    pub fn new(weights: Parts<&'a [f32]>, instructions: InstructionSet) -> Self {
+        let width = weights.heads[0].linear.len();
         assert!(width.is_multiple_of(BLOCK), "the width {width} is not a multiple of {BLOCK}");
-        let weights = Parts::new(width, |length| parameters.split_off(..length));
         let column =
             |input| std::array::from_fn(|unit| weights.hidden_weight[unit * width + input]);
         Self { instructions, width, transposed: (0..width).map(column).collect(), weights }
     }
 
-    /// Computes the logit of every move.
-    pub fn forward(&self, features: &Features, activations: &mut Activations) {
-        let moves = features.move_count();
-        activations.logits.resize(moves, 0.0);
-        activations.sums.resize(moves * self.width, 0.0);
-        activations.hidden.resize(moves * HIDDEN, 0.0);
+    /// Computes every move's outputs.
+    pub fn forward(&self, features: &Features) -> Activations {
+        let [outputs, sums, hidden] = [self.weights.heads.len(), self.width, HIDDEN]
+            .map(|each| vec![0.0; each * features.move_count()]);
+        let mut activations = Activations { outputs, sums, hidden };
         dispatch!(self.instructions.0, simd => {
             self.sum_rows(simd, features, &mut activations.sums);
-            self.dense_forward(simd, activations);
+            self.dense_forward(simd, &mut activations);
         });
+        activations
     }
 
-    /// Adds to `gradient` that of the parameters, given `slopes`, the gradient of the logits.
+    /// Adds to `gradient` that of the parameters, given `slopes`, the gradient of the outputs.
     pub fn backward(
         &self,
         features: &Features,
         activations: &Activations,
         slopes: &[f32],
-        mut gradient: &mut [f32],
+        mut gradient: Parts<&mut [f32]>,
     ) {
-        assert_eq!(slopes.len(), features.move_count(), "each move has one slope");
-        let mut gradient = Parts::new(self.width, |length| gradient.split_off_mut(..length));
+        assert_eq!(slopes.len(), activations.outputs.len(), "each output has one slope");
         dispatch!(self.instructions.0, simd => {
             self.backward_inline(simd, features, activations, slopes, &mut gradient);
         });
@@ -150,15 +149,18 @@ impl<'a> Network<'a> {
 
     #[inline(always)]
     fn dense_forward<S: Simd>(&self, simd: S, activations: &mut Activations) {
-        let Activations { logits, sums, hidden } = activations;
+        let Activations { outputs, sums, hidden } = activations;
         let moves = sums.chunks_exact(self.width).zip(hidden.chunks_exact_mut(HIDDEN));
-        for ((sums, hidden), logit) in moves.zip(logits) {
+        let heads = &self.weights.heads;
+        for ((sums, hidden), outputs) in moves.zip(outputs.chunks_exact_mut(heads.len())) {
             // Two partial sums, since one would wait for each multiplication in turn.
             let mut even = Hidden::load(simd, self.weights.hidden_bias);
-            let (mut odd, mut linear) = (Hidden::splat(simd, 0.0), 0.0);
+            let mut odd = Hidden::splat(simd, 0.0);
             for start in (0..self.width).step_by(BLOCK) {
                 let (x, mut active) = (Block::load(simd, &sums[start..]), [0.0; BLOCK]);
-                linear += x.dot(Block::load(simd, &self.weights.linear[start..]));
+                for (head, output) in heads.iter().zip(&mut *outputs) {
+                    *output += x.dot(Block::load(simd, &head.linear[start..]));
+                }
                 x.relu().store(&mut active);
                 let columns = self.transposed[start..][..BLOCK].as_chunks::<2>().0;
                 for (inputs, columns) in active.as_chunks::<2>().0.iter().zip(columns) {
@@ -168,7 +170,9 @@ impl<'a> Network<'a> {
             }
             let h = even.add(odd).relu();
             h.store(hidden);
-            *logit = LOGIT_GAIN * (h.dot(Hidden::load(simd, self.weights.output)) + linear);
+            for ((head, output), gain) in heads.iter().zip(outputs).zip(GAINS) {
+                *output = gain * (h.dot(Hidden::load(simd, head.output)) + *output);
+            }
         }
     }
 
@@ -184,17 +188,22 @@ impl<'a> Network<'a> {
         let (weights, width) = (&self.weights, self.width);
         let saved =
             activations.sums.chunks_exact(width).zip(activations.hidden.chunks_exact(HIDDEN));
-        let (mut saved, mut position) = (saved.zip(slopes), vec![[0.0; BLOCK]; width / BLOCK]);
+        let mut saved = saved.zip(slopes.chunks_exact(weights.heads.len()));
+        let mut position = vec![[0.0; BLOCK]; width / BLOCK];
         for (shared, moves) in features.positions() {
             position.fill([0.0; BLOCK]);
-            for (rows, ((sums, hidden), &slope)) in moves.zip(&mut saved) {
-                if slope == 0.0 {
-                    continue;
+            for (rows, ((sums, hidden), slopes)) in moves.zip(&mut saved) {
+                let slopes = || slopes.iter().zip(GAINS).map(|(slope, gain)| slope * gain);
+                let (h, mut of_h) = (Hidden::load(simd, hidden), Hidden::splat(simd, 0.0));
+                for ((head, own), slope) in
+                    weights.heads.iter().zip(&mut gradient.heads).zip(slopes())
+                {
+                    h.add_to(simd, slope, own.output);
+                    of_h = of_h.add_scaled(slope, Hidden::load(simd, head.output));
                 }
-                let (slope, h) = (slope * LOGIT_GAIN, Hidden::load(simd, hidden));
-                h.add_to(simd, slope, gradient.output);
-                let units = Hidden::load(simd, weights.output).where_positive(h);
-                units.add_to(simd, slope, gradient.hidden_bias);
+                let mut of_units = [0.0; HIDDEN];
+                of_h.store(&mut of_units);
+                of_h.where_positive(h).add_to(simd, 1.0, gradient.hidden_bias);
                 let (mut active, mut count) = ([0; HIDDEN], 0);
                 for (unit, &value) in hidden.iter().enumerate() {
                     active[count % HIDDEN] = unit;
@@ -202,23 +211,27 @@ impl<'a> Network<'a> {
                 }
 
                 for (block, start) in (0..width).step_by(BLOCK).enumerate() {
-                    let x = Block::load(simd, &sums[start..]);
-                    x.add_to(simd, slope, &mut gradient.linear[start..]);
-                    let input = x.relu();
+                    let input = Block::load(simd, &sums[start..]).relu();
                     for &unit in &active[..count] {
                         let row = &mut gradient.hidden_weight[unit * width + start..];
-                        input.add_to(simd, slope * weights.output[unit], row);
+                        input.add_to(simd, of_units[unit], row);
                     }
                     let mut back = Block::splat(simd, 0.0);
                     for &unit in &active[..count] {
                         let row = Block::load(simd, &weights.hidden_weight[unit * width + start..]);
-                        back = back.add_scaled(weights.output[unit], row);
+                        back = back.add_scaled(of_units[unit], row);
                     }
-                    let back = back.where_positive(Block::load(simd, &sums[start..]));
-                    let back = back.add(Block::load(simd, &weights.linear[start..]));
-                    back.add_to(simd, slope, &mut position[block]);
-                    self.scatter(simd, back, slope, rows.added, &mut gradient.table[start..]);
-                    self.scatter(simd, back, -slope, rows.removed, &mut gradient.table[start..]);
+                    let x = Block::load(simd, &sums[start..]);
+                    back = back.where_positive(x);
+                    for ((head, own), slope) in
+                        weights.heads.iter().zip(&mut gradient.heads).zip(slopes())
+                    {
+                        x.add_to(simd, slope, &mut own.linear[start..]);
+                        back = back.add_scaled(slope, Block::load(simd, &head.linear[start..]));
+                    }
+                    back.add_to(simd, 1.0, &mut position[block]);
+                    self.scatter(simd, back, 1.0, rows.added, &mut gradient.table[start..]);
+                    self.scatter(simd, back, -1.0, rows.removed, &mut gradient.table[start..]);
                 }
             }
             for (block, start) in (0..width).step_by(BLOCK).enumerate() {

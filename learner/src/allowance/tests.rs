@@ -92,7 +92,7 @@ fn assert_all_work_at_full_speed(config: &Config, machines: &[Machine]) {
 #[test]
 fn slow_actors_add_their_share_and_take_nothing_from_a_fast_one() {
     let slow = (1.0 / 0.15, 0.0);
-    for (design, speed) in [(Design::Sparse, 2500.0), (Design::Graph, 800.0)] {
+    for (design, speed) in [(Design::named("sparse"), 2500.0), (Design::named("graph"), 800.0)] {
         let config = config(design, toml::Table::new());
         assert_all_work_at_full_speed(&config, &[slow, slow, slow, (speed, 0.001)]);
     }
@@ -100,20 +100,22 @@ fn slow_actors_add_their_share_and_take_nothing_from_a_fast_one() {
 
 #[test]
 fn a_far_actor_gets_enough_to_cover_its_round_trip() {
-    let config = config(Design::Sparse, toml::Table::new());
+    let config = config(Design::named("sparse"), toml::Table::new());
     assert_all_work_at_full_speed(&config, &[(5000.0, 0.0), (5000.0, 0.3)]);
 }
 
 #[test]
 fn an_actor_too_far_away_for_fresh_groups_takes_nothing_from_a_near_one() {
-    let (rates, stale) =
-        simulate(&config(Design::Graph, toml::Table::new()), &[(2000.0, 0.0), (2000.0, 1.0)]);
+    let (rates, stale) = simulate(
+        &config(Design::named("graph"), toml::Table::new()),
+        &[(2000.0, 0.0), (2000.0, 1.0)],
+    );
     assert!(rates[0] > 1900.0 && stale < 0.01, "{rates:?}, {stale}");
 }
 
 #[test]
 fn more_actors_than_the_window_has_full_requests_all_work() {
-    let config = config(Design::Graph, toml::Table::new());
+    let config = config(Design::named("graph"), toml::Table::new());
     assert!(config.window() / config.request_size() < 8);
     assert_all_work_at_full_speed(&config, &[(100.0, 0.001); 28]);
 }
@@ -122,5 +124,5 @@ fn more_actors_than_the_window_has_full_requests_all_work() {
 fn a_large_fleet_of_mixed_speeds_behind_a_delay_delivers_all_that_it_can_make() {
     let settings = toml::toml! { [grpo] groups_per_step = 2048 max_lag = 128 };
     let machines: Vec<_> = (0..256).map(|at| (10.0 * 1.3f64.powi(at % 16), 0.1)).collect();
-    assert_all_work_at_full_speed(&config(Design::Sparse, settings), &machines);
+    assert_all_work_at_full_speed(&config(Design::named("sparse"), settings), &machines);
 }

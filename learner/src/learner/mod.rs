@@ -92,7 +92,7 @@ impl Learner {
         writer.announce(endpoints)?;
         tracing::info!(
             "training on {}; workers connect to {}",
-            self.trainer.state.compute.describe(self.trainer.state.layout()),
+            self.trainer.state.layout().describe_on(self.trainer.state.compute),
             endpoints.grpc
         );
 
@@ -177,7 +177,7 @@ impl Learner {
         let patience = Duration::from_secs_f64(self.trainer.config.evaluation.wait_seconds);
         let mut last_lease_seen = Instant::now();
         while !self.backend.scheduler.is_done() {
-            std::thread::sleep(POLL_INTERVAL);
+            self.trainer.serve(POLL_INTERVAL);
             self.backend.failure.check()?;
             self.trainer.checkpoints.remove_old()?;
             reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
@@ -205,7 +205,7 @@ impl Learner {
                 + self.backend.workers.streams(Role::Evaluator)
         };
         while streams() > 0 && closed.elapsed() < SHUTDOWN_GRACE {
-            std::thread::sleep(POLL_INTERVAL / 5);
+            self.trainer.serve(POLL_INTERVAL / 5);
         }
         Ok(Activity::Finished)
     }

@@ -14,13 +14,14 @@ use crate::budget::Budget;
 use crate::checkpoints::Checkpoints;
 use crate::dispatcher::Dispatcher;
 use crate::evaluation::{EvaluationScheduler, EvaluationSet};
+use crate::inference::InferenceServer;
 use crate::plan::Plan;
 use crate::rewards::Rewards;
 use crate::service::Backend;
 use crate::start_positions::StartPositions;
 use crate::state::State;
 use crate::trainer::Trainer;
-use crate::{Config, LearnerError};
+use crate::{Config, LearnerError, Method};
 
 /// The model files that a run's settings name.
 #[derive(Clone, Copy, Default)]
@@ -32,19 +33,10 @@ pub struct Models<'a> {
 }
 
 impl Learner {
-    /// [`Self::open_with`] for a run that has no reward model.
-    pub fn open(root: &Path, config: Config, init: Option<&[u8]>) -> Result<Self, LearnerError> {
-        Self::open_with(root, config, Models { init, reward_model: None })
-    }
-
     /// Resumes the run at `root`, or begins it: from the model file `init`, or else from random weights.
     ///
     /// Every input is read before the directory is touched.
-    pub fn open_with(
-        root: &Path,
-        mut config: Config,
-        models: Models,
-    ) -> Result<Self, LearnerError> {
+    pub fn open(root: &Path, mut config: Config, models: Models) -> Result<Self, LearnerError> {
         config.check()?;
         let compute = Compute::select(config.device, config.model.precision)?;
         let first = models.init.map(|file| first_weights(&config, file)).transpose()?;
@@ -52,11 +44,12 @@ impl Learner {
             config.set_layout(weights.layout());
         }
         crate::memory::check(config.layout(), compute)?;
-        if let Some(Err(cause)) =
-            models.reward_model.map(|file| RewardModel::from_safetensors(file, compute))
-        {
-            return Err(LearnerError::Config(format!("scoring.reward_model: {cause}")));
-        }
+        let reward_model = models
+            .reward_model
+            .map(|file| RewardModel::from_safetensors(file, compute))
+            .transpose();
+        let reward_model = reward_model
+            .map_err(|cause| LearnerError::Config(format!("scoring.reward_model: {cause}")))?;
         let rewards = Rewards::new(&config)?;
         let (evaluation_set, openings) = EvaluationSet::load(&config)?;
         let (sender, deliveries) = crossbeam_channel::unbounded();
@@ -73,6 +66,13 @@ impl Learner {
                 State::new(&config, &weights, compute)
             }
         };
+        if config.grpo.value > 0.0 && config.method == Method::Grpo && !state.layout().has_values()
+        {
+            return Err(LearnerError::Config(format!(
+                "this network ({}) has no value head; set grpo.value=0",
+                state.layout()
+            )));
+        }
         let budget = Budget::new(&config, plan.last_step, plan.plays_matches());
         let is_spent = budget.is_spent(state.step, state.progress.seconds);
         store_config(&mut config, state.layout(), is_spent, &writer)?;
@@ -93,7 +93,7 @@ impl Learner {
 
         let engine = manifests.last().and_then(|last| last.engine.clone());
         let actor_setup =
-            Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model)?);
+            Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model));
         let scheduler = Arc::new(EvaluationScheduler::new(
             writer.clone(),
             &config,
@@ -117,10 +117,12 @@ impl Learner {
                 max_bytes,
             ))
         };
+        let inference = InferenceServer::new(writer.run().clone(), reward_model);
         let backend = Backend {
             config: Arc::new(config.clone()),
             dispatcher: Arc::new(Dispatcher::new(&config, sender, &actor_setup, seed)),
             actor_setup,
+            inference: inference.sender.clone(),
             rewards,
             recorder: config.record.scores.then(recorder),
             scheduler,
@@ -128,7 +130,7 @@ impl Learner {
             failure: Default::default(),
         };
         let mut trainer =
-            Trainer::new(config, plan, state, checkpoints, backend.dispatcher.clone());
+            Trainer::new(config, plan, state, checkpoints, backend.dispatcher.clone(), inference);
         if freezes {
             trainer.freeze_reference()?;
         }
@@ -146,7 +148,7 @@ fn store_config(
     // `--init` decides the network, also when the run resumes without reading it again.
     if config.init.is_some() {
         config.set_layout(network);
-    } else if network != config.layout() {
+    } else if !config.describes(network) {
         return Err(LearnerError::Config(format!(
             "the checkpoints in {} have another size or design than the model settings give; leave \
              those as they were, or choose a new --run",
@@ -172,9 +174,10 @@ fn store_config(
 /// A reward model may begin from a policy, whose head is then replaced. A policy cannot begin from a
 /// reward model.
 fn first_weights(config: &Config, file: &[u8]) -> Result<Weights, LearnerError> {
-    let weights = Weights::from_safetensors(file).and_then(|weights| match config.layout().head {
-        Head::Value => Ok(weights.with_head(Head::Value, config.seed)),
-        head => weights.expect(head),
-    });
+    let weights =
+        Weights::from_safetensors(file).and_then(|weights| match config.layout().shape.head {
+            Head::Value => Ok(weights.with_head(Head::Value, config.seed)),
+            head => weights.expect(head),
+        });
     weights.map_err(|cause| LearnerError::Config(format!("--init: {cause}")))
 }

@@ -12,7 +12,7 @@ use outply_game::Game;
 use outply_game::shakmaty::Move;
 /// A position and its candidate moves, as a network is shown them.
 pub use outply_model::Example as NetworkInput;
-use outply_model::{Compute, Inputs, PADDING_LOGIT, upload};
+use outply_model::{PADDING_LOGIT, Predictions, upload};
 use tch::Tensor;
 use tch::kind::Element;
 
@@ -30,13 +30,15 @@ pub struct Loss {
 /// them. So it does not know which backend computed them.
 pub struct Outputs {
     pub trained: Tensor,
+    /// Its guess at each move's score, if it has a value head.
+    pub values: Option<Tensor>,
     /// The frozen reference's, if [`Objective::NEEDS_REFERENCE`].
     reference: Option<Tensor>,
 }
 
 impl Outputs {
-    pub fn new(trained: Tensor, reference: Option<Tensor>) -> Self {
-        Self { trained, reference }
+    pub fn new(trained: Predictions, reference: Option<Tensor>) -> Self {
+        Self { trained: trained.logits, values: trained.values, reference }
     }
 
     pub fn reference(&self) -> &Tensor {
@@ -79,7 +81,7 @@ pub trait Objective: Clone {
 pub trait Batch {
     fn len(&self) -> usize;
     fn needs_reference(&self) -> bool;
-    fn inputs(&self, part: Range<usize>, compute: Compute) -> Inputs;
+    fn inputs(&self, part: Range<usize>) -> Vec<NetworkInput>;
     fn loss(&self, outputs: &Outputs, part: Range<usize>) -> Loss;
 }
 
@@ -92,8 +94,8 @@ impl<O: Objective, Examples: AsRef<[O::Example]>> Batch for (O, Examples) {
         O::NEEDS_REFERENCE
     }
 
-    fn inputs(&self, part: Range<usize>, compute: Compute) -> Inputs {
-        Inputs::new(self.1.as_ref()[part].iter().flat_map(O::inputs), compute)
+    fn inputs(&self, part: Range<usize>) -> Vec<NetworkInput> {
+        self.1.as_ref()[part].iter().flat_map(O::inputs).cloned().collect()
     }
 
     fn loss(&self, outputs: &Outputs, part: Range<usize>) -> Loss {

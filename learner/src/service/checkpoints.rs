@@ -1,9 +1,11 @@
 //! Listing and fetching checkpoints. A request names a step, never a path.
 
 use outply_proto::{split, wire};
-use outply_store::{AnnotatedEntry, Run, StoreError};
+use outply_store::{AnnotatedEntry, Run};
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
+
+use crate::inference::read_checkpoint;
 
 pub struct Service(pub Run);
 
@@ -35,15 +37,8 @@ impl wire::checkpoints_server::Checkpoints for Service {
         &self,
         request: Request<wire::FetchRequest>,
     ) -> Result<Response<Self::FetchStream>, Status> {
-        let step = request.get_ref().step;
-        let files = self.0.checkpoint(step);
-        let read = || Ok::<_, StoreError>(split(files.model(&files.manifest()?)?));
-        match block_in_place(read) {
-            Ok(chunks) => Ok(respond(chunks.into_iter())),
-            Err(_) if !files.0.exists() => {
-                Err(Status::not_found(format!("there is no checkpoint at step {step}")))
-            }
-            Err(error) => Err(Status::data_loss(error.to_string())),
-        }
+        let chunks =
+            block_in_place(|| read_checkpoint(&self.0, request.get_ref().step).map(split))?;
+        Ok(respond(chunks.into_iter()))
     }
 }

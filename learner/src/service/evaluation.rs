@@ -6,7 +6,7 @@ use outply_store::Role;
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Backend, Outbox, Stream, greet, receive, refuse};
+use super::{Backend, Outbox, Stream, greet, is_served, receive, refuse};
 use crate::evaluation::ReportError;
 use crate::workers::{WorkerHandle, printable};
 
@@ -44,18 +44,22 @@ impl Service {
         mut incoming: Streaming<FromEvaluator>,
         outbox: &Outbox<ToEvaluator>,
     ) -> Result<(), Status> {
-        let hello = greet(&self.0.config, async {
+        let hello = greet(async {
             Ok(match receive(&mut incoming).await?.message {
                 Some(from_evaluator::Message::Hello(hello)) => Some(hello),
                 _ => None,
             })
         })
         .await?;
+        let served = is_served(&self.0.config, &hello, &[self.0.config.layout()])?;
         let handle = self.0.workers.join(Role::Evaluator, &hello.name);
         let interval = self.0.config.evaluation.lease_seconds / PROGRESS_PER_LEASE;
         let progress_milliseconds = (1e3 * interval).ceil() as u32;
-        send(outbox, to_evaluator::Message::Accepted(wire::Accepted { progress_milliseconds }))
-            .await?;
+        send(
+            outbox,
+            to_evaluator::Message::Accepted(wire::Accepted { progress_milliseconds, served }),
+        )
+        .await?;
         if let Err(status) = self.give_jobs(&handle, &mut incoming, outbox).await {
             handle.lose(status.message());
             return Err(status);

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod evaluation;
+mod inference;
 mod open_requests;
 mod training;
 
@@ -9,9 +10,11 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use outply_model::Design;
+use crossbeam_channel::Sender;
+use outply_model::Layout;
 use outply_proto::wire::checkpoints_server::CheckpointsServer;
 use outply_proto::wire::evaluation_server::EvaluationServer;
+use outply_proto::wire::inference_server::InferenceServer;
 use outply_proto::wire::training_server::TrainingServer;
 use outply_proto::{MAX_MESSAGE, PING_EVERY, PING_TIMEOUT, PROTOCOL, Token, wire};
 use outply_store::Run;
@@ -25,6 +28,7 @@ use tonic::{Code, Request, Status};
 use crate::actor_setup::ActorSetup;
 use crate::dispatcher::Dispatcher;
 use crate::evaluation::EvaluationScheduler;
+use crate::inference::InferenceRequest;
 use crate::rewards::Rewards;
 use crate::sync::Failure;
 use crate::workers::WorkerRegistry;
@@ -51,6 +55,7 @@ pub struct Backend {
     pub config: Arc<Config>,
     pub dispatcher: Arc<Dispatcher>,
     pub actor_setup: Arc<ActorSetup>,
+    pub inference: Sender<InferenceRequest>,
     pub rewards: Rewards,
     /// Keeps what the actors have scored, if the run does.
     pub recorder: Option<Arc<outply_scores::Recorder>>,
@@ -92,6 +97,7 @@ pub fn start(listener: Listener, backend: &Backend, run: &Run) -> Result<Runtime
     runtime.block_on(async {
         health.set_serving::<TrainingServer<training::Service>>().await;
         health.set_serving::<EvaluationServer<evaluation::Service>>().await;
+        health.set_serving::<InferenceServer<inference::Service>>().await;
         health.set_serving::<CheckpointsServer<checkpoints::Service>>().await;
     });
     let reflection = || {
@@ -100,6 +106,7 @@ pub fn start(listener: Listener, backend: &Backend, run: &Run) -> Result<Runtime
             .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
     };
     let evaluation = evaluation::Service(backend.clone());
+    let inference = inference::Service::new(backend.inference.clone());
     let router = server
         .layer(InterceptorLayer::new(move |request| admit(token.as_ref(), request)))
         .add_service(
@@ -107,6 +114,7 @@ pub fn start(listener: Listener, backend: &Backend, run: &Run) -> Result<Runtime
                 .max_decoding_message_size(MAX_MESSAGE),
         )
         .add_service(EvaluationServer::new(evaluation).max_decoding_message_size(MAX_MESSAGE))
+        .add_service(InferenceServer::new(inference).max_decoding_message_size(MAX_MESSAGE))
         .add_service(CheckpointsServer::new(checkpoints::Service(run.clone())))
         .add_service(health_service)
         .add_service(reflection().build_v1().map_err(cannot)?)
@@ -140,7 +148,6 @@ fn refuse(reason: &'static str, status: Status) -> Status {
 
 /// Checks a stream's first message.
 async fn greet(
-    config: &Config,
     first: impl Future<Output = Result<Option<wire::Hello>, Status>>,
 ) -> Result<wire::Hello, Status> {
     let hello = tokio::time::timeout(HELLO_TIMEOUT, first).await.unwrap_or(Ok(None))?;
@@ -154,12 +161,22 @@ async fn greet(
         );
         return Err(refuse("protocol", Status::failed_precondition(why)));
     }
-    if hello.sparse_only && config.layout().design != Design::Sparse {
-        let why = "its network is a transformer, and outply-worker runs only the sparse design; \
-                   give the same arguments to the `outply` binary";
-        return Err(refuse("design", Status::failed_precondition(why)));
-    }
     Ok(hello)
+}
+
+/// Whether a worker that needs these networks is served. One that would have to run them and cannot is refused.
+fn is_served(config: &Config, hello: &wire::Hello, networks: &[Layout]) -> Result<bool, Status> {
+    let is_served = config.inference().serves(networks, hello.has_libtorch);
+    match networks.iter().find(|it| !(is_served || hello.has_libtorch || it.has_kernels())) {
+        None => Ok(is_served),
+        Some(Layout { design, .. }) => {
+            let why = format!(
+                "this run's workers must run its network themselves, and the design `{design}` needs \
+                 libtorch, which outply-worker lacks; give the same arguments to the `outply` binary"
+            );
+            Err(refuse("design", Status::failed_precondition(why)))
+        }
+    }
 }
 
 /// The next message of a worker. The end of its stream is an error.

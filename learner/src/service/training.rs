@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::open_requests::{LATE, OpenRequest, OpenRequests};
-use super::{Backend, Outbox, Stream, greet, receive, refuse};
+use super::{Backend, Outbox, Stream, greet, is_served, receive, refuse};
 use crate::delivery::Delivery;
 use crate::lockstep::Lockstep;
 use crate::objective::warm_start::PositionExample;
@@ -45,17 +45,14 @@ async fn converse(
     mut incoming: Streaming<FromActor>,
     outbox: &Outbox<ToActor>,
 ) -> Result<(), Status> {
-    let hello = greet(&backend.config, async {
+    let hello = greet(async {
         Ok(match receive(&mut incoming).await?.message {
             Some(from_actor::Message::Hello(hello)) => Some(hello),
             _ => None,
         })
     })
     .await?;
-    if backend.config.deterministic && !hello.plays_given_games {
-        let why = "the run is deterministic, and this actor's release cannot take part in that; upgrade it";
-        return Err(refuse("protocol", Status::failed_precondition(why)));
-    }
+    let is_served = is_served(&backend.config, &hello, &backend.actor_setup.networks)?;
     let engine = printable(&hello.engine);
     backend.actor_setup.adopt_engine(&engine).map_err(|wanted| {
         let why = format!(
@@ -70,12 +67,13 @@ async fn converse(
     let connection = Connection {
         backend,
         outbox,
+        is_served,
         handle: backend.workers.join(Role::Actor, &hello.name),
         requests: Mutex::new(OpenRequests::new(&backend.config, engines, share)),
         answered: Notify::new(),
         has_warned: AtomicBool::new(false),
     };
-    let weights = ActorWeights::new(&backend.config, hello.reads_fp16);
+    let weights = ActorWeights::new(&backend.config);
     let Err(status) = tokio::select! {
         biased;
         () = backend.dispatcher.finished() => {
@@ -95,6 +93,8 @@ async fn converse(
 struct Connection<'a> {
     backend: &'a Backend,
     outbox: &'a Outbox<ToActor>,
+    /// Whether it gets logits from the learner, and no weights.
+    is_served: bool,
     handle: WorkerHandle,
     requests: Mutex<OpenRequests>,
     /// Signalled when an answer may have made room for another request.
@@ -109,9 +109,9 @@ impl Connection<'_> {
 
     async fn send_requests(&self, mut weights: ActorWeights) -> Result<Infallible, Status> {
         let Backend { dispatcher, actor_setup, failure, workers, .. } = self.backend;
-        let welcome = actor_setup.welcome().map_err(|error| failure.raise(error))?;
+        let welcome = actor_setup.welcome(self.is_served).map_err(|error| failure.raise(error))?;
         self.send(to_actor::Message::Welcome(welcome)).await?;
-        for chunk in &actor_setup.reward_model {
+        for chunk in actor_setup.reward_model.iter().filter(|_| !self.is_served) {
             self.send(to_actor::Message::Weights(chunk.clone())).await?;
         }
         if let Some(lockstep) = &dispatcher.lockstep {
@@ -126,7 +126,10 @@ impl Connection<'_> {
             let (mut request, newest, window) = dispatcher.next_request(count).await;
             let actors = || workers.streams(Role::Actor);
             let step = (!request.surveys).then(|| dispatcher.step());
-            let (version, file) = weights.update(&newest, step, actors).await;
+            let (version, file) = match newest.as_ref().filter(|_| !self.is_served) {
+                Some(newest) => weights.update(newest, step, actors).await,
+                None => (dispatcher.step(), &[][..]),
+            };
             request.version = version;
             let games =
                 locked(&self.requests).open(&request, Some(window), None, dispatcher.answered());
@@ -204,7 +207,9 @@ impl Connection<'_> {
         if of_wanted_kind != size || size > request.count {
             return self.reject(size, Rejection::Order);
         }
-        if batch.version != request.version {
+        // An actor that is served has its logits from some step between its request and now.
+        let newest = if self.is_served { dispatcher.step() } else { request.version };
+        if !(request.version..=newest).contains(&batch.version) {
             return self.reject(size, Rejection::Version);
         }
         match request.claim.take() {
@@ -230,10 +235,10 @@ impl Connection<'_> {
             let rows = rows.chain(positions.iter().map(scored_rows::of_position)).collect();
             let depth =
                 if request.is_for_positions { settings.survey_depth } else { request.group_depth };
-            recorder.add(rows, request.version, actor_setup.engine().unwrap_or_default(), depth);
+            recorder.add(rows, batch.version, actor_setup.engine().unwrap_or_default(), depth);
         }
         let groups = rewards
-            .of_batch(groups, request.version)
+            .of_batch(groups, batch.version)
             .map_err(|error| failure.raise(error))
             .unwrap_or_default();
         let positions: Vec<_> =

@@ -9,7 +9,7 @@ mod replay;
 
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Select};
 use outply_formats::Dropped;
 use outply_store::Progress;
 
@@ -17,6 +17,7 @@ pub use self::groups::GroupSource;
 pub use self::positions::PositionSource;
 use crate::LearnerError;
 use crate::dispatcher::RolloutKind;
+use crate::inference::InferenceRequest;
 use crate::meter::Meter;
 use crate::sync::POLL_INTERVAL;
 
@@ -83,6 +84,8 @@ pub struct Context<'a> {
     pub meter: &'a mut Meter,
     /// The longest that [`Self::receive`] waits.
     pub patience: Duration,
+    /// It also stops waiting once a worker needs logits, since the data may depend on them.
+    pub inference: Option<&'a Receiver<InferenceRequest>>,
     /// The time spent there, during which the learner was not busy.
     pub waited: Duration,
     /// How many items it has returned.
@@ -92,13 +95,17 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(step: u64, progress: &'a Progress, meter: &'a mut Meter) -> Self {
         let (counts, patience, waited) = (Counts::default(), POLL_INTERVAL, Duration::ZERO);
-        Self { step, progress, counts, meter, patience, waited, received: 0 }
+        Self { step, progress, counts, meter, patience, inference: None, waited, received: 0 }
     }
 
     /// Waits briefly for an item, so that the loop stays quick to stop.
     pub fn receive<T>(&mut self, queue: &Receiver<T>) -> Result<T, RecvTimeoutError> {
         let clock = Instant::now();
-        let received = queue.recv_timeout(self.patience);
+        let mut select = Select::new();
+        select.recv(queue);
+        self.inference.map(|requests| select.recv(requests));
+        let _ = select.ready_timeout(self.patience);
+        let received = queue.recv_timeout(Duration::ZERO);
         self.waited += clock.elapsed();
         self.received += usize::from(received.is_ok());
         received

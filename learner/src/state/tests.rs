@@ -57,7 +57,8 @@ fn metric(metrics: &Metrics, name: &str) -> f64 {
 
 #[test]
 fn dpo_starts_at_ln_2_and_its_reference_never_changes() {
-    let (mut state, batch) = (state(Method::Dpo, Design::Graph), batch(Method::Dpo, &pairs()));
+    let (mut state, batch) =
+        (state(Method::Dpo, Design::named("graph")), batch(Method::Dpo, &pairs()));
     let frozen = state.reference.as_ref().unwrap().to_safetensors(0);
     let first = state.train_step(&*batch, 0.003).unwrap();
     assert!((metric(&first, "loss") - 2f64.ln()).abs() < 1e-6 && metric(&first, "margin") == 0.0);
@@ -69,7 +70,7 @@ fn dpo_starts_at_ln_2_and_its_reference_never_changes() {
 
 #[test]
 fn padding_a_batch_changes_no_rows_loss() {
-    for design in [Design::Attention, Design::Graph] {
+    for design in Design::all() {
         for method in [Method::Imitation, Method::Dpo, Method::RewardModel] {
             let (mut state, pairs) = (state(method, design), pairs());
             (0..3).for_each(|_| drop(state.train_step(&*batch(method, &pairs), 0.003)));
@@ -84,7 +85,7 @@ fn padding_a_batch_changes_no_rows_loss() {
 
 #[test]
 fn gradients_summed_over_uneven_passes_equal_those_of_one_pass() {
-    for design in [Design::Sparse, Design::Graph] {
+    for design in Design::all() {
         let steps = [8, 3].map(|pass_size| {
             let mut state = State { pass_size, ..state(Method::Imitation, design) };
             let batch = batch(Method::Imitation, &pairs());
@@ -103,7 +104,7 @@ fn gradients_summed_over_uneven_passes_equal_those_of_one_pass() {
 
 #[test]
 fn on_a_gpus_paths_a_prefetched_step_waits_once_and_learns_as_on_a_cpu() {
-    for design in [Design::Sparse, Design::Graph, Design::Attention] {
+    for design in Design::all() {
         for method in [Method::Grpo, Method::Imitation, Method::Dpo, Method::RewardModel] {
             let (mut cpu, batch) = (state(method, design), batch(method, &pairs()));
             let gpu = state_on(method, design, Compute::rehearsing_gpu(Precision::Fp32));
@@ -123,7 +124,7 @@ fn on_a_gpus_paths_a_prefetched_step_waits_once_and_learns_as_on_a_cpu() {
 
 #[test]
 fn a_step_whose_loss_is_not_finite_changes_nothing() {
-    for design in [Design::Sparse, Design::Graph] {
+    for design in Design::all() {
         let mut state = state(Method::Dpo, design);
         state.train_step(&*batch(Method::Dpo, &pairs()), 0.003).unwrap();
         let before = (state.step, state.model_file(), state.optimizer_file());

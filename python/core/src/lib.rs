@@ -2,8 +2,8 @@
 
 use outply_game::shakmaty::{Bitboard, Move, Square};
 use outply_game::{Game, MoveError};
-use outply_layout::planes::{fact_bits, movers_board, planes_of, reach};
-use outply_layout::{Architecture, FACTS, PLANES};
+use outply_model::planes::{FACTS, PLANES, fact_bits, movers_board, planes_of, reach};
+use outply_model::{Architecture, Design, Size};
 use outply_sparse::{Candidate, Features};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -11,14 +11,14 @@ use pyo3::prelude::*;
 /// A first FEN, the moves played since, and the moves that need a logit. Moves are in UCI notation.
 type Request = (String, Vec<String>, Vec<String>);
 type Position = (Game, Vec<Move>);
-/// Little-endian 16-bit integers, and their shape.
+/// Little-endian unsigned 16-bit integers, and their shape.
 type Array = (Vec<u8>, Vec<usize>);
 
 /// Lays `lists` end to end, each filled up with zeros to the size of the `inner` shape.
-fn array(lists: impl Iterator<Item = Vec<i16>>, inner: &[usize]) -> Array {
+fn array(lists: impl Iterator<Item = Vec<u16>>, inner: &[usize]) -> Array {
     let (mut bytes, mut count) = (Vec::new(), 0);
     for list in lists {
-        bytes.extend(list.into_iter().flat_map(i16::to_le_bytes));
+        bytes.extend(list.into_iter().flat_map(u16::to_le_bytes));
         count += 1;
         bytes.resize(2 * count * inner.iter().product::<usize>(), 0);
     }
@@ -34,15 +34,15 @@ fn position((fen, history, moves): Request) -> PyResult<Position> {
     Ok((game, moves.map_err(|why| refuse(why.to_string()))?))
 }
 
-fn sparse(positions: &[Position], width: usize) -> Vec<Array> {
-    let mut features = Features::default();
+fn sparse(positions: &[Position], width: usize, version: u32) -> Vec<Array> {
+    let mut features = Features::new(version);
     for (game, moves) in positions {
         let candidate =
             |&played| Candidate { played: Some(played), repeats: game.facts(played).repeats };
         features.push(game.position(), moves.iter().map(candidate));
     }
     let padded = |rows: &[u16], size| {
-        let mut list: Vec<i16> = rows.iter().map(|&row| row as i16).collect();
+        let mut list = rows.to_vec();
         list.resize(size, 0);
         list
     };
@@ -64,19 +64,19 @@ fn sparse(positions: &[Position], width: usize) -> Vec<Array> {
 }
 
 fn transformer(positions: &[Position], width: usize, is_graph: bool) -> Vec<Array> {
-    let each = |of: &dyn Fn(&Game, &[Move]) -> Vec<i16>, inner: &[usize]| {
+    let each = |of: &dyn Fn(&Game, &[Move]) -> Vec<u16>, inner: &[usize]| {
         array(positions.iter().map(|(game, moves)| of(game, moves)), inner)
     };
-    let bits = |set: u64, count: usize| (0..count).map(move |bit| (set >> bit & 1) as i16);
+    let bits = |set: u64, count: usize| (0..count).map(move |bit| (set >> bit & 1) as u16);
     let squares = |game: &Game, _: &[Move]| {
         let planes = planes_of(game.position());
-        (0..64).flat_map(|square| planes.map(|plane| (plane >> square & 1) as i16)).collect()
+        (0..64).flat_map(|square| planes.map(|plane| (plane >> square & 1) as u16)).collect()
     };
     let from_to = |game: &Game, moves: &[Move]| {
         moves
             .iter()
             .map(|&played| game.index(played).squares())
-            .map(|(from, to)| 64 * from as i16 + to as i16)
+            .map(|(from, to)| 64 * from as u16 + to as u16)
             .collect()
     };
     let facts = |game: &Game, moves: &[Move]| {
@@ -111,11 +111,11 @@ fn transformer(positions: &[Position], width: usize, is_graph: bool) -> Vec<Arra
 
 /// The arguments of a design's `forward`, with a row for each position. Moves are padded with zeros.
 #[pyfunction]
-fn encode(design: &str, requests: Vec<Request>) -> PyResult<Vec<Array>> {
+fn encode(design: &str, version: u32, requests: Vec<Request>) -> PyResult<Vec<Array>> {
     let positions = requests.into_iter().map(position).collect::<PyResult<Vec<_>>>()?;
     let width = positions.iter().map(|(_, moves)| moves.len()).fold(1, usize::max);
     Ok(match design {
-        "sparse" => sparse(&positions, width),
+        "sparse" => sparse(&positions, width, version),
         _ => transformer(&positions, width, design == "graph"),
     })
 }
@@ -123,7 +123,8 @@ fn encode(design: &str, requests: Vec<Request>) -> PyResult<Vec<Array>> {
 /// What a model file's header says of a sparse network, as JSON.
 #[pyfunction]
 fn sparse_architecture(width: u32) -> String {
-    serde_json::json!(Architecture::sparse(width)).to_string()
+    serde_json::json!(Architecture { width, ..Design::named("sparse").architecture(Size::Tiny) })
+        .to_string()
 }
 
 #[pymodule]
@@ -132,5 +133,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(sparse_architecture, module)?)?;
     module.add("PLANES", PLANES)?;
     module.add("FACTS", FACTS)?;
-    module.add("FORMAT", outply_layout::FORMAT)
+    module.add(
+        "SPARSE_ROWS",
+        Vec::from_iter((1..=outply_sparse::VERSION).map(outply_sparse::rows)),
+    )?;
+    module.add("FORMAT", outply_model::FORMAT)
 }

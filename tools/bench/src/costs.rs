@@ -52,7 +52,7 @@ pub fn measure(
 ) -> Result<Vec<Cost>, BenchError> {
     outply_model::use_threads(1);
     let (compute, settings) =
-        (Compute::select(config.device, config.model.precision)?, config.actor_settings()?);
+        (Compute::select(config.device, config.model.precision)?, config.actor_settings());
     let sent = &sent[..sent.len().min(GROUPS)];
     let groups = sent
         .iter()

@@ -36,7 +36,7 @@ pub fn measure(
     let groups_per_second = outply_learner::time_steps(config, weights, seconds)?;
     Ok(LearnerSpeed {
         parameters: weights.layout().parameter_count(),
-        device: compute.describe(weights.layout()),
+        device: weights.layout().describe_on(compute),
         groups_per_second,
         flat_fraction: 0.0,
         engine_limit: None,

@@ -129,7 +129,7 @@ pub fn engine_limit(
     groups: &[wire::Group],
     seconds: f64,
 ) -> Result<f64, BenchError> {
-    let settings = config.actor_settings()?;
+    let settings = config.actor_settings();
     let search = |sent| {
         let ScoredGroup { game, samples, .. } = ScoredGroup::check(sent, &settings)?;
         Ok::<_, BenchError>(group_search(
@@ -145,7 +145,9 @@ pub fn engine_limit(
     // One batch is always queued behind the one being waited for, so no engine idles.
     let batches = searches.chunks(32 * cores()).cycle();
     let mut batches = batches
-        .map(|batch| (batch.len(), pool.submit_request(batch.iter().flatten().cloned().collect())))
+        .map(|batch| {
+            (batch.len(), pool.submit_unrepeatable(batch.iter().flatten().cloned().collect()))
+        })
         .peekable();
     let (began, mut scored) = (Instant::now(), 0);
     while let Some((count, pending)) =

@@ -90,7 +90,7 @@ async fn replay(
     let send = async |message| outgoing.send(FromActor { message: Some(message) }).await;
     let (name, engine) = ("replay".into(), "replay".into());
     let hello =
-        wire::Hello { protocol: PROTOCOL, name, engine, reads_fp16: true, ..Default::default() };
+        wire::Hello { protocol: PROTOCOL, name, engine, has_libtorch: true, ..Default::default() };
     send(from_actor::Message::Hello(hello)).await?;
     let mut incoming =
         TrainingClient::connect(url).await?.play(ReceiverStream::new(queue)).await?.into_inner();

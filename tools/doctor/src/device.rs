@@ -1,11 +1,11 @@
 //! Checking a device: every design must compute, train, save and resume there as it does on the CPU.
 
-use std::panic::{UnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use outply_game::Game;
 use outply_learner::{Config, trial_run};
 use outply_model::{
-    Architecture, Compute, ComputeError, Design, DeviceChoice, Head, Layout, Precision, Weights,
+    Compute, ComputeError, Design, DeviceChoice, Example, Layout, Precision, Trainable, Weights,
 };
 
 use crate::{Fault, Finding};
@@ -14,13 +14,6 @@ use crate::{Fault, Finding};
 const GRADIENT_TOLERANCE: f32 = 0.15;
 /// The same for three steps. AdamW and Muon scale a gradient's smallest parts up, and its rounding with them.
 const STEP_TOLERANCE: f32 = 0.7;
-/// The graph design attends in its third layer.
-const TRANSFORMER: Architecture = Architecture { layers: 3, ..Architecture::TINY };
-const NETWORKS: [(&str, Architecture, Design); 3] = [
-    ("sparse", Architecture::sparse(64), Design::Sparse),
-    ("graph", TRANSFORMER, Design::Graph),
-    ("attention", TRANSFORMER, Design::Attention),
-];
 
 /// Tries the device at the precision that training would use there.
 pub fn check(choice: DeviceChoice) -> Finding {
@@ -30,9 +23,9 @@ pub fn check(choice: DeviceChoice) -> Finding {
         .map_err(|error| Fault { bad_input: true, ..Fault::new(error, REMEDY) })?;
     let remedy = if compute.is_cuda() { REMEDY } else { "install outply again on this machine" };
     let mut worst = 0f32;
-    for (name, architecture, design) in NETWORKS {
-        let error = compare(Layout::new(architecture, design, Head::Moves), compute)
-            .map_err(|cause| Fault::new(format!("{compute}, {name} design: {cause}"), remedy))?;
+    for design in Design::all() {
+        let error = compare(Layout::smallest(design), compute)
+            .map_err(|cause| Fault::new(format!("{compute}, {design} design: {cause}"), remedy))?;
         worst = worst.max(error);
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -52,7 +45,7 @@ pub fn check(choice: DeviceChoice) -> Finding {
 
 /// Whether libtorch computes at all.
 pub fn check_cpu() -> Result<(), String> {
-    gradient(TRANSFORMER.into(), reference()?).map(drop)
+    gradient(Layout::smallest(Design::first()), reference()?).map(drop)
 }
 
 /// libtorch on the CPU, in fp32.
@@ -79,9 +72,8 @@ fn compare(layout: Layout, compute: Compute) -> Result<f32, String> {
 }
 
 fn gradient(layout: Layout, compute: Compute) -> Result<Vec<f32>, String> {
-    let loss_and_gradient =
-        || Weights::random(layout, 0).on(compute).loss_and_gradient(&Game::new());
-    caught("a backward pass", || Ok(loss_and_gradient().split_off(1)))
+    let network = || Trainable::new(&Weights::random(layout, 0), compute);
+    caught("a backward pass", || Ok(network().sample_gradient(Example::legal(&Game::new()))))
 }
 
 /// GRPO's steps with the design's own defaults, which for a transformer include Muon.
@@ -94,9 +86,7 @@ fn steps(layout: Layout, compute: Compute) -> Result<Vec<f32>, String> {
 }
 
 /// tch reports libtorch's errors by panicking.
-fn caught(
-    what: &str,
-    work: impl FnOnce() -> Result<Vec<f32>, String> + UnwindSafe,
-) -> Result<Vec<f32>, String> {
-    catch_unwind(work).map_err(|_| format!("{what} failed, with the message above"))?
+fn caught(what: &str, work: impl FnOnce() -> Result<Vec<f32>, String>) -> Result<Vec<f32>, String> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| format!("{what} failed, with the message above"))?
 }

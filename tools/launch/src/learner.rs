@@ -18,5 +18,5 @@ pub fn open_learner(settings: Settings, loader: &Loader) -> Result<Learner, Laun
     let init = load(&config.init, !resumes)?;
     let reward_model = load(&config.scoring.reward_model, config.method == Method::Grpo)?;
     let models = Models { init: init.as_deref(), reward_model: reward_model.as_deref() };
-    Ok(Learner::open_with(&run, config, models)?)
+    Ok(Learner::open(&run, config, models)?)
 }

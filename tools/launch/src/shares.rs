@@ -1,8 +1,7 @@
 //! Sharing one machine's cores between the roles.
 
 use outply_config::Config;
-use outply_layout::{Design, DeviceChoice};
-use outply_model::Compute;
+use outply_model::{Compute, DeviceChoice};
 
 use crate::capacity::{Fleet, SMALLEST_USEFUL_REQUEST};
 use crate::cores;
@@ -35,10 +34,16 @@ impl CoreShares {
     }
 
     fn of_machine(cores: usize, has_gpu: bool, actors: Option<usize>, config: &Config) -> Self {
-        let is_sparse = config.layout().design == Design::Sparse;
+        let (has_kernels, is_served) =
+            (config.layout().has_kernels(), config.serves_every_worker());
         let (actors, engine_cores, learner_threads) = if !config.has_actors() {
             (0, 0, cores.min(8))
-        } else if is_sparse {
+        } else if is_served {
+            // An actor only feeds its engines. The learner's threads encode every position, or on a CPU
+            // compute all of the network.
+            let threads = if has_gpu { cores.div_ceil(4) } else { cores.div_ceil(2) };
+            (actors.unwrap_or(cores.div_ceil(8)), cores, threads.min(16))
+        } else if has_kernels {
             // The engines are two thirds of the work, the learner a fifth and the actors' networks the rest.
             (actors.unwrap_or(cores.div_ceil(4)), cores, cores.div_ceil(4).min(16))
         } else if has_gpu {
@@ -54,8 +59,12 @@ impl CoreShares {
             actors,
             engines: engine_cores.div_ceil(actors.max(1)),
             learner_threads,
-            // The sparse design's time goes to its features, so a GPU would not speed a worker up.
-            worker_device: if has_gpu && !is_sparse { config.device } else { DeviceChoice::Cpu },
+            // A network with kernels spends its time on its inputs, so a GPU would not speed a worker up.
+            worker_device: if has_gpu && !has_kernels && !is_served {
+                config.device
+            } else {
+                DeviceChoice::Cpu
+            },
             learner_has_gpu: has_gpu,
         }
     }
@@ -80,6 +89,8 @@ impl CoreShares {
 
 #[cfg(test)]
 mod tests {
+    use outply_model::Design;
+
     use super::*;
 
     fn config(design: Design) -> Config {
@@ -93,14 +104,14 @@ mod tests {
             let uses_gpu = |&number: &usize| shares.actor_device(number) != DeviceChoice::Cpu;
             ((0..shares.actors).filter(uses_gpu).count(), shares.actors * shares.engines)
         };
-        assert_eq!(on_gpu(Design::Sparse, None), (0, 16));
-        assert_eq!(on_gpu(Design::Graph, None), (1, 14));
-        assert_eq!(on_gpu(Design::Graph, Some(7)), (1, 14));
+        assert_eq!(on_gpu(Design::named("sparse"), None), (0, 16));
+        assert_eq!(on_gpu(Design::named("graph"), None), (1, 14));
+        assert_eq!(on_gpu(Design::named("graph"), Some(7)), (1, 14));
     }
 
     #[test]
     fn a_large_machine_starts_no_more_actors_than_the_window_has_requests_for() {
-        for design in [Design::Sparse, Design::Graph] {
+        for design in [Design::named("sparse"), Design::named("graph")] {
             let config = config(design);
             let shares = CoreShares::of_machine(64, false, None, &config);
             assert!(config.window() / shares.actors >= 16, "{design:?}: {}", shares.actors);

@@ -31,12 +31,12 @@ impl Judgement {
         scores: Option<(Centipawns, Centipawns)>,
         stockfish: Option<&Path>,
     ) -> Result<Self, OfflineError> {
-        let settings = config.actor_settings()?;
+        let settings = config.actor_settings();
         let score = |played| {
             scores.map_or_else(|| search(stockfish, game, played, settings.group_depth), Ok)
         };
         let (cp, best_cp) = played.map(score).transpose()?.unzip();
-        let terms = settings.reward.of(game, Judged { played, cp }, best_cp);
+        let terms = config.reward()?.of(game, Judged { played, cp }, best_cp);
         Ok(Self { terms, cp: cp.map(Centipawns::get), best_cp: best_cp.map(Centipawns::get) })
     }
 }

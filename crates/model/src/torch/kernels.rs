@@ -1,10 +1,11 @@
-//! The vector kernels of `outply_sparse`, on tensors and on as many threads as libtorch is given.
+//! The vector kernels on tensors, and on as many threads as libtorch is given.
 
-use outply_sparse::{Activations, AdamW, InstructionSet, Network};
+use outply_sparse::{AdamW, InstructionSet};
 use tch::{Device, Kind, Tensor};
 
 use crate::parallel::{in_parallel, threads};
-use crate::{Inputs, Layout, PADDING_LOGIT, sparse, upload};
+use crate::seam::{Pass, Shard};
+use crate::{Layout, kernels};
 
 /// The length of each thread's part of a vector of parameters.
 fn part_length(total: usize) -> usize {
@@ -21,9 +22,9 @@ fn address(tensor: &Tensor) -> *mut f32 {
 }
 
 #[allow(unsafe_code)]
-fn values(tensor: &Tensor) -> &[f32] {
+pub fn values(tensor: &Tensor) -> &[f32] {
     // SAFETY: the tensor holds that many contiguous numbers for as long as it lives. Nothing writes to them
-    // while the slice is held: `Policy` and `Trainable` own copies of their parameters, and the other slices
+    // while the slice is held: a `Policy` owns its parameters or borrows a `Trainable`'s, and the other slices
     // end with the call that made them.
     unsafe { std::slice::from_raw_parts(address(tensor), tensor.numel()) }
 }
@@ -34,55 +35,34 @@ fn values_mut(tensor: &mut Tensor) -> &mut [f32] {
     unsafe { std::slice::from_raw_parts_mut(address(tensor), tensor.numel()) }
 }
 
-pub fn network(layout: Layout, parameters: &Tensor) -> Network<'_> {
-    sparse::network(layout, values(parameters))
+/// The forward pass of each shard of a batch.
+pub struct Passes<'a> {
+    layout: Layout,
+    passes: Vec<Box<dyn Pass + 'a>>,
 }
 
-/// A forward pass, and what its backward pass needs.
-pub struct Pass<'a> {
-    network: Network<'a>,
-    inputs: &'a Inputs,
-    shards: Vec<Activations>,
-}
-
-impl<'a> Pass<'a> {
-    pub fn forward(layout: Layout, parameters: &'a Tensor, inputs: &'a Inputs) -> Self {
-        let network = network(layout, parameters);
-        let shards = sparse::forward(&network, inputs.features());
-        Self { network, inputs, shards }
+impl<'a> Passes<'a> {
+    pub fn forward(layout: Layout, parameters: &'a Tensor, shards: &'a [Box<dyn Shard>]) -> Self {
+        Self { layout, passes: kernels::forward(layout, values(parameters), shards) }
     }
 
     /// The outputs of all examples, one after another.
-    fn outputs(&self) -> impl Iterator<Item = f32> {
-        self.shards.iter().flat_map(Activations::logits).copied()
+    pub fn outputs(&self) -> impl Iterator<Item = f32> {
+        self.passes.iter().flat_map(|pass| pass.outputs()).copied()
     }
 
-    /// As [`crate::Network::forward`] gives them.
-    pub fn padded_outputs(&self) -> Tensor {
-        let [rows, columns] = self.inputs.shape();
-        let mut padded = vec![PADDING_LOGIT as f32; (rows * columns) as usize];
-        self.inputs.places().zip(self.outputs()).for_each(|(place, output)| padded[place] = output);
-        upload(&padded, Device::Cpu).view([rows, columns])
-    }
-
-    /// Adds the gradient of the parameters to `gradients`, given that of the padded outputs. Each thread
-    /// has a vector of its own there, and more are added as needed.
-    pub fn backward(&self, padded_slopes: &Tensor, gradients: &mut Vec<Tensor>) {
-        while gradients.len() < self.shards.len() {
+    /// Adds the gradient of the parameters to `gradients`, given that of each output. Each thread has a
+    /// vector of its own there, and more are added as needed.
+    pub fn backward(&self, mut slopes: impl Iterator<Item = f32>, gradients: &mut Vec<Tensor>) {
+        while gradients.len() < self.passes.len() {
             gradients.push(gradients[0].zeros_like());
         }
-        let padded_slopes = padded_slopes.contiguous();
-        let padded_slopes = values(&padded_slopes);
-        let mut slopes = self.inputs.places().map(|place| padded_slopes[place]);
-        let shards = self.inputs.features().iter().zip(&self.shards).zip(gradients);
-        let jobs = shards.map(|((features, activations), gradient)| {
-            let slopes: Vec<f32> = slopes.by_ref().take(features.move_count()).collect();
-            (features, activations, slopes, values_mut(gradient))
+        let jobs = self.passes.iter().zip(gradients).map(|(pass, gradient)| {
+            let slopes: Vec<f32> = slopes.by_ref().take(pass.outputs().len()).collect();
+            let mut rest = values_mut(gradient);
+            (pass, slopes, self.layout.slices(|length| rest.split_off_mut(..length)))
         });
-        let network = &self.network;
-        in_parallel(jobs, |(features, activations, slopes, gradient)| {
-            network.backward(features, activations, &slopes, gradient);
-        });
+        in_parallel(jobs, |(pass, slopes, gradient)| pass.backward(&slopes, gradient));
     }
 }
 

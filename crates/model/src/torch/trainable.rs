@@ -2,14 +2,17 @@
 
 use tch::Tensor;
 
-use crate::torch::kernels::Pass;
-use crate::torch::transfer::{copy_to, copy_to_host};
-use crate::{Compute, Inputs, Layout, Network, Weights};
+use crate::tensors::{Parameters, copy_to, copy_to_host};
+use crate::torch::inputs::{Encoding, Inputs, Predictions};
+use crate::torch::kernels::{Passes, values};
+use crate::torch::policy::Policy;
+use crate::torch::weights::Weights;
+use crate::{Compute, Example, Layout};
 
 /// A network's parameters, and the gradient that has been summed for them.
 ///
 /// A loss is always a libtorch function of the network's outputs. Below the outputs, the gradient comes
-/// from the vector kernels where [`Compute::uses_kernels`], and from libtorch elsewhere.
+/// from the vector kernels where [`Layout::uses_kernels`], and from libtorch elsewhere.
 pub struct Trainable {
     layout: Layout,
     compute: Compute,
@@ -40,25 +43,47 @@ impl Trainable {
         Weights::new(self.layout, &copy_to_host(&self.parameters))
     }
 
-    /// See [`Network::forward`]. No gradient is kept.
-    pub fn forward(&self, inputs: &Inputs) -> Tensor {
-        if self.compute.uses_kernels(self.layout) {
-            return Pass::forward(self.layout, &self.parameters, inputs).padded_outputs();
-        }
-        Network::with_layout(self.layout, &self.parameters, self.compute).forward(inputs)
+    /// The present weights as a policy, which must be dropped before they next change.
+    fn policy(&self) -> Policy {
+        Policy::over(self.layout, self.parameters.shallow_clone(), self.compute)
+    }
+
+    /// See [`Policy::forward`].
+    pub fn forward(&self, inputs: &Inputs) -> Predictions {
+        self.policy().forward(inputs)
+    }
+
+    /// See [`Policy::logits_of`].
+    pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
+        self.policy().logits_of(examples)
     }
 
     /// Adds the gradient of a scalar, which `loss` computes from the network's outputs.
-    pub fn add_gradient(&mut self, inputs: &Inputs, loss: impl FnOnce(Tensor) -> Tensor) {
-        if self.compute.uses_kernels(self.layout) {
-            let pass = Pass::forward(self.layout, &self.parameters, inputs);
-            let outputs = pass.padded_outputs().set_requires_grad(true);
-            loss(outputs.shallow_clone()).backward();
-            return pass.backward(&outputs.grad(), &mut self.gradients);
+    pub fn add_gradient(&mut self, inputs: &Inputs, loss: impl FnOnce(Predictions) -> Tensor) {
+        match &inputs.encoding {
+            Encoding::Kernels(shards) => {
+                let passes = Passes::forward(self.layout, &self.parameters, shards);
+                let outputs = inputs.padded(passes.outputs()).set_requires_grad(true);
+                loss(Predictions::of(&outputs)).backward();
+                let padded = outputs.grad().contiguous();
+                let slopes = values(&padded);
+                passes.backward(inputs.places().map(|at| slopes[at]), &mut self.gradients);
+            }
+            Encoding::Libtorch(encoded) => {
+                let tracked = self.parameters.detach().set_requires_grad(true);
+                let views =
+                    Parameters::new(&self.layout.parameters(), &tracked, self.compute.kind());
+                loss(Predictions::of(&inputs.forward(&**encoded, &views))).backward();
+                self.gradients[0] += tracked.grad();
+            }
         }
-        let tracked = self.parameters.detach().set_requires_grad(true);
-        loss(Network::with_layout(self.layout, &tracked, self.compute).forward(inputs)).backward();
-        self.gradients[0] += tracked.grad();
+    }
+
+    /// The gradient of predicting an example's first move: numbers by which two devices can be compared.
+    pub fn sample_gradient(mut self, example: Example) -> Vec<f32> {
+        let inputs = Inputs::new(&[example], self.layout, self.compute);
+        self.add_gradient(&inputs, |given| -given.logits.log_softmax(-1, None).get(0).get(0));
+        self.take_gradient(|_, gradient| crate::download(gradient))
     }
 
     /// Hands the summed gradient to `update`, which may change the parameters, and begins a new sum.

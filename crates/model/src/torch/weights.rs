@@ -1,12 +1,12 @@
 //! A network's numbers, apart from any device or use.
 
-use outply_layout::{Parameter, Start};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use tch::{Device, Tensor};
 
 use super::write::{Encoding, write_model};
 use crate::file::read_model;
+use crate::parameter::Start;
 use crate::{Head, Layout, ModelError, upload};
 
 /// A layout, and the fp32 vector of its parameters.
@@ -52,18 +52,24 @@ impl Weights {
 
     /// Refuses weights with another head.
     pub fn expect(self, head: Head) -> Result<Self, ModelError> {
-        if self.layout.head == head { Ok(self) } else { Err(ModelError::Head(self.layout.head)) }
+        let found = self.layout.shape.head;
+        if found == head { Ok(self) } else { Err(ModelError::Head(found)) }
     }
 
-    /// The same encoder under `head`, which is untrained unless it is the present one.
+    /// The same network under `head`, which is untrained unless it is the present one.
     pub fn with_head(self, head: Head, seed: u64) -> Self {
-        if self.layout.head == head {
-            return self;
+        let other = Self::random(self.layout.with_head(head), seed);
+        let [own, mut new] = [&self, &other].map(|Self { layout, flat }| {
+            let mut end = 0;
+            layout.slices(|length| {
+                end += length as i64;
+                Some(flat.narrow(0, end - length as i64, length as i64))
+            })
+        });
+        let has_same_head = self.layout == other.layout;
+        for kept in self.layout.parameters().iter().filter(|it| has_same_head || !it.is_of_head) {
+            new.get_mut(&kept.name).expect("both heads have it").copy_(&own[&kept.name]);
         }
-        let other =
-            Self::random(Layout::new(self.layout.architecture, self.layout.design, head), seed);
-        let shared = self.layout.encoder().iter().map(Parameter::size).sum();
-        other.flat.narrow(0, 0, shared).copy_(&self.flat.narrow(0, 0, shared));
         other
     }
 

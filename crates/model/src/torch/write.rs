@@ -9,7 +9,7 @@ use serde::Serialize;
 use tch::Tensor;
 
 use crate::file::{KEY, Versioned};
-use crate::{Design, Head, Layout, ModelInfo, download};
+use crate::{Layout, ModelInfo, download};
 
 /// How a file holds its numbers.
 #[derive(Clone, Copy)]
@@ -38,17 +38,16 @@ impl Encoding {
 }
 
 pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor, encoding: Encoding) -> Vec<u8> {
-    let Layout { architecture, design, head, .. } = layout;
-    write(layout, &ModelInfo { architecture, step, design, head }, &[("", flat)], encoding)
+    write(layout, &ModelInfo::new(layout, step), &[("", flat)], encoding)
 }
 
 /// Writes vectors that are shaped like the parameters, each tensor named by a prefix and its parameter.
 pub fn write_tensors(
-    layout: impl Into<Layout>,
+    layout: Layout,
     header: &impl Serialize,
     vectors: &[(&str, &Tensor)],
 ) -> Vec<u8> {
-    write(layout.into(), header, vectors, Encoding::Fp32)
+    write(layout, header, vectors, Encoding::Fp32)
 }
 
 fn write(
@@ -71,11 +70,7 @@ fn write(
             views.push((format!("{prefix}{}", parameter.name), view));
         }
     }
-    let format = match (layout.design, layout.head) {
-        (Design::Attention, Head::Moves) => 1,
-        (Design::Sparse, _) => 3,
-        _ => 2,
-    };
+    let format = layout.design.definition().format(layout.shape);
     let header = serde_json::to_string(&Versioned { format, header });
     let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")

@@ -1,11 +1,12 @@
 //! The facts that the policy reads, from the board up: `board`, `attack_map` and `tactics` work out what
-//! is true, and `pieces`, `whole` and `moves` turn that into the rows that `table` lays out.
+//! is true, and `pieces`, `captures`, `whole` and `moves` turn that into the rows that `table` lays out.
 //!
 //! Functions here are always inlined, so that they are compiled for the instruction set that
 //! [`crate::Features`] chooses at run time.
 
 mod attack_map;
 mod board;
+mod captures;
 mod moves;
 mod pieces;
 mod table;
@@ -15,7 +16,7 @@ mod whole;
 pub use self::board::{Board, View};
 pub use self::moves::{illegal_row, move_rows};
 pub use self::pieces::{PieceRows, changed_pawns, piece_rows};
-pub use self::table::{NONE, ROWS, Row};
+pub use self::table::{NONE, Row, VERSION, rows};
 pub use self::tactics::Tactics;
 pub use self::whole::{WholeRows, whole_rows};
 

@@ -6,14 +6,15 @@ use super::board::{
     BISHOP, KING, KNIGHT, MOVER, PAWN, QUEEN, ROOK, ahead, beside, bit, forward, pawn_attacks,
     piece_attacks, sides,
 };
+use super::captures::attacked_rows;
 use super::table::{
-    DUTY, ENEMY_KING, EXCHANGE, MOBILITY, NONE, OPTIONS, PASSER, PLACE, Row, SETTING, STRUCTURE,
-    TARGET, X_RAY,
+    DUTY, ENEMY_KING, EXCHANGE, MOBILITY, NONE, OPTIONS, OWN_KING, PASSER, PAWN_SHAPE, PLACE, Row,
+    SETTING, STRUCTURE, TARGET, X_RAY,
 };
 use super::tactics::{Check, Tactics};
 
 /// A piece's facts. Each kind keeps its place, so that those of two positions can be compared.
-pub type PieceRows = [Row; 9];
+pub type PieceRows = [Row; 12];
 
 /// Calls `visit` with the facts of every piece, except for the pawns that are not among `pawns`.
 #[inline(always)]
@@ -41,7 +42,7 @@ pub fn changed_pawns(before: &Tactics, after: &Tactics) -> Bitboard {
     let mut changed = files | beside(files);
     for side in sides() {
         let enemies = new.sides[1 - side];
-        if old.kings[1 - side] != new.kings[1 - side] || !enemies.more_than_one() {
+        if old.kings != new.kings || !enemies.more_than_one() {
             changed |= new.sides[side];
         }
         let threats = before.sides[side].threatened ^ after.sides[side].threatened;
@@ -52,6 +53,9 @@ pub fn changed_pawns(before: &Tactics, after: &Tactics) -> Bitboard {
                 | (before.duties(side) | after.duties(side));
         let passed = !beside(ahead(1 - side, new.roles[PAWN] & enemies))
             & !ahead(1 - side, new.roles[PAWN] & enemies);
+        let attacked = before.attacks[1 - side].any | after.attacks[1 - side].any;
+        let blocked = forward(1 - side, moved);
+        changed |= new.sides[side] & (attacked | blocked);
         changed |= threats | pins | before.attacks[side].differences(&after.attacks[side]);
         changed |= new.sides[side]
             & (pawn_attacks(1 - side, targets) | passed | before.attacks[side].shields);
@@ -110,6 +114,11 @@ impl<'a> Army<'a> {
                 PAWN => self.pawn_rows(square),
                 _ => self.officer_rows::<ROLE>(square, reach),
             };
+            let [own_ranks, own_files] = offset(square, board.kings[side]);
+            let [contest, capture] = match ROLE != KING && enemy.any.contains(square) {
+                true => attacked_rows(tactics, side, ROLE, square),
+                false => [NONE; 2],
+            };
             let rows = [
                 PLACE.row([piece, square as usize]),
                 ENEMY_KING.row([hunter, ranks, files]),
@@ -120,6 +129,9 @@ impl<'a> Army<'a> {
                 second,
                 third,
                 fourth,
+                OWN_KING.row_if(ROLE != KING, [piece, own_ranks, own_files]),
+                contest,
+                capture,
             ];
             visit(square, rows);
         }
@@ -149,16 +161,25 @@ impl<'a> Army<'a> {
         let Self { tactics, side, .. } = *self;
         let (board, pawn) = (&tactics.board, Bitboard::from(square));
         let rank = if side == MOVER { square as usize / 8 } else { 7 - square as usize / 8 };
+        let [own_pawns, enemy_pawns] = [side, 1 - side].map(|side| board.pieces(side, PAWN));
         let structure = STRUCTURE.row([
             side,
             rank - 1,
             bit(!beside(self.pawn_files[0]), square),
             bit(self.before_pawns[0], square),
             bit(self.before_pawns[1], square),
-            bit(beside(board.pieces(side, PAWN)), square),
+            bit(beside(own_pawns), square),
+        ]);
+        let shape = PAWN_SHAPE.row([
+            side,
+            square as usize - 8,
+            bit(pawn_attacks(side, own_pawns), square),
+            bit(beside(own_pawns), square),
+            bit(forward(1 - side, enemy_pawns), square),
+            bit(forward(1 - side, board.occupied & !enemy_pawns), square),
         ]);
         if (self.before_pawns[1] | beside(self.before_pawns[1])).contains(square) {
-            return [structure, NONE, NONE, NONE];
+            return [structure, NONE, shape, NONE];
         }
         let (own, enemy) = (&tactics.attacks[side], &tactics.attacks[1 - side]);
         let (next, path) = (forward(side, pawn), ahead(side, pawn));
@@ -174,7 +195,7 @@ impl<'a> Army<'a> {
         let steps = 7 - rank.max(2) + usize::from(side == MOVER);
         let outruns_king = board.kings[1 - side].distance(last_square) as usize > steps;
         let passer = [side, rank - 1, next_square, is_clear.into(), outruns_king.into()];
-        [structure, PASSER.row(passer), NONE, NONE]
+        [structure, PASSER.row(passer), shape, NONE]
     }
 
     /// The facts of a piece that is not a pawn.

@@ -1,7 +1,7 @@
 //! Which row of the table each fact selects.
 //!
-//! A model file's table is laid out by this list, so any change to it, or to what a fact means, needs a
-//! new model format.
+//! A model file's table is laid out by this list, so a fact never moves or changes its meaning. New facts go
+//! at the end, under a new version, and a network of an earlier version is not shown them.
 
 /// A row of the table.
 pub type Row = u16;
@@ -44,8 +44,7 @@ impl<const N: usize> Family<N> {
 /// Lays families out one after another, and defines `ROWS`.
 macro_rules! families {
     ($first:expr;) => {
-        /// The number of rows in the table.
-        pub const ROWS: usize = $first;
+        const ROWS: usize = $first;
     };
     ($first:expr; $(#[$doc:meta])* $name:ident: $sizes:expr; $($rest:tt)*) => {
         $(#[$doc])*
@@ -144,6 +143,32 @@ families! { 1;
     REPLY: [6, 6, 3];
     /// The values of `Special`.
     SPECIAL: [6];
+
+    // Version 2.
+
+    /// A piece, and its ranks and files from its own king.
+    OWN_KING: [PIECES, 15, 8];
+    /// An attacked piece's side and role, every role that attacks it, and every role that defends it.
+    CONTEST: [2, 4, 32, 32];
+    /// An attacked piece's side and role, its lowest attacker, whether it is defended, whether that
+    /// attacker is threatened, whether the capture would check, and what the capturer would then threaten.
+    CAPTURE: [2, 5, 6, 2, 2, 2, 6];
+    /// A pawn's side and square, whether its own pawns guard it or stand beside it, and whether an enemy
+    /// pawn or any other piece blocks it.
+    PAWN_SHAPE: [2, 48, 2, 2, 2, 2];
+    /// A side, what it could pin to the king or skewer through it, whether a lower piece could attack a
+    /// queen, a rook or a pinned piece, and whether a pawn or another piece could uncover a check.
+    PRESSURE: [2, 3, 2, 2, 2, 3];
+}
+
+/// The rows of the table in each version.
+const VERSIONS: [usize; 2] = [SPECIAL.end(), ROWS];
+/// The newest version of the facts.
+pub const VERSION: u32 = VERSIONS.len() as u32;
+
+/// The number of rows in the table of a version, from 1 to [`VERSION`].
+pub fn rows(version: u32) -> usize {
+    VERSIONS[version as usize - 1]
 }
 
 /// Facts that a move either has or lacks.

@@ -4,7 +4,7 @@ use outply_game::shakmaty::{Bitboard, Chess, Position, Square};
 use outply_game::{Game, Openings};
 
 use super::board::{KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK};
-use super::table::{DEFLECTION, REPLIES, SPECIAL, Special, X_RAY};
+use super::table::{CAPTURE, CONTEST, DEFLECTION, PRESSURE, REPLIES, SPECIAL, Special, X_RAY};
 use super::tactics::Check;
 use super::*;
 use crate::{Candidate, Features};
@@ -17,7 +17,7 @@ fn tactics(fen: &str) -> Tactics {
 
 /// How often each row is summed for a move.
 fn rows_after(game: &Game, text: &str) -> BTreeMap<Row, i32> {
-    let (played, mut features) = (game.parse_uci(text).unwrap(), Features::default());
+    let (played, mut features) = (game.parse_uci(text).unwrap(), Features::new(VERSION));
     let repeats = game.facts(played).repeats;
     features.push(game.position(), [Candidate { played: Some(played), repeats }]);
     let (shared, mut moves) = features.positions().next().unwrap();
@@ -161,4 +161,31 @@ fn mates_pins_deflections_and_repetitions_have_their_rows() {
     ["g1f3", "g8f6", "f3g1"].into_iter().for_each(|text| game.play_uci(text).unwrap());
     assert!(rows_after(&game, "f6g8").contains_key(&repeats));
     assert!(!rows_after(&game, "f6h5").contains_key(&repeats));
+}
+
+#[test]
+fn an_attacked_piece_and_a_coming_skewer_have_their_rows() {
+    // The knight could take the pawn with check, and would attack the rook. Only the queen defends it.
+    let fork = "r2qk3/2p5/8/8/8/2N5/8/6K1 w - - 0 1";
+    assert!(has(fork, "c3d5", CAPTURE.row([OPPONENT, PAWN, KNIGHT, 1, 1, 1, 1 + ROOK])));
+    assert!(has(fork, "c3d5", CONTEST.row([OPPONENT, PAWN, 0b00010, 0b01000])));
+    // From h1 the rook could go to h7, and skewer the queen through the king.
+    let skewer = "8/q3k3/8/8/8/8/6K1/5R2 w - - 0 1";
+    assert!(has(skewer, "f1h1", PRESSURE.row([MOVER, 2, 0, 0, 0, 0])));
+}
+
+#[test]
+fn an_earlier_version_has_the_same_facts_less_the_later_ones() {
+    for game in varied_games() {
+        let [old, new] = [1, VERSION].map(|version| {
+            let mut features = Features::new(version);
+            let candidate = |&played| Candidate { played: Some(played), repeats: false };
+            features.push(game.position(), game.legal_moves().iter().map(candidate));
+            let (shared, moves) = features.positions().next().unwrap();
+            let changes = moves.flat_map(|each| [each.added, each.removed].concat());
+            shared.iter().copied().chain(changes).map(usize::from).collect::<Vec<_>>()
+        });
+        assert!(new.len() > old.len());
+        assert_eq!(old, Vec::from_iter(new.into_iter().filter(|&row| row < rows(1))));
+    }
 }

@@ -3,6 +3,7 @@
 use outply_game::shakmaty::{Bitboard, attacks};
 
 use super::board::{BISHOP, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, pawn_attacks, sides};
+use super::captures::pressure_row;
 use super::table::{
     CHECK_RACE, IMBALANCE, INITIATIVE, KING_FLIGHTS, KING_PLACE, KING_ROOM, KING_ZONE, MATERIAL,
     NONE, PAWN_PLAY, RACE, Row, THREATENED,
@@ -84,7 +85,7 @@ fn one_side(tactics: &Tactics, side: usize) -> [Row; 8] {
             usize::from(promotions.any()) + usize::from((promotions & !enemy.any).any()),
             board.highest(pawn_attacks(side, safe_pushes) & enemies & !board.roles[PAWN]),
         ]),
-        NONE,
+        pressure_row(tactics, side),
     ]
 }
 

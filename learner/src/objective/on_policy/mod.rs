@@ -5,6 +5,7 @@
 mod grpo;
 mod rloo;
 mod samples;
+mod value;
 
 use std::sync::Arc;
 
@@ -30,16 +31,20 @@ struct Registration {
 
 inventory::collect!(Registration);
 
-/// The objective that the settings name.
+/// The objective that the settings name, and the value term.
 #[derive(Clone)]
-pub struct GroupObjective(Arc<dyn OnPolicy>);
+pub struct GroupObjective {
+    objective: Arc<dyn OnPolicy>,
+    /// The weight of the value term.
+    value: f64,
+}
 
 impl GroupObjective {
     pub fn new(config: &Config) -> Result<Self, LearnerError> {
         let (known, wanted) =
             (|| inventory::iter::<Registration>.into_iter(), &config.grpo.objective);
         if let Some(found) = known().find(|each| each.name == wanted) {
-            return Ok(Self((found.build)(config)));
+            return Ok(Self { objective: (found.build)(config), value: config.grpo.value });
         }
         let mut names: Vec<_> = known().map(|each| each.name).collect();
         names.sort_unstable();
@@ -52,7 +57,7 @@ impl GroupObjective {
     pub fn advantages(&self, group: &GroupExample) -> Vec<f32> {
         let (rewards, weights): (Vec<_>, Vec<_>) =
             group.samples.iter().map(|sample| (sample.reward, sample.weight)).unzip();
-        self.0.advantages(&rewards, &weights)
+        self.objective.advantages(&rewards, &weights)
     }
 }
 
@@ -67,6 +72,12 @@ impl Objective for GroupObjective {
 
     fn loss(&self, outputs: &Outputs, groups: &[GroupExample]) -> Loss {
         let samples = Samples::new(groups, |group| self.advantages(group), outputs);
-        self.0.loss(&outputs.trained, outputs.reference(), &samples)
+        let mut loss = self.objective.loss(&outputs.trained, outputs.reference(), &samples);
+        if let Some(values) = outputs.values.as_ref().filter(|_| self.value > 0.0) {
+            let term = value::loss(values, &samples);
+            loss.metrics.push(("value_loss", term.detach()));
+            loss.value += self.value * term;
+        }
+        loss
     }
 }

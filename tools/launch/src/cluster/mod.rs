@@ -59,7 +59,7 @@ impl Scheduler {
         if settings.is_design_unknown {
             tracing::warn!(
                 "--init cannot be read from here, so the defaults may not suit its network; name \
-                 its design with --set model.design=sparse, graph or attention"
+                 its design with --set model.design=NAME"
             );
         }
         let mut cluster = ClusterSettings::read(settings.cluster.clone())?;

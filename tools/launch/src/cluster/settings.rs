@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use outply_config::Inference;
 use outply_config::Settings;
-use outply_layout::{Design, DeviceChoice};
+use outply_model::DeviceChoice;
 use serde::Deserialize;
 
 use crate::LaunchError;
@@ -152,9 +153,9 @@ impl ClusterSettings {
     }
 }
 
-/// Whether `outply-worker` can run every network that the run's workers will be sent.
+/// Whether `outply-worker` will do all that `outply` would: its networks are served, or need no libtorch.
 pub fn suits_light_worker(Settings { config, is_design_unknown, .. }: &Settings) -> bool {
-    !is_design_unknown
-        && config.layout().design == Design::Sparse
-        && config.scoring.reward_model.is_none()
+    let runs_them = config.layout().has_kernels() && config.scoring.reward_model.is_none();
+    config.inference() == Inference::Learner
+        || !is_design_unknown && (runs_them || config.serves_every_worker())
 }

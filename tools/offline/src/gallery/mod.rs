@@ -41,7 +41,7 @@ impl Gallery {
         illegal_share: f64,
     ) -> Result<Self, OfflineError> {
         let config = &sampling.config;
-        let own = config.actor_settings()?.reward;
+        let own = config.reward()?;
         let groups = draw_groups(sampling, count, illegal_share)?;
         let auditor = Auditor::new(&groups, config.play.order_size, config.grpo.scale);
         let standard = Variant::ALL.map(|variant| {

@@ -1,13 +1,35 @@
-//! The size of a network.
+//! Which of a design's networks is meant: its size, its head and its version.
 
 use serde::{Deserialize, Serialize};
 
-/// The dimensions of the network.
+/// What a network gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Head {
+    /// A logit for each move: it is a policy.
+    #[default]
+    Moves,
+    /// One unbounded number for the position after a move: it is a reward model.
+    Value,
+}
+
+/// All that a design needs to know of one of its networks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// Its size.
+    pub architecture: Architecture,
+    /// What it gives.
+    pub head: Head,
+    /// The version of the design's inputs and layers, from 1.
+    pub version: u32,
+}
+
+/// The dimensions of a network. One that its design lacks is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Architecture {
     /// Blocks.
     pub layers: u32,
-    /// Features for each square, or for each move in the sparse design.
+    /// The length of the vector of each square, or of each move.
     pub width: u32,
     /// Attention heads. They divide `width`.
     pub heads: u32,
@@ -44,11 +66,6 @@ impl From<Size> for Architecture {
 impl Architecture {
     /// The smallest transformer: it trains on two cores.
     pub const TINY: Self = Self { layers: 2, width: 64, heads: 4, mlp_ratio: 2 };
-
-    /// A network of [`crate::Design::Sparse`], whose only dimension is its width.
-    pub const fn sparse(width: u32) -> Self {
-        Self { layers: 1, width, heads: 1, mlp_ratio: 1 }
-    }
 
     /// Says what is wrong with dimensions that no network can have.
     pub fn check(self) -> Result<(), String> {

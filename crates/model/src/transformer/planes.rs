@@ -5,7 +5,15 @@ use outply_game::shakmaty::{
 };
 use outply_game::{MoveFacts, MoveIndex};
 
-use crate::PLANES;
+use crate::Example;
+
+/// The inputs for each square.
+///
+/// For the mover and then the opponent: 6 kinds of piece, the squares each kind attacks, squares
+/// attacked once or more, twice or more, and pinned pieces. Then castling rooks and the en passant square.
+pub const PLANES: usize = 32;
+/// The inputs for each move: whether it promotes to a knight, bishop, rook or queen; repeats a position; gives check.
+pub const FACTS: usize = 6;
 
 const SIDE: usize = 15;
 const CASTLING: usize = 30;
@@ -65,4 +73,64 @@ fn pinned(board: &Board, colour: Color) -> Bitboard {
         .filter_map(|slider| (attacks::between(king, slider) & board.occupied()).single_square())
         .collect::<Bitboard>()
         & board.by_color(colour)
+}
+
+/// An example's planes, mirrored if it is.
+pub(crate) fn planes(example: &Example) -> [u64; PLANES] {
+    let mirror = |plane| Bitboard(plane).flip_horizontal().0;
+    let planes = planes_of(&example.seen());
+    if example.is_mirrored { planes.map(mirror) } else { planes }
+}
+
+/// An example's pieces, with the mover's as White.
+pub(crate) fn board(example: &Example) -> Board {
+    let mut board = movers_board(&example.seen());
+    if example.is_mirrored {
+        board.flip_horizontal();
+    }
+    board
+}
+
+#[cfg(test)]
+mod tests {
+    use outply_game::Game;
+
+    use super::*;
+
+    fn planes(game: &Game) -> [u64; PLANES] {
+        super::planes(&Example::legal(game))
+    }
+
+    fn squares(plane: u64) -> Vec<Square> {
+        Bitboard(plane).into_iter().collect()
+    }
+
+    #[test]
+    fn black_sees_the_board_as_white_sees_its_mirror_image() {
+        let white = Game::from_fen("r3k3/8/8/3pP3/1b6/8/3N4/4K2R w Kq d6").unwrap();
+        let black = Game::from_fen("4k2r/3n4/8/1B6/3Pp3/8/8/R3K3 b Qk d3").unwrap();
+        assert_eq!(planes(&white), planes(&black));
+        let seen = planes(&black);
+        assert_eq!(squares(seen[14]), [Square::D2], "the pinned knight");
+        assert_eq!(squares(seen[13]), [Square::F1], "king, rook and knight all reach f1");
+        assert_eq!(squares(seen[30]), [Square::H1, Square::A8]);
+        assert_eq!(squares(seen[31]), [Square::D6]);
+    }
+
+    #[test]
+    fn a_mirrored_example_is_the_example_of_the_mirrored_position() {
+        let sorted = |example: Example| {
+            let mut moves: Vec<_> =
+                example.moves.iter().map(|each| (each.index, each.facts)).collect();
+            moves.sort_unstable_by_key(|&(index, _)| index);
+            (super::planes(&example), board(&example), moves)
+        };
+        let of = |fen| Example::legal(&Game::from_fen(fen).unwrap());
+        let mut example = of("1n2k3/P7/8/3pP3/1b6/8/3N4/4K2R w - d6");
+        example.mirror();
+        assert_eq!(sorted(example), sorted(of("3k2n1/7P/8/3Pp3/6b1/8/4N3/R2K4 w - e6")));
+        let mut castles = Example::legal(&Game::new());
+        castles.mirror();
+        assert_eq!(super::planes(&castles), planes(&Game::new()));
+    }
 }

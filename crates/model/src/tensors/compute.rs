@@ -6,7 +6,7 @@ use tch::{Device, Kind, Tensor};
 
 use super::cuda;
 use crate::allocator::keep_freed_memory;
-use crate::{ComputeError, Design, DeviceChoice, Layout, Precision, download};
+use crate::{ComputeError, DeviceChoice, Precision, download};
 
 /// With this variable set to 1, `cuda` means the CPU on the code paths of a GPU.
 const REHEARSE: &str = "OUTPLY_REHEARSE_GPU";
@@ -16,8 +16,7 @@ const REHEARSE: &str = "OUTPLY_REHEARSE_GPU";
 pub struct Compute {
     device: Device,
     kind: Kind,
-    /// Whether the sparse design runs on its vector kernels.
-    has_kernels: bool,
+    allows_kernels: bool,
     has_gpu_paths: bool,
 }
 
@@ -66,30 +65,21 @@ impl Compute {
             (Precision::Bf16, _) => true,
         };
         let kind = if bf16 { Kind::BFloat16 } else { Kind::Float };
-        Self { device, kind, has_kernels: !has_gpu_paths, has_gpu_paths }
+        Self { device, kind, allows_kernels: !has_gpu_paths, has_gpu_paths }
     }
 
     /// The same device with every design on libtorch, as it is on a GPU.
     pub fn without_kernels(self) -> Self {
-        Self { has_kernels: false, ..self }
+        Self { allows_kernels: false, ..self }
     }
 
-    /// Whether a network runs on vector kernels here, and not on libtorch.
-    pub fn uses_kernels(self, layout: Layout) -> bool {
-        self.has_kernels && layout.design == Design::Sparse
+    /// Whether a design that has vector kernels runs on them here.
+    pub(crate) fn allows_kernels(self) -> bool {
+        self.allows_kernels
     }
 
-    /// Where and how a network runs, for people to read.
-    pub fn describe(self, layout: Layout) -> String {
-        if self.uses_kernels(layout) {
-            return format!("cpu ({} kernels)", outply_sparse::InstructionSet::best());
-        }
-        self.for_design(layout.design).to_string()
-    }
-
-    /// The sparse design is always in fp32. It has no large product to speed up, and its sums are long.
-    pub(crate) fn for_design(self, design: Design) -> Self {
-        if design == Design::Sparse { Self { kind: Kind::Float, ..self } } else { self }
+    pub(crate) fn in_fp32(self) -> Self {
+        Self { kind: Kind::Float, ..self }
     }
 
     /// The device.

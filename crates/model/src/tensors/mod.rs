@@ -1,0 +1,15 @@
+//! What every user of libtorch shares: the device, the way to it and back, and parameters by name.
+
+mod compute;
+mod cuda;
+mod parameters;
+mod transfer;
+
+pub use compute::{Compute, use_threads};
+pub use cuda::load_cuda_libraries;
+pub use parameters::Parameters;
+pub(crate) use transfer::{copy_to, copy_to_host};
+pub use transfer::{download, downloads, upload};
+
+/// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.
+pub const PADDING_LOGIT: f64 = -1e9;
