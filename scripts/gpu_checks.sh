@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/gpu_checks.sh OUT [PUZZLES.csv]
 #
-# Checks outply on a machine with a GPU, in about eight minutes, and leaves the results in OUT. It needs
+# Checks outply on a machine with a GPU, in about fifteen minutes, and leaves the results in OUT. It needs
 # only the binary (set OUTPLY), libtorch and Stockfish. A check that fails does not stop the others.
 # With BASELINE set to the baseline's folder, it also times that program's learner on the same device.
 # docs/gpu.md shows how to rehearse it without a GPU.
@@ -35,8 +35,12 @@ for design in sparse graph attention; do
     record "$design-plays" eval match --device "$device" --a "$out/$design@latest" --b random --games 20
 done
 
-record train train --config "${RECIPE:-gpu}" --device "$device" --run "$out/run" --minutes "${MINUTES:-3}"
-record on-cpu eval match --device cpu --a "$out/run@latest" --b random --games 200
+# The device plays for actors that have no weights, with a network that they could not afford.
+record served train --device "$device" --run "$out/served" --minutes "${SERVED_MINUTES:-1}" \
+    --set model.size="${SERVED:-medium}" --set play.inference=learner "${short[@]}"
+
+record train train --config "${RECIPE:-gpu}" --device "$device" --run "$out/run" --minutes "${MINUTES:-8}"
+record strength eval match --device cpu --a "$out/run@best" --b stockfish:depth=1 --games "${GAMES:-1000}"
 record pipeline bench --config "${RECIPE:-gpu}" --device "$device" --init "$out/run@latest" --seconds "$seconds"
 for recipe in gpu cluster; do
     record "learner-$recipe" bench --learner-only --config "$recipe" --device "$device" --seconds "$seconds"
@@ -50,7 +54,7 @@ if [[ -n ${BASELINE:-} ]]; then
         tee "$out/eager-tiny.json" || failed+=(eager-tiny)
 fi
 if (($# > 1)); then
-    record puzzles eval puzzles --device "$device" --player "$out/run@latest" --puzzles "$2"
+    record puzzles eval puzzles --device "$device" --player "$out/run@best" --puzzles "$2"
 fi
 
 if ((${#failed[@]})); then

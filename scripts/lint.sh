@@ -15,6 +15,8 @@ check() {
 mapfile -t scripts < <(git ls-files --cached --others --exclude-standard '*.sh' .ci/run)
 
 check rustfmt "${cargo[@]}" fmt --all --check
+# cargo fmt does not look inside the macro that registers the designs.
+check "rustfmt of designs" rustfmt --check --edition 2024 crates/model/src/designs/*/mod.rs
 check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
 check "ruff check" "$python" -m ruff check
 check "ruff format" "$python" -m ruff format --check

@@ -94,6 +94,7 @@ impl Actor<'_> {
             };
             let link = learner.play(hello, events())?;
             let result = self.converse(learner, &link, accepted);
+            let result = link.unless_finished(result, |event| matches!(event, Event::Finished));
             if let Err(SessionError::Worker(error)) = &result {
                 link.send_last(message(from_actor::Message::Failure(error.to_string())));
             }

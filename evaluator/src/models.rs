@@ -26,6 +26,7 @@ impl Models {
         };
         models.insert(0, model);
         models.truncate(KEPT);
+        outply_model::release_freed_memory();
         Ok(models[0].1.duplicate())
     }
 }

@@ -123,7 +123,10 @@ impl Evaluator<'_> {
                     link.send_last(message(from_evaluator::Message::Failure(error.to_string())));
                     return Err(SessionError::Worker(error));
                 }
-                Err(lost) => return Err(lost),
+                Err(lost) => {
+                    let is_finished = |sent: &_| matches!(sent, to_evaluator::Message::Finished(_));
+                    return link.unless_finished(Err(lost), is_finished);
+                }
             }
         }
     }

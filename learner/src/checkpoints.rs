@@ -57,6 +57,7 @@ impl Checkpoints {
             }
             Some(_) => return Ok(()),
         };
+        outply_model::release_freed_memory();
         self.scheduler.add_checkpoint(manifest.clone());
         self.last = Some(manifest);
         self.remove_old()

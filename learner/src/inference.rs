@@ -12,8 +12,10 @@ use tonic::Status;
 use crate::meter::Meter;
 use crate::state::State;
 
-/// The checkpoints that stay on the device: a challenger, `best`, the reference, and one that is being replaced.
-const KEPT_CHECKPOINTS: usize = 4;
+/// A checkpoint makes room for others once it has been unused for this long, or this many have been used
+/// since. That is enough for an evaluator whose 16 threads each play another.
+const CHECKPOINT_IDLE: Duration = Duration::from_secs(10);
+const MAX_CHECKPOINTS: usize = 20;
 
 /// The network that a request is for.
 #[derive(PartialEq)]
@@ -40,8 +42,8 @@ pub struct InferenceServer {
     pub sender: Sender<InferenceRequest>,
     run: Run,
     reward_model: Option<RewardModel>,
-    /// The last used comes first.
-    checkpoints: Vec<(wire::Model, Policy)>,
+    /// Each with the time of its last use. The last used comes first.
+    checkpoints: Vec<(wire::Model, Policy, Instant)>,
 }
 
 impl InferenceServer {
@@ -94,12 +96,13 @@ impl InferenceServer {
     }
 
     fn checkpoint(&mut self, model: &wire::Model, state: &State) -> Result<&Policy, Status> {
-        let found = match self.checkpoints.iter().position(|(kept, _)| kept == model) {
-            Some(at) => self.checkpoints.remove(at),
-            None => (model.clone(), self.load(model, state)?),
+        let policy = match self.checkpoints.iter().position(|(kept, ..)| kept == model) {
+            Some(at) => self.checkpoints.remove(at).1,
+            None => self.load(model, state)?,
         };
-        self.checkpoints.truncate(KEPT_CHECKPOINTS - 1);
-        self.checkpoints.insert(0, found);
+        self.checkpoints.retain(|(.., used)| used.elapsed() < CHECKPOINT_IDLE);
+        self.checkpoints.truncate(MAX_CHECKPOINTS - 1);
+        self.checkpoints.insert(0, (model.clone(), policy, Instant::now()));
         Ok(&self.checkpoints[0].1)
     }
 

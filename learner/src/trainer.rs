@@ -204,7 +204,7 @@ impl Trainer {
         let Some(rollouts) = self.stages[0].batches.rollouts(self.stage_done()) else { return };
         let (began, step) = (Instant::now(), self.state.step);
         let snapshot = || Arc::new(Snapshot::new(step, self.state.weights()));
-        let snapshot = (!self.config.serves_every_worker()).then(snapshot);
+        let snapshot = (!self.config.serves_every_actor()).then(snapshot);
         self.dispatcher.set_step(step);
         self.dispatcher.publish(Publication { snapshot, rollouts });
         self.snapshot_pace.note_snapshot(step, began, began.elapsed());

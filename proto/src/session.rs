@@ -9,6 +9,8 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tonic::{Status, Streaming};
 
+use crate::SessionError;
+
 /// How long a blocked thread may take to notice the stop flag.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// Messages that may wait in each direction, before their sender has to.
@@ -70,6 +72,19 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
     /// The next event, if it has already arrived.
     pub fn poll(&self) -> Result<Option<Event>, Status> {
         self.next_within(Duration::ZERO)
+    }
+
+    /// Forgives a failed call to a learner that had already said that the run is over, and may have exited.
+    pub fn unless_finished<E>(
+        &self,
+        result: Result<(), SessionError<E>>,
+        is_finished: impl Fn(&Event) -> bool,
+    ) -> Result<(), SessionError<E>> {
+        let has_finished = || self.events.try_iter().flatten().any(|event| is_finished(&event));
+        match result {
+            Err(SessionError::Link(_)) if has_finished() => Ok(()),
+            result => result,
+        }
     }
 
     /// Waits briefly for the next event, and no longer than until `other` has a message.

@@ -50,12 +50,13 @@ impl fmt::Display for Plan {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { vary, seeds, opponent, scheduler, mut training, launching } = args;
-    // The runs' settings must come from the command alone, and not from what a run has stored.
+    // The runs' settings must come from the command and the sweep's record, and not from a run's own file.
     let folder =
         training.run.take().ok_or_else(|| bad_usage("give the sweep a folder with --run"))?;
     let loader = launching.serving.token.loader();
     let resolve = |request| settings::resolve(request, &loader);
-    let grid = Grid::new(&folder, &training.request()?, &vary, seeds.into(), resolve)?;
+    let base = (&training.request()?, &outply_sweep::kept_settings(&folder)?);
+    let grid = Grid::new(&folder, base, &vary, seeds.into(), resolve)?;
     if training.dry_run {
         return output.print(&Plan { runs: grid.directories().map(Into::into).collect() });
     }

@@ -10,10 +10,9 @@ const SHORT_MATCHES: &str =
     "--set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
 
 /// Its table has an arbitrary number for each fact and zeros elsewhere, so that it compresses well.
-fn model_of_format_3() -> Vec<u8> {
-    let packed =
-        std::fs::read(project("cli/tests/fixtures/policy-format-3.safetensors.zst")).unwrap();
-    zstd::decode_all(&packed[..]).unwrap()
+fn model_of_format(format: u32) -> Vec<u8> {
+    let packed = project(&format!("cli/tests/fixtures/policy-format-{format}.safetensors.zst"));
+    zstd::decode_all(&std::fs::read(packed).unwrap()[..]).unwrap()
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn dpo_a_reward_model_and_grpo_against_it_work_on_the_sparse_design() {
 fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults() {
     let place = Place::new();
     let graph = project("cli/tests/fixtures/policy-format-2.safetensors");
-    place.write("sparse.safetensors", model_of_format_3());
+    place.write("sparse.safetensors", model_of_format(3));
     place
         .text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("old"));
     for (flags, design, distinct) in [
@@ -111,6 +110,8 @@ fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults(
         ("--set scoring.depth=2", "scoring", "late_fraction", json!(0.0)),
         ("--positions mine.pgn", "play", "endings", json!(0.0)),
         ("--set scoring.reward_model=judge", "grpo", "shaping", json!(false)),
+        ("--set scoring.reward_model=judge", "grpo", "value", json!(0.0)),
+        ("--set model.version=1", "grpo", "value", json!(0.0)),
         ("--set grpo.reward=no-repetition", "grpo", "ranking", json!(0.0)),
     ] {
         let config = &place.json(&format!("train --dry-run {flags}"))["config"];
@@ -127,18 +128,56 @@ fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults(
 
 /// A change to a fact or to the table's layout would silently change what stored models play.
 #[test]
-fn a_model_of_format_3_gives_the_logits_that_it_gave_when_it_was_written() {
-    let policy = Policy::from_safetensors(&model_of_format_3(), Compute::cpu()).unwrap();
-    let stored =
-        std::fs::read_to_string(project("cli/tests/fixtures/policy-format-3.jsonl")).unwrap();
-    assert!(stored.lines().count() > 20);
-    for line in stored.lines() {
-        let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let game = Game::from_fen(case["fen"].as_str().unwrap()).unwrap();
-        for (&played, logit) in game.legal_moves().iter().zip(&policy.logits(&[&game])[0]) {
-            let expected = number(&case["logits"][outply_game::uci(played)]);
-            assert!((f64::from(*logit) - expected).abs() < 2e-3, "{played} in {}", game.fen());
+fn a_model_of_each_version_gives_the_logits_that_it_gave_when_it_was_written() {
+    for (format, compute) in [3, 4].into_iter().flat_map(|format| {
+        [Compute::cpu(), Compute::cpu().without_kernels()].map(|compute| (format, compute))
+    }) {
+        let policy = Policy::from_safetensors(&model_of_format(format), compute).unwrap();
+        let stored = project(&format!("cli/tests/fixtures/policy-format-{format}.jsonl"));
+        let stored = std::fs::read_to_string(stored).unwrap();
+        assert!(stored.lines().count() > 20);
+        for line in stored.lines() {
+            let case: serde_json::Value = serde_json::from_str(line).unwrap();
+            let game = Game::from_fen(case["fen"].as_str().unwrap()).unwrap();
+            for (&played, logit) in game.legal_moves().iter().zip(&policy.logits(&[&game])[0]) {
+                let expected = number(&case["logits"][outply_game::uci(played)]);
+                assert!((f64::from(*logit) - expected).abs() < 2e-3, "{played} in {}", game.fen());
+            }
         }
+    }
+}
+
+#[test]
+fn a_network_of_version_1_keeps_its_version_and_only_version_2_learns_values() {
+    let place = Place::new();
+    place.write("old.safetensors", model_of_format(3));
+    let line = format!("train --set grpo.groups_per_step=64 {SHORT_MATCHES}");
+    for steps in [2, 4] {
+        place.json(&format!("{line} --run old --init old.safetensors --steps {steps}"));
+    }
+    assert_eq!(place.json("checkpoints show old@latest")["version"], 1);
+    assert!(place.read("old/checkpoints/4/manifest.json").contains("\"value\": 0.0"));
+    place.refuses("train --dry-run --init old.safetensors --set grpo.value=1", "no value head");
+    place.refuses("train --dry-run --set model.version=3", "sparse has 1 to 2");
+
+    // The first release of the design had neither key.
+    let stored = place.read("old/config.toml");
+    place
+        .write("old/config.toml", stored.replace("version = 1\n", "").replace("value = 0.0\n", ""));
+    assert_ne!(place.read("old/config.toml"), stored);
+    assert_eq!(place.json("train --run old --steps 6")["steps"], 6);
+
+    place.json(&format!("{line} --run new --steps 4 --set warm_start.fraction=0"));
+    let has_term = |run| place.read(&format!("{run}/metrics.jsonl")).contains("value_loss");
+    assert_eq!(["old", "new"].map(has_term), [false, true]);
+    for (version, run) in [(1, "old"), (2, "new")] {
+        let script = format!(
+            r#"echo '{{"fen": "7k/8/8/8/8/8/8/K6R b - - 0 1"}}' | "$0" features --facts {version}"#
+        );
+        let printed = place.text(place.program("sh", "-c").args([&script, OUTPLY]));
+        let answer: serde_json::Value = serde_json::from_str(&printed).unwrap();
+        let last = items(&answer["rows"]).iter().map(number).fold(0.0, f64::max);
+        assert_eq!(last < outply_sparse::rows(1) as f64, run == "old");
     }
 }
 

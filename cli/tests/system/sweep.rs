@@ -103,6 +103,14 @@ fn a_sweep_of_format_1_is_known_by_its_settings_and_init_by_its_weights() {
     place.text(&mut place.program("cp", "-r run grid/grpo.beta=0,seed=0"));
     let line = "sweep --config small.toml --seeds 1 --vary grpo.beta=0";
     place.refuses(&format!("{line} --run grid --steps 5"), "was begun with another steps");
+    // Its `evaluation.promotion_sprt` is no longer the default. It keeps that, and a new arm would not.
+    place.refuses(
+        &format!("{line},1 --run grid --steps 4"),
+        "another evaluation.promotion_sprt than",
+    );
+    std::fs::remove_dir_all(place.path("grid/grpo.beta=0,seed=0")).unwrap();
+    place.json("train --config small.toml --run grid/grpo.beta=0,seed=0 --steps 4 --set grpo.beta=0 --set evaluation.promotion_sprt=[0,20]");
+    assert_eq!(items(&place.json(&format!("{line} --run grid --steps 4"))["failed"]).len(), 0);
 
     let from_run = format!("{line} --run other --steps 2 --init run@latest");
     place.json(&from_run);

@@ -67,6 +67,12 @@ impl Config {
                         scoring.reward_model, set grpo.shaping=false, grpo.value=0 and play.resign_cp=0"
                 .into());
         }
+        if self.grpo.value > 0.0 && self.method == Method::Grpo && !self.layout().has_values() {
+            return Err(format!(
+                "the network ({}) has no value head; set grpo.value=0",
+                self.layout()
+            ));
+        }
         let has_warm_start = match self.method {
             Method::Grpo => self.init.is_none() && self.warm_start.fraction > 0.0,
             method => method == Method::WarmStart,

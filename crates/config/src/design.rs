@@ -1,6 +1,6 @@
 //! Which design a run has, and the defaults that go with it.
 
-use outply_model::{Architecture, Design, Head, Layout, Size};
+use outply_model::{Architecture, Design, Head, Layout, Shape, Size};
 use outply_reward::Variant;
 use toml::{Table, Value};
 
@@ -23,9 +23,19 @@ impl Config {
     /// Settings that leave some keys out, completed with the recipe of `design`, and then with
     /// [`Config::default`].
     pub fn complete(settings: Table, design: Design) -> Result<Self, toml::de::Error> {
-        let mut defaults: Self = toml::from_str(design.recipe())?;
+        Self::complete_with(settings, design, design.recipe())
+    }
+
+    pub(crate) fn complete_with(
+        settings: Table,
+        design: Design,
+        recipe: &str,
+    ) -> Result<Self, toml::de::Error> {
+        let mut defaults: Self = toml::from_str(recipe)?;
+        let given: Self = settings.clone().try_into()?;
         defaults.model.design = Some(design);
-        defaults.give_way_to(&settings.clone().try_into()?, &settings);
+        defaults.model.version = Some(given.model.version.unwrap_or(design.version()));
+        defaults.give_way_to(&given, &settings);
         let mut all = Table::try_from(defaults).expect("settings are plain data");
         merge(&mut all, settings);
         all.try_into()
@@ -33,6 +43,7 @@ impl Config {
 
     /// Takes back those of a recipe's values that would spoil or contradict what the user has `given`.
     fn give_way_to(&mut self, given: &Self, settings: &Table) {
+        let has_values = self.layout().has_values();
         let (Self { play, scoring, grpo, .. }, plain) = (self, Self::default());
         let gives =
             |table: &str, key: &str| settings.get(table).and_then(|it| it.get(key)).is_some();
@@ -55,18 +66,23 @@ impl Config {
         if has_own_reward {
             (grpo.ranking, grpo.learning_rate) = (plain.grpo.ranking, plain.grpo.learning_rate);
         }
-        // Shaping, resigning and the value term need to know who is winning, and a reward model only ranks moves.
+        // Shaping and resigning need to know who is winning, and a reward model only ranks moves.
         if has_own_reward || given.scoring.reward_model.is_some() {
             (grpo.shaping, play.resign_cp) = (plain.grpo.shaping, plain.play.resign_cp);
+        }
+        // So does the value term, for which an earlier version of the design may also have no head.
+        if has_own_reward || given.scoring.reward_model.is_some() || !has_values {
             grpo.value = plain.grpo.value;
         }
     }
 
     /// The settings whose default differs from what a run did before they existed.
     pub fn first_release_defaults() -> Table {
+        let design = Design::first().to_string();
         toml::toml! {
             [model]
-            design = "attention"
+            design = design
+            version = 1
             [warm_start]
             reuse = 1.0
             [grpo]
@@ -76,7 +92,7 @@ impl Config {
         }
     }
 
-    /// The network that a new run trains.
+    /// The network that the run trains.
     pub fn layout(&self) -> Layout {
         let model = &self.model;
         let design = model.design.unwrap_or_else(|| Design::implied(true, self.play.legal_mask));
@@ -88,21 +104,15 @@ impl Config {
             mlp_ratio: model.mlp_ratio.unwrap_or(named.mlp_ratio),
         };
         let head = if self.method == Method::RewardModel { Head::Value } else { Head::Moves };
-        Layout::new(architecture, design, head)
-    }
-
-    /// Whether the `[model]` settings give a network's design and size. Its version is no setting: a network
-    /// keeps the one that it began with.
-    pub fn describes(&self, network: Layout) -> bool {
-        let own = self.layout();
-        (own.design, own.shape.architecture) == (network.design, network.shape.architecture)
+        let version = model.version.unwrap_or(design.version());
+        Layout { design, shape: Shape { architecture, head, version } }
     }
 
     /// Makes the `[model]` settings describe a network, by the dimensions that differ from a named size's.
     pub fn set_layout(&mut self, network: Layout) {
         let (design, wanted) = (network.design, network.shape.architecture);
-        self.model.design = Some(design);
-        if self.describes(network) && self.check_model().is_ok() {
+        (self.model.design, self.model.version) = (Some(design), Some(network.shape.version));
+        if self.layout().shape.architecture == wanted && self.check_model().is_ok() {
             return;
         }
         let sizes = [Size::Tiny, Size::Small, Size::Medium, Size::Large];

@@ -13,7 +13,7 @@ use toml::{Table, Value};
 use crate::layers::{
     CLUSTER, make_paths_absolute, merge, nested, overlay, read_file, read_setting,
 };
-use crate::stored::stored_settings;
+use crate::stored::{completed, from_json, stored_settings};
 use crate::{Config, Method, RunError};
 
 const DEFAULT_MINUTES: f64 = 10.0;
@@ -28,6 +28,8 @@ pub struct Request {
     /// What a sweep varies, in order.
     varied: Vec<Table>,
     method: Option<Method>,
+    /// What a sweep has kept, which takes the place of a run's own `config.toml`.
+    kept: Table,
 }
 
 /// A run and its checked settings.
@@ -58,7 +60,15 @@ impl Request {
     /// `--run`, `--config` and each `--set`. Without a `run`, it is a new one under `runs/`.
     pub fn new(run: Option<PathBuf>, file: Option<PathBuf>, set: Vec<String>) -> Self {
         let run = run.unwrap_or_else(new_run_directory);
-        Self { run, file, set, flags: Table::new(), varied: Vec::new(), method: None }
+        Self {
+            run,
+            file,
+            set,
+            flags: Table::new(),
+            varied: Vec::new(),
+            method: None,
+            kept: Table::new(),
+        }
     }
 
     /// Adds the value of a flag, if it was given. It beats every other source.
@@ -86,6 +96,14 @@ impl Request {
         Ok(self)
     }
 
+    /// Lays the user's sources over the settings that a sweep has kept for a run, and not over today's
+    /// defaults. `init` and `seed` are left to the user.
+    pub fn resuming(self, kept: serde_json::Value) -> Self {
+        let mut kept = completed(from_json(kept).unwrap_or_default());
+        kept.retain(|key, _| key != "init" && key != "seed");
+        Self { kept, ..self }
+    }
+
     /// Fixes the method. [`Method::WarmStart`] stands for `outply pretrain`, so it becomes imitation if
     /// any source names games.
     pub fn method(self, method: Method) -> Self {
@@ -98,22 +116,22 @@ impl Request {
         self,
         layout_of: impl FnOnce(&str) -> Option<Layout>,
     ) -> Result<Settings, RunError> {
-        self.resolve_with(layout_of, Config::design_of)
+        self.resolve_with(layout_of, Design::recipe)
     }
 
     /// The settings of a command that trains nothing. It gets no recipe's defaults, such as a shallower
     /// search, because those are tuned for training.
     pub fn resolve_without_training(self) -> Result<Settings, RunError> {
-        self.resolve_with(|_| None, |_| Design::first())
+        self.resolve_with(|_| None, |_| "")
     }
 
     fn resolve_with(
         self,
         layout_of: impl FnOnce(&str) -> Option<Layout>,
-        design_of: fn(&Table) -> Design,
+        recipe_of: fn(Design) -> &'static str,
     ) -> Result<Settings, RunError> {
         let (stored, resumes) = (stored_settings(&self.run)?, has_checkpoint(&self.run)?);
-        let mut table = self.over(stored.clone())?;
+        let mut table = self.over(if stored.is_empty() { &self.kept } else { &stored }.clone())?;
         if resumes {
             check_resume(&self.run, &stored, &table)?;
         }
@@ -121,17 +139,18 @@ impl Request {
         let cluster = cluster.map_err(|why| invalid(format!("{CLUSTER}: {why}")))?;
 
         let init = table.get("init").and_then(Value::as_str).filter(|_| !resumes).map(layout_of);
-        let names_design = table.get("model").is_some_and(|model| model.get("design").is_some());
-        let (is_design_unknown, layout) = (init == Some(None) && !names_design, init.flatten());
-        let design = layout.map_or_else(|| design_of(&table), |layout| layout.design);
-        let sets_value = table.get("grpo").is_some_and(|grpo| grpo.get("value").is_some());
-        let mut config = Config::complete(table, design).map_err(invalid)?;
+        let names = |key| table.get("model").is_some_and(|model| model.get(key).is_some());
+        let (is_design_unknown, layout) = (init == Some(None) && !names("design"), init.flatten());
+        let design = layout.map_or_else(|| Config::design_of(&table), |layout| layout.design);
+        // The defaults of the first version suit every later one, so they are those of an unread checkpoint.
+        let unread = (init == Some(None) && !names("version")).then_some(1);
+        if let Some(version) = layout.map(|layout| layout.shape.version).or(unread) {
+            merge(&mut table, nested("model.version", version.into()));
+        }
+        let mut config =
+            Config::complete_with(table, design, recipe_of(design)).map_err(invalid)?;
         if let Some(layout) = layout {
             config.set_layout(layout);
-            // A recipe is for the design's newest version, and an earlier one may have no value head.
-            if !(sets_value || layout.has_values()) {
-                config.grpo.value = 0.0;
-            }
         }
         if config.steps.is_none() {
             config.minutes.get_or_insert(DEFAULT_MINUTES);

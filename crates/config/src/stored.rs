@@ -39,7 +39,7 @@ pub fn completed(stored: Table) -> Table {
 /// The step of the newest checkpoint, and the settings in its manifest.
 pub fn newest_settings(run: &Run) -> Result<(u64, Table), RunError> {
     let newest = run.list()?.entries.pop().map(|entry| (entry.step, entry.manifest.settings));
-    let table = |(step, settings)| Some((step, Table::try_from(without_nulls(settings)).ok()?));
+    let table = |(step, settings)| Some((step, from_json(settings)?));
     newest.and_then(table).ok_or_else(|| {
         RunError::Config(format!(
             "{} is missing, and no checkpoint is whole enough to give the settings; restore it from \
@@ -47,6 +47,10 @@ pub fn newest_settings(run: &Run) -> Result<(u64, Table), RunError> {
             run.config_path().display()
         ))
     })
+}
+
+pub fn from_json(settings: Value) -> Option<Table> {
+    Table::try_from(without_nulls(settings)).ok()
 }
 
 /// TOML has no null: it leaves the key out.

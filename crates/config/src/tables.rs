@@ -161,6 +161,7 @@ table! {
     Model {
         size: Size = Size::Tiny,
         design: Option<Design> = None,
+        version: Option<u32> = None,
         layers: Option<u32> = None,
         width: Option<u32> = None,
         heads: Option<u32> = None,
@@ -291,7 +292,7 @@ table! {
         book: Option<PathBuf> = None,
         games: usize = 200 => 2..=200_000,
         promotion_games: usize = 400 => 2..=200_000,
-        promotion_sprt: [f64; 2] = [0.0, 20.0],
+        promotion_sprt: [f64; 2] = [-10.0, 10.0],
         final_games: usize = 1000 => 2..=200_000,
         ladder_games: u32 = 0 => 0..=100_000,
         puzzles: Option<PathBuf> = None,
@@ -341,8 +342,8 @@ impl Config {
         if self.deterministic { Inference::Local } else { self.play.inference }
     }
 
-    /// Whether even a worker that has libtorch is served, so that no weights travel.
-    pub fn serves_every_worker(&self) -> bool {
+    /// Whether even an actor that has libtorch is served, so that none needs weights.
+    pub fn serves_every_actor(&self) -> bool {
         self.inference().serves(&[self.layout()], true)
     }
 

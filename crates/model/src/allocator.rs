@@ -15,3 +15,13 @@ pub fn keep_freed_memory() {
         }
     });
 }
+
+/// Hands freed memory back after all. A file's buffers are large and rare, and each thread's would be kept.
+#[allow(unsafe_code)]
+pub fn release_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: malloc_trim touches only free memory, under the allocator's own locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -157,7 +157,7 @@ fn read_header<H: DeserializeOwned>(bytes: &[u8]) -> Result<H, ModelError> {
     if format > FORMAT {
         return Err(ModelError::Newer(format));
     }
-    let has_version = |known: Design| (1..=known.definition().version()).contains(&version);
+    let has_version = |known: Design| (1..=known.version()).contains(&version);
     if let Some(name) = design.filter(|name| !name.parse().is_ok_and(has_version)) {
         return Err(ModelError::UnknownDesign(name, version));
     }

@@ -28,7 +28,7 @@ pub struct Matrix {
 impl Layout {
     /// A network of the design's newest version.
     pub fn new(architecture: Architecture, design: Design, head: Head) -> Self {
-        Self { design, shape: Shape { architecture, head, version: design.definition().version() } }
+        Self { design, shape: Shape { architecture, head, version: design.version() } }
     }
 
     /// The smallest policy that has each of the design's kinds of layer.
@@ -43,6 +43,10 @@ impl Layout {
 
     /// Says what is wrong with dimensions that the design cannot have.
     pub fn check(self) -> Result<(), String> {
+        let (version, newest) = (self.shape.version, self.design.version());
+        if !(1..=newest).contains(&version) {
+            return Err(format!("version is {version}; {} has 1 to {newest}", self.design));
+        }
         self.shape.architecture.check()?;
         self.design.definition().check(self.shape.architecture)
     }

@@ -32,6 +32,7 @@ mod tensors;
 mod torch;
 mod transformer;
 
+pub use allocator::release_freed_memory;
 pub use architecture::{Architecture, Head, Shape, Size};
 pub use designs::Design;
 pub use device::{ComputeError, DeviceChoice, Precision};

@@ -76,9 +76,10 @@ pub trait Definition: Sync {
         shape.architecture.to_string()
     }
 
-    /// Makes its inputs for a batch, on the device of `compute`.
+    /// Makes its inputs for a batch, on the device of `compute`, and returns the forward pass over them. The
+    /// learner encodes a batch once, ahead of its step, for both the policy and the reference.
     #[cfg(feature = "libtorch")]
-    fn encode(&self, shape: Shape, examples: &[Example], compute: Compute) -> Box<dyn Encoded>;
+    fn encode(&self, shape: Shape, examples: &[Example], compute: Compute) -> Forward;
 
     /// Its vector kernels, if it has any.
     fn kernels(&self) -> Option<Kernels> {
@@ -86,14 +87,13 @@ pub trait Definition: Sync {
     }
 }
 
-/// A batch of examples, as one design reads it on libtorch.
+/// A forward pass on libtorch, over a batch that has been encoded.
+///
+/// It gives the fp32 logit of each move, `[examples, moves]`, or a reward model's score, `[examples, 1]`. With a
+/// value head it gives `[examples, moves, 2]`: the logit and then the value. There may be more columns than
+/// the examples need, and whatever lies past an example's last move is ignored.
 #[cfg(feature = "libtorch")]
-pub trait Encoded {
-    /// The fp32 logit of each move, `[examples, moves]`, or a reward model's score, `[examples, 1]`. It may
-    /// be wider than the examples need, and whatever lies past an example's last move is ignored. With a value
-    /// head it is `[examples, moves, 2]`: the logit and then the value.
-    fn forward(&self, parameters: &Parameters) -> Tensor;
-}
+pub type Forward = Box<dyn Fn(&Parameters) -> Tensor>;
 
 /// Makes the kernels' inputs for one thread's part of a batch.
 pub type Kernels = fn(Shape, &[Example]) -> Box<dyn Shard>;

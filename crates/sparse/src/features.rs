@@ -117,9 +117,8 @@ impl Features {
         }
         self.added.extend_from_slice(&changes.added[..changes.counts[0]]);
         self.removed.extend_from_slice(&changes.removed[..changes.counts[1]]);
-        let own = self.added.len();
+        // Every version has all the facts of the move itself.
         move_rows(candidate, root.view, [&root.tactics, &after], &position, &mut self.added);
-        self.added.extract_if(own.., |row| *row >= self.limit).for_each(drop);
     }
 
     /// The number of moves in all positions.

@@ -1,6 +1,6 @@
 # Built from the project's Dockerfile, and pushed to where the cluster can pull it.
 image: outply:0.1.0
-# Actors and evaluators can run outply-worker, which plays only the sparse design. `cluster up` sets this.
+# Actors and evaluators can run outply-worker, unless they must run a network that needs libtorch. `cluster up` sets this.
 lightWorkers: false
 # The Dockerfile's target `worker`, without libtorch, for light workers. If empty, they run `outply` from `image`.
 workerImage: ""

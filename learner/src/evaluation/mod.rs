@@ -195,7 +195,7 @@ impl EvaluationScheduler {
         Some((Lease { scheduler: self, job, pairs, until }, message))
     }
 
-    /// A ladder's grows with its games, for the sake of evaluators that do not report their progress.
+    /// A ladder is one part, and its lease grows with its games, so that no other evaluator takes it over early.
     fn lease_length(&self, job: Job) -> Duration {
         let settings = &self.config.evaluation;
         let lengths = if job.purpose == Purpose::Ladder { settings.ladder_games } else { 1 };

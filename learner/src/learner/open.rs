@@ -21,7 +21,7 @@ use crate::service::Backend;
 use crate::start_positions::StartPositions;
 use crate::state::State;
 use crate::trainer::Trainer;
-use crate::{Config, LearnerError, Method};
+use crate::{Config, LearnerError};
 
 /// The model files that a run's settings name.
 #[derive(Clone, Copy, Default)]
@@ -66,13 +66,6 @@ impl Learner {
                 State::new(&config, &weights, compute)
             }
         };
-        if config.grpo.value > 0.0 && config.method == Method::Grpo && !state.layout().has_values()
-        {
-            return Err(LearnerError::Config(format!(
-                "this network ({}) has no value head; set grpo.value=0",
-                state.layout()
-            )));
-        }
         let budget = Budget::new(&config, plan.last_step, plan.plays_matches());
         let is_spent = budget.is_spent(state.step, state.progress.seconds);
         store_config(&mut config, state.layout(), is_spent, &writer)?;
@@ -123,6 +116,7 @@ impl Learner {
             dispatcher: Arc::new(Dispatcher::new(&config, sender, &actor_setup, seed)),
             actor_setup,
             inference: inference.sender.clone(),
+            has_gpu: compute.has_gpu_paths(),
             rewards,
             recorder: config.record.scores.then(recorder),
             scheduler,
@@ -148,9 +142,9 @@ fn store_config(
     // `--init` decides the network, also when the run resumes without reading it again.
     if config.init.is_some() {
         config.set_layout(network);
-    } else if !config.describes(network) {
+    } else if network != config.layout() {
         return Err(LearnerError::Config(format!(
-            "the checkpoints in {} have another size or design than the model settings give; leave \
+            "the checkpoints in {} have another size, design or version than the model settings give; leave \
              those as they were, or choose a new --run",
             writer.run().root().display()
         )));

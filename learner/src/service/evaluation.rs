@@ -1,5 +1,6 @@
 //! An evaluator's connection: one job at a time.
 
+use outply_config::Inference;
 use outply_proto::wire;
 use outply_proto::wire::{FromEvaluator, ToEvaluator, from_evaluator, to_evaluator};
 use outply_store::Role;
@@ -51,7 +52,12 @@ impl Service {
             })
         })
         .await?;
-        let served = is_served(&self.0.config, &hello, &[self.0.config.layout()])?;
+        // Each ply of a served match waits for a train step, which only a GPU makes up for.
+        let choice = match self.0.config.inference() {
+            Inference::Auto if hello.has_libtorch && !self.0.has_gpu => Inference::Local,
+            choice => choice,
+        };
+        let served = is_served(choice, &hello, &[self.0.config.layout()])?;
         let handle = self.0.workers.join(Role::Evaluator, &hello.name);
         let interval = self.0.config.evaluation.lease_seconds / PROGRESS_PER_LEASE;
         let progress_milliseconds = (1e3 * interval).ceil() as u32;

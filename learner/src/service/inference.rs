@@ -14,7 +14,7 @@ use super::refuse;
 use crate::inference::{InferenceRequest, Network};
 
 /// The moves that may wait for a logit: about 60,000 positions with the legal mask, and 40 MB. A request
-/// that finds no room waits for it, unread.
+/// that finds no room waits for it. How many a worker sends is bounded by its rollout requests, or its threads.
 const QUEUED_MOVES: usize = 1 << 21;
 /// About the mean number of legal moves.
 const MOVES: usize = 32;

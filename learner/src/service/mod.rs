@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::Sender;
+use outply_config::Inference;
 use outply_model::Layout;
 use outply_proto::wire::checkpoints_server::CheckpointsServer;
 use outply_proto::wire::evaluation_server::EvaluationServer;
@@ -56,6 +57,7 @@ pub struct Backend {
     pub dispatcher: Arc<Dispatcher>,
     pub actor_setup: Arc<ActorSetup>,
     pub inference: Sender<InferenceRequest>,
+    pub has_gpu: bool,
     pub rewards: Rewards,
     /// Keeps what the actors have scored, if the run does.
     pub recorder: Option<Arc<outply_scores::Recorder>>,
@@ -165,8 +167,8 @@ async fn greet(
 }
 
 /// Whether a worker that needs these networks is served. One that would have to run them and cannot is refused.
-fn is_served(config: &Config, hello: &wire::Hello, networks: &[Layout]) -> Result<bool, Status> {
-    let is_served = config.inference().serves(networks, hello.has_libtorch);
+fn is_served(choice: Inference, hello: &wire::Hello, networks: &[Layout]) -> Result<bool, Status> {
+    let is_served = choice.serves(networks, hello.has_libtorch);
     match networks.iter().find(|it| !(is_served || hello.has_libtorch || it.has_kernels())) {
         None => Ok(is_served),
         Some(Layout { design, .. }) => {

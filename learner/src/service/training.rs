@@ -52,7 +52,7 @@ async fn converse(
         })
     })
     .await?;
-    let is_served = is_served(&backend.config, &hello, &backend.actor_setup.networks)?;
+    let is_served = is_served(backend.config.inference(), &hello, &backend.actor_setup.networks)?;
     let engine = printable(&hello.engine);
     backend.actor_setup.adopt_engine(&engine).map_err(|wanted| {
         let why = format!(

@@ -56,7 +56,7 @@ impl Fleet {
         }
         let (actors, engines) = (self.actors as f64, self.actors * self.engines);
         let (engine, [forward, training]) = (engine_seconds(config), network_seconds(config));
-        let is_served = config.serves_every_worker();
+        let is_served = config.serves_every_actor();
         let training = config.grpo.reuse * training + if is_served { forward } else { 0.0 };
         let forward = if self.actors_have_gpu || is_served { 0.0 } else { forward };
         // In groups a second. An actor runs its network on one thread.

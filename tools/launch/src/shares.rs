@@ -34,13 +34,11 @@ impl CoreShares {
     }
 
     fn of_machine(cores: usize, has_gpu: bool, actors: Option<usize>, config: &Config) -> Self {
-        let (has_kernels, is_served) =
-            (config.layout().has_kernels(), config.serves_every_worker());
+        let (has_kernels, is_served) = (config.layout().has_kernels(), config.serves_every_actor());
         let (actors, engine_cores, learner_threads) = if !config.has_actors() {
             (0, 0, cores.min(8))
         } else if is_served {
-            // An actor only feeds its engines. The learner's threads encode every position, or on a CPU
-            // compute all of the network.
+            // An actor only feeds its engines. A learner on a CPU computes all of the network.
             let threads = if has_gpu { cores.div_ceil(4) } else { cores.div_ceil(2) };
             (actors.unwrap_or(cores.div_ceil(8)), cores, threads.min(16))
         } else if has_kernels {

@@ -1,5 +1,6 @@
 //! The runs of a sweep: an arm for each combination of values, and a run of each arm for each seed.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -93,8 +94,12 @@ pub struct PlannedRun {
 impl PlannedRun {
     /// On Kubernetes, this file stands in for its directory, and holds the `--run` of its release.
     pub fn release_file(&self) -> PathBuf {
-        self.settings.run.with_added_extension("release")
+        release_file(&self.settings.run)
     }
+}
+
+pub(crate) fn release_file(run: &Path) -> PathBuf {
+    run.with_added_extension("release")
 }
 
 /// The arms of a sweep, and the checked settings of all their runs.
@@ -105,10 +110,11 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// `base` has what all runs share, and the first seed. It must name no run that exists.
+    /// `base` has what all runs share, and the first seed. It must name no run that exists. An arm that has
+    /// a run in `kept` goes on with that run's settings, also where a later release has other defaults.
     pub fn new(
         folder: &Path,
-        base: &Request,
+        (base, kept): (&Request, &BTreeMap<String, serde_json::Value>),
         axes: &[Axis],
         seeds: usize,
         resolve: impl Fn(Request) -> Result<Settings, RunError>,
@@ -120,12 +126,22 @@ impl Grid {
             )));
         }
         let mut firsts: Vec<Settings> = Vec::new();
+        let (mut new_arm, mut outdated_key) = (None, None);
         for arm in &arms {
             let request = arm
                 .0
                 .iter()
                 .try_fold(base.clone(), |request, (key, value)| request.varied(key, value));
-            let settings = resolve(request?)?;
+            let (request, prefix) = (request?, format!("{},seed=", arm.directory()));
+            let mut settings = resolve(request.clone())?;
+            if let Some((_, kept)) = kept.iter().find(|(name, _)| name.starts_with(&prefix)) {
+                let todays =
+                    std::mem::replace(&mut settings, resolve(request.resuming(kept.clone()))?);
+                let [then, now] = [&settings, &todays].map(|each| serde_json::json!(each.config));
+                outdated_key = outdated_key.or(difference(&then, &now));
+            } else {
+                new_arm = Some(arm);
+            }
             if settings.config.method == Method::RewardModel {
                 return Err(SweepError::Input(
                     "a reward model plays no games, so a sweep cannot rate it".into(),
@@ -141,6 +157,12 @@ impl Grid {
                 )));
             }
             firsts.push(settings);
+        }
+        if let Some((new, key)) = new_arm.zip(outdated_key) {
+            return Err(SweepError::Input(format!(
+                "the sweep was begun with another {key} than {new} would get, so their runs would not \
+                 compare; give it the value in sweep.json with --set, or choose a new --run"
+            )));
         }
         let run = |(later, arm): (usize, usize)| {
             let mut settings = firsts[arm].clone();
@@ -158,6 +180,17 @@ impl Grid {
     pub fn directories(&self) -> impl Iterator<Item = &Path> {
         self.runs.iter().map(|run| &*run.settings.run)
     }
+}
+
+/// The first of `before`'s keys that has another value `now`. A later release may have more keys.
+pub(crate) fn difference(before: &serde_json::Value, now: &serde_json::Value) -> Option<String> {
+    before.as_object()?.iter().find_map(|(key, value)| match value {
+        serde_json::Value::Object(_) => Some(format!("{key}.{}", difference(value, &now[key])?)),
+        // A tool that rewrites the file may turn `10.0` into `10`.
+        _ => (outply_formats::with_whole_numbers(value.clone())
+            != outply_formats::with_whole_numbers(now[key].clone()))
+        .then(|| key.clone()),
+    })
 }
 
 fn combinations(axes: &[Axis]) -> Result<Vec<Arm>, SweepError> {

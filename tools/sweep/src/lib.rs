@@ -19,6 +19,7 @@ use outply_matches::Players;
 pub use self::error::SweepError;
 pub use self::grid::{Axis, Grid};
 use self::record::Record;
+pub use self::record::kept_settings;
 pub use self::report::SweepReport;
 pub use self::training::Place;
 

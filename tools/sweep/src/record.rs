@@ -6,12 +6,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use outply_checkpoints::Loader;
-use outply_formats::with_whole_numbers;
 use outply_rating::MatchSummary;
 use outply_store::{Run, StoreError, replace_file};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::grid::{difference, release_file};
 use crate::{Grid, SweepError};
 
 const FILE: &str = "sweep.json";
@@ -46,9 +46,9 @@ impl Record {
                 wanted["init"] = hashes[init].as_str().into();
             }
             let before = record.runs.insert(run.name.clone(), wanted.clone());
-            let has_begun = Run::open(&run.settings.run).is_ok() || run.release_file().exists();
-            if let Some(key) =
-                before.filter(|_| has_begun).and_then(|before| difference(&before, &wanted))
+            if let Some(key) = before
+                .filter(|_| has_begun(&run.settings.run))
+                .and_then(|before| difference(&before, &wanted))
             {
                 return Err(SweepError::Input(format!(
                     "{} was begun with another {key}, and its runs would not compare; repeat the first \
@@ -66,6 +66,17 @@ impl Record {
     pub fn save(&self) -> Result<(), StoreError> {
         replace_file(&self.path, &serde_json::to_vec_pretty(self).expect("a record is plain data"))
     }
+}
+
+/// The settings that a sweep has kept for each run, by its directory's name. It keeps none until a run has begun.
+pub fn kept_settings(folder: &Path) -> Result<BTreeMap<String, Value>, SweepError> {
+    let runs = read(folder)?.runs;
+    let is_under_way = runs.keys().any(|name| has_begun(&folder.join(name)));
+    Ok(if is_under_way { runs } else { BTreeMap::new() })
+}
+
+fn has_begun(run: &Path) -> bool {
+    Run::open(run).is_ok() || release_file(run).exists()
 }
 
 fn read(folder: &Path) -> Result<Record, SweepError> {
@@ -96,14 +107,4 @@ fn read(folder: &Path) -> Result<Record, SweepError> {
         return Err(unusable(format!("it has format {}; upgrade outply", value["format"])));
     }
     Record::deserialize(value).map_err(damaged)
-}
-
-/// The first of `before`'s keys that has another value `now`. A later release may have more keys.
-fn difference(before: &Value, now: &Value) -> Option<String> {
-    before.as_object()?.iter().find_map(|(key, value)| match value {
-        Value::Object(_) => Some(format!("{key}.{}", difference(value, &now[key])?)),
-        // A tool that rewrites the file may turn `10.0` into `10`.
-        _ => (with_whole_numbers(value.clone()) != with_whole_numbers(now[key].clone()))
-            .then(|| key.clone()),
-    })
 }

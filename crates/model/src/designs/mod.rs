@@ -63,6 +63,11 @@ impl Design {
         self.definition.recipe()
     }
 
+    /// Its newest version.
+    pub fn version(self) -> u32 {
+        self.definition.version()
+    }
+
     /// The keys of `[model]` that size it.
     pub fn dimensions(self) -> &'static [&'static str] {
         self.definition.dimensions()

@@ -3,13 +3,13 @@
 use tch::kind::Element;
 use tch::{Device, Tensor};
 
-use crate::seam::{Encoded, Shard};
+use crate::seam::{Forward, Shard};
 use crate::tensors::Parameters;
 use crate::{Compute, Example, Layout, PADDING_LOGIT, kernels, upload};
 
 pub(crate) enum Encoding {
     Kernels(Vec<Box<dyn Shard>>),
-    Libtorch(Box<dyn Encoded>),
+    Libtorch(Forward),
 }
 
 /// What a network gives for a batch, in fp32.
@@ -80,8 +80,8 @@ impl Inputs {
     }
 
     /// The design's forward pass on libtorch, with the same padding.
-    pub(crate) fn forward(&self, encoded: &dyn Encoded, parameters: &Parameters) -> Tensor {
-        let outputs = encoded.forward(parameters).narrow(1, 0, self.columns() as i64);
+    pub(crate) fn forward(&self, forward: &Forward, parameters: &Parameters) -> Tensor {
+        let outputs = forward(parameters).narrow(1, 0, self.columns() as i64);
         let is_padding = self.fill(true, std::iter::repeat(false), outputs.device());
         outputs.reshape(self.shape()).masked_fill(&is_padding, PADDING_LOGIT)
     }

@@ -66,7 +66,7 @@ impl Policy {
             Encoding::Kernels(shards) => {
                 inputs.padded(Passes::forward(self.layout, &self.flat, shards).outputs())
             }
-            Encoding::Libtorch(encoded) => inputs.forward(&**encoded, &self.views),
+            Encoding::Libtorch(forward) => inputs.forward(forward, &self.views),
         })
     }
 

@@ -69,11 +69,11 @@ impl Trainable {
                 let slopes = values(&padded);
                 passes.backward(inputs.places().map(|at| slopes[at]), &mut self.gradients);
             }
-            Encoding::Libtorch(encoded) => {
+            Encoding::Libtorch(forward) => {
                 let tracked = self.parameters.detach().set_requires_grad(true);
                 let views =
                     Parameters::new(&self.layout.parameters(), &tracked, self.compute.kind());
-                loss(Predictions::of(&inputs.forward(&**encoded, &views))).backward();
+                loss(Predictions::of(&inputs.forward(forward, &views))).backward();
                 self.gradients[0] += tracked.grad();
             }
         }

@@ -62,7 +62,8 @@ pub fn pressure_row(tactics: &Tactics, side: usize) -> Row {
         harried.set(target, by_minor.any() || by_rook);
         for (role, lines, sliders) in [(BISHOP, diagonal, bishops), (ROOK, straight, rooks)] {
             if lines.contains(king) {
-                let ends = attacks::ray(target, king) & !attacks::between(target, king);
+                let inside = attacks::between(target, king).with(target).with(king);
+                let ends = attacks::ray(target, king) & !inside;
                 let open = lines | piece_attacks(role, king, board.occupied);
                 lined_up.set(target, (ends & open & sliders).any());
             }

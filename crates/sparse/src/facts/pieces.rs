@@ -8,8 +8,8 @@ use super::board::{
 };
 use super::captures::attacked_rows;
 use super::table::{
-    DUTY, ENEMY_KING, EXCHANGE, MOBILITY, NONE, OPTIONS, OWN_KING, PASSER, PAWN_SHAPE, PLACE, Row,
-    SETTING, STRUCTURE, TARGET, X_RAY,
+    DUTY, ENEMY_KING, ESCORT, EXCHANGE, MOBILITY, NONE, OPTIONS, OWN_KING, PASSER, PAWN_SHAPE,
+    PLACE, Row, SETTING, STRUCTURE, TARGET, X_RAY,
 };
 use super::tactics::{Check, Tactics};
 
@@ -195,7 +195,12 @@ impl<'a> Army<'a> {
         let steps = 7 - rank.max(2) + usize::from(side == MOVER);
         let outruns_king = board.kings[1 - side].distance(last_square) as usize > steps;
         let passer = [side, rank - 1, next_square, is_clear.into(), outruns_king.into()];
-        [structure, PASSER.row(passer), shape, NONE]
+        let stop = next.first().expect("a pawn is never on the last rank");
+        let [own_king, enemy_king] =
+            [side, 1 - side].map(|it| board.kings[it].distance(stop) as usize);
+        let faces_piece = (board.sides[1 - side] & board.at_least[KNIGHT]).more_than_one();
+        let escort = ESCORT.row([side, rank - 1, own_king, enemy_king, faces_piece.into()]);
+        [structure, PASSER.row(passer), shape, escort]
     }
 
     /// The facts of a piece that is not a pawn.

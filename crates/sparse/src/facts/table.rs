@@ -159,6 +159,18 @@ families! { 1;
     /// A side, what it could pin to the king or skewer through it, whether a lower piece could attack a
     /// queen, a rook or a pinned piece, and whether a pawn or another piece could uncover a check.
     PRESSURE: [2, 3, 2, 2, 2, 3];
+    /// A passed pawn's side and rank, each king's distance from the square before it, and whether the enemy
+    /// has a piece besides its king and pawns.
+    ESCORT: [2, 6, 6, 6, 2];
+    /// A side, its king's distance from the edge, how far ahead its nearest pawn is on each of three files,
+    /// and whether the enemy has a queen.
+    SHELTER: [2, 4, 4, 4, 4, 2];
+    /// A side, half the squares that it attacks in the enemy's half, and the central ones where it has more
+    /// attackers.
+    SPACE: [2, 12, 5];
+    /// Each side's pieces if they are few, whether the bishops are of opposite colours, and how many more
+    /// pawns the mover has.
+    ENDING: [9, 9, 2, 5];
 }
 
 /// The rows of the table in each version.

@@ -4,7 +4,10 @@ use outply_game::shakmaty::{Bitboard, Chess, Position, Square};
 use outply_game::{Game, Openings};
 
 use super::board::{KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK};
-use super::table::{CAPTURE, CONTEST, DEFLECTION, PRESSURE, REPLIES, SPECIAL, Special, X_RAY};
+use super::table::{
+    CAPTURE, CONTEST, DEFLECTION, ENDING, ESCORT, PRESSURE, REPLIES, SHELTER, SPECIAL, Special,
+    X_RAY,
+};
 use super::tactics::Check;
 use super::*;
 use crate::{Candidate, Features};
@@ -172,6 +175,8 @@ fn an_attacked_piece_and_a_coming_skewer_have_their_rows() {
     // From h1 the rook could go to h7, and skewer the queen through the king.
     let skewer = "8/q3k3/8/8/8/8/6K1/5R2 w - - 0 1";
     assert!(has(skewer, "f1h1", PRESSURE.row([MOVER, 2, 0, 0, 0, 0])));
+    // This rook could capture the queen on the king's file, which is no pin.
+    assert!(has("4k3/8/8/R3q3/8/8/8/7K w - - 0 1", "h1g1", PRESSURE.row([MOVER, 0, 1, 0, 0, 0])));
 }
 
 #[test]
@@ -188,4 +193,13 @@ fn an_earlier_version_has_the_same_facts_less_the_later_ones() {
         assert!(new.len() > old.len());
         assert_eq!(old, Vec::from_iter(new.into_iter().filter(|&row| row < rows(1))));
     }
+}
+
+#[test]
+fn shelters_passed_pawns_and_endings_have_their_rows() {
+    let fen = "2b3k1/5p2/6p1/3P4/8/7P/5PP1/2B3K1 w - - 0 1";
+    assert!(has(fen, "h3h4", SHELTER.row([MOVER, 1, 2, 0, 0, 0])));
+    assert!(has(fen, "h3h4", SHELTER.row([OPPONENT, 1, 3, 1, 0, 0])));
+    assert!(has(fen, "h3h4", ESCORT.row([MOVER, 3, 5, 3, 1])));
+    assert!(has(fen, "h3h4", ENDING.row([2, 2, 1, 4])));
 }

@@ -2,16 +2,18 @@
 
 use outply_game::shakmaty::{Bitboard, attacks};
 
-use super::board::{BISHOP, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, pawn_attacks, sides};
+use super::board::{
+    BISHOP, Board, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK, pawn_attacks, sides,
+};
 use super::captures::pressure_row;
 use super::table::{
-    CHECK_RACE, IMBALANCE, INITIATIVE, KING_FLIGHTS, KING_PLACE, KING_ROOM, KING_ZONE, MATERIAL,
-    NONE, PAWN_PLAY, RACE, Row, THREATENED,
+    CHECK_RACE, ENDING, IMBALANCE, INITIATIVE, KING_FLIGHTS, KING_PLACE, KING_ROOM, KING_ZONE,
+    MATERIAL, NONE, PAWN_PLAY, RACE, Row, SHELTER, SPACE, THREATENED,
 };
 use super::tactics::Tactics;
 
 /// The facts of both sides together, then the mover's, then the opponent's.
-pub type WholeRows = [[Row; 8]; 3];
+pub type WholeRows = [[Row; 10]; 3];
 
 #[inline(always)]
 pub fn whole_rows(tactics: &Tactics) -> WholeRows {
@@ -23,8 +25,8 @@ pub fn whole_rows(tactics: &Tactics) -> WholeRows {
 }
 
 #[inline(always)]
-fn both_sides(tactics: &Tactics) -> [Row; 8] {
-    let mut rows = [NONE; 8];
+fn both_sides(tactics: &Tactics) -> [Row; 10] {
+    let mut rows = [NONE; 10];
     let mut leads = [0; 5];
     for role in PAWN..KING {
         let own = tactics.board.pieces(MOVER, role).count();
@@ -43,11 +45,32 @@ fn both_sides(tactics: &Tactics) -> [Row; 8] {
     ]);
     rows[6] = RACE.row([mover.threats[0], opponent.threats[0], check]);
     rows[7] = CHECK_RACE.row([mover.best_check as usize, opponent.best_check as usize, check]);
+    let bishops = [MOVER, OPPONENT].map(|side| tactics.board.pieces(side, BISHOP));
+    let are_opposite = bishops.map(Bitboard::count) == [1, 1]
+        && ((bishops[0] | bishops[1]) & Bitboard::DARK_SQUARES).count() == 1;
+    let [own, enemy] = [MOVER, OPPONENT].map(|side| army(&tactics.board, side));
+    rows[8] = ENDING.row([own, enemy, are_opposite.into(), from_middle(leads[PAWN], 2)]);
     rows
 }
 
+/// Which of the common armies of an ending a side has, or 8 for any other.
 #[inline(always)]
-fn one_side(tactics: &Tactics, side: usize) -> [Row; 8] {
+fn army(board: &Board, side: usize) -> usize {
+    match [KNIGHT, BISHOP, ROOK, QUEEN].map(|role| board.pieces(side, role).count()) {
+        [0, 0, 0, 0] => 0,
+        [1, 0, 0, 0] => 1,
+        [0, 1, 0, 0] => 2,
+        [0, 0, 1, 0] => 3,
+        [0, 0, 0, 1] => 4,
+        [1, 0, 1, 0] | [0, 1, 1, 0] => 5,
+        [2, 0, 0, 0] | [1, 1, 0, 0] | [0, 2, 0, 0] => 6,
+        [0, 0, 2, 0] => 7,
+        _ => 8,
+    }
+}
+
+#[inline(always)]
+fn one_side(tactics: &Tactics, side: usize) -> [Row; 10] {
     let (board, found) = (&tactics.board, &tactics.sides[side]);
     let (own, enemy) = (&tactics.attacks[side], &tactics.attacks[1 - side]);
     let (king, enemies) = (board.kings[side], board.sides[1 - side]);
@@ -58,6 +81,7 @@ fn one_side(tactics: &Tactics, side: usize) -> [Row; 8] {
     let promotions = pawn_moves & Bitboard::BACKRANKS;
     let safe_pushes = own.pushes & (!enemy.any | own.any & !enemy.outnumbers(own));
     let [first, second] = found.threats;
+    let far_half = Bitboard(if side == MOVER { !0 << 32 } else { !0 >> 32 });
     [
         KING_PLACE.row([side, king as usize, force]),
         KING_FLIGHTS.row([
@@ -86,6 +110,12 @@ fn one_side(tactics: &Tactics, side: usize) -> [Row; 8] {
             board.highest(pawn_attacks(side, safe_pushes) & enemies & !board.roles[PAWN]),
         ]),
         pressure_row(tactics, side),
+        shelter(board, side, has_queen),
+        SPACE.row([
+            side,
+            (own.any & far_half).count() / 2,
+            (own.outnumbers(enemy) & Bitboard::CENTER).count(),
+        ]),
     ]
 }
 
@@ -98,4 +128,23 @@ fn king_room(tactics: &Tactics, side: usize) -> Row {
     let room = outply_game::king_room(board.kings[side], tactics.sides[side].safe[KING]);
     let distance = board.kings[MOVER].distance(board.kings[OPPONENT]) as usize;
     KING_ROOM.row([side, room.count(), distance - 2])
+}
+
+#[inline(always)]
+fn shelter(board: &Board, side: usize, faces_queen: bool) -> Row {
+    let (mut king, mut pawns) = (board.kings[side], board.pieces(side, PAWN));
+    if side == OPPONENT {
+        (king, pawns) = (king.flip_vertical(), pawns.flip_vertical());
+    }
+    let (file, ahead) = (king.file() as usize, pawns.0 >> (8 * king.rank() as u32));
+    // Up to one rank ahead, two, more, or no such pawn.
+    let nearest = |file: usize| match (ahead >> file & 0x0101_0101_0101_0101).trailing_zeros() / 8 {
+        8 => 3,
+        ranks => ranks.clamp(1, 3) as usize - 1,
+    };
+    let middle = file.clamp(1, 6);
+    let [outer, inner] =
+        if file >= 4 { [middle + 1, middle - 1] } else { [middle - 1, middle + 1] };
+    let [outer, middle, inner] = [outer, middle, inner].map(nearest);
+    SHELTER.row([side, file.min(7 - file), outer, middle, inner, faces_queen.into()])
 }

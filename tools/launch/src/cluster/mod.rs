@@ -59,7 +59,7 @@ impl Scheduler {
         if settings.is_design_unknown {
             tracing::warn!(
                 "--init cannot be read from here, so the defaults may not suit its network; name \
-                 its design with --set model.design=NAME"
+                 its design and version with --set model.design=NAME --set model.version=N"
             );
         }
         let mut cluster = ClusterSettings::read(settings.cluster.clone())?;

@@ -157,5 +157,5 @@ impl ClusterSettings {
 pub fn suits_light_worker(Settings { config, is_design_unknown, .. }: &Settings) -> bool {
     let runs_them = config.layout().has_kernels() && config.scoring.reward_model.is_none();
     config.inference() == Inference::Learner
-        || !is_design_unknown && (runs_them || config.serves_every_worker())
+        || !is_design_unknown && (runs_them || config.serves_every_actor())
 }

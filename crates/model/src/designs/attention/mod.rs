@@ -45,7 +45,8 @@ impl Definition for Attention {
         shape: Shape,
         examples: &[crate::Example],
         compute: crate::Compute,
-    ) -> Box<dyn crate::seam::Encoded> {
-        Box::new(network::Inputs { shape, planes: transformer::Planes::new(examples, compute) })
+    ) -> crate::seam::Forward {
+        let inputs = network::Inputs { shape, planes: transformer::Planes::new(examples, compute) };
+        Box::new(move |parameters| inputs.forward(parameters))
     }
 }

@@ -2,7 +2,6 @@
 
 use tch::{Kind, Tensor};
 
-use crate::seam::Encoded;
 use crate::tensors::Parameters;
 use crate::transformer::{self, Planes, planes::FACTS};
 use crate::{Head, Shape};
@@ -12,8 +11,8 @@ pub struct Inputs {
     pub planes: Planes,
 }
 
-impl Encoded for Inputs {
-    fn forward(&self, parameters: &Parameters) -> Tensor {
+impl Inputs {
+    pub fn forward(&self, parameters: &Parameters) -> Tensor {
         let Self { shape, planes } = self;
         let x = transformer::squares(parameters, shape.architecture, planes, |_| None);
         if shape.head == Head::Value {

@@ -50,7 +50,8 @@ impl Definition for Graph {
         shape: Shape,
         examples: &[crate::Example],
         compute: crate::Compute,
-    ) -> Box<dyn crate::seam::Encoded> {
-        Box::new(network::Inputs::new(shape, examples, compute))
+    ) -> crate::seam::Forward {
+        let inputs = network::Inputs::new(shape, examples, compute);
+        Box::new(move |parameters| inputs.forward(parameters))
     }
 }

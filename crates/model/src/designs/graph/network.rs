@@ -4,7 +4,6 @@ use outply_game::shakmaty::{Bitboard, Color, Square};
 use tch::{Kind, Tensor};
 
 use super::attends;
-use crate::seam::Encoded;
 use crate::tensors::Parameters;
 use crate::transformer::planes::{board, reach};
 use crate::transformer::{self, Planes, SUM_SCALE};
@@ -43,10 +42,8 @@ impl Inputs {
         let [attacks, whole, moves] = [attacks, whole, moves].map(|sets| planes.spread(&sets));
         Self { shape, planes, attacks, whole, moves }
     }
-}
 
-impl Encoded for Inputs {
-    fn forward(&self, parameters: &Parameters) -> Tensor {
+    pub fn forward(&self, parameters: &Parameters) -> Tensor {
         let Self { shape, planes, attacks, .. } = self;
         let lines = |layer| (!attends(layer)).then_some(attacks);
         let x = transformer::squares(parameters, shape.architecture, planes, lines);

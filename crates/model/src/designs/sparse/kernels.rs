@@ -14,7 +14,7 @@ fn parts<T>(mut slices: Slices<T>) -> Parts<T> {
     Parts { table, hidden_weight, hidden_bias, heads: HEADS.into_iter().filter_map(head).collect() }
 }
 
-struct Forward<'a> {
+struct Computed<'a> {
     network: Network<'a>,
     features: &'a Features,
     activations: Activations,
@@ -23,11 +23,11 @@ struct Forward<'a> {
 impl Shard for Features {
     fn forward<'a>(&'a self, parameters: Slices<&'a [f32]>) -> Box<dyn Pass + 'a> {
         let network = Network::new(parts(parameters), InstructionSet::best());
-        Box::new(Forward { activations: network.forward(self), network, features: self })
+        Box::new(Computed { activations: network.forward(self), network, features: self })
     }
 }
 
-impl Pass for Forward<'_> {
+impl Pass for Computed<'_> {
     fn outputs(&self) -> &[f32] {
         self.activations.outputs()
     }

@@ -106,8 +106,9 @@ impl Definition for Sparse {
         shape: Shape,
         examples: &[Example],
         compute: crate::Compute,
-    ) -> Box<dyn crate::seam::Encoded> {
-        Box::new(network::Inputs::new(shape, examples, compute.device()))
+    ) -> crate::seam::Forward {
+        let inputs = network::Inputs::new(shape, examples, compute.device());
+        Box::new(move |parameters| inputs.forward(parameters))
     }
 
     fn kernels(&self) -> Option<Kernels> {

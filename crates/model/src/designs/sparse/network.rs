@@ -5,7 +5,7 @@ use tch::{Device, Tensor};
 
 use super::{DESIGN, HEADS};
 use crate::parallel::in_shards;
-use crate::seam::{Definition, Encoded};
+use crate::seam::Definition;
 use crate::tensors::Parameters;
 use crate::{Example, Shape, upload};
 
@@ -68,10 +68,8 @@ impl Inputs {
             has_values: DESIGN.has_values(shape),
         }
     }
-}
 
-impl Encoded for Inputs {
-    fn forward(&self, parameters: &Parameters) -> Tensor {
+    pub fn forward(&self, parameters: &Parameters) -> Tensor {
         let table = &parameters["table"];
         let before = self.shared.sums(table).index_select(0, &self.owners); // [moves, width]
         let x = before + self.added.sums(table) - self.removed.sums(table);
