@@ -43,8 +43,7 @@ impl Budget {
 
     /// The stage's progress, from 0 to 1, if it gets `share` of the budget that was left when it began.
     ///
-    /// A stage's time runs from its first data, so a wait for the first actor shortens both stages
-    /// alike, and skips no part of the learning rate's schedule.
+    /// A stage's time runs from its first batch, so it skips no part of the learning rate's schedule.
     pub fn stage_done(&self, share: f64, step: u64, progress: &Progress) -> f64 {
         let began = progress.phase_began.unwrap_or(progress.seconds);
         let first_step = progress.reference.unwrap_or(0);
@@ -59,8 +58,7 @@ impl Budget {
         shares.map(|done| if done.is_nan() { 1.0 } else { done }).fold(0.0, f64::max)
     }
 
-    /// The seconds until the run ends, if they can be known. Minutes pass whatever happens, while steps
-    /// pass at `steps_per_second`.
+    /// The seconds of training until the run ends, if they can be known. Steps pass at `steps_per_second`.
     pub fn seconds_left(&self, step: u64, seconds: f64, steps_per_second: f64) -> Option<f64> {
         let by_time = self.seconds.map(|total| (total - seconds).max(0.0));
         let by_steps = self.steps.map(|total| total.saturating_sub(step) as f64 / steps_per_second);
@@ -83,7 +81,7 @@ mod tests {
     }
 
     #[test]
-    fn the_warm_start_gets_its_share_of_the_time_left_when_the_first_actor_comes() {
+    fn the_warm_start_gets_its_share_of_the_time_left_when_its_first_batch_comes() {
         let budget = Budget { seconds: Some(600.0), steps: None, closing_seconds: 25.0 };
         assert_eq!(budget.stage_done(0.4, 9, &at(240.0, 0.0, None)), 1.0);
         assert_eq!(budget.stage_done(0.4, 9, &at(200.0, 100.0, None)), 0.5);

@@ -9,6 +9,7 @@ mod actor_setup;
 mod allowance;
 mod budget;
 mod checkpoints;
+mod clock;
 mod dashboard_samples;
 mod delivery;
 mod dispatcher;

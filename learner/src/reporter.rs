@@ -35,6 +35,8 @@ pub struct Reporter<'a> {
     observer: &'a mut dyn FnMut(&Report),
     row: Row,
     reported: Instant,
+    /// The last report that had a new step.
+    stepped: Instant,
     sampled_groups: Option<Instant>,
     /// The steps that this process has taken in this phase, and its seconds without those of waiting.
     pace: (u64, f64),
@@ -66,6 +68,7 @@ impl<'a> Reporter<'a> {
             observer,
             row,
             reported: Instant::now(),
+            stepped: Instant::now(),
             sampled_groups: None,
             pace: (0, 0.0),
         }
@@ -133,12 +136,16 @@ impl<'a> Reporter<'a> {
         } else {
             budget.done(state.step, state.progress.seconds)
         };
+        if state.step > self.row.step {
+            self.stepped = Instant::now();
+        }
         let mut status = Status {
             format: FORMAT,
             activity,
             phase: trainer.phase(),
             step: state.step,
             seconds: state.progress.seconds,
+            idle_seconds: self.stepped.elapsed().as_secs_f64(),
             done,
             seconds_left: None,
             unevaluated: self.scheduler.unevaluated(),
@@ -148,7 +155,7 @@ impl<'a> Reporter<'a> {
             let (steps, seconds) = &mut self.pace;
             *steps += status.step - self.row.step;
             let mut steps_per_second = 0.0;
-            if status.step > self.row.step || status.state(Some(&self.row)) == RunState::Training {
+            if status.step > self.row.step || status.state() == RunState::Training {
                 *seconds += interval.as_secs_f64();
                 steps_per_second = *steps as f64 / *seconds;
             }

@@ -9,6 +9,7 @@ use outply_store::{Phase, Worker};
 
 use crate::budget::Budget;
 use crate::checkpoints::Checkpoints;
+use crate::clock::Clock;
 use crate::dispatcher::{Dispatcher, Publication};
 use crate::held_out::HeldOut;
 use crate::inference::InferenceServer;
@@ -39,6 +40,7 @@ struct Fetched {
 pub struct Trainer {
     pub config: Config,
     pub budget: Budget,
+    clock: Clock,
     pub state: State,
     pub meter: Meter,
     pub checkpoints: Checkpoints,
@@ -66,6 +68,7 @@ impl Trainer {
     ) -> Self {
         let mut trainer = Self {
             budget: Budget::new(&config, plan.last_step, plan.plays_matches()),
+            clock: Clock::default(),
             snapshot_pace: SnapshotPace::new(&config),
             config,
             state,
@@ -101,17 +104,19 @@ impl Trainer {
         self.stages.iter().any(|stage| stage.batches.rollouts(0.0).is_some())
     }
 
-    /// Answers the workers that wait for logits. Then takes one train step, if the stage's source has a batch within a short wait. `clock` gives the
-    /// seconds of the run's budget that have passed.
+    /// Answers the workers that wait for logits. Then takes one train step, if the stage's source has a batch
+    /// within a short wait.
     ///
     /// If the source fails, the last step is saved first.
-    pub fn step(&mut self, clock: impl Fn() -> f64) -> Result<(), LearnerError> {
+    pub fn step(&mut self) -> Result<(), LearnerError> {
         let began = Instant::now();
         self.inference.answer(&self.state, &mut self.meter);
         let Fetched { batch, counts, inputs, waited } =
             self.prefetched.take().unwrap_or_else(|| self.fetch());
         counts.add_to(&mut self.state.progress);
-        self.state.progress.seconds = clock();
+        if self.received > 0 || matches!(batch, Ok(Some(_))) {
+            self.state.progress.seconds += self.clock.beat(Instant::now());
+        }
         if let Some(batch) = batch.or_else(|error| self.save().and(Err(error)))? {
             let progress = &mut self.state.progress;
             progress.phase_began.get_or_insert(progress.seconds);

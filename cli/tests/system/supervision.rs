@@ -141,3 +141,44 @@ fn an_actor_on_its_own_outlasts_a_burst_of_engine_deaths() {
     std::fs::remove_file(place.path("broken")).unwrap();
     place.await_step("run", step(&place) + 20);
 }
+
+#[test]
+fn a_role_that_is_suspended_is_replaced_and_the_pause_spends_no_budget() {
+    let place = Place::new();
+    let line = "train --config small.toml --run run --minutes 60 --set checkpoint.every_steps=20";
+    let train = place.start(line);
+    place.await_step("run", 25);
+    for name in ["actor", "learner"] {
+        let (hung, before) = (role(&train, name), place.json("status run"));
+        signal(hung, Signal::STOP);
+        eventually("its end", || (!is_running(hung)).then_some(()));
+        if name == "actor" {
+            // The watchdog has waited for ten seconds or more.
+            let spent = number(&place.json("status run")["seconds"]) - number(&before["seconds"]);
+            assert!(spent < 8.0, "{spent}");
+        }
+        place.await_step("run", step(&place) + 25);
+        assert!(train.log().contains(&format!("the {name} has hung")), "{}", train.log());
+    }
+}
+
+#[test]
+fn a_learner_waits_for_its_first_actor_without_spending_its_minutes() {
+    let place = Place::new();
+    let mut learner = place.start(
+        "learner --config small.toml --run run --minutes 0.02 --set evaluation.wait_seconds=0",
+    );
+    let waited = eventually("a wait of three seconds", || {
+        let status: serde_json::Value = serde_json::from_str(&place.read("run/status.json")).ok()?;
+        (number(&status["idle_seconds"]) > 3.0).then_some(status)
+    });
+    assert!(waited["seconds"] == 0.0 && waited["activity"] == "training", "{waited}");
+    let _actor = place.start("actor --engines 1 --learner run");
+    assert!(number(&learner.json()["steps"]) > 0.0);
+}
+
+#[test]
+fn a_worker_waits_for_a_run_directory_that_is_not_there_yet() {
+    let place = Place::new();
+    place.start("evaluator --learner run --patience 1").fails(1, "no learner is running run");
+}

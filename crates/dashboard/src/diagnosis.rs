@@ -138,7 +138,7 @@ fn no_actor(_: &Overview) -> Option<Diagnosis> {
 }
 
 fn no_data(run: &Overview) -> Option<Diagnosis> {
-    let seconds = run.status.seconds - run.now.as_ref().map_or(0.0, |row| row.seconds);
+    let seconds = run.status.idle_seconds;
     let finding = format!("The learner has had no batch to train on for {seconds:.0} s.");
     let remedy = if run.status.phase.has_actors() {
         "The actors may be stuck or very slow, or their groups all flat. Read the learner's log and theirs."

@@ -128,13 +128,6 @@ impl Run {
         parse(&path, &std::fs::read(&path).ok()?).ok()
     }
 
-    /// How long ago a snapshot was last replaced.
-    pub fn age<T: Snapshot>(&self) -> Option<std::time::Duration> {
-        Some(
-            self.root.join(T::FILE).metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(),
-        )
-    }
-
     /// The directory of the checkpoint at a step, which need not exist.
     pub fn checkpoint(&self, step: u64) -> CheckpointDir {
         CheckpointDir(self.root.join(CHECKPOINTS).join(step.to_string()))

@@ -81,6 +81,9 @@ pub struct Status {
     pub step: u64,
     /// Seconds of the budget that have passed.
     pub seconds: f64,
+    /// Seconds since the last step, or since this learner started.
+    #[serde(default)]
+    pub idle_seconds: f64,
     /// The share of the budget that has passed, from 0 to 1.
     pub done: f64,
     /// An estimate.

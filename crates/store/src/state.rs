@@ -1,6 +1,6 @@
 //! What a run is doing now. The dashboard, its diagnoses, `outply status` and the progress line all ask here.
 
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
@@ -13,6 +13,8 @@ const IDLE_SECONDS: f64 = 10.0;
 /// longer of these two silences.
 const SILENT_SECONDS: f64 = 10.0;
 const SILENT_STEPS: f64 = 3.0;
+/// An old report may only seem so, by another machine's clock. So the next is awaited for a step and this long.
+const NEXT_REPORT_SECONDS: f64 = 2.0;
 /// Reading large files of games takes minutes, and a learner reports nothing until it has.
 const LONGEST_START: Duration = Duration::from_secs(600);
 
@@ -60,11 +62,11 @@ impl Status {
         self.phase.has_actors() && self.connected(Role::Actor) == 0
     }
 
-    /// The state when this was written. `last_row` is the newest of `metrics.jsonl`.
-    pub fn state(&self, last_row: Option<&Row>) -> RunState {
-        let idle = self.seconds - last_row.map_or(0.0, |row| row.seconds);
+    /// The state when this was written.
+    pub fn state(&self) -> RunState {
+        let is_idle = self.idle_seconds > IDLE_SECONDS;
         match self.activity {
-            Activity::Training if self.lacks_actor() || idle > IDLE_SECONDS => RunState::Waiting,
+            Activity::Training if self.lacks_actor() || is_idle => RunState::Waiting,
             Activity::Training => RunState::Training,
             Activity::Evaluating => RunState::LastMatches,
             Activity::Finished => RunState::Finished,
@@ -95,30 +97,29 @@ impl Run {
     pub fn observe(&self) -> Result<Observation, StoreError> {
         // In this order, a learner that ends meanwhile is not taken for one that was killed.
         let has_learner = self.has_writer();
-        let written = |name| self.root.join(name).metadata().and_then(|file| file.modified()).ok();
-        let is_starting = has_learner && written(Status::FILE) < written(LOCK);
-        let silence = match is_starting {
-            true => written(LOCK).and_then(|at| at.elapsed().ok()),
-            false => self.age::<Status>(),
-        };
-        let silence = silence.unwrap_or_default();
+        let is_starting = has_learner && self.written(Status::FILE) < self.written(LOCK);
+        let mut silence = self.age(if is_starting { LOCK } else { Status::FILE });
         let rows = self.recent_metrics(2)?;
         let mut status = self.snapshot().unwrap_or_else(|| self.status_from_files(rows.last()));
         let step_seconds = match &rows[..] {
             [before, last] if last.step > before.step => {
-                (last.seconds - before.seconds) / (last.step - before.step) as f64
+                (last.seconds - before.seconds).max(0.0) / (last.step - before.step) as f64
             }
             _ => 0.0,
         };
-        let state = match status.state(rows.last()) {
+        let state = match status.state() {
             _ if is_starting && silence > LONGEST_START => RunState::Unreachable,
             _ if is_starting => RunState::Starting,
             ended if !ended.is_live() => ended,
             _ if !has_learner => RunState::Stopped,
-            _ if silence.as_secs_f64() > SILENT_SECONDS.max(SILENT_STEPS * step_seconds) => {
-                RunState::Unreachable
+            reported if silence.as_secs_f64() <= SILENT_SECONDS.max(SILENT_STEPS * step_seconds) => {
+                reported
             }
-            reported => reported,
+            reported if self.reports_within(NEXT_REPORT_SECONDS + step_seconds.min(SILENT_SECONDS)) => {
+                silence = Duration::ZERO;
+                reported
+            }
+            _ => RunState::Unreachable,
         };
         if !state.is_reporting() {
             status.workers.iter_mut().for_each(|worker| worker.streams = 0);
@@ -128,6 +129,30 @@ impl Run {
             status.activity = Activity::Stopped;
         }
         Ok(Observation { state, status, silence })
+    }
+
+    fn written(&self, name: &str) -> Option<SystemTime> {
+        self.root.join(name).metadata().and_then(|file| file.modified()).ok()
+    }
+
+    /// How far a file's date is from now. One in the future is no more a sign of life than one in the past.
+    fn age(&self, name: &str) -> Duration {
+        let distance = |at: SystemTime| at.elapsed().unwrap_or_else(|ahead| ahead.duration());
+        self.written(name).map(distance).unwrap_or_default()
+    }
+
+    /// Whether the status is replaced within so many seconds, which no machine's clock can mistake.
+    fn reports_within(&self, seconds: f64) -> bool {
+        // Reading the file, and not only its date, makes a network file system look again.
+        let read = || std::fs::read(self.root.join(Status::FILE)).ok();
+        let (began, first) = (Instant::now(), read());
+        while began.elapsed().as_secs_f64() < seconds {
+            std::thread::sleep(Duration::from_millis(50));
+            if read() != first {
+                return true;
+            }
+        }
+        false
     }
 
     /// A run that was copied from a mirror has no status, so its newest row or checkpoint stands in.
@@ -144,7 +169,7 @@ impl Run {
 #[cfg(test)]
 mod tests {
     use std::fs::File;
-    use std::time::SystemTime;
+    use std::path::Path;
 
     use super::*;
     use crate::{FORMAT, Phase, Writer};
@@ -159,8 +184,8 @@ mod tests {
             let file = File::open(folder.path().join(name)).unwrap();
             file.set_modified(SystemTime::now() - Duration::from_secs(seconds)).unwrap();
         };
-        let report = |phase, seconds| {
-            let status = Status { format: FORMAT, phase, seconds, ..Status::default() };
+        let report = |phase, idle_seconds| {
+            let status = Status { format: FORMAT, phase, idle_seconds, ..Status::default() };
             writer.write_snapshot(&status).unwrap();
             state()
         };
@@ -171,6 +196,7 @@ mod tests {
         assert_eq!(report(Phase::Grpo, 1.0), RunState::Waiting, "it has no actor");
         assert_eq!(report(Phase::Dpo, 1.0), RunState::Training);
         assert_eq!(report(Phase::Dpo, 11.0), RunState::Waiting, "no step has come");
+        report(Phase::Dpo, 0.0);
 
         age(LOCK, 900);
         age(Status::FILE, 11);
@@ -183,5 +209,29 @@ mod tests {
         assert_eq!(state(), RunState::Stopped);
         let _next = Writer::lock(folder.path()).unwrap();
         assert_eq!(state(), RunState::Starting, "the status is that of the learner before");
+    }
+
+    #[test]
+    fn a_learner_that_reports_is_live_whatever_its_clock_says() {
+        let folder = tempfile::tempdir().unwrap();
+        let (writer, now) = (Writer::lock(folder.path()).unwrap(), SystemTime::now());
+        let (hour, scratch) = (Duration::from_secs(3600), folder.path().join("next"));
+        let date = |path: &Path, at| File::open(path).unwrap().set_modified(at).unwrap();
+        date(&folder.path().join(LOCK), now - 2 * hour);
+        for learners_now in [now - hour, now + hour] {
+            let report = |step| {
+                let status = Status { format: FORMAT, phase: Phase::Dpo, step, ..Status::default() };
+                std::fs::write(&scratch, serde_json::to_vec(&status).unwrap()).unwrap();
+                date(&scratch, learners_now);
+                std::fs::rename(&scratch, folder.path().join(Status::FILE)).unwrap();
+            };
+            report(0);
+            std::thread::scope(|scope| {
+                let observer = scope.spawn(|| writer.run().observe().unwrap().state);
+                (1..).take_while(|_| !observer.is_finished()).for_each(report);
+                assert_eq!(observer.join().unwrap(), RunState::Training);
+            });
+            assert_eq!(writer.run().observe().unwrap().state, RunState::Unreachable);
+        }
     }
 }

@@ -138,9 +138,8 @@ impl Learner {
 
     fn train(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<(), LearnerError> {
         let trainer = &mut self.trainer;
-        let (began, before) = (Instant::now(), trainer.state.progress.seconds);
         while !trainer.is_done() && !stop.load(Ordering::Relaxed) {
-            trainer.step(|| before + began.elapsed().as_secs_f64())?;
+            trainer.step()?;
             if let Err(error) = self.backend.failure.check() {
                 return trainer.save().and(Err(error));
             }
@@ -155,8 +154,8 @@ impl Learner {
         trainer.validate(usize::MAX);
         reporter.report(trainer, Activity::Training)?;
         match (trainer.is_done(), trainer.state.step) {
-            (true, 0) if trainer.state.progress.reference.is_none() => Err(LearnerError::Stuck(
-                "the time ran out before the first step; start an actor for this learner, or give more --minutes".into(),
+            (true, 0) => Err(LearnerError::Stuck(
+                "the time ran out before the first step; give more --minutes".into(),
             )),
             (false, 0) => Ok(()),
             (true, _) if awaits_reference => trainer.freeze_reference(),

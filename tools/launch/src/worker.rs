@@ -39,7 +39,7 @@ impl Worker {
             work(&self.credentials.remote(url, self.stop.clone())?, patience).map_err(Into::into)
         };
         let (learner, root) = (&self.learner, Path::new(&self.learner));
-        if learner.contains("://") || !(root.is_dir() || learner.contains('/')) {
+        if is_address(learner) && !root.is_dir() {
             return work_at(learner, self.patience);
         }
         let status = || Run::open(root).ok()?.snapshot::<Status>();
@@ -75,4 +75,10 @@ impl Worker {
         activity == Activity::Finished
             || (activity == Activity::Evaluating && self.role == Role::Actor)
     }
+}
+
+/// A URL, or `HOST:PORT`. Anything else is a path, also if nothing is there yet.
+fn is_address(text: &str) -> bool {
+    let has_port = text.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    text.contains("://") || has_port && !text.contains('/')
 }

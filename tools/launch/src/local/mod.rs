@@ -2,6 +2,7 @@
 
 mod process;
 mod supervised;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -10,13 +11,15 @@ use std::time::Duration;
 
 use outply_config::{Method, Settings};
 use outply_learner::Summary;
-use outply_store::{Endpoints, Run, Status};
+use outply_store::{Activity, Endpoints, Run, RunState, Status};
 
 use self::process::{Launch, Process};
 use self::supervised::Supervised;
 use crate::{CoreShares, LaunchError};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// Actors are overdue once the learner has had no batch for this long, plus what a reward program may take.
+const STARVED_SECONDS: f64 = 60.0;
 
 /// A run on this machine. Its roles are subcommands of the present program.
 pub struct LocalRun {
@@ -42,7 +45,7 @@ impl LocalRun {
         CoreShares::new(actors, &settings.config).fleet().warn(&settings.config);
     }
 
-    /// Runs until the learner ends or `stop` is raised. A role that dies is started again, and only a fault
+    /// Runs until the learner ends or `stop` is raised. A role that dies or hangs is started again, and only a fault
     /// that repeats is an error. However it ends, the learner saves first.
     pub fn run(&self, stop: &AtomicBool) -> Result<Summary, LaunchError> {
         let (mut learner, mut workers) = (self.learner()?, Vec::new());
@@ -89,8 +92,13 @@ impl LocalRun {
         let settings_line = Some(serde_json::to_string(&toml::to_string(&config)?)?);
         let launch = Launch { role: "learner", flags: self.learner_flags(None), settings_line };
         // Only what it has saved counts as work, or one that always dies before a checkpoint would never end.
-        let saved = move || Some(Run::open(&run).ok()?.list().ok()?.entries.last()?.step + 1);
-        Ok(Supervised::new(launch, move || saved().unwrap_or(0)))
+        let root = run.clone();
+        let saved = move || Some(Run::open(&root).ok()?.list().ok()?.entries.last()?.step + 1);
+        let is_silent = move || {
+            let seen = Run::open(&run).and_then(|run| run.observe());
+            seen.is_ok_and(|seen| seen.state == RunState::Unreachable)
+        };
+        Ok(Supervised::new(launch, move || saved().unwrap_or(0), is_silent))
     }
 
     /// A learner takes the ports of the one `before` it, so that open pages and outside workers find it.
@@ -131,12 +139,21 @@ impl LocalRun {
             self.stockfish.iter().map(|path| flag("engine", path)).chain(self.token_flag()),
         );
         let run = self.settings.run.clone();
-        let delivered = move || {
-            let workers = Run::open(&run).ok()?.snapshot::<Status>()?.workers;
-            Some(workers.iter().find(|worker| worker.name == name)?.delivered)
+        let entry = move || {
+            let status = Run::open(&run).ok()?.snapshot::<Status>()?;
+            let own = status.workers.iter().find(|worker| worker.name == name).cloned();
+            Some((own?, status))
         };
-        let launch = Launch { role, flags, settings_line: None };
-        Supervised::new(launch, move || delivered().unwrap_or(0))
+        let (read, patience) =
+            (entry.clone(), STARVED_SECONDS + self.settings.config.reward_program.timeout_seconds);
+        let is_overdue = move || {
+            read().is_some_and(|(own, status)| {
+                let needs_data = status.activity == Activity::Training && status.phase.has_actors();
+                own.lost.is_some() || role == "actor" && needs_data && status.idle_seconds > patience
+            })
+        };
+        let delivered = move || entry().map_or(0, |(own, _)| own.delivered);
+        Supervised::new(Launch { role, flags, settings_line: None }, delivered, is_overdue)
     }
 
     fn token_flag(&self) -> Option<OsString> {

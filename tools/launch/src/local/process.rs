@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
 
 use crate::LaunchError;
@@ -79,7 +80,15 @@ impl Process {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
+    pub fn kill(&mut self) {
+        let _ = self.child.kill();
+    }
+
     pub fn ask_to_stop(&mut self) {
+        // One that has been suspended could not hear it.
+        if !self.has_ended() {
+            let _ = kill_process(Pid::from_child(&self.child), Signal::CONT);
+        }
         self.child.stdin.take();
         self.asked_to_stop.get_or_insert_with(Instant::now);
     }
@@ -112,7 +121,7 @@ impl Drop for Process {
             while !self.has_ended() && asked.elapsed() < grace {
                 std::thread::sleep(Duration::from_millis(10));
             }
-            let _ = self.child.kill();
+            self.kill();
         }
         let _ = self.end();
     }

@@ -1,14 +1,16 @@
-//! Keeping one role of a local run alive: it is started again after a pause, until its fault repeats.
+//! Keeping one role of a local run alive: if it dies or hangs, it is started again after a pause, until its
+//! fault repeats.
 
 use std::time::Instant;
 
 use super::process::{Ending, Launch, Process};
+use super::watchdog::Watchdog;
 use crate::{LaunchError, Retries};
 
 enum State {
     /// To be started at that time.
     Due(Instant),
-    Running(Process),
+    Running(Process, Watchdog),
     Done(String),
 }
 
@@ -18,6 +20,8 @@ pub struct Supervised {
     /// Reads a count that changes when the role gets work done.
     work: Box<dyn Fn() -> u64>,
     work_at_start: u64,
+    /// Whether the run is missing something that the role should have given it.
+    is_overdue: Box<dyn Fn() -> bool>,
     retries: Retries,
     last_failure: Option<LaunchError>,
     /// Whether the run has had this role before, under a learner that has since died.
@@ -25,12 +29,13 @@ pub struct Supervised {
 }
 
 impl Supervised {
-    pub fn new(launch: Launch, work: impl Fn() -> u64 + 'static) -> Self {
+    pub fn new(launch: Launch, work: impl Fn() -> u64 + 'static, is_overdue: impl Fn() -> bool + 'static) -> Self {
         Self {
             launch,
             state: State::Due(Instant::now()),
             work: Box::new(work),
             work_at_start: 0,
+            is_overdue: Box::new(is_overdue),
             retries: Retries::default(),
             last_failure: None,
             has_run_before: false,
@@ -38,27 +43,34 @@ impl Supervised {
     }
 
     pub fn process(&mut self) -> Option<&mut Process> {
-        if let State::Running(process) = &mut self.state { Some(process) } else { None }
+        if let State::Running(process, _) = &mut self.state { Some(process) } else { None }
     }
 
     pub fn is_done(&self) -> bool {
         matches!(self.state, State::Done(_))
     }
 
-    /// Starts the role if that is due, and notices if it has ended. An error ends the run.
+    /// Starts the role if that is due, and notices if it has ended or hung. An error ends the run.
     pub fn poll(&mut self) -> Result<(), LaunchError> {
         let has_ended = self.process().is_some_and(Process::has_ended);
         match &mut self.state {
             State::Due(at) if *at <= Instant::now() => {
                 self.work_at_start = (self.work)();
-                self.state = State::Running(self.launch.start()?);
+                self.state = State::Running(self.launch.start()?, Watchdog::new());
             }
-            State::Running(process) if has_ended => {
+            State::Running(process, _) if has_ended => {
                 self.state = match process.end()? {
                     Ending::Done(printed) => State::Done(printed),
                     Ending::Failed(error) if self.is_final(&error) => return Err(error),
                     Ending::Failed(error) | Ending::Died(error) => self.retry(error)?,
                 };
+            }
+            State::Running(process, watchdog) => {
+                if watchdog.finds_hung(process.id(), &*self.is_overdue) {
+                    process.kill();
+                    let cause = format!("the {} has hung, and was killed", self.launch.role);
+                    self.state = self.retry(LaunchError::Failed(cause))?;
+                }
             }
             _ => {}
         }
@@ -89,7 +101,7 @@ impl Supervised {
     pub fn finish(self) -> Result<String, LaunchError> {
         match self.state {
             State::Done(printed) => Ok(printed),
-            State::Running(mut process) => match process.end()? {
+            State::Running(mut process, _) => match process.end()? {
                 Ending::Done(printed) => Ok(printed),
                 Ending::Failed(error) | Ending::Died(error) => Err(error),
             },
