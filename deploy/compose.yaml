@@ -4,7 +4,7 @@
 # With DEVICE=cuda before it, the learner gets a GPU. That needs NVIDIA's container
 # toolkit, and driver 580 or newer.
 # RECIPE names the settings, such as `gpu`.
-# The dashboard is on port 7401, Prometheus on 9090 and Grafana on 3000, all on loopback.
+# The dashboard is on port 7401 (HTTPS), Prometheus on 9090 and Grafana on 3000, all on loopback.
 name: outply
 
 x-role: &role
@@ -23,18 +23,25 @@ services:
     volumes: ["run:/data"]
   actor:
     <<: *role
-    command: [actor, "--learner=http://learner:7400", --engines=2, "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
+    command: [actor, "--learner=https://learner:7400", --engines=2, "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
     scale: ${ACTORS:-2}
     depends_on: [learner]
   evaluator:
     <<: *role
-    command: [evaluator, "--learner=http://learner:7400", --threads=2, "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
+    command: [evaluator, "--learner=https://learner:7400", --threads=2, "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
+    depends_on: [learner]
+  # Writes the certificate by which Prometheus verifies the roles.
+  certificate:
+    <<: *role
+    command: [certificate, --out=/data/outply.crt, --token-file=/run/secrets/token]
+    volumes: ["authority:/data"]
     depends_on: [learner]
   prometheus:
     image: prom/prometheus:v3.5.0
+    depends_on: {certificate: {condition: service_completed_successfully}}
     secrets: [token]
     ports: ["127.0.0.1:9090:9090"]
-    volumes: ["./prometheus:/etc/prometheus:ro"]
+    volumes: ["./prometheus:/etc/prometheus:ro", "authority:/etc/outply:ro"]
   grafana:
     image: grafana/grafana:12.1.0
     environment:
@@ -52,3 +59,4 @@ secrets:
 
 volumes:
   run:
+  authority:

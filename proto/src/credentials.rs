@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use crate::tls::Pinned;
+use crate::tls::certificates;
 use crate::{LinkError, Remote, Token};
 
 /// The environment variable that holds the token, unless a file does.
@@ -65,7 +65,7 @@ impl Credentials {
     /// A client of the learner at `url`.
     pub fn remote(&self, url: &str, stop: Arc<AtomicBool>) -> Result<Remote, CredentialsError> {
         let ca = self.tls_ca.as_deref().map(read).transpose()?;
-        if let Some((path, Err(cause))) = self.tls_ca.as_ref().zip(ca.as_deref().map(Pinned::new)) {
+        if let Some((path, Err(cause))) = self.tls_ca.as_ref().zip(ca.as_deref().map(certificates)) {
             return Err(CredentialsError::Unusable(format!(
                 "{}: {cause}; give --tls-ca the learner's certificate, or its issuer's",
                 path.display()

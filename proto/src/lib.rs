@@ -4,6 +4,7 @@
 //! crate holds no tensors and knows no run directory.
 
 mod access;
+mod authority;
 mod chunks;
 mod credentials;
 mod group;
@@ -16,6 +17,7 @@ mod settings;
 mod tls;
 
 pub use access::{Token, TokenError};
+pub use authority::Authority;
 pub use chunks::{Assembler, split};
 pub use credentials::{Credentials, CredentialsError, TOKEN_VARIABLE};
 pub use group::{MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredMove, ScoredPosition};
@@ -24,6 +26,7 @@ pub use link_error::{LinkError, SessionError};
 pub use remote::{Remote, WorkerExit};
 pub use session::Session;
 pub use settings::Settings;
+pub use tls::Identity;
 
 /// The generated messages and services.
 #[allow(missing_docs, clippy::all)]

@@ -1,6 +1,7 @@
 //! The client's end: reaching a learner, and reaching it again when it comes back.
 
 use std::cell::Cell;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ use tonic::{Code, Request, Response, Status, Streaming};
 
 use crate::link_error::{cause, innermost, is_refusal};
 use crate::session::{POLL_INTERVAL, QUEUE, stopped};
-use crate::tls::{Pinned, handshake_fault};
+use crate::tls::{Trust, certificates, handshake_fault, is_untrusted};
 use crate::wire::checkpoints_client::CheckpointsClient;
 use crate::wire::evaluation_client::EvaluationClient;
 use crate::wire::training_client::TrainingClient;
@@ -40,13 +41,16 @@ pub enum WorkerExit {
 pub struct Remote {
     url: String,
     endpoint: Endpoint,
+    /// The same address without TLS, if it is on loopback and the learner may have none.
+    fallback: Option<Endpoint>,
     token: Option<Token>,
     stop: Arc<AtomicBool>,
     runtime: Runtime,
 }
 
 impl Remote {
-    /// Checks the URL, without connecting. `https` trusts `ca`, a PEM certificate, or else the system's.
+    /// Checks the URL, without connecting. TLS trusts the token's authority, and `ca`, a PEM certificate, or
+    /// else the system's. A token leaves this machine only over TLS, whatever the URL's scheme.
     pub fn new(
         url: &str,
         token: Option<Token>,
@@ -55,32 +59,28 @@ impl Remote {
     ) -> Result<Self, LinkError> {
         let bad = |cause: String| LinkError::Address { url: url.into(), cause };
         let full = if url.contains("://") { url.to_string() } else { format!("http://{url}") };
-        let mut endpoint = Endpoint::from_shared(full).map_err(|error| bad(innermost(&error)))?;
-        match (endpoint.uri().scheme_str(), ca) {
-            (Some("http"), None) => {}
-            (Some("http"), Some(_)) => return Err(bad("a certificate needs https://".into())),
-            (Some("https"), _) => {
-                let tls = ClientTlsConfig::new();
-                let secured =
-                    match ca.map(Pinned::new).transpose().map_err(|why| bad(why.into()))? {
-                        Some(pinned) => endpoint.tls_config_with_verifier(tls, Arc::new(pinned)),
-                        None => endpoint.tls_config(tls.with_native_roots()),
-                    };
-                endpoint = secured.map_err(|error| bad(innermost(&error)))?;
+        let mut endpoint = endpoint_at(full.clone()).map_err(bad)?;
+        let mut fallback = None;
+        let uses_tls = match (endpoint.uri().scheme_str(), full.split_once("://")) {
+            (Some("http"), Some((_, place))) if token.is_some() || ca.is_some() => {
+                let secure = endpoint_at(format!("https://{place}")).map_err(bad)?;
+                let plain = std::mem::replace(&mut endpoint, secure);
+                fallback = Some(plain).filter(|plain| ca.is_none() && is_loopback(plain));
+                true
             }
+            (Some(scheme @ ("http" | "https")), _) => scheme == "https",
             _ => return Err(bad("the scheme is not http or https".into())),
+        };
+        if uses_tls {
+            let given = ca.map(certificates).transpose().map_err(|why| bad(why.into()))?;
+            let trust = Arc::new(Trust::new(token.as_ref(), given));
+            let secured = endpoint.tls_config_with_verifier(ClientTlsConfig::new(), trust);
+            endpoint = secured.map_err(|error| bad(innermost(&error)))?;
         }
-        let endpoint = endpoint
-            .connect_timeout(PING_EVERY)
-            .initial_stream_window_size(RECEIVE_WINDOW)
-            .initial_connection_window_size(RECEIVE_WINDOW)
-            .http2_keep_alive_interval(PING_EVERY)
-            .keep_alive_timeout(PING_TIMEOUT)
-            .keep_alive_while_idle(true);
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|error| bad(error.to_string()))?;
-        Ok(Self { url: url.into(), endpoint, token, stop, runtime })
+        Ok(Self { url: url.into(), endpoint, fallback, token, stop, runtime })
     }
 
     /// Opens an actor's stream. The protocol's number is filled in.
@@ -211,7 +211,7 @@ impl Remote {
 
     fn call<T>(&self, work: impl AsyncFnOnce(Channel) -> Result<T, Status>) -> Result<T, Status> {
         let connected = async {
-            let channel = tokio::time::timeout(PING_TIMEOUT, self.endpoint.connect()).await;
+            let channel = tokio::time::timeout(PING_TIMEOUT, self.connect()).await;
             let channel = channel.map_err(|_| Status::unavailable("the connection timed out"))?;
             let failed = |error| match handshake_fault(&error) {
                 Some(fault) => Status::failed_precondition(fault),
@@ -232,6 +232,13 @@ impl Remote {
         })
     }
 
+    async fn connect(&self) -> Result<Channel, tonic::transport::Error> {
+        match (self.endpoint.connect().await, &self.fallback) {
+            (Err(error), Some(plain)) if !is_untrusted(&error) => plain.connect().await,
+            (connected, _) => connected,
+        }
+    }
+
     fn signed<T>(&self, message: T) -> Request<T> {
         let mut request = Request::new(message);
         if let Some(token) = &self.token {
@@ -243,4 +250,20 @@ impl Remote {
     fn stopping(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }
+}
+
+fn endpoint_at(url: String) -> Result<Endpoint, String> {
+    Ok(Endpoint::from_shared(url)
+        .map_err(|error| innermost(&error))?
+        .connect_timeout(PING_EVERY)
+        .initial_stream_window_size(RECEIVE_WINDOW)
+        .initial_connection_window_size(RECEIVE_WINDOW)
+        .http2_keep_alive_interval(PING_EVERY)
+        .keep_alive_timeout(PING_TIMEOUT)
+        .keep_alive_while_idle(true))
+}
+
+fn is_loopback(endpoint: &Endpoint) -> bool {
+    let host = endpoint.uri().host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

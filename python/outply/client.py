@@ -7,7 +7,7 @@ import urllib.error
 import urllib.request
 from typing import Any
 
-from outply import _program
+from outply import _program, _tls
 
 Json = dict[str, Any]
 
@@ -20,8 +20,11 @@ class Client:
 
     def __init__(self, url: str | None = None) -> None:
         self._server: subprocess.Popen[bytes] | None = None
-        self.url = url.rstrip("/") if url else self._start()
-        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        self.url = _tls.secured(url.rstrip("/")) if url else self._start()
+        handlers: list[urllib.request.BaseHandler] = [urllib.request.ProxyHandler({})]
+        if self.url.startswith("https:"):
+            handlers.append(urllib.request.HTTPSHandler(context=_tls.context()))
+        self._opener = urllib.request.build_opener(*handlers)
 
     def _start(self) -> str:
         command = [_program.find(), "env", "serve", "--json", "--supervised"]

@@ -7,7 +7,7 @@ use outply_dashboard::Site;
 use outply_store::{Run, StoreError};
 use serde::Serialize;
 
-use crate::access::{self, TokenArgs};
+use crate::access::{Bound, HttpCertificate, TokenArgs};
 use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 
@@ -23,6 +23,8 @@ pub struct Args {
     http: String,
     #[command(flatten)]
     token: TokenArgs,
+    #[command(flatten)]
+    certificate: HttpCertificate,
 }
 
 #[derive(Serialize)]
@@ -48,11 +50,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         )));
     }
     let (token, stop) = (args.token.read()?, crate::interrupt::flag()?);
-    let listener = access::bind("--http", &args.http, token.as_ref())?;
-    let url = access::url("http", &listener)?;
-    let _server = Site { runs, metrics: None, token: token.map(|token| token.expose().into()) }
-        .serve(listener)?;
-    output.print(&Serving { url })?;
+    let bound = Bound::new("--http", &args.http, token.as_ref(), args.certificate.read()?)?;
+    let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
+    let _server = Site { runs, metrics: None, token, tls }.serve(bound.socket)?;
+    output.print(&Serving { url: bound.url })?;
     crate::interrupt::wait(&stop);
     Ok(())
 }

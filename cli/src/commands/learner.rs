@@ -9,7 +9,7 @@ use outply_mirror::{BackgroundMirror, Mirror};
 use outply_store::{Endpoints, FORMAT};
 
 use super::outcome::{Outcome, Plan};
-use crate::access::{self, TokenArgs};
+use crate::access::{self, Bound, HttpCertificate, TokenArgs};
 use crate::interrupt::Stopping;
 use crate::output::Output;
 use crate::settings::{self, TrainingArgs};
@@ -21,7 +21,7 @@ pub struct Args {
     training: TrainingArgs,
     #[command(flatten)]
     serving: Serving,
-    /// A PEM certificate chain, to serve gRPC over TLS
+    /// A PEM certificate chain for gRPC [default: off loopback, one that is made from the token]
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's private key
@@ -48,6 +48,8 @@ pub struct Serving {
     pub http: String,
     #[command(flatten)]
     pub token: TokenArgs,
+    #[command(flatten)]
+    pub certificate: HttpCertificate,
     /// Keep a copy of the run at s3://BUCKET/FOLDER
     #[arg(long, value_name = "URL")]
     pub mirror: Option<String>,
@@ -64,17 +66,14 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     }
     let stop = args.stopping.flag()?;
     let token = args.serving.token.read()?;
-    let socket = access::bind("--listen", &args.serving.listen, token.as_ref())?;
-    let http = access::bind("--http", &args.serving.http, token.as_ref())?;
-    let tls = args
-        .tls_cert
-        .zip(args.tls_key)
-        .map(|(chain, key)| anyhow::Ok((access::read(&chain)?, access::read(&key)?)));
-    let tls = tls.transpose()?;
+    let own = access::read_identity(args.tls_cert.as_deref(), args.tls_key.as_deref())?;
+    let Bound { socket, tls, url } = Bound::new("--listen", &args.serving.listen, token.as_ref(), own)?;
+    let own = args.serving.certificate.read()?;
+    let http = Bound::new("--http", &args.serving.http, token.as_ref(), own)?;
     let endpoints = Endpoints {
         format: FORMAT,
-        grpc: access::url(if tls.is_some() { "https" } else { "http" }, &socket)?,
-        http: access::url("http", &http)?,
+        grpc: url,
+        http: http.url.clone(),
         pid: std::process::id(),
     };
     let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose()?;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod book;
+mod certificate;
 mod checkpoints;
 mod cluster;
 mod completions;
@@ -49,6 +50,8 @@ pub enum Command {
     Evaluator(evaluator::Args),
     /// Run on Slurm or Kubernetes
     Cluster(cluster::Args),
+    /// Print the token's certificate, by which Prometheus or curl can verify a server
+    Certificate(certificate::Args),
     /// List, describe, pull and mirror checkpoints
     Checkpoints(checkpoints::Args),
     /// Show a run's state, progress, gain, workers and diagnoses
@@ -96,6 +99,7 @@ impl Command {
             Self::Actor(args) => actor::run(args, output),
             Self::Evaluator(args) => evaluator::run(args, output),
             Self::Cluster(args) => cluster::run(args, output),
+            Self::Certificate(args) => certificate::run(args, output),
             Self::Checkpoints(args) => checkpoints::run(args, output),
             Self::Status(args) => status::run(args, output),
             Self::Dashboard(args) => dashboard::run(args, output),

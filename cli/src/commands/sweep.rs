@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "PLAYER")]
     opponent: Option<String>,
     /// Submit the runs to this scheduler, and wait for them [default: one after another on this machine]
-    #[arg(long, conflicts_with_all = ["listen", "http", "mirror"])]
+    #[arg(long, conflicts_with_all = ["listen", "http", "http_cert", "mirror"])]
     scheduler: Option<Scheduler>,
     #[command(flatten)]
     training: TrainingArgs,

@@ -112,7 +112,8 @@ impl Args {
 }
 
 pub fn local_run(launching: &Launching, settings: Settings) -> Result<LocalRun, EngineError> {
-    let Launching { actors, engine, serving: Serving { listen, http, token, mirror } } = launching;
+    let Launching { actors, engine, serving } = launching;
+    let Serving { listen, http, token, certificate, mirror } = serving;
     let needs_engine = settings.config.has_actors() || settings.config.evaluation.ladder_games > 0;
     Ok(LocalRun {
         settings,
@@ -120,6 +121,7 @@ pub fn local_run(launching: &Launching, settings: Settings) -> Result<LocalRun, 
         stockfish: needs_engine.then(|| find_stockfish(engine.as_deref())).transpose()?,
         listen: listen.clone(),
         http: http.clone(),
+        http_identity: certificate.http_cert.clone().zip(certificate.http_key.clone()),
         mirror: mirror.clone(),
         token_file: token.token_file.clone(),
     })

@@ -1,5 +1,9 @@
 //! Tokens and TLS.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
 use crate::rig::*;
 
 const TOKEN: &str = "c0ffee-secret-of-the-test";
@@ -160,4 +164,75 @@ fn a_certificate_from_a_trusted_issuer_must_name_the_host() {
             place.start(&format!("checkpoints list {} --tls-ca ca.pem", place.endpoints(name).0));
         assert_eq!(list.status(), Some(status), "{}", list.log());
     }
+}
+
+/// Relays connections to `port`, and keeps what the clients send.
+fn eavesdropper(port: u16) -> (u16, Arc<Mutex<Vec<u8>>>) {
+    let (listener, heard) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<u8>>>::default());
+    let (own, kept) = (listener.local_addr().unwrap().port(), heard.clone());
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let Ok(mut server) = TcpStream::connect(("127.0.0.1", port)) else { return };
+            let (mut from, mut to) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+            let (kept, mut buffer) = (kept.clone(), [0; 4096]);
+            std::thread::spawn(move || {
+                while let Ok(count @ 1..) = client.read(&mut buffer) {
+                    kept.lock().unwrap().extend(&buffer[..count]);
+                    let _ = server.write_all(&buffer[..count]);
+                }
+            });
+        }
+    });
+    (own, heard)
+}
+
+fn port_of(url: &str) -> u16 {
+    assert!(url.starts_with("https://"), "{url}");
+    url.rsplit_once(':').unwrap().1.parse().unwrap()
+}
+
+#[test]
+fn off_loopback_all_is_encrypted_and_the_token_alone_verifies_the_learner() {
+    let place = Place::new();
+    place.write("token", TOKEN);
+    place.write("wrong", "guess");
+    let mut learner = place.start(
+        "learner --config small.toml --run run --steps 20 --token-file token --listen 0.0.0.0:0 --http 0.0.0.0:0",
+    );
+    let (grpc, http) = place.endpoints("run");
+    let (port, heard) = eavesdropper(port_of(&grpc));
+    for scheme in ["https", "http"] {
+        let list = format!("checkpoints list {scheme}://127.0.0.1:{port} --token-file");
+        place.json(&format!("{list} token"));
+        place.start(&format!("{list} wrong")).fails(1, "its certificate is not trusted");
+    }
+
+    place.json("certificate --token-file token --out right.crt");
+    place.json("certificate --token-file wrong --out wrong.crt");
+    let status = |scheme: &str, flags: &str| {
+        place.curl(&format!("{scheme}://127.0.0.1:{}/metrics {flags}", port_of(&http))).0
+    };
+    assert_eq!(status("https", &format!("--cacert right.crt --oauth2-bearer {TOKEN}")), 200);
+    assert_eq!(status("https", "--cacert right.crt"), 401);
+    assert_eq!([status("https", "--cacert wrong.crt"), status("http", "")], [0, 0]);
+
+    let _workers = ["actor --engines 1", "evaluator"].map(|role| {
+        place.start(&format!("{role} --learner http://127.0.0.1:{port} --token-file token"))
+    });
+    assert!(learner.json()["match"].is_object());
+    // Without TLS, HTTP/2 begins with these words.
+    let heard = String::from_utf8_lossy(&heard.lock().unwrap()).into_owned();
+    assert!(heard.len() > 10_000 && !heard.contains("PRI * HTTP"));
+}
+
+#[test]
+fn the_python_client_verifies_an_environment_by_the_token() {
+    let place = Place::new();
+    place.write("token", TOKEN);
+    let server = place.start("env serve --listen 0.0.0.0:0 --token-file token");
+    let url = format!("https://127.0.0.1:{}", port_of(&server.url()));
+    let ask = |token| place.spawn(place.python("ask_tasks.py", &url).env("OUTPLY_TOKEN", token));
+    assert!(ask(TOKEN).output().contains("fen"));
+    ask("guess").fails(1, "CERTIFICATE_VERIFY_FAILED");
 }

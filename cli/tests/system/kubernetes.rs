@@ -6,14 +6,15 @@ use serde_json::{Value, json};
 use crate::rig::*;
 
 /// Runs each container's arguments as a local process, with its mounts in the scratch directory and its
-/// addresses on loopback. Returns what the learner printed.
+/// addresses on this machine. Returns what the learner printed.
 fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
-    let grpc = format!("127.0.0.1:{}", free_port());
+    let port = free_port();
+    let grpc = format!("127.0.0.1:{port}");
     let localise = |word: &Value| {
         let word = word
             .as_str()
             .unwrap()
-            .replace("0.0.0.0:7400", &grpc)
+            .replace("0.0.0.0:7400", &format!("0.0.0.0:{port}"))
             .replace(&format!("{service}:7400"), &grpc);
         assert!(!word.contains("://") || word.contains(&grpc), "{word}");
         word.replace("0.0.0.0:7401", "127.0.0.1:0").replace("=/", "=")
@@ -108,7 +109,7 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
         "1280, and 256 for each of two engines"
     );
     assert_eq!(workloads["items"][1]["spec"]["backoffLimit"], 3);
-    for name in ["token", "certificate", "key"] {
+    for name in ["token", "certificate", "key", "http.crt", "http.key"] {
         place.write("encoded", token[name].as_str().unwrap());
         place.write(
             &format!("etc/outply/secret/{name}"),
@@ -128,7 +129,7 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
             .replace("/data", "data")
     });
     let serving = place.spawn(place.command("").args(words));
-    eventually("the dashboard", || serving.printed().contains("http://").then_some(()));
+    eventually("the dashboard", || serving.printed().contains("https://").then_some(()));
 
     // No controller runs here, so the test ends the learner's Job itself.
     let job = |at: usize| get("jobs")["items"][at].take();

@@ -24,7 +24,8 @@ fn the_alert_rules_pass_their_tests() {
 fn every_role_exports_documented_metrics_and_every_panel_has_data() {
     let (place, ports) = (Place::new(), [(); 4].map(|()| free_port()));
     place.write("token", "secret");
-    let flags = |at: usize| format!("--token-file token --http 127.0.0.1:{}", ports[at]);
+    place.json("certificate --token-file token --out outply.crt");
+    let flags = |at: usize| format!("--token-file token --http 0.0.0.0:{}", ports[at]);
     let _learner = place.start(&format!("learner --config small.toml --run run --minutes 30 --set warm_start.fraction=0.001 --set checkpoint.every_steps=50 {}", flags(0)));
     let grpc = place.endpoints("run").0;
     let _workers = [(1, "actor --engines 1"), (2, "evaluator --threads 1")]
@@ -37,6 +38,7 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
         ("dns_sd_configs: [{names: [actor], type: A, port: 7401}]", local(1)),
         ("dns_sd_configs: [{names: [evaluator], type: A, port: 7401}]", local(2)),
         ("/run/secrets/token", "token".into()),
+        ("/etc/outply/outply.crt", "outply.crt".into()),
         ("scrape_interval: 5s", "scrape_interval: 1s".into()),
         ("alerts.yml", project("deploy/prometheus/alerts.yml").display().to_string()),
     ] {
@@ -68,7 +70,7 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
     let manual = std::fs::read_to_string(project("docs/metrics.md")).unwrap();
     for port in &ports[..3] {
         let exported =
-            place.curl(&format!("http://127.0.0.1:{port}/metrics --oauth2-bearer secret")).1;
+            place.curl(&format!("https://127.0.0.1:{port}/metrics --cacert outply.crt --oauth2-bearer secret")).1;
         for name in exported
             .lines()
             .filter_map(|line| line.strip_prefix("# TYPE outply_")?.split(' ').next())

@@ -25,6 +25,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
 use outply_store::Run;
+use tls_listener::TlsListener;
+use tls_listener::rustls::TlsAcceptor;
 use tokio::runtime::Runtime;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
@@ -53,6 +55,8 @@ pub struct Site {
     pub metrics: Option<Metrics>,
     /// What every route but `/healthz` demands.
     pub token: Option<Vec<u8>>,
+    /// What connections are encrypted with, if they are.
+    pub tls: Option<TlsAcceptor>,
 }
 
 /// Serves until it is dropped, and then sends open pages the runs' last state.
@@ -90,8 +94,13 @@ impl Site {
         listener.set_nonblocking(true)?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
         let closed = async move { drop(closed.wait_for(|&closing| closing).await) };
-        let task = runtime
-            .spawn(async { axum::serve(listener, routes).with_graceful_shutdown(closed).await });
+        let tls = self.tls;
+        let task = runtime.spawn(async move {
+            let Some(tls) = tls else {
+                return axum::serve(listener, routes).with_graceful_shutdown(closed).await;
+            };
+            axum::serve(TlsListener::new(tls, listener), routes).with_graceful_shutdown(closed).await
+        });
         Ok(Server { serving: Some((runtime, task)), closing })
     }
 }

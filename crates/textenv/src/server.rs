@@ -20,6 +20,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use subtle::ConstantTimeEq;
+use tls_listener::TlsListener;
+use tls_listener::rustls::TlsAcceptor;
 use tokio::runtime::Runtime;
 
 use crate::{End, EnvError, Episode, MAX_REPLY, Settings, Task, batch};
@@ -41,6 +43,8 @@ pub struct Serving {
     pub max_episodes: usize,
     /// The bearer token that every route but `/healthz` demands.
     pub token: Option<Vec<u8>>,
+    /// What connections are encrypted with, if they are.
+    pub tls: Option<TlsAcceptor>,
 }
 
 struct Desk {
@@ -283,6 +287,7 @@ async fn admit(
 
 /// Serves until the returned runtime is dropped.
 pub fn serve(listener: TcpListener, serving: Serving) -> std::io::Result<Runtime> {
+    let tls = serving.tls.clone();
     let desk = Arc::new(Desk { serving, episodes: Mutex::default() });
     let routes = Router::new()
         .route("/tasks", route(Desk::tasks))
@@ -304,6 +309,11 @@ pub fn serve(listener: TcpListener, serving: Serving) -> std::io::Result<Runtime
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     listener.set_nonblocking(true)?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    runtime.spawn(async { axum::serve(listener, routes).await });
+    runtime.spawn(async move {
+        match tls {
+            Some(tls) => axum::serve(TlsListener::new(tls, listener), routes).await,
+            None => axum::serve(listener, routes).await,
+        }
+    });
     Ok(runtime)
 }

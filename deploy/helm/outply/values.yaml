@@ -12,7 +12,7 @@ config: |
   minutes = 60
 # Generated once if empty.
 token: ""
-# Serves gRPC over TLS, with a certificate that is generated once and that the workers pin.
+# All traffic is encrypted anyway. This gives gRPC a key that only the learner has, in place of one from the token.
 tls: false
 # s3://BUCKET/FOLDER. Give the learner its AWS_ variables through learner.envFrom.
 mirror: ""

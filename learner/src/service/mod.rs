@@ -46,8 +46,8 @@ pub struct Listener {
     pub socket: TcpListener,
     /// What every request must carry.
     pub token: Option<Token>,
-    /// A certificate chain and its private key, in PEM.
-    pub tls: Option<(Vec<u8>, Vec<u8>)>,
+    /// What it serves TLS with, if it does.
+    pub tls: Option<outply_proto::Identity>,
 }
 
 /// The parts of the learner that its connections use.
@@ -83,17 +83,9 @@ pub fn start(listener: Listener, backend: &Backend, run: &Run) -> Result<Runtime
     let mut server = Server::builder()
         .http2_keepalive_interval(Some(PING_EVERY))
         .http2_keepalive_timeout(Some(PING_TIMEOUT));
-    if let Some((certificate, key)) = tls {
-        let tls = ServerTlsConfig::new()
-            .identity(Identity::from_pem(certificate, key))
-            .timeout(HELLO_TIMEOUT);
-        server = server.tls_config(tls).map_err(|error| {
-            let cause =
-                std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            LearnerError::Config(format!(
-                "--tls-cert and --tls-key are not a PEM certificate and its key: {cause}"
-            ))
-        })?;
+    if let Some(own) = tls {
+        let tls = ServerTlsConfig::new().identity(Identity::from_pem(own.chain, own.key));
+        server = server.tls_config(tls.timeout(HELLO_TIMEOUT)).map_err(cannot)?;
     }
     let (health, health_service) = tonic_health::server::health_reporter();
     runtime.block_on(async {

@@ -1,7 +1,6 @@
 //! What the actor and the evaluator commands share.
 
 use std::fmt;
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use outply_proto::{Token, WorkerExit};
 use outply_store::{Role, Run};
 use serde::Serialize;
 
-use crate::access::{self, ClientArgs};
+use crate::access::{Bound, ClientArgs, HttpCertificate};
 use crate::interrupt::Stopping;
 use crate::machine;
 use crate::output::Output;
@@ -39,6 +38,8 @@ pub struct WorkerArgs {
     /// Serve this worker's own /metrics and /healthz
     #[arg(long, value_name = "ADDR")]
     http: Option<String>,
+    #[command(flatten)]
+    certificate: HttpCertificate,
     #[command(flatten)]
     pub stopping: Stopping,
 }
@@ -78,9 +79,9 @@ impl WorkerArgs {
     pub fn serve_metrics(&self) -> anyhow::Result<Option<Server>> {
         let Some(address) = &self.http else { return Ok(None) };
         let token = self.client.token.read()?;
-        let listener = access::bind("--http", address, token.as_ref())?;
-        tracing::info!("metrics at {}/metrics", access::url("http", &listener)?);
-        serve_http(listener, token.as_ref(), Vec::new()).map(Some)
+        let bound = Bound::new("--http", address, token.as_ref(), self.certificate.read()?)?;
+        tracing::info!("metrics at {}/metrics", bound.url);
+        serve_http(bound, token.as_ref(), Vec::new()).map(Some)
     }
 
     pub fn exit(&self, exit: WorkerExit, output: Output) -> anyhow::Result<()> {
@@ -95,10 +96,11 @@ impl WorkerArgs {
 
 /// Serves this process's metrics, and the dashboard of any `runs`.
 pub fn serve_http(
-    listener: TcpListener,
+    bound: Bound,
     token: Option<&Token>,
     runs: Vec<Run>,
 ) -> anyhow::Result<Server> {
     let metrics = Some(outply_dashboard::record_metrics()?);
-    Ok(Site { runs, metrics, token: token.map(|token| token.expose().into()) }.serve(listener)?)
+    let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
+    Ok(Site { runs, metrics, token, tls }.serve(bound.socket)?)
 }

@@ -7,7 +7,7 @@ use outply_textenv::Serving;
 use serde::Serialize;
 
 use super::rules::{Engines, Rules};
-use crate::access::{self, TokenArgs};
+use crate::access::{Bound, HttpCertificate, TokenArgs};
 use crate::interrupt::Stopping;
 use crate::output::Output;
 
@@ -24,6 +24,8 @@ pub struct Args {
     max_episodes: u32,
     #[command(flatten)]
     token: TokenArgs,
+    #[command(flatten)]
+    certificate: HttpCertificate,
     #[command(flatten)]
     rules: Rules,
     #[command(flatten)]
@@ -50,17 +52,17 @@ impl fmt::Display for Address {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (token, stop, settings) =
         (args.token.read()?, args.stopping.flag()?, args.rules.settings()?);
-    let listener = access::bind("--listen", &args.listen, token.as_ref())?;
-    let url = access::url("http", &listener)?;
+    let bound = Bound::new("--listen", &args.listen, token.as_ref(), args.certificate.read()?)?;
     let serving = Serving {
         analyst: args.engines.start()?,
         settings,
         idle: Duration::from_secs(args.idle_seconds.into()),
         max_episodes: args.max_episodes as usize,
         token: token.map(|token| token.expose().into()),
+        tls: bound.acceptor(),
     };
-    let server = outply_textenv::serve(listener, serving)?;
-    output.print(&Address { url })?;
+    let server = outply_textenv::serve(bound.socket, serving)?;
+    output.print(&Address { url: bound.url })?;
     crate::interrupt::wait(&stop);
     server.shutdown_background();
     Ok(())

@@ -21,6 +21,7 @@ metadata:
   annotations:
     prometheus.io/scrape: "true"
     prometheus.io/port: "7401"
+    prometheus.io/scheme: https
     outply/config: {{ .root.Values.config | sha256sum }}
   {{- end }}
 spec:
@@ -45,16 +46,16 @@ spec:
       command: [outply-worker]
       {{- end }}
       imagePullPolicy: {{ .root.Values.imagePullPolicy }}
-      args: {{ concat (list .role "--token-file=/etc/outply/secret/token" "--http=0.0.0.0:7401") .args | toJson }}
+      args: {{ concat (list .role "--token-file=/etc/outply/secret/token" "--http=0.0.0.0:7401" "--http-cert=/etc/outply/secret/http.crt" "--http-key=/etc/outply/secret/http.key") .args | toJson }}
       envFrom: {{ $own.envFrom | default list | toJson }}
       ports:
         - {name: http, containerPort: 7401}
         {{- if eq .role "learner" }}
         - {name: grpc, containerPort: 7400}
         {{- end }}
-      startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
-      readinessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5}
-      livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 10, failureThreshold: 6}
+      startupProbe: {httpGet: {path: /healthz, port: http, scheme: HTTPS}, periodSeconds: 2, failureThreshold: 300}
+      readinessProbe: {httpGet: {path: /healthz, port: http, scheme: HTTPS}, timeoutSeconds: 5}
+      livenessProbe: {httpGet: {path: /healthz, port: http, scheme: HTTPS}, timeoutSeconds: 10, failureThreshold: 6}
       resources:
         requests: {cpu: {{ $own.cpus | quote }}, memory: {{ $memory | quote }}}
         limits:
@@ -81,7 +82,7 @@ spec:
       secret:
         secretName: {{ $name | quote }}
         {{- if and .root.Values.tls (ne .role "learner") }}
-        items: [{key: token, path: token}, {key: certificate, path: certificate}]
+        items: [{key: token, path: token}, {key: certificate, path: certificate}, {key: http.crt, path: http.crt}, {key: http.key, path: http.key}]
         {{- end }}
     - {name: scratch, emptyDir: {}}
     {{- if .hasRun }}

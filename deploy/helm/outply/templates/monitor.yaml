@@ -12,6 +12,10 @@ spec:
       - {key: app.kubernetes.io/component, operator: In, values: [learner, actor, evaluator]}
   podMetricsEndpoints:
     - port: http
+      scheme: https
+      tlsConfig:
+        serverName: outply
+        ca: {secret: {name: {{ .Release.Name | quote }}, key: http.crt}}
       authorization:
         credentials: {name: {{ .Release.Name | quote }}, key: token}
       relabelings:

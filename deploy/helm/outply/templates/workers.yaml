@@ -1,4 +1,4 @@
-{{- $url := printf "%s://%s:7400" (ternary "https" "http" .Values.tls) .Release.Name -}}
+{{- $url := printf "https://%s:7400" .Release.Name -}}
 {{- $args := list (printf "--learner=%s" $url) (printf "--patience=%d" (int .Values.patienceSeconds)) "--device=cpu" -}}
 {{- if .Values.tls }}{{ $args = append $args "--tls-ca=/etc/outply/secret/certificate" }}{{ end -}}
 {{- $engines := max 1 (sub (int .Values.actor.cpus) 1) -}}

@@ -119,7 +119,7 @@ pub fn up(
             quoted(&settings.run.display().to_string())
         ),
         format!(
-            "Charts:  {kubectl} port-forward service/{name} 7401 7400, then http://127.0.0.1:7401"
+            "Charts:  {kubectl} port-forward service/{name} 7401 7400, then https://127.0.0.1:7401"
         ),
         format!(
             "Token:   {kubectl} get secret {name} --output='jsonpath={{.data.token}}' | base64 --decode"

@@ -33,6 +33,8 @@ pub struct LocalRun {
     pub listen: String,
     /// Where it serves the dashboard.
     pub http: String,
+    /// The files of the site's certificate for that, and of its key.
+    pub http_identity: Option<(PathBuf, PathBuf)>,
     /// Where it keeps a copy of the run.
     pub mirror: Option<String>,
     /// The token that all the roles share.
@@ -112,6 +114,9 @@ impl LocalRun {
             flag("listen", address(&self.listen, before.map(|before| &before.grpc))),
             flag("http", address(&self.http, before.map(|before| &before.http))),
         ];
+        if let Some((chain, key)) = &self.http_identity {
+            flags.extend([flag("http-cert", chain), flag("http-key", key)]);
+        }
         flags.extend(self.mirror.iter().map(|url| flag("mirror", url)).chain(self.token_flag()));
         flags
     }
