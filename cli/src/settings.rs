@@ -81,6 +81,6 @@ impl TrainingArgs {
 /// `loader` reads the checkpoint that `--init` names, whose design decides the defaults.
 pub fn resolve(request: Request, loader: &Loader) -> Result<Settings, RunError> {
     let settings = request.resolve(|init| Some(loader.load(init).ok()?.info.layout()))?;
-    outply_learner::check_objective(&settings.config)?;
+    outply_learner::check_objective(&settings)?;
     Ok(settings)
 }

@@ -56,6 +56,8 @@ pub struct PuzzleReport {
     count: Count,
     /// Records of the file that were not usable puzzles. Whoever read the file sets it.
     pub skipped: u64,
+    /// Puzzles that were left out because the player's training games started from them.
+    pub trained_on: u64,
     /// Puzzles in which an engine crashed, hung or played an illegal move. They count as unsolved.
     faults: u64,
     bands: Vec<Band>,
@@ -184,6 +186,9 @@ impl fmt::Display for PuzzleReport {
         writeln!(f)?;
         row(f, "Solved", &self.count)?;
         write!(f, "Brackets hold 95% intervals. Records skipped: {}.", self.skipped)?;
+        if self.trained_on > 0 {
+            write!(f, " Left out because training started from them: {}.", self.trained_on)?;
+        }
         if self.faults > 0 {
             write!(f, " Engine faults: {}.", self.faults)?;
         }

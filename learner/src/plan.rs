@@ -1,6 +1,7 @@
 //! The stages of each method. Nothing else in the learner asks which method is running.
 
 use crossbeam_channel::Receiver;
+use outply_config::Settings;
 use outply_store::Phase;
 
 use crate::delivery::Delivery;
@@ -14,9 +15,13 @@ use crate::source::{GroupSource, PositionSource};
 use crate::stage::{Schedule, Stage};
 use crate::{Config, LearnerError, Method};
 
-/// Refuses an unknown `grpo.objective`. Objectives register in this crate, so `Config::check` cannot.
-pub fn check_objective(config: &Config) -> Result<(), LearnerError> {
-    GroupObjective::new(config).map(drop)
+/// Refuses an unknown `grpo.objective`, and a setting that it would ignore. Objectives register in this crate,
+/// so `Config::check` cannot.
+pub fn check_objective(Settings { config, chosen, .. }: &Settings) -> Result<(), LearnerError> {
+    let (objective, name) = (GroupObjective::new(config)?, &config.grpo.objective);
+    chosen.iter().find(|key| objective.ignores(key)).map_or(Ok(()), |key| {
+        Err(LearnerError::Config(format!("{key} would have no effect: {name} does not read it; leave it out")))
+    })
 }
 
 /// What a run does.

@@ -1,7 +1,7 @@
 //! The positions that training games start from.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use outply_config::Play;
 use outply_formats::{FormatError, Positions, report_skipped};
@@ -9,7 +9,7 @@ use outply_game::{Game, Openings, Stream, WonEndings};
 use outply_proto::wire;
 
 /// After this many held-out positions in a row, the supply is taken to hold nothing else.
-const MAX_SKIPS: usize = 1000;
+const MAX_SKIPS: usize = 50_000;
 
 enum Supply {
     Generated(Box<Openings>),
@@ -37,6 +37,7 @@ pub struct HeldOutPositions {
 /// An endless supply of start positions, without those that are held out.
 pub struct StartPositions {
     supply: Supply,
+    file: Option<PathBuf>,
     endings: WonEndings,
     /// The share of games that start from a won ending, and that share summed since the last such game.
     ending_share: f64,
@@ -55,6 +56,7 @@ impl StartPositions {
         let endings = WonEndings::new(seed);
         Ok(Self {
             supply,
+            file: play.positions.clone(),
             endings,
             ending_share: play.endings,
             endings_due: 0.0,
@@ -98,11 +100,12 @@ impl StartPositions {
             }
             skips += 1;
             if skips == MAX_SKIPS {
-                tracing::warn!(
-                    "the training positions are the evaluation's openings or puzzles, so the reported \
-                     results are not on unseen ones; give --positions a file of its own"
-                );
-                self.held_out = HeldOutPositions::default();
+                return Err(FormatError::Unsupported {
+                    path: self.file.clone().unwrap_or_default(),
+                    reason: "all its positions are the evaluation's openings or puzzles, which must stay \
+                             unseen; give --positions a file of its own"
+                        .into(),
+                });
             }
         }
     }

@@ -54,3 +54,22 @@ fn a_wrong_name_says_what_would_be_right() {
     place.refuses("checkpoints pull run@latest --out run", "is a directory");
     assert!(!place.path("model").exists());
 }
+
+#[test]
+fn a_card_that_its_owner_has_edited_is_never_lost() {
+    let place = Place::trained();
+    for _ in 0..2 {
+        place.json("checkpoints pull run@23 --out model");
+        place.json("checkpoints pull run@23 --out hub --huggingface");
+    }
+    assert!(!place.path("model.md.1").exists());
+    let edited = ["model.md", "hub/README.md"].map(|name| {
+        let text = place.read(name).replace("## Results", "Trained for my thesis.\n\n## Results");
+        place.write(name, &text);
+        text
+    });
+    place.json("checkpoints pull run@30 --out model");
+    place.refuses("checkpoints pull run@30 --out hub --huggingface", "README.md would be overwritten");
+    assert_eq!(["model.md.1", "hub/README.md"].map(|name| place.read(name)), edited);
+    assert!(place.read("model.md").contains("step 30"));
+}

@@ -18,6 +18,7 @@ mod figures;
 mod fleet;
 mod gallery;
 mod gpu;
+mod inputs;
 mod kubernetes;
 mod light_worker;
 mod manual;

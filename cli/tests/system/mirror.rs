@@ -94,4 +94,14 @@ fn a_run_is_mirrored_pushed_and_pulled() {
         serde_json::json!([3])
     );
     start("checkpoints push copy s3://bucket/e").fails(1, "it holds another run");
+
+    // A copy has its original's identity. It may be behind it, or have gone on to other steps.
+    place.text(&mut place.program("cp", "-r run twin"));
+    start("train --run run --steps 32 --mirror s3://bucket/runs/a").json();
+    start("checkpoints push twin s3://bucket/runs/a").fails(1, "gone on differently");
+    place.json("train --run twin --steps 35 --seed 9");
+    start("checkpoints push twin s3://bucket/runs/a").fails(1, "gone on differently");
+    // The original goes on, also when retention has removed all that the mirror has.
+    place.json("train --run run --steps 90 --set checkpoint.keep=2");
+    start("checkpoints push run s3://bucket/runs/a").json();
 }

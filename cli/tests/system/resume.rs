@@ -103,7 +103,8 @@ fn two_learners_cannot_share_a_run() {
 #[test]
 fn a_run_from_init_takes_its_size_and_refuses_another_start() {
     let place = Place::trained();
-    let line = "train --run next --init run@latest --set evaluation.final_games=2 --set evaluation.games=2 --set evaluation.promotion_games=2 --set model.width=64";
+    let line = "train --run next --init run@latest --set evaluation.final_games=2 --set evaluation.games=2 --set evaluation.promotion_games=2";
+    place.refuses(&format!("{line} --set model.width=64"), "model.width is 64, but --init decides");
     place.json(&format!("{line} --steps 1"));
     place.json(&format!("{} --steps 2", line.replace("run@", "./run@")));
     let (origin, reference) =
@@ -112,6 +113,7 @@ fn a_run_from_init_takes_its_size_and_refuses_another_start() {
         (&reference["manifest"]["parent"], &reference["parameters"]),
         (&origin["sha256"], &origin["parameters"])
     );
+    place.refuses("train --run next --set model.layers=3", "model.layers is 3, but --init decides");
     place.refuses("train --run next --init run@reference", "has already begun");
     place.refuses("train --run run --set model.width=32", "another size");
 }

@@ -82,3 +82,42 @@ fn the_shipped_configurations_are_valid() {
         assert_eq!(items(&Place::new().json(&line)["plan"]).len(), 4);
     }
 }
+
+#[test]
+fn a_setting_that_would_have_no_effect_is_refused() {
+    let place = Place::new();
+    place.write("rloo.toml", "[grpo]\nobjective = 'rloo'\nclip = 0.3\n");
+    for (flags, key) in [
+        ("--config rloo.toml", "grpo.clip"),
+        ("--set grpo.objective=rloo --set grpo.scale=std", "grpo.scale"),
+        ("--set grpo.objective=rloo --set grpo.kl=exact", "grpo.kl"),
+        ("--set grpo.objective=rloo --set grpo.ranking=1", "grpo.ranking"),
+        ("--set dpo.beta=0.5", "dpo.beta"),
+        ("--set optimizer.muon=1", "optimizer.muon"),
+        ("--config minute --set scoring.late_depth=5", "scoring.late_depth"),
+        ("--set warm_start.fraction=0 --set warm_start.depth=4", "warm_start.depth"),
+    ] {
+        place.refuses(&format!("train --dry-run {flags}"), &format!("{key} would have no effect"));
+    }
+    let rloo = "train --dry-run --config plain --set grpo.objective=rloo";
+    place.write("printed.toml", place.text(&mut place.command(rloo)));
+    place.json("train --dry-run --config printed.toml");
+    place.refuses("sweep --run grid --dry-run --vary play.legal_mask=true,false", "the design attention");
+}
+
+#[test]
+fn a_resumed_run_and_a_new_one_resolve_the_same_settings_alike() {
+    let place = Place::new();
+    let first = "--steps 2 --set warm_start.fraction=0 --set grpo.beta=0.5 --set grpo.groups_per_step=16 \
+                 --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
+    place.json(&format!("train --run run {first}"));
+    place.write("reward.py", "");
+    let config = |flags: &str| place.json(&format!("train --dry-run {flags}"))["config"].take();
+    let command = "--set 'reward.command=python3 reward.py -q'";
+    for flags in [command, "--set scoring.depth=5", "--set grpo.max_lag=8", "--set scoring.reward_model=x", ""] {
+        assert_eq!(config(&format!("--run run {flags}")), config(&format!("{first} {flags}")), "{flags}");
+    }
+    let resumed = config(&format!("--run run {command}"));
+    assert!(resumed["grpo"]["ranking"] == 0.0 && resumed["grpo"]["shaping"] == false, "{resumed}");
+    assert_eq!(resumed["reward"]["command"], format!("python3 {} -q", place.path("reward.py").display()));
+}

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Checkpoint;
+use crate::private::{last_part, without_folders};
 
 /// What a checkpoint is, how strong it is, and how it was trained.
 #[derive(Serialize)]
@@ -82,7 +83,7 @@ impl Card {
             None => writeln!(f, "No match result is known here.\n")?,
         }
         let changes =
-            self.notes.changes.iter().filter_map(|change| Change::deserialize(change).ok());
+            self.notes.changes.iter().filter_map(|change| Change::deserialize(without_folders("", change)).ok());
         for change in
             changes.filter(|change| change.step >= self.step && change.outdates().is_some())
         {
@@ -115,6 +116,8 @@ impl Card {
         if let Some(summary) =
             self.notes.weaknesses.as_ref().and_then(|report| report["summary"].as_str())
         {
+            let opponent = self.notes.weaknesses.as_ref().and_then(|it| it["opponent"].as_str());
+            let summary = opponent.map_or(summary.into(), |name| summary.replace(name, last_part(name)));
             writeln!(f, "Weaknesses, by `outply eval weaknesses`:\n\n{}", indented(&summary))?;
         }
         Ok(())
@@ -131,6 +134,13 @@ fn indented(text: &impl fmt::Display) -> String {
 
 fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
     let Manifest { phase, parent, engine, outply, progress, settings, .. } = manifest;
+    let settings = &without_folders("", settings);
+    let engine = engine.as_deref().unwrap_or("no engine yet");
+    let judge = match settings["scoring"]["reward_model"].as_str() {
+        Some(model) => format!("the reward model {model}"),
+        None => engine.into(),
+    };
+    let program = settings["reward"]["command"].as_str().map(|it| format!("; rewards from {it}"));
     let facts = format!(
         "Phase       {phase}\nTrained     {:.1} minutes: {} warm-start positions, {} groups, {} examples from files\nReference   {}\n\
          Parent      {}\nScored by   {}\nWritten by  outply {outply}",
@@ -140,7 +150,7 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
         progress.examples,
         progress.reference.map_or("none yet".into(), |step| format!("step {step}")),
         parent.as_deref().unwrap_or("random weights"),
-        engine.as_deref().unwrap_or("no engine yet"),
+        judge + &program.unwrap_or_default(),
     );
     writeln!(f, "\n## Lineage\n\n{}", indented(&facts))?;
     let Ok(mut config) = Config::deserialize(settings) else {

@@ -5,6 +5,7 @@
 mod card;
 mod error;
 mod loader;
+mod private;
 mod pull;
 mod source;
 

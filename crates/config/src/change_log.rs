@@ -8,11 +8,12 @@ use outply_store::Run;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::layers::read_file;
+use crate::layers::{by_key, read_file};
 use crate::stored::{completed, newest_settings};
-use crate::{Change, Config, RunError};
+use crate::{Change, Config, Inputs, RunError};
 
 const LOG: &str = "changes";
+const HASHES: &str = "inputs";
 
 impl Config {
     /// Makes [`Self::changes`] the log of `run`, with whatever these settings change in it, and returns
@@ -22,15 +23,16 @@ impl Config {
         let Ok((step, saved)) = newest_settings(run) else { return Ok(Vec::new()) };
         let mut saved = Self::deserialize(completed(saved)).map_err(invalid)?;
         saved.model.design = Some(saved.layout().design);
-        // `config.toml` may have been edited, so only its log is believed: it has the changes that no
-        // checkpoint has followed yet.
-        let stored =
-            read_file(&run.config_path(), true).ok().and_then(|mut table| table.remove(LOG));
-        let log = stored.and_then(|log| Vec::<Change>::deserialize(log).ok());
+        // `config.toml` may have been edited, so only its log and its hashes are believed: they have the
+        // changes that no checkpoint has followed yet.
+        let mut stored = read_file(&run.config_path(), true).unwrap_or_default();
+        let hashes = stored.remove(HASHES).and_then(|hashes| Inputs::deserialize(hashes).ok());
+        let hashes = hashes.unwrap_or(saved.inputs.clone());
+        let log = stored.remove(LOG).and_then(|log| Vec::<Change>::deserialize(log).ok());
         let log =
             log.filter(|log| log.starts_with(&saved.changes)).unwrap_or(saved.changes.clone());
         let mut before = saved.by_key()?;
-        for change in &log[saved.changes.len()..] {
+        for change in log[saved.changes.len()..].iter().filter(|it| it.rewritten().is_none()) {
             before.insert(change.key.clone(), change.to.clone());
         }
         let mut after = self.by_key()?;
@@ -42,25 +44,22 @@ impl Config {
             let from = before.remove(&key).flatten();
             (from != to).then_some(Change { step, evaluations, key, from, to })
         };
-        let new: Vec<_> = after.into_iter().filter_map(change).collect();
+        let mut new: Vec<_> = after.into_iter().filter_map(change).collect();
+        for (key, now) in &self.inputs {
+            let is_renamed = new.iter().any(|change| change.key == *key);
+            if let Some(then) = hashes.get(key).filter(|then| *then != now && !is_renamed) {
+                let [from, to] = [then, now].map(|hash| Some(hash.as_str().into()));
+                new.push(Change { step, evaluations, key: format!("{HASHES}.{key}"), from, to });
+            }
+        }
         self.changes = [log, new.clone()].concat();
         Ok(new)
     }
 
     fn by_key(&self) -> Result<BTreeMap<String, Option<Value>>, RunError> {
-        let mut all = BTreeMap::new();
-        for (key, value) in Table::try_from(self).map_err(invalid)? {
-            match value {
-                Value::Table(section) => all.extend(
-                    section
-                        .into_iter()
-                        .map(|(inner, value)| (format!("{key}.{inner}"), Some(value))),
-                ),
-                _ if key == LOG => {}
-                value => drop(all.insert(key, Some(value))),
-            }
-        }
-        Ok(all)
+        let mut table = Table::try_from(self).map_err(invalid)?;
+        table.retain(|key, _| key != LOG && key != HASHES);
+        Ok(by_key(&table).into_iter().map(|(key, value)| (key, Some(value))).collect())
     }
 }
 

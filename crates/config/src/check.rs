@@ -73,11 +73,7 @@ impl Config {
                 self.layout()
             ));
         }
-        let has_warm_start = match self.method {
-            Method::Grpo => self.init.is_none() && self.warm_start.fraction > 0.0,
-            method => method == Method::WarmStart,
-        };
-        if !data.scores.is_empty() && !has_warm_start {
+        if !data.scores.is_empty() && !self.has_warm_start() {
             return Err(
                 "data.scores feeds the warm start, and this run has none; use `outply pretrain`, \
                         which also takes --init, and leave out --games"

@@ -4,20 +4,20 @@ use outply_model::{Architecture, Design, Head, Layout, Shape, Size};
 use outply_reward::Variant;
 use toml::{Table, Value};
 
-use crate::layers::merge;
+use crate::layers::{by_key, merge, nested};
 use crate::{Config, Method, REQUESTS_PER_ACTOR};
 
 /// The keys of `[model]` that may size a network.
-const DIMENSIONS: [&str; 5] = ["size", "layers", "width", "heads", "mlp_ratio"];
+pub(crate) const DIMENSIONS: [&str; 5] = ["size", "layers", "width", "heads", "mlp_ratio"];
 
 impl Config {
     /// The design that some settings name, or else the one that they imply.
     pub fn design_of(settings: &Table) -> Design {
         let get = |table: &str, key: &str| settings.get(table)?.get(key);
         let named = get("model", "design").and_then(Value::as_str).and_then(|it| it.parse().ok());
-        let gives_dimensions = DIMENSIONS.iter().any(|key| get("model", key).is_some());
+        let given: Vec<_> = DIMENSIONS.into_iter().filter(|key| get("model", key).is_some()).collect();
         let has_legal_mask = get("play", "legal_mask").and_then(Value::as_bool).unwrap_or(true);
-        named.unwrap_or_else(|| Design::implied(gives_dimensions, has_legal_mask))
+        named.unwrap_or_else(|| Design::implied(&given, has_legal_mask))
     }
 
     /// Settings that leave some keys out, completed with the recipe of `design`, and then with
@@ -31,14 +31,46 @@ impl Config {
         design: Design,
         recipe: &str,
     ) -> Result<Self, toml::de::Error> {
+        let mut all = Self::defaults_beside(&settings, design, recipe)?;
+        merge(&mut all, settings);
+        all.try_into()
+    }
+
+    /// The default of every key, for a user who gives these `settings`.
+    pub(crate) fn defaults_beside(
+        settings: &Table,
+        design: Design,
+        recipe: &str,
+    ) -> Result<Table, toml::de::Error> {
         let mut defaults: Self = toml::from_str(recipe)?;
         let given: Self = settings.clone().try_into()?;
         defaults.model.design = Some(design);
         defaults.model.version = Some(given.model.version.unwrap_or(design.version()));
-        defaults.give_way_to(&given, &settings);
-        let mut all = Table::try_from(defaults).expect("settings are plain data");
-        merge(&mut all, settings);
-        all.try_into()
+        defaults.give_way_to(&given, settings);
+        Ok(Table::try_from(defaults).expect("settings are plain data"))
+    }
+
+    /// Moves those of a run's `stored` settings that are defaults, as they would move in a new run if the user
+    /// also gave `asked`.
+    pub(crate) fn follow_defaults(stored: &mut Table, asked: &Table) -> Result<(), toml::de::Error> {
+        let design = Self::design_of(stored);
+        let defaults = |given: &Table| {
+            Self::defaults_beside(given, design, design.recipe()).map(|all| by_key(&all))
+        };
+        let (usual, kept, mut own) = (defaults(&Table::new())?, by_key(stored), Table::new());
+        for (key, value) in &kept {
+            if usual.get(key) != Some(value) && !key.starts_with("inputs.") {
+                merge(&mut own, nested(key, value.clone()));
+            }
+        }
+        let before = defaults(&own)?;
+        merge(&mut own, asked.clone());
+        for (key, after) in defaults(&own)? {
+            if kept.get(&key) == before.get(&key) {
+                merge(stored, nested(&key, after));
+            }
+        }
+        Ok(())
     }
 
     /// Takes back those of a recipe's values that would spoil or contradict what the user has `given`.
@@ -54,7 +86,8 @@ impl Config {
         if given.play.positions.is_some() {
             play.endings = plain.play.endings;
         }
-        if gives("scoring", "depth") || given.scoring.reward_model.is_some() {
+        let has_one_depth = gives("scoring", "depth") || given.scoring.reward_model.is_some();
+        if has_one_depth && !gives("scoring", "late_depth") {
             scoring.late_fraction = plain.scoring.late_fraction;
         }
         if gives("grpo", "max_lag") {
@@ -95,7 +128,7 @@ impl Config {
     /// The network that the run trains.
     pub fn layout(&self) -> Layout {
         let model = &self.model;
-        let design = model.design.unwrap_or_else(|| Design::implied(true, self.play.legal_mask));
+        let design = model.design.unwrap_or_else(|| Design::implied(&DIMENSIONS, self.play.legal_mask));
         let named = design.architecture(model.size);
         let architecture = Architecture {
             layers: model.layers.unwrap_or(named.layers),

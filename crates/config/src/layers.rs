@@ -1,5 +1,6 @@
 //! Settings as TOML tables: reading one source, and laying it over another.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::Path;
 
@@ -32,11 +33,15 @@ const PATHS: [(&str, &str); 7] = [
     ("evaluation", "puzzles"),
 ];
 
+/// The built-in recipe that `--config` means by this name, if it is no file's.
+pub fn recipe(path: &Path) -> Option<&'static str> {
+    RECIPES.iter().find(|(name, _)| path == Path::new(name) && !path.is_file()).map(|it| it.1)
+}
+
 /// Reads a file of settings, or the recipe of that name. A run's own file `is_stored`.
 pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, RunError> {
     let read = || -> Result<Table, Box<dyn Error>> {
-        let recipe = RECIPES.iter().find(|(name, _)| path == Path::new(name) && !path.is_file());
-        if let Some((_, recipe)) = recipe {
+        if let Some(recipe) = recipe(path) {
             return Ok(recipe.parse()?);
         }
         if path.metadata()?.len() > MAX_FILE {
@@ -57,7 +62,11 @@ pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, RunError> {
             error.set_input(Some(&text));
             error
         })?;
-        make_paths_absolute(&mut table, path.parent().unwrap_or(path))?;
+        let folder = path.parent().unwrap_or(path);
+        make_paths_absolute(&mut table, folder)?;
+        if !is_stored {
+            anchor_command(&mut table, folder);
+        }
         Ok(table)
     };
     read().map_err(|cause| RunError::Config(format!("{}: {cause}", path.display())))
@@ -74,6 +83,7 @@ pub fn read_setting(flag: &str, setting: &str) -> Result<Table, RunError> {
             Config::deserialize(table.clone()).map_err(|error| error.message().to_string())?;
         }
         make_paths_absolute(&mut table, Path::new(""))?;
+        anchor_command(&mut table, Path::new(""));
         Ok(table)
     };
     read().map_err(|cause| RunError::Config(format!("{flag} {setting}: {cause}")))
@@ -107,6 +117,37 @@ pub fn make_paths_absolute(table: &mut Table, base: &Path) -> std::io::Result<()
         fix(table.get_mut(section).and_then(|section| section.get_mut(key)))?;
     }
     fix(table.get_mut("init"))
+}
+
+/// Makes `reward.command` the same program from any directory. Each word that names a file, in `base` or else in
+/// the working directory, becomes absolute. A first word with no slash is left for the `PATH`.
+fn anchor_command(table: &mut Table, base: &Path) {
+    let Some(Value::String(command)) = table.get_mut("reward").and_then(|it| it.get_mut("command"))
+    else {
+        return;
+    };
+    let words = shlex::split(command).unwrap_or_default();
+    let anchored = |(at, word): (usize, &String)| {
+        let file = [base.join(word), word.into()].into_iter().find(|path| path.is_file());
+        let file = file.filter(|_| at > 0 || word.contains('/'));
+        let absolute = file.and_then(|path| std::path::absolute(path).ok());
+        absolute.map_or(word.clone(), |path| path.to_string_lossy().into())
+    };
+    let whole: Vec<String> = words.iter().enumerate().map(anchored).collect();
+    if whole != words {
+        *command = whole.iter().map(|word| crate::quoted(word)).collect::<Vec<_>>().join(" ");
+    }
+}
+
+/// Every value, under its dotted key.
+pub fn by_key(table: &Table) -> BTreeMap<String, Value> {
+    let leaves = |(key, value): (&String, &Value)| match value {
+        Value::Table(inner) => {
+            by_key(inner).into_iter().map(|(rest, value)| (format!("{key}.{rest}"), value)).collect()
+        }
+        value => vec![(key.clone(), value.clone())],
+    };
+    table.iter().flat_map(leaves).collect()
 }
 
 /// A source that gives minutes or steps replaces the whole budget.

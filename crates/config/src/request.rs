@@ -10,8 +10,10 @@ use outply_store::Run;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use crate::design::DIMENSIONS;
+use crate::effect::check_init;
 use crate::layers::{
-    CLUSTER, make_paths_absolute, merge, nested, overlay, read_file, read_setting,
+    CLUSTER, by_key, make_paths_absolute, merge, nested, overlay, read_file, read_setting, recipe,
 };
 use crate::stored::{completed, from_json, stored_settings};
 use crate::{Config, Method, RunError};
@@ -26,10 +28,24 @@ pub struct Request {
     set: Vec<String>,
     flags: Table,
     /// What a sweep varies, in order.
-    varied: Vec<Table>,
+    varied: Vec<(Origin, Table)>,
     method: Option<Method>,
     /// What a sweep has kept, which takes the place of a run's own `config.toml`.
     kept: Table,
+}
+
+/// What kind of source some settings are from. The more particular it is, the more of it must take effect.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Origin {
+    Recipe,
+    /// A user's file, which may serve several commands.
+    File,
+    CommandLine,
+}
+
+fn file_source(path: &Path) -> Result<(Origin, Table), RunError> {
+    let origin = if recipe(path).is_some() { Origin::Recipe } else { Origin::File };
+    Ok((origin, read_file(path, false)?))
 }
 
 /// A run and its checked settings.
@@ -46,13 +62,15 @@ pub struct Settings {
     pub resumes: bool,
     /// Whether `init` could not be read from here, so that the defaults may be another design's.
     pub is_design_unknown: bool,
+    /// The keys to which the user has given a value that is neither a default nor the run's own.
+    pub chosen: Vec<String>,
 }
 
 impl Settings {
     /// The settings that another process has resolved, from their TOML.
     pub fn already_resolved(run: PathBuf, toml: &str) -> Result<Self, RunError> {
         let (config, resumes) = (toml::from_str(toml).map_err(invalid)?, has_checkpoint(&run)?);
-        Ok(Self { run, config, cluster: Table::new(), resumes, is_design_unknown: false })
+        Ok(Self { run, config, cluster: Table::new(), resumes, is_design_unknown: false, chosen: Vec::new() })
     }
 }
 
@@ -86,12 +104,9 @@ impl Request {
         self.varied.push(match key {
             "config" => {
                 let unquoted = value.parse::<Value>().ok();
-                read_file(
-                    Path::new(unquoted.as_ref().and_then(Value::as_str).unwrap_or(value)),
-                    false,
-                )?
+                file_source(Path::new(unquoted.as_ref().and_then(Value::as_str).unwrap_or(value)))?
             }
-            _ => read_setting("--vary", &format!("{key}={value}"))?,
+            _ => (Origin::CommandLine, read_setting("--vary", &format!("{key}={value}"))?),
         });
         Ok(self)
     }
@@ -100,7 +115,7 @@ impl Request {
     /// defaults. `init` and `seed` are left to the user.
     pub fn resuming(self, kept: serde_json::Value) -> Self {
         let mut kept = completed(from_json(kept).unwrap_or_default());
-        kept.retain(|key, _| key != "init" && key != "seed");
+        kept.retain(|key, _| !["init", "seed", "inputs"].contains(&key));
         Self { kept, ..self }
     }
 
@@ -116,31 +131,69 @@ impl Request {
         self,
         layout_of: impl FnOnce(&str) -> Option<Layout>,
     ) -> Result<Settings, RunError> {
-        self.resolve_with(layout_of, Design::recipe)
+        let (settings, of_command_line) = self.resolve_with(layout_of, Design::recipe)?;
+        let unused = |key: &String| Some((key.clone(), settings.config.why_unused(key)?));
+        match of_command_line.iter().find_map(unused) {
+            Some((key, why)) => Err(invalid(format!("{key} would have no effect: {why}; leave it out"))),
+            None => Ok(settings),
+        }
     }
 
     /// The settings of a command that trains nothing. It gets no recipe's defaults, such as a shallower
     /// search, because those are tuned for training.
     pub fn resolve_without_training(self) -> Result<Settings, RunError> {
-        self.resolve_with(|_| None, |_| "")
+        Ok(self.resolve_with(|_| None, |_| "")?.0)
     }
 
+    /// Also returns those of [`Settings::chosen`] that are from the command line.
     fn resolve_with(
         self,
         layout_of: impl FnOnce(&str) -> Option<Layout>,
         recipe_of: fn(Design) -> &'static str,
-    ) -> Result<Settings, RunError> {
+    ) -> Result<(Settings, Vec<String>), RunError> {
         let (stored, resumes) = (stored_settings(&self.run)?, has_checkpoint(&self.run)?);
-        let mut table = self.over(if stored.is_empty() { &self.kept } else { &stored }.clone())?;
+        let sources = self.sources()?;
+        let asked = |least: Origin| {
+            let mut all = Table::new();
+            let tables = sources.iter().filter(|(origin, _)| *origin >= least);
+            tables.for_each(|(_, table)| overlay(&mut all, table.clone()));
+            all
+        };
+        let mut given = asked(Origin::Recipe);
+        let cluster = given.remove(CLUSTER).map(Table::deserialize).transpose();
+        let cluster = cluster.map_err(|why| invalid(format!("{CLUSTER}: {why}")))?;
+        let before = if stored.is_empty() { &self.kept } else { &stored };
+        let mut table = before.clone();
+        // With `init`, the network is not a recipe's to size.
+        if let (true, Some(Value::Table(model))) =
+            (given.contains_key("init") || before.contains_key("init"), given.get_mut("model"))
+        {
+            let own = by_key(&asked(Origin::File));
+            model.retain(|key, _| !DIMENSIONS.contains(&key) || own.contains_key(&format!("model.{key}")));
+        }
+        if !table.is_empty() {
+            Config::follow_defaults(&mut table, &given).map_err(invalid)?;
+        }
+        overlay(&mut table, given);
+        let mut table = self.with_method(table)?;
         if resumes {
             check_resume(&self.run, &stored, &table)?;
         }
-        let cluster = table.remove(CLUSTER).map(Table::deserialize).transpose();
-        let cluster = cluster.map_err(|why| invalid(format!("{CLUSTER}: {why}")))?;
 
         let init = table.get("init").and_then(Value::as_str).filter(|_| !resumes).map(layout_of);
         let names = |key| table.get("model").is_some_and(|model| model.get(key).is_some());
-        let (is_design_unknown, layout) = (init == Some(None) && !names("design"), init.flatten());
+        let is_design_unknown = init == Some(None) && !names("design");
+        let layout = match resumes && stored.contains_key("init") {
+            true => Some(Config::deserialize(stored.clone()).map_err(invalid)?.layout()),
+            false => init.flatten(),
+        };
+        if let Some(network) = layout {
+            let mut of_user = asked(Origin::File);
+            // A launcher that cannot read `init` writes the first version into the learner's file.
+            of_user.get_mut("model").and_then(Value::as_table_mut).map(|it| it.remove("version"));
+            merge(&mut of_user, asked(Origin::CommandLine));
+            check_init(&of_user, network).map_err(invalid)?;
+        }
         let design = layout.map_or_else(|| Config::design_of(&table), |layout| layout.design);
         // The defaults of the first version suit every later one, so they are those of an unread checkpoint.
         let unread = (init == Some(None) && !names("version")).then_some(1);
@@ -156,22 +209,32 @@ impl Request {
             config.minutes.get_or_insert(DEFAULT_MINUTES);
         }
         config.check()?;
-        let (run, cluster) = (self.run, cluster.unwrap_or_default());
-        Ok(Settings { run, config, cluster, resumes, is_design_unknown })
+
+        let defaults = |recipe| Config::defaults_beside(&Table::new(), design, recipe).map_err(invalid);
+        let usual = [defaults("")?, defaults(recipe_of(design))?, before.clone()].map(|it| by_key(&it));
+        let now = by_key(&Table::try_from(&config).map_err(invalid)?);
+        let chosen = |least| {
+            let is_chosen = |key: &String| usual.iter().all(|each| each.get(key) != now.get(key));
+            by_key(&asked(least)).into_keys().filter(is_chosen).collect::<Vec<_>>()
+        };
+        let (run, cluster) = (self.run.clone(), cluster.unwrap_or_default());
+        let settings =
+            Settings { run, config, cluster, resumes, is_design_unknown, chosen: chosen(Origin::File) };
+        Ok((settings, chosen(Origin::CommandLine)))
     }
 
-    /// Lays the user's sources over `table`.
-    fn over(&self, mut table: Table) -> Result<Table, RunError> {
-        if let Some(path) = &self.file {
-            overlay(&mut table, read_file(path, false)?);
-        }
+    /// The user's sources, of which the later win.
+    fn sources(&self) -> Result<Vec<(Origin, Table)>, RunError> {
         let mut set = Table::new();
         for setting in &self.set {
             merge(&mut set, read_setting("--set", setting)?);
         }
-        overlay(&mut table, set);
-        overlay(&mut table, self.flags.clone());
-        self.varied.iter().for_each(|value| overlay(&mut table, value.clone()));
+        let file = self.file.as_deref().map(file_source).transpose()?;
+        let words = [set, self.flags.clone()].map(|table| (Origin::CommandLine, table));
+        Ok(file.into_iter().chain(words).chain(self.varied.clone()).collect())
+    }
+
+    fn with_method(&self, mut table: Table) -> Result<Table, RunError> {
         let games = table.get("data").and_then(|data| data.get("games")?.as_array());
         let method = match self.method {
             Some(Method::WarmStart) if games.is_some_and(|files| !files.is_empty()) => {

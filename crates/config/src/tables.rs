@@ -11,7 +11,7 @@ use outply_reward::{Reward, RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
 use crate::reward_table::{RewardProgram, RewardTable};
-use crate::{Change, Inference, Method, RunError};
+use crate::{Change, Inference, Inputs, Method, RunError};
 
 /// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
 /// one on the network.
@@ -148,6 +148,9 @@ config! {
     /// The run's own log, which [`Config::log_changes`] keeps. It is no setting.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     changes: Vec<Change> = Vec::new(),
+    /// What [`Config::hash_inputs`] found. It is no setting either.
+    #[serde(skip_serializing_if = "Inputs::is_empty")]
+    inputs: Inputs = Inputs::new(),
 }
 
 table! {

@@ -14,8 +14,9 @@ impl Settings {
     pub fn of(run: &Run) -> Self {
         let text = std::fs::read_to_string(run.config_path()).unwrap_or_default();
         let mut settings = Self::default();
-        settings.add("", text.parse().unwrap_or_default());
-        settings.0.retain(|key, _| !["changes", "format"].contains(&key.as_str()));
+        let mut table: toml::Table = text.parse().unwrap_or_default();
+        table.retain(|key, _| !["changes", "format", "inputs"].contains(&key));
+        settings.add("", table);
         settings
     }
 

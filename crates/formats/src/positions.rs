@@ -1,5 +1,6 @@
 //! An endless, shuffled supply of start positions for training.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use outply_game::Game;
@@ -14,6 +15,9 @@ const WINDOW_RECORDS: usize = 16_384;
 const WINDOW_PLIES: usize = 1 << 20;
 /// Draws from one game before settling for its first position.
 const ATTEMPTS: usize = 8;
+
+/// [`Positions::keys`] reads no further than this many positions.
+const MOST_KEYS: usize = 8 << 20;
 
 /// Start positions from a file, for ever, in bounded memory.
 ///
@@ -63,6 +67,18 @@ impl Positions {
             positions.supply = Supply::Held { left: 0 };
         }
         Ok(positions)
+    }
+
+    /// The [`Game::key`] of every position that a file can give as a start, among its first eight million.
+    pub fn keys(path: &Path) -> Result<HashSet<u64>, FormatError> {
+        let (mut keys, mut reader, mut read) = (HashSet::new(), Reader::open(path)?, 0);
+        while let Some(record) = reader.next().filter(|_| read < MOST_KEYS) {
+            let Source { line, anywhere } = Source::new(record?);
+            keys.insert(line.recent_at(usize::MAX).key());
+            keys.extend(line.keys().filter(|_| anywhere));
+            read += 1 + if anywhere { line.plies() } else { 0 };
+        }
+        Ok(keys)
     }
 
     /// The next unfinished position, with the moves since its last capture or pawn move.

@@ -59,3 +59,16 @@ pub(crate) fn parse(row: &Row) -> Result<Puzzle, String> {
         themes: themes.filter(|theme| !theme.is_empty()).map(String::from).collect(),
     })
 }
+
+impl Puzzle {
+    /// The [`Game::key`] of its positions, from the one before the move that sets it to the end of its solution.
+    pub fn keys(&self) -> Vec<u64> {
+        let mut line = self.game.clone();
+        let mut keys = vec![line.prefix(line.moves().len().saturating_sub(1)).key(), line.key()];
+        for &played in &self.solution {
+            line.play(played);
+            keys.push(line.key());
+        }
+        keys
+    }
+}

@@ -1,6 +1,6 @@
 //! A mirror's `catalog.json`, and whose mirror it is.
 
-use outply_store::{AnnotatedEntry, Entry, Run, StoreError};
+use outply_store::{AnnotatedEntry, Run, StoreError};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -9,29 +9,26 @@ pub struct Catalog {
     /// The run's identity. Earlier releases wrote none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
+    /// The step of the checkpoint that the run had last saved. Earlier releases wrote none.
+    #[serde(default)]
+    pub newest: Option<u64>,
+    /// How many evaluations the run had.
+    #[serde(default)]
+    pub evaluations: usize,
     pub checkpoints: Vec<AnnotatedEntry>,
 }
 
 impl Catalog {
-    /// Whether `run`, whose checkpoints are `entries`, is the one that is mirrored here.
-    pub fn admits(&self, run: &Run, entries: &[Entry]) -> Result<bool, StoreError> {
-        // A copy of a run directory has the same identity, and may have been trained on differently.
-        let is_replaced = |held: &Entry| {
-            entries.iter().any(|own| own.step == held.step && own.sha256 != held.sha256)
-                && !run.has_set_aside(held.step)
-        };
-        let held = || self.checkpoints.iter().map(|held| &held.entry);
-        if held().any(is_replaced) {
+    /// Whether `run` continues the history that is mirrored here. A copy of a run directory has the same
+    /// identity, so the run must also have got as far, by way of the same weights.
+    pub fn admits(&self, run: &Run) -> Result<bool, StoreError> {
+        if self.run.as_ref().zip(run.id()).is_some_and(|(held, own)| *held != own) {
             return Ok(false);
         }
-        if let Some((held, own)) = self.run.as_ref().zip(run.id()) {
-            return Ok(*held == own);
-        }
-        // Otherwise only trained weights can tell: at step 0, all runs from one `--init` are alike.
-        let evaluations = run.evaluations()?;
-        let mut known =
-            entries.iter().map(|it| &it.sha256).chain(evaluations.iter().map(|it| &it.sha256));
-        let trained: Vec<_> = held().filter(|held| held.step > 0).collect();
-        Ok(trained.is_empty() || known.any(|own| trained.iter().any(|held| held.sha256 == *own)))
+        let mut held = self.checkpoints.iter().map(|held| &held.entry);
+        let Some(newest) = held.rfind(|entry| self.newest.is_none_or(|step| entry.step == step)) else {
+            return Ok(true);
+        };
+        Ok(run.has_saved(&newest.sha256)? && run.evaluations()?.len() >= self.evaluations)
     }
 }

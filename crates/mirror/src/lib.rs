@@ -163,10 +163,13 @@ impl Mirror {
             Err(MirrorError::NoRun(_)) => Catalog::default(),
             catalog => catalog?,
         };
-        let entries = run.list()?.entries;
-        if !held.admits(run, &entries)? {
-            return Err(self.failed("it holds another run; choose another folder"));
+        if !held.admits(run)? {
+            return Err(self.failed(
+                "it holds another run, or a copy of this one that has gone on differently; choose another folder",
+            ));
         }
+        let (entries, evaluations) = (run.list()?.entries, run.evaluations()?.len());
+        let newest = entries.last().map(|entry| entry.step);
         let (id, mut catalog) = (run.id().or(held.run), held.checkpoints);
         let mut uploaded = Vec::new();
         catalog.iter_mut().for_each(|held| held.entry.best = false);
@@ -201,7 +204,7 @@ impl Mirror {
         }
         catalog.sort_by_key(|held| held.entry.step);
         let catalog =
-            serde_json::to_vec(&Catalog { format: FORMAT, run: id, checkpoints: catalog });
+            serde_json::to_vec(&Catalog { format: FORMAT, run: id, newest, evaluations, checkpoints: catalog });
         self.put(CATALOG, &catalog.map_err(|error| self.failed(error))?)?;
         Ok(uploaded)
     }

@@ -1,7 +1,7 @@
 //! Writing so that a kill or a power cut leaves the old contents or the new.
 
 use std::fs::{File, Permissions};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -18,6 +18,16 @@ pub(crate) const SCRAP: &str = ".scrap-";
 /// The SHA-256 of bytes, in hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+/// The same of a regular file, if it can be read. A pipe is left unread.
+pub fn sha256_of_file(path: &Path) -> Option<String> {
+    let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let (mut hash, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    while let count @ 1.. = file.read(&mut buffer).ok()? {
+        hash.update(&buffer[..count]);
+    }
+    Some(hex::encode(hash.finalize()))
 }
 
 /// An absolute path with its links resolved, as far as it exists.

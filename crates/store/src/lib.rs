@@ -18,7 +18,7 @@ mod writer;
 
 pub use catalog::{AnnotatedEntry, Entry, Estimate, Notes, Selector, best, catalog};
 pub use deprecated::*;
-pub use disk::{replace_file, resolve, sha256};
+pub use disk::{replace_file, resolve, sha256, sha256_of_file};
 pub use error::StoreError;
 pub use records::{
     Endpoints, Evaluation, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,

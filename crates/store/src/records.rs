@@ -221,3 +221,11 @@ pub(crate) struct Identity {
     pub format: u32,
     pub id: String,
 }
+
+/// A line of `saved.jsonl`: a checkpoint that the run has written, whether or not it still has it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
+    pub format: u32,
+    pub step: u64,
+    pub sha256: String,
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::disk::parse;
 use crate::error::at;
-use crate::records::Identity;
+use crate::records::{Identity, Saved};
 use crate::{
     AnnotatedEntry, Endpoints, Entry, Evaluation, Fingerprint, GameSamples, GroupSamples, Manifest,
     Notes, Purpose, Row, Snapshot, Status, StoreError, journal,
@@ -19,6 +19,7 @@ pub(crate) const DAMAGED: &str = "damaged";
 pub(crate) const ENDPOINTS: &str = "endpoints.json";
 pub(crate) const METRICS: &str = "metrics.jsonl";
 pub(crate) const EVALUATIONS: &str = "evaluations.jsonl";
+pub(crate) const SAVED: &str = "saved.jsonl";
 pub(crate) const CHECKPOINTS: &str = "checkpoints";
 pub(crate) const GAMES: &str = "games";
 const WEAKNESSES: &str = "weaknesses.json";
@@ -55,13 +56,14 @@ impl Run {
 
     /// The run that keeps a file of its own at `path`, or would. Links must have been resolved.
     pub fn owning(path: &Path) -> Option<Self> {
-        const FILES: [&str; 9] = [
+        const FILES: [&str; 10] = [
             CONFIG,
             IDENTITY,
             LOCK,
             ENDPOINTS,
             METRICS,
             EVALUATIONS,
+            SAVED,
             Status::FILE,
             GroupSamples::FILE,
             GameSamples::FILE,
@@ -91,9 +93,13 @@ impl Run {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Whether a checkpoint of this step was found damaged, so that the step has been trained again.
-    pub fn has_set_aside(&self, step: u64) -> bool {
-        self.root.join(DAMAGED).join(format!("{step}.1")).exists()
+    /// Whether a model with this hash is one of its checkpoints, or once was.
+    pub fn has_saved(&self, sha256: &str) -> Result<bool, StoreError> {
+        let saved = journal::read::<Saved>(&self.root.join(SAVED))?.into_iter().map(|it| it.sha256);
+        // Earlier releases kept no such journal.
+        let evaluated = self.evaluations()?.into_iter().map(|it| it.sha256);
+        let kept = self.list()?.entries.into_iter().flat_map(|it| [Some(it.sha256), it.manifest.parent]);
+        Ok(saved.chain(evaluated).chain(kept.flatten()).any(|own| own == sha256))
     }
 
     /// Its directory.

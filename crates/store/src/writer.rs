@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use crate::disk::{SCRAP, replace_file, sync_folder};
 use crate::error::at;
-use crate::records::Identity;
+use crate::records::{Identity, Saved};
 use crate::run::{
     CHECKPOINTS, DAMAGED, ENDPOINTS, EVALUATIONS, GAMES, IDENTITY, LOCK, MANIFEST, METRICS, MODEL,
-    OPTIMIZER,
+    OPTIMIZER, SAVED,
 };
 use crate::tensorboard::Events;
 use crate::{Endpoints, Evaluation, Listing, Manifest, Row, Run, Snapshot, StoreError, journal};
@@ -89,6 +89,7 @@ impl Writer {
         journal::trim(&root.join(EVALUATIONS), |evaluation| {
             events.add_evaluation(&evaluation).map(|()| true)
         })?;
+        journal::trim(&root.join(SAVED), |_: Saved| Ok(true))?;
         events.flush()?;
         *self.events.lock().expect("writing events does not panic") = Some(events);
         Ok(whole)
@@ -137,6 +138,8 @@ impl Writer {
         let folder = self.run.root().join(CHECKPOINTS);
         let scrap = folder.join(format!("{SCRAP}{}", manifest.step));
         let place = self.run.checkpoint(manifest.step).0;
+        let (step, sha256) = (manifest.step, manifest.model.sha256.clone());
+        journal::append(&self.run.root().join(SAVED), &Saved { format: crate::FORMAT, step, sha256 })?;
         let write = || {
             fs::create_dir(&scrap)?;
             for (name, bytes) in

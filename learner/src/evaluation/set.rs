@@ -21,6 +21,8 @@ pub struct EvaluationSet {
     /// be biased upwards.
     pub final_match: Vec<wire::Position>,
     pub puzzles: Vec<wire::Puzzle>,
+    /// The hashes of their positions.
+    puzzle_keys: HashSet<u64>,
 }
 
 impl EvaluationSet {
@@ -38,13 +40,23 @@ impl EvaluationSet {
         let puzzles = puzzles.transpose()?.unwrap_or_default();
         let held_out = HeldOutPositions {
             openings: selection.iter().chain(&last).map(Game::key).collect(),
-            puzzles: puzzles.iter().flat_map(positions_of).collect(),
+            puzzles: puzzles.iter().flat_map(Puzzle::keys).collect(),
         };
         let positions = |games: &[Game]| games.iter().map(Into::into).collect();
         let puzzles = puzzles.into_iter().map(message).collect();
-        Ok((
-            Self { selection: positions(&selection), final_match: positions(&last), puzzles },
-            held_out,
+        let (selection, final_match) = (positions(&selection), positions(&last));
+        Ok((Self { selection, final_match, puzzles, puzzle_keys: held_out.puzzles.clone() }, held_out))
+    }
+
+    /// For puzzles that are chosen when a run resumes, and so were not held out from its start.
+    pub fn check_puzzles_are_unseen(&self, config: &Config) -> Result<(), LearnerError> {
+        if self.puzzles.is_empty() || self.puzzle_keys.is_disjoint(&config.training_starts()?) {
+            return Ok(());
+        }
+        Err(LearnerError::Config(
+            "this run's training games have started from some of evaluation.puzzles; use `outply eval \
+             puzzles`, which leaves those out"
+                .into(),
         ))
     }
 }
@@ -74,18 +86,6 @@ fn from_book(path: &Path, wanted: [usize; 2], seed: u64) -> Result<[Vec<Game>; 2
     let selection = Book::sample_among(path, wanted[0], seed, |each| each.key() < boundary)?;
     let last = Book::sample_among(path, wanted[1], seed, |each| each.key() >= boundary)?;
     Ok([selection.openings, last.openings])
-}
-
-/// The hashes of a puzzle's positions, from the one before the move that sets it to the end of its solution.
-fn positions_of(puzzle: &Puzzle) -> HashSet<u64> {
-    let mut line = puzzle.game.clone();
-    let before = line.prefix(line.moves().len().saturating_sub(1));
-    let mut keys = HashSet::from([before.key(), line.key()]);
-    for &played in &puzzle.solution {
-        line.play(played);
-        keys.insert(line.key());
-    }
-    keys
 }
 
 fn message(puzzle: Puzzle) -> wire::Puzzle {

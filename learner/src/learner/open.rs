@@ -6,7 +6,7 @@ use std::sync::Arc;
 use outply_config::Change;
 use outply_model::{Compute, Head, Layout, RewardModel, Weights};
 use outply_scores::Recorder;
-use outply_store::Writer;
+use outply_store::{Purpose, Writer};
 
 use super::Learner;
 use crate::actor_setup::ActorSetup;
@@ -50,6 +50,7 @@ impl Learner {
             .transpose();
         let reward_model = reward_model
             .map_err(|cause| LearnerError::Config(format!("scoring.reward_model: {cause}")))?;
+        config.hash_inputs(models.reward_model.map(outply_store::sha256));
         let rewards = Rewards::new(&config)?;
         let (evaluation_set, openings) = EvaluationSet::load(&config)?;
         let (sender, deliveries) = crossbeam_channel::unbounded();
@@ -68,7 +69,7 @@ impl Learner {
         };
         let budget = Budget::new(&config, plan.last_step, plan.plays_matches());
         let is_spent = budget.is_spent(state.step, state.progress.seconds);
-        store_config(&mut config, state.layout(), is_spent, &writer)?;
+        store_config(&mut config, state.layout(), is_spent, &evaluation_set, &writer)?;
         if config.deterministic && compute.is_cuda() {
             tracing::warn!(
                 "a GPU adds in no fixed order, so this run's weights may not repeat; --device cpu does"
@@ -137,6 +138,7 @@ fn store_config(
     config: &mut Config,
     network: Layout,
     is_spent: bool,
+    evaluation_set: &EvaluationSet,
     writer: &Writer,
 ) -> Result<(), LearnerError> {
     // `--init` decides the network, also when the run resumes without reading it again.
@@ -159,6 +161,16 @@ fn store_config(
              --minutes or --steps to go on with it, or choose a new --run",
             writer.run().root().display()
         )));
+    }
+    if changes.iter().any(|change| change.rewritten() == Some("scoring.reward_model")) {
+        return Err(LearnerError::Config(format!(
+            "scoring.reward_model now names other weights than {} has trained against; name the ones that \
+             you mean as RUN@STEP, or by another file name",
+            writer.run().root().display()
+        )));
+    }
+    if changes.iter().any(|change| change.outdates() == Some(Purpose::Puzzles)) {
+        evaluation_set.check_puzzles_are_unseen(config)?;
     }
     changes.iter().for_each(|change| tracing::info!("{change}"));
     let toml = toml::to_string(config).map_err(|error| LearnerError::Config(error.to_string()))?;

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use outply_checkpoints::Loader;
+use outply_checkpoints::{Checkpoint, Loader};
 use outply_engine::{EngineCommand, Timeouts, find_stockfish};
 use outply_evaluator::{Pace, Player};
 use outply_model::DeviceChoice;
-use outply_store::CheckpointDir;
 
 use crate::MatchError;
 
@@ -39,16 +38,16 @@ impl Players {
         limit: Option<Pace>,
         options: &[String],
     ) -> Result<Player, MatchError> {
-        Ok(self.player_and_directory(name, limit, options)?.0)
+        Ok(self.player_and_checkpoint(name, limit, options)?.0)
     }
 
-    /// The same, with the directory of a checkpoint that has one on this machine.
-    pub fn player_and_directory(
+    /// The same, with its checkpoint if it is one.
+    pub fn player_and_checkpoint(
         &self,
         name: &str,
         limit: Option<Pace>,
         options: &[String],
-    ) -> Result<(Player, Option<CheckpointDir>), MatchError> {
+    ) -> Result<(Player, Option<Checkpoint>), MatchError> {
         let (kind, rest) = name.split_once(':').unwrap_or((name, ""));
         let (mut command, own_limit) = match kind.to_ascii_lowercase().as_str() {
             "uci" => (EngineCommand::parse(rest)?, None),
@@ -63,7 +62,7 @@ impl Players {
                 let checkpoint = self.loader.load(name)?;
                 let player =
                     Player::sampling(name, checkpoint.policy(self.device)?, self.temperature);
-                return Ok((player, checkpoint.directory));
+                return Ok((player, Some(checkpoint)));
             }
         };
         for option in options {

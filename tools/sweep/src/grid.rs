@@ -158,6 +158,18 @@ impl Grid {
             }
             firsts.push(settings);
         }
+        let chooses_design = |axis: &Axis| ["config", "init", "model.design"].contains(&&*axis.key);
+        let design = |at: usize| firsts[at].config.layout().design;
+        if let Some(other) = (1..arms.len()).find(|&at| design(at) != design(0))
+            && !axes.iter().any(chooses_design)
+        {
+            let (one, another) = (design(0), design(other));
+            return Err(SweepError::Input(format!(
+                "{} would train the design {one}, and {} the design {another}, so they would differ in \
+                 more than is varied; choose one with --set model.design=NAME",
+                arms[0], arms[other]
+            )));
+        }
         if let Some((new, key)) = new_arm.zip(outdated_key) {
             return Err(SweepError::Input(format!(
                 "the sweep was begun with another {key} than {new} would get, so their runs would not \

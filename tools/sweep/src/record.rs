@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -26,25 +27,36 @@ pub struct Record {
     pub matches: BTreeMap<String, MatchSummary>,
     #[serde(skip)]
     path: PathBuf,
+    /// Keeps any other sweep out of the folder, until this one ends in whatever way.
+    #[serde(skip)]
+    _lock: Option<File>,
 }
 
 impl Record {
     /// Adds the grid's runs. Seeds and values may be added to a sweep, but a run that has begun cannot change.
+    /// A folder that holds something else is refused before anything is written to it.
     pub fn open(folder: &Path, grid: &Grid, loader: &Loader) -> Result<Self, SweepError> {
-        let mut record = Self { path: folder.join(FILE), format: FORMAT, ..read(folder)? };
+        read(folder)?;
+        let lock = Some(lock(folder)?);
+        let mut record = Self { path: folder.join(FILE), format: FORMAT, _lock: lock, ..read(folder)? };
         // A name such as `base@best` may come to mean other weights. Most runs share one, so each is read once.
         let mut hashes = BTreeMap::new();
-        for init in grid.runs.iter().filter_map(|run| run.settings.config.init.as_ref()) {
-            if let Entry::Vacant(unread) = hashes.entry(init) {
-                unread.insert(loader.load(init)?.sha256);
-            }
-        }
+        let mut hash = |name: &Option<String>| {
+            let Some(name) = name.clone() else { return Ok::<_, SweepError>(None) };
+            Ok(Some(match hashes.entry(name) {
+                Entry::Occupied(read) => String::clone(read.get()),
+                Entry::Vacant(unread) => {
+                    let sha256 = loader.load(unread.key())?.sha256;
+                    unread.insert(sha256).clone()
+                }
+            }))
+        };
         for run in &grid.runs {
-            let mut wanted =
-                serde_json::to_value(&run.settings.config).expect("settings are plain data");
-            if let Some(init) = &run.settings.config.init {
-                wanted["init"] = hashes[init].as_str().into();
-            }
+            let mut config = run.settings.config.clone();
+            config.init = hash(&config.init)?;
+            // On a cluster, only the learner may be able to read it.
+            config.hash_inputs(hash(&config.scoring.reward_model).unwrap_or_default());
+            let wanted = serde_json::to_value(config).expect("settings are plain data");
             let before = record.runs.insert(run.name.clone(), wanted.clone());
             if let Some(key) = before
                 .filter(|_| has_begun(&run.settings.run))
@@ -57,8 +69,6 @@ impl Record {
                 )));
             }
         }
-        std::fs::create_dir_all(folder)
-            .map_err(|cause| StoreError::Io { path: folder.into(), cause })?;
         record.save()?;
         Ok(record)
     }
@@ -73,6 +83,20 @@ pub fn kept_settings(folder: &Path) -> Result<BTreeMap<String, Value>, SweepErro
     let runs = read(folder)?.runs;
     let is_under_way = runs.keys().any(|name| has_begun(&folder.join(name)));
     Ok(if is_under_way { runs } else { BTreeMap::new() })
+}
+
+fn lock(folder: &Path) -> Result<File, SweepError> {
+    let unwritable = |cause| StoreError::Io { path: folder.into(), cause };
+    let file = std::fs::create_dir_all(folder).and_then(|()| File::create(folder.join(".lock")));
+    let file = file.map_err(unwritable)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(cause)) => Err(unwritable(cause).into()),
+        Err(TryLockError::WouldBlock) => Err(SweepError::Input(format!(
+            "another sweep is using {}; stop it, or choose another --run",
+            folder.display()
+        ))),
+    }
 }
 
 fn has_begun(run: &Path) -> bool {

@@ -5,13 +5,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use outply_config::Config;
+use outply_config::{Change, Config};
 use outply_evaluator::MAX_PLIES;
 use outply_formats::Book;
 use outply_matches::{MatchError, MatchRequest};
 use outply_rating::MatchSummary;
 use outply_store::{AnnotatedEntry, Phase, Purpose};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::grid::Arm;
 use crate::record::Record;
@@ -81,6 +81,13 @@ pub fn gather(
                         "{source} has lost its checkpoints; remove it, and repeat the command"
                     )));
                 };
+                let mut changes = last.notes.changes.iter().filter_map(|it| Change::deserialize(it).ok());
+                if let Some(change) = changes.find(Change::alters_results) {
+                    outcomes.push(Outcome::Failed(format!(
+                        "it was resumed outside the sweep, and {change}; remove it, and repeat the command"
+                    )));
+                    continue;
+                }
                 let opponent = opponent.get_or_insert_with(|| Opponent {
                     name: format!("{source}@reference"),
                     identity: own.clone(),

@@ -1,8 +1,11 @@
 //! `outply eval puzzles`: how many puzzles a player solves.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
+use outply_checkpoints::Checkpoint;
+use outply_config::Config;
 use outply_evaluator::solve_puzzles;
 use outply_formats::PuzzleReader;
 
@@ -33,22 +36,33 @@ pub fn run(
     output: Output,
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
-    let player = common.players().player(&player, None, &option)?;
+    let (player, checkpoint) = common.players().player_and_checkpoint(&player, None, &option)?;
+    let (starts, mut trained_on) = (checkpoint.map(training_starts).transpose()?.unwrap_or_default(), 0);
     let (stop, mut damage) = (crate::interrupt::flag()?, None);
     let puzzles = reader.by_ref().map_while(|read| read.map_err(|error| damage = Some(error)).ok());
     let puzzles = puzzles.fuse().take(count.map_or(usize::MAX, usize::from));
+    let puzzles = puzzles.filter(|puzzle| {
+        let is_seen = puzzle.keys().iter().any(|key| starts.contains(key));
+        trained_on += u64::from(is_seen);
+        !is_seen
+    });
     let bar = terminal::bar(0, "{pos} puzzles tried");
     let report = solve_puzzles(&player, puzzles, common.threads(), &stop, |report| {
         bar.set_position(report.puzzles())
     });
     bar.finish_and_clear();
     let mut report = report?;
-    report.skipped = reader.skipped();
+    (report.skipped, report.trained_on) = (reader.skipped(), trained_on);
     outply_formats::report_skipped(&path, reader.skipped(), reader.problems());
     if let Some(error) = damage {
         return Err(bad_input(error));
     } else if stop.load(Ordering::Relaxed) {
         tracing::warn!("stopped early; only the finished puzzles count");
+    } else if report.puzzles() == 0 && trained_on > 0 {
+        return Err(bad_usage(format!(
+            "the player's training started from all {trained_on} puzzles of {}; give it others",
+            path.display()
+        )));
     } else if report.puzzles() == 0 {
         return Err(bad_usage(format!(
             "{} has no usable puzzle; `outply data inspect` says why",
@@ -56,4 +70,17 @@ pub fn run(
         )));
     }
     output.print(&report)
+}
+
+/// A lone model file does not know how it was trained. Nor can a file of starts be read once it has gone.
+fn training_starts(checkpoint: Checkpoint) -> anyhow::Result<HashSet<u64>> {
+    let Some(entry) = checkpoint.entry else { return Ok(HashSet::new()) };
+    let config: Config = serde_json::from_value(entry.manifest.settings)?;
+    config.training_starts().map_err(|error| {
+        bad_usage(format!(
+            "the puzzles that {} was trained on cannot be left out ({error}); restore that file, or pull \
+             the model and give its file, which is tried on them all",
+            checkpoint.name
+        ))
+    })
 }

@@ -37,8 +37,8 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { games, depth, seed, pgn, common, .. } = args;
-    let (player, directory) =
-        common.players().player_and_directory(&args.player, None, &args.option)?;
+    let (player, checkpoint) =
+        common.players().player_and_checkpoint(&args.player, None, &args.option)?;
     let opponent = &common.players().player(&args.opponent, None, &[])?;
     let stockfish = &find_stockfish(common.engine.as_deref())?;
     let terms =
@@ -46,6 +46,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let report = terms
         .of(&player, &*crate::interrupt::flag()?)?
         .context("stopped before the report was complete")?;
+    let directory = checkpoint.and_then(|checkpoint| checkpoint.directory);
     // The card describes the policy as it plays by default.
     if let Some(directory) = directory.filter(|_| common.temperature == 0.0) {
         let mut kept = serde_json::to_value(&report)?;

@@ -35,13 +35,12 @@ impl Design {
         ALL.iter().copied()
     }
 
-    /// The design of settings that name none. Only `attention` can afford a logit for all 4,184 moves.
-    pub fn implied(gives_dimensions: bool, has_legal_mask: bool) -> Self {
-        Self::named(match (gives_dimensions, has_legal_mask) {
-            (_, false) => "attention",
-            (true, _) => "graph",
-            (false, _) => "sparse",
-        })
+    /// The design of settings that name none: the first that has all the `dimensions` which they give. Only
+    /// `attention` can afford a logit for all 4,184 moves.
+    pub fn implied(dimensions: &[&str], has_legal_mask: bool) -> Self {
+        let fits = |design: &Self| dimensions.iter().all(|key| design.dimensions().contains(key));
+        let choices = ["sparse", "graph"].map(Self::named);
+        choices.into_iter().find(|it| has_legal_mask && fits(it)).unwrap_or(Self::named("attention"))
     }
 
     /// The design of files from before there was a choice.

@@ -21,6 +21,11 @@ pub trait OnPolicy: Send + Sync {
 
     /// `policy` and `reference` are logits, `[groups, moves]`.
     fn loss(&self, policy: &Tensor, reference: &Tensor, samples: &Samples) -> Loss;
+
+    /// The settings that it does not read, which a user is then not allowed to choose.
+    fn ignores(&self) -> &'static [&'static str] {
+        &[]
+    }
 }
 
 /// Makes an objective known by name, when it is given to `inventory::submit!`.
@@ -52,6 +57,10 @@ impl GroupObjective {
         Err(LearnerError::Config(format!(
             "grpo.objective is {wanted:?}; it must be one of {names}"
         )))
+    }
+
+    pub fn ignores(&self, key: &str) -> bool {
+        self.objective.ignores().contains(&key)
     }
 
     pub fn advantages(&self, group: &GroupExample) -> Vec<f32> {

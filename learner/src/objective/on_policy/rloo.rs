@@ -36,6 +36,10 @@ impl OnPolicy for Rloo {
         let value = self.beta * &kl - samples.mean(&(drawn * &samples.advantages));
         Loss { value, metrics: vec![("kl", kl.detach())] }
     }
+
+    fn ignores(&self) -> &'static [&'static str] {
+        &["grpo.clip", "grpo.scale", "grpo.kl", "grpo.ranking", "grpo.ranking_cp"]
+    }
 }
 
 #[cfg(test)]
