@@ -20,7 +20,9 @@ use crate::{Config, LearnerError, Method};
 pub fn check_objective(Settings { config, chosen, .. }: &Settings) -> Result<(), LearnerError> {
     let (objective, name) = (GroupObjective::new(config)?, &config.grpo.objective);
     chosen.iter().find(|key| objective.ignores(key)).map_or(Ok(()), |key| {
-        Err(LearnerError::Config(format!("{key} would have no effect: {name} does not read it; leave it out")))
+        Err(LearnerError::Config(format!(
+            "{key} would have no effect: {name} does not read it; leave it out"
+        )))
     })
 }
 

@@ -56,7 +56,8 @@ impl Authority {
     pub fn issue(&self, host: &str) -> Identity {
         let names = [SERVER_NAME, "localhost", "127.0.0.1", host];
         let names = names.into_iter().filter(|name| name.is_ascii() && !name.is_empty());
-        let mut terms = CertificateParams::new(names.map(String::from).collect::<Vec<_>>()).expect(VALID);
+        let mut terms =
+            CertificateParams::new(names.map(String::from).collect::<Vec<_>>()).expect(VALID);
         terms.distinguished_name.push(DnType::CommonName, SERVER_NAME);
         terms.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         terms.use_authority_key_identifier_extension = true;

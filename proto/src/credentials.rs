@@ -65,7 +65,8 @@ impl Credentials {
     /// A client of the learner at `url`.
     pub fn remote(&self, url: &str, stop: Arc<AtomicBool>) -> Result<Remote, CredentialsError> {
         let ca = self.tls_ca.as_deref().map(read).transpose()?;
-        if let Some((path, Err(cause))) = self.tls_ca.as_ref().zip(ca.as_deref().map(certificates)) {
+        if let Some((path, Err(cause))) = self.tls_ca.as_ref().zip(ca.as_deref().map(certificates))
+        {
             return Err(CredentialsError::Unusable(format!(
                 "{}: {cause}; give --tls-ca the learner's certificate, or its issuer's",
                 path.display()

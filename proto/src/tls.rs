@@ -8,7 +8,9 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{CertificateError, DigitallySignedStruct, RootCertStore, ServerConfig, SignatureScheme};
+use rustls::{
+    CertificateError, DigitallySignedStruct, RootCertStore, ServerConfig, SignatureScheme,
+};
 
 use crate::authority::SERVER_NAME;
 use crate::{Authority, Token};
@@ -65,7 +67,8 @@ pub struct Trust {
 impl Trust {
     /// With no certificate given, the system's issuers are trusted.
     pub fn new(token: Option<&Token>, given: Option<Vec<CertificateDer<'static>>>) -> Self {
-        let issuers = given.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs);
+        let issuers =
+            given.clone().unwrap_or_else(|| rustls_native_certs::load_native_certs().certs);
         Self {
             pinned: given.unwrap_or_default(),
             by_token: token.and_then(|token| issued_by(vec![Authority::of(token).der()])),

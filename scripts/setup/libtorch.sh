@@ -119,6 +119,8 @@ set_up_pytorch() {
     packages="pytorch=$conda_torch_version=cpu_mkl* python=$python"
     ensure conda_package "$packages" PyTorch
     torch_packages=$(conda_prefix "$packages")/lib/python$python/site-packages
+    # Its libraries find each other only from conda's own Python, which the tests do not use.
+    export OUTPLY_TEST_LIBRARIES=${torch_packages%/python*}
 }
 
 # Keeps whatever else the user has put in the file.

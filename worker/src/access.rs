@@ -104,7 +104,9 @@ impl Bound {
         let places: Vec<SocketAddr> = address
             .to_socket_addrs()
             .map_err(|error| {
-                bad_usage(format!("{flag} {address}: {error}; write HOST:PORT, such as 127.0.0.1:7400"))
+                bad_usage(format!(
+                    "{flag} {address}: {error}; write HOST:PORT, such as 127.0.0.1:7400"
+                ))
             })?
             .collect();
         let is_open = places.iter().any(|place| !place.ip().to_canonical().is_loopback());

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use crate::output::Output;
 
@@ -30,6 +31,17 @@ macro_rules! mark_bad_input {
             $error
         }
     };
+}
+
+/// The other arguments of [`report`], for [`exit`].
+pub(crate) static REPORTING: OnceLock<(Output, bool)> = OnceLock::new();
+
+/// Reports an error and ends the process, from any thread. That is as safe for a run as a kill is.
+pub fn exit(error: anyhow::Error) -> ! {
+    if let Some(&(output, is_supervised)) = REPORTING.get() {
+        report(error, output, is_supervised);
+    }
+    std::process::exit(1)
 }
 
 /// Prints an error, and chooses the exit status.

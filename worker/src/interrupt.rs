@@ -45,6 +45,33 @@ pub fn wait_for(flag: &AtomicBool, limit: Duration) -> bool {
     flag.load(Ordering::Relaxed)
 }
 
+/// The start of a command, which has nothing to save or report yet, and may not look at its stop flag: it is
+/// waiting for engines, or reading large files. If the flag is raised meanwhile, the process ends.
+pub struct Starting(Arc<AtomicBool>);
+
+impl Starting {
+    /// How long the command has to notice the flag by itself.
+    const GRACE: Duration = Duration::from_secs(2);
+
+    pub fn watch(stop: &Arc<AtomicBool>) -> Self {
+        let has_started = Arc::new(AtomicBool::new(false));
+        let (stop, started) = (stop.clone(), has_started.clone());
+        std::thread::spawn(move || {
+            while !wait_for(&started, Duration::from_millis(50)) {
+                if stop.load(Ordering::Relaxed) && !wait_for(&started, Self::GRACE) {
+                    crate::failure::exit(anyhow::anyhow!("stopped while starting"));
+                }
+            }
+        });
+        Self(has_started)
+    }
+
+    /// From now on the command has something to lose, and watches the flag itself.
+    pub fn end(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
 /// How a role is told to stop, and what that means to whoever started it.
 #[derive(clap::Args, Default)]
 pub struct Stopping {

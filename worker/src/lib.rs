@@ -26,7 +26,8 @@ pub fn run(
         .is_some_and(|(_, role)| matches!(role.try_get_one("supervised"), Ok(Some(true))));
     let output = Output::new(matches.get_flag("json"));
     terminal::start_logging();
-    memory::report_exhaustion(output, is_supervised);
+    failure::REPORTING.get_or_init(|| (output, is_supervised));
+    memory::report_exhaustion();
     machine::allow_many_files();
     match command(output) {
         Ok(()) => ExitCode::SUCCESS,

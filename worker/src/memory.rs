@@ -1,27 +1,21 @@
 //! Running out of memory, as an error with a remedy.
 //!
 //! Rust would abort, and tch would panic with pages of C++ frames. A full machine or device is no bug, so
-//! it ends the process as an error does. That is as safe for a run as a kill is.
+//! it ends the process as an error does.
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::OnceLock;
 
 use crate::failure;
-use crate::output::Output;
 
 /// When less than this is refused, there is no memory to write an error with either.
 const LARGE: usize = 1 << 16;
 const LIBTORCH_SIGNS: [&str; 2] = ["out of memory", "can't allocate memory"];
 
-/// The arguments of [`failure::report`].
-static REPORTING: OnceLock<(Output, bool)> = OnceLock::new();
-
 #[global_allocator]
 static ALLOCATOR: Reporting = Reporting;
 
-pub fn report_exhaustion(output: Output, is_supervised: bool) {
-    REPORTING.get_or_init(|| (output, is_supervised));
+pub fn report_exhaustion() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         let text = panic.payload_as_str().unwrap_or_default().replace('\\', "");
@@ -33,13 +27,11 @@ pub fn report_exhaustion(output: Output, is_supervised: bool) {
 }
 
 fn exhausted() {
-    let Some(&(output, is_supervised)) = REPORTING.get() else { return };
     let error = anyhow::anyhow!(
         "out of memory on the machine or its GPU; choose a smaller model.size or model.width, or \
          lower grpo.groups_per_step, grpo.memory, warm_start.positions_per_step and play.order_size"
     );
-    failure::report(error, output, is_supervised);
-    std::process::exit(1);
+    failure::exit(error);
 }
 
 /// The system's allocator, watched.

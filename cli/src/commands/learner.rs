@@ -10,7 +10,7 @@ use outply_store::{Endpoints, FORMAT};
 
 use super::outcome::{Outcome, Plan};
 use crate::access::{self, Bound, HttpCertificate, TokenArgs};
-use crate::interrupt::Stopping;
+use crate::interrupt::{Starting, Stopping};
 use crate::output::Output;
 use crate::settings::{self, TrainingArgs};
 use crate::{machine, progress};
@@ -67,20 +67,19 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let stop = args.stopping.flag()?;
     let token = args.serving.token.read()?;
     let own = access::read_identity(args.tls_cert.as_deref(), args.tls_key.as_deref())?;
-    let Bound { socket, tls, url } = Bound::new("--listen", &args.serving.listen, token.as_ref(), own)?;
+    let Bound { socket, tls, url } =
+        Bound::new("--listen", &args.serving.listen, token.as_ref(), own)?;
     let own = args.serving.certificate.read()?;
     let http = Bound::new("--http", &args.serving.http, token.as_ref(), own)?;
-    let endpoints = Endpoints {
-        format: FORMAT,
-        grpc: url,
-        http: http.url.clone(),
-        pid: std::process::id(),
-    };
+    let endpoints =
+        Endpoints { format: FORMAT, grpc: url, http: http.url.clone(), pid: std::process::id() };
     let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose()?;
     let method = settings.config.method;
     let share = CoreShares::new(None, &settings.config).learner_threads;
     outply_model::use_threads(args.threads.unwrap_or(share));
+    let starting = Starting::watch(&stop);
     let learner = open_learner(settings, &loader)?;
+    starting.end();
 
     let run = learner.directory().clone();
     let _server = outply_worker::commands::serve_http(http, token.as_ref(), vec![run.clone()])?;

@@ -168,7 +168,8 @@ fn a_certificate_from_a_trusted_issuer_must_name_the_host() {
 
 /// Relays connections to `port`, and keeps what the clients send.
 fn eavesdropper(port: u16) -> (u16, Arc<Mutex<Vec<u8>>>) {
-    let (listener, heard) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<u8>>>::default());
+    let (listener, heard) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<u8>>>::default());
     let (own, kept) = (listener.local_addr().unwrap().port(), heard.clone());
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {

@@ -69,7 +69,10 @@ fn a_card_that_its_owner_has_edited_is_never_lost() {
         text
     });
     place.json("checkpoints pull run@30 --out model");
-    place.refuses("checkpoints pull run@30 --out hub --huggingface", "README.md would be overwritten");
+    place.refuses(
+        "checkpoints pull run@30 --out hub --huggingface",
+        "README.md would be overwritten",
+    );
     assert_eq!(["model.md.1", "hub/README.md"].map(|name| place.read(name)), edited);
     assert!(place.read("model.md").contains("step 30"));
 }

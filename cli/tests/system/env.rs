@@ -74,6 +74,12 @@ fn traces_of_format_1_are_summarised_and_later_ones_are_refused() {
     place.write("old", &traces);
     let mean = place.lines("old").iter().map(|trace| number(&trace["reward"]) / 2.0).sum::<f64>();
     assert!((number(&place.json("env summarize old")["models"][0]["reward"]) - mean).abs() < 1e-12);
+    std::fs::copy(
+        project("cli/tests/fixtures/dropped-format-1.jsonl"),
+        place.path("dropped.jsonl"),
+    )
+    .unwrap();
+    assert_eq!(place.json("env summarize old")["models"][0]["dropped_episodes"], 1);
     place.write("new", traces.replace("{\"format\":1,\"model\"", "{\"format\":2,\"model\""));
     place.refuses("env summarize new", "new:1: the trace has format 2; upgrade outply");
 }

@@ -207,3 +207,27 @@ fn the_key_is_sent_and_never_stored_and_the_cap_holds_across_runs() {
             .contains("sk-secret")
     );
 }
+
+#[test]
+fn a_summary_counts_the_episodes_that_errors_dropped_until_they_are_played() {
+    let mock = Mock::new();
+    let dropped =
+        || mock.place.json("env summarize steady")["models"][0]["dropped_episodes"].take();
+    mock.place.json(&mock.line("steady", "--episodes 2"));
+    assert_eq!(dropped(), 0);
+    // The endpoint has gone, so the other two episodes fail, each time that they are tried.
+    let unreachable = mock
+        .line("steady", "--retries 0")
+        .replace(&mock.url, &format!("http://127.0.0.1:{}", free_port()));
+    for _ in 0..2 {
+        mock.place.start(&unreachable).fails(1, "2 episodes are unfinished");
+    }
+    assert_eq!(dropped(), 2);
+    assert!(
+        mock.place
+            .text(&mut mock.place.command("env summarize steady"))
+            .contains("ended in errors")
+    );
+    mock.place.json(&mock.line("steady", ""));
+    assert_eq!(dropped(), 0);
+}

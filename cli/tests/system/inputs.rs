@@ -43,10 +43,14 @@ fn a_reward_model_cannot_change_under_its_name_and_the_card_names_it_without_fol
     let place = Place::new();
     place.json("pairs --count 200 --out pairs.jsonl");
     let fit = |steps: u32| {
-        place.json(&format!("reward-model --config small.toml --run judge --pairs pairs.jsonl --steps {steps}"))
+        place.json(&format!(
+            "reward-model --config small.toml --run judge --pairs pairs.jsonl --steps {steps}"
+        ))
     };
     fit(2);
-    place.json("train --config small.toml --run run --steps 4 --set scoring.reward_model=judge@latest");
+    place.json(
+        "train --config small.toml --run run --steps 4 --set scoring.reward_model=judge@latest",
+    );
     fit(4);
     place.refuses("train --run run --steps 6", "now names other weights");
     place.json("train --run run --steps 6 --set scoring.reward_model=judge@2");
@@ -72,5 +76,8 @@ fn puzzles_that_training_started_from_are_left_out_and_counted() {
     assert!(report["puzzles"] == 1 && report["trained_on"] == 1, "{report}");
     place.refuses("eval puzzles --player run@latest --puzzles seen.csv", "from all 1 puzzles");
     place.refuses("train --run run --set evaluation.puzzles=both.csv", "have started from some");
-    place.refuses(&format!("{train} --run next --set evaluation.puzzles=both.csv"), "must stay unseen");
+    place.refuses(
+        &format!("{train} --run next --set evaluation.puzzles=both.csv"),
+        "must stay unseen",
+    );
 }

@@ -69,8 +69,11 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
     }
     let manual = std::fs::read_to_string(project("docs/metrics.md")).unwrap();
     for port in &ports[..3] {
-        let exported =
-            place.curl(&format!("https://127.0.0.1:{port}/metrics --cacert outply.crt --oauth2-bearer secret")).1;
+        let exported = place
+            .curl(&format!(
+                "https://127.0.0.1:{port}/metrics --cacert outply.crt --oauth2-bearer secret"
+            ))
+            .1;
         for name in exported
             .lines()
             .filter_map(|line| line.strip_prefix("# TYPE outply_")?.split(' ').next())

@@ -58,7 +58,7 @@ for count, line in enumerate(sys.stdin):
         ("1/0", "ZeroDivisionError"),
         ("time.sleep(99)", "gave no answer within 3.0 s"),
         ("rewards[0][0]=1e999", "not finite"),
-        ("rewards[0][0]=1e300", "not a finite number"),
+        ("rewards[0][0]=1e30", "it gave 1e30 in"),
         ("rewards.pop()", "a list for each group"),
         ("print(count)", "stdout is for its answers alone"),
     ]

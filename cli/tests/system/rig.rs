@@ -153,7 +153,10 @@ impl Place {
         command.arg(project("cli/tests/system").join(script)).args(shlex::split(line).unwrap());
         command
             .env("PYTHONPATH", std::env::join_paths([project("python"), torch]).unwrap())
-            .env("OUTPLY", OUTPLY);
+            .env("OUTPLY", OUTPLY)
+            .envs(
+                std::env::var_os("OUTPLY_TEST_LIBRARIES").map(|folder| ("LD_LIBRARY_PATH", folder)),
+            );
         command
     }
 

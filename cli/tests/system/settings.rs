@@ -102,7 +102,10 @@ fn a_setting_that_would_have_no_effect_is_refused() {
     let rloo = "train --dry-run --config plain --set grpo.objective=rloo";
     place.write("printed.toml", place.text(&mut place.command(rloo)));
     place.json("train --dry-run --config printed.toml");
-    place.refuses("sweep --run grid --dry-run --vary play.legal_mask=true,false", "the design attention");
+    place.refuses(
+        "sweep --run grid --dry-run --vary play.legal_mask=true,false",
+        "the design attention",
+    );
 }
 
 #[test]
@@ -114,10 +117,23 @@ fn a_resumed_run_and_a_new_one_resolve_the_same_settings_alike() {
     place.write("reward.py", "");
     let config = |flags: &str| place.json(&format!("train --dry-run {flags}"))["config"].take();
     let command = "--set 'reward.command=python3 reward.py -q'";
-    for flags in [command, "--set scoring.depth=5", "--set grpo.max_lag=8", "--set scoring.reward_model=x", ""] {
-        assert_eq!(config(&format!("--run run {flags}")), config(&format!("{first} {flags}")), "{flags}");
+    for flags in [
+        command,
+        "--set scoring.depth=5",
+        "--set grpo.max_lag=8",
+        "--set scoring.reward_model=x",
+        "",
+    ] {
+        assert_eq!(
+            config(&format!("--run run {flags}")),
+            config(&format!("{first} {flags}")),
+            "{flags}"
+        );
     }
     let resumed = config(&format!("--run run {command}"));
     assert!(resumed["grpo"]["ranking"] == 0.0 && resumed["grpo"]["shaping"] == false, "{resumed}");
-    assert_eq!(resumed["reward"]["command"], format!("python3 {} -q", place.path("reward.py").display()));
+    assert_eq!(
+        resumed["reward"]["command"],
+        format!("python3 {} -q", place.path("reward.py").display())
+    );
 }

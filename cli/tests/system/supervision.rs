@@ -169,7 +169,8 @@ fn a_learner_waits_for_its_first_actor_without_spending_its_minutes() {
         "learner --config small.toml --run run --minutes 0.02 --set evaluation.wait_seconds=0",
     );
     let waited = eventually("a wait of three seconds", || {
-        let status: serde_json::Value = serde_json::from_str(&place.read("run/status.json")).ok()?;
+        let status: serde_json::Value =
+            serde_json::from_str(&place.read("run/status.json")).ok()?;
         (number(&status["idle_seconds"]) > 3.0).then_some(status)
     });
     assert!(waited["seconds"] == 0.0 && waited["activity"] == "training", "{waited}");

@@ -1,5 +1,7 @@
 //! `outply eval tournament`.
 
+use rustix::process::Signal;
+
 use crate::rig::*;
 
 #[test]
@@ -39,4 +41,48 @@ fn in_a_gauntlet_only_the_first_plays_and_a_player_without_a_point_gets_only_a_b
     assert!(place.text(&mut place.command(line)).contains("under -"));
     place.refuses("eval tournament --players random --games 2", "from 2 to 64");
     place.refuses("eval tournament --players random random --games 2", "twice");
+}
+
+#[test]
+fn one_that_is_stopped_early_has_rated_everyone_and_had_its_pgn_to_itself() {
+    let place = Place::new();
+    let players = "random stockfish:depth=1 stockfish:depth=2 stockfish:nodes=200";
+    let mut playing =
+        place.start(&format!("eval tournament --players {players} --games 20000 --pgn all.pgn"));
+    // The first round gives each of the six matches a pair for each core.
+    let first_round = 12 * std::thread::available_parallelism().unwrap().get();
+    eventually("a round", || {
+        (place.read("all.pgn").matches("[Event ").count() > first_round).then_some(())
+    });
+    place.refuses(
+        "eval match --a random --b random --games 2 --pgn all.pgn",
+        "another match is writing",
+    );
+    playing.signal_group(Signal::TERM);
+    let report = playing.json();
+    assert!(report["interrupted"] == true && items(&report["players"]).len() == 4, "{report}");
+    let games: Vec<f64> =
+        items(&report["matches"]).iter().map(|each| number(&each["games"])).collect();
+    assert!(games.len() == 6 && games.iter().all(|&count| 2.0 * count >= games[0]), "{games:?}");
+    assert_eq!(place.read("all.pgn").matches("[Event ").count() as f64, games.iter().sum::<f64>());
+}
+
+#[test]
+fn a_signal_ends_a_command_that_is_waiting_for_an_engine_or_a_file() {
+    let place = Place::new();
+    place.script("mute", "touch waiting; exec sleep 600");
+    place.text(&mut place.program("mkfifo", "scores.parquet"));
+    for line in
+        ["eval tournament --players random uci:./mute", "eval match --a random --b uci:./mute"]
+    {
+        let mut command = place.start(&format!("{line} --games 2"));
+        eventually("the engine", || std::fs::remove_file(place.path("waiting")).ok());
+        signal(command.id(), Signal::TERM);
+        command.fails(1, "stopped while starting");
+    }
+    let mut pretrain = place.start("pretrain --run run --scores scores.parquet");
+    // This returns once the learner has opened the file, which then never gives a byte.
+    let _writer = std::fs::File::create(place.path("scores.parquet")).unwrap();
+    signal(pretrain.id(), Signal::TERM);
+    pretrain.fails(1, "stopped while starting");
 }

@@ -82,8 +82,11 @@ impl Card {
             }
             None => writeln!(f, "No match result is known here.\n")?,
         }
-        let changes =
-            self.notes.changes.iter().filter_map(|change| Change::deserialize(without_folders("", change)).ok());
+        let changes = self
+            .notes
+            .changes
+            .iter()
+            .filter_map(|change| Change::deserialize(without_folders("", change)).ok());
         for change in
             changes.filter(|change| change.step >= self.step && change.outdates().is_some())
         {
@@ -117,7 +120,8 @@ impl Card {
             self.notes.weaknesses.as_ref().and_then(|report| report["summary"].as_str())
         {
             let opponent = self.notes.weaknesses.as_ref().and_then(|it| it["opponent"].as_str());
-            let summary = opponent.map_or(summary.into(), |name| summary.replace(name, last_part(name)));
+            let summary =
+                opponent.map_or(summary.into(), |name| summary.replace(name, last_part(name)));
             writeln!(f, "Weaknesses, by `outply eval weaknesses`:\n\n{}", indented(&summary))?;
         }
         Ok(())

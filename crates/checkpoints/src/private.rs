@@ -21,7 +21,9 @@ pub fn without_folders(key: &str, value: &Value) -> Value {
         Value::Array(items) => items.iter().map(|item| without_folders(key, item)).collect(),
         Value::Object(entries) => {
             let changed = entries.get("key").and_then(Value::as_str);
-            let entry = |(key, value): (&String, _)| (key.clone(), without_folders(changed.unwrap_or(key), value));
+            let entry = |(key, value): (&String, _)| {
+                (key.clone(), without_folders(changed.unwrap_or(key), value))
+            };
             Value::Object(entries.iter().map(entry).collect())
         }
         _ => value.clone(),

@@ -18,7 +18,8 @@ fn sealed(card: &str) -> String {
 
 /// Whether there is a file that is not a card just as a pull wrote it.
 fn is_edited(path: &Path) -> bool {
-    let is_intact = |text: String| text.rsplit_once(SEAL).is_some_and(|(card, _)| sealed(card) == text);
+    let is_intact =
+        |text: String| text.rsplit_once(SEAL).is_some_and(|(card, _)| sealed(card) == text);
     path.exists() && !std::fs::read_to_string(path).is_ok_and(is_intact)
 }
 
@@ -51,8 +52,13 @@ impl Loader {
         if is_edited(&card) {
             let mut names = (1..).map(|copy| card.with_added_extension(copy.to_string()));
             let kept = names.find(|name| !name.exists()).expect("the names never run out");
-            std::fs::rename(&card, &kept).map_err(|cause| StoreError::Io { path: card.clone(), cause })?;
-            tracing::warn!("{} may have been edited, so it is kept as {}", card.display(), kept.display());
+            std::fs::rename(&card, &kept)
+                .map_err(|cause| StoreError::Io { path: card.clone(), cause })?;
+            tracing::warn!(
+                "{} may have been edited, so it is kept as {}",
+                card.display(),
+                kept.display()
+            );
         }
         replace_file(&path, &checkpoint.bytes)?;
         let text = Card::new(&checkpoint, &file_name.to_string_lossy()).to_string();
@@ -71,7 +77,9 @@ impl Loader {
         let [path, config, card] =
             [HUB_MODEL, "config.json", "README.md"].map(|name| folder.join(name));
         let is_own = card.exists() && !is_edited(&card);
-        if let Some(other) = [&card, &path, &config].into_iter().find(|file| !is_own && file.exists()) {
+        if let Some(other) =
+            [&card, &path, &config].into_iter().find(|file| !is_own && file.exists())
+        {
             return Err(CheckpointError::Input(format!(
                 "{} would be overwritten, and has been edited or is not from an earlier pull; choose \
                  another --out, and copy from there what you want",
@@ -84,10 +92,14 @@ impl Loader {
         let text = format!("{HUB_METADATA}{}", Card::new(&checkpoint, HUB_MODEL));
         replace_file(&card, sealed(&text).as_bytes())?;
         // Keys that its owner has added stay.
-        let before = std::fs::read(&config).ok().and_then(|file| serde_json::from_slice(&file).ok());
+        let before =
+            std::fs::read(&config).ok().and_then(|file| serde_json::from_slice(&file).ok());
         let mut header: Map<String, Value> = before.unwrap_or_default();
         header.extend(json!(checkpoint.info).as_object().cloned().unwrap_or_default());
-        replace_file(&config, &serde_json::to_vec_pretty(&header).expect("a header is plain data"))?;
+        replace_file(
+            &config,
+            &serde_json::to_vec_pretty(&header).expect("a header is plain data"),
+        )?;
         replace_file(&path, &checkpoint.bytes)?;
         Ok(Pulled { step: checkpoint.info.step, sha256: checkpoint.sha256, path, card })
     }

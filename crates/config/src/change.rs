@@ -31,7 +31,16 @@ impl Change {
     /// Whether it matters only to steps that are yet to be taken.
     pub fn is_of_training(&self) -> bool {
         let section = self.key.split('.').next().unwrap_or_default();
-        let others = ["inputs", "evaluation", "checkpoint", "record", "minutes", "steps", "device", "format"];
+        let others = [
+            "inputs",
+            "evaluation",
+            "checkpoint",
+            "record",
+            "minutes",
+            "steps",
+            "device",
+            "format",
+        ];
         // Where inference runs matters to the last matches too.
         !others.contains(&section) && self.key != "play.inference"
     }
@@ -39,7 +48,10 @@ impl Change {
     /// Whether the run no longer compares with one that has its first settings.
     pub fn alters_results(&self) -> bool {
         let is_of_budget = ["minutes", "steps"].contains(&&*self.key);
-        is_of_budget || self.is_of_training() || self.rewritten().is_some() || self.outdates().is_some()
+        is_of_budget
+            || self.is_of_training()
+            || self.rewritten().is_some()
+            || self.outdates().is_some()
     }
 
     /// The kind of evaluation whose earlier results are no longer the ones asked for.

@@ -15,7 +15,8 @@ impl Config {
     pub fn design_of(settings: &Table) -> Design {
         let get = |table: &str, key: &str| settings.get(table)?.get(key);
         let named = get("model", "design").and_then(Value::as_str).and_then(|it| it.parse().ok());
-        let given: Vec<_> = DIMENSIONS.into_iter().filter(|key| get("model", key).is_some()).collect();
+        let given: Vec<_> =
+            DIMENSIONS.into_iter().filter(|key| get("model", key).is_some()).collect();
         let has_legal_mask = get("play", "legal_mask").and_then(Value::as_bool).unwrap_or(true);
         named.unwrap_or_else(|| Design::implied(&given, has_legal_mask))
     }
@@ -52,7 +53,10 @@ impl Config {
 
     /// Moves those of a run's `stored` settings that are defaults, as they would move in a new run if the user
     /// also gave `asked`.
-    pub(crate) fn follow_defaults(stored: &mut Table, asked: &Table) -> Result<(), toml::de::Error> {
+    pub(crate) fn follow_defaults(
+        stored: &mut Table,
+        asked: &Table,
+    ) -> Result<(), toml::de::Error> {
         let design = Self::design_of(stored);
         let defaults = |given: &Table| {
             Self::defaults_beside(given, design, design.recipe()).map(|all| by_key(&all))
@@ -128,7 +132,8 @@ impl Config {
     /// The network that the run trains.
     pub fn layout(&self) -> Layout {
         let model = &self.model;
-        let design = model.design.unwrap_or_else(|| Design::implied(&DIMENSIONS, self.play.legal_mask));
+        let design =
+            model.design.unwrap_or_else(|| Design::implied(&DIMENSIONS, self.play.legal_mask));
         let named = design.architecture(model.size);
         let architecture = Architecture {
             layers: model.layers.unwrap_or(named.layers),

@@ -16,16 +16,27 @@ impl Config {
         match (table, key) {
             ("dpo", _) => only(Method::Dpo),
             ("reward_model", _) => only(Method::RewardModel),
-            ("imitation", _) => needs(self.method == Method::Imitation, "`outply pretrain --games`"),
-            (_, "grpo.objective" | "grpo.learning_rate" | "grpo.beta" | "grpo.clip" | "grpo.kl")
-            | (_, "grpo.scale" | "grpo.ranking" | "grpo.value" | "reward.command") => only(Method::Grpo),
+            ("imitation", _) => {
+                needs(self.method == Method::Imitation, "`outply pretrain --games`")
+            }
+            (
+                _,
+                "grpo.objective" | "grpo.learning_rate" | "grpo.beta" | "grpo.clip" | "grpo.kl",
+            )
+            | (_, "grpo.scale" | "grpo.ranking" | "grpo.value" | "reward.command") => {
+                only(Method::Grpo)
+            }
             (_, "warm_start.learning_rate" | "warm_start.depth" | "warm_start.reuse") => {
                 needs(self.has_warm_start(), "a warm start, and this run has none")
             }
-            (_, "scoring.late_depth") => needs(self.scoring.late_fraction > 0.0, "scoring.late_fraction"),
+            (_, "scoring.late_depth") => {
+                needs(self.scoring.late_fraction > 0.0, "scoring.late_fraction")
+            }
             (_, "optimizer.muon") => needs(!self.layout().matrices().is_empty(), "a transformer"),
             (_, "data.scores_share") => needs(!self.data.scores.is_empty(), "--scores"),
-            (_, "evaluation.puzzle_count") => needs(self.evaluation.puzzles.is_some(), "evaluation.puzzles"),
+            (_, "evaluation.puzzle_count") => {
+                needs(self.evaluation.puzzles.is_some(), "evaluation.puzzles")
+            }
             (_, "record.max_megabytes") => needs(self.record.scores, "record.scores=true"),
             _ => None,
         }
@@ -42,7 +53,8 @@ impl Config {
 
 /// Refuses `[model]` settings that contradict the `network` of `init`.
 pub(crate) fn check_init(asked: &Table, network: Layout) -> Result<(), String> {
-    let table = |dimensions: Architecture| Table::try_from(dimensions).expect("dimensions are plain data");
+    let table =
+        |dimensions: Architecture| Table::try_from(dimensions).expect("dimensions are plain data");
     let mut actual = table(network.shape.architecture);
     actual.insert("design".into(), network.design.to_string().into());
     actual.insert("version".into(), network.shape.version.into());
@@ -52,7 +64,8 @@ pub(crate) fn check_init(asked: &Table, network: Layout) -> Result<(), String> {
     let size = size.filter(|size: &Size| *size != Size::default());
     let mut wanted = size.map(|size| table(size.into())).unwrap_or_default();
     wanted.extend(model.clone());
-    let conflict = wanted.iter().find(|(key, given)| actual.get(*key).is_some_and(|it| it != *given));
+    let conflict =
+        wanted.iter().find(|(key, given)| actual.get(*key).is_some_and(|it| it != *given));
     conflict.map_or(Ok(()), |(key, given)| {
         Err(format!(
             "model.{key} is {given}, but --init decides the network, which is {}: {network}; leave out \

@@ -27,7 +27,8 @@ impl Config {
     /// Fills in [`Self::inputs`], given the hash of the reward model if the run uses one. A file that cannot be
     /// read is left out, for whoever opens it to report.
     pub fn hash_inputs(&mut self, reward_model: Option<String>) {
-        let words = self.reward_program.command.as_deref().and_then(shlex::split).unwrap_or_default();
+        let words =
+            self.reward_program.command.as_deref().and_then(shlex::split).unwrap_or_default();
         let files = words.iter().map(Path::new).filter(|path| path.is_absolute());
         let program: String = files.filter_map(sha256_of_file).collect();
         let hashes = [
@@ -36,6 +37,7 @@ impl Config {
             ("reward.command", (!program.is_empty()).then(|| sha256(program.as_bytes()))),
             ("scoring.reward_model", reward_model),
         ];
-        self.inputs = hashes.into_iter().filter_map(|(key, hash)| Some((key.into(), hash?))).collect();
+        self.inputs =
+            hashes.into_iter().filter_map(|(key, hash)| Some((key.into(), hash?))).collect();
     }
 }

@@ -142,9 +142,10 @@ fn anchor_command(table: &mut Table, base: &Path) {
 /// Every value, under its dotted key.
 pub fn by_key(table: &Table) -> BTreeMap<String, Value> {
     let leaves = |(key, value): (&String, &Value)| match value {
-        Value::Table(inner) => {
-            by_key(inner).into_iter().map(|(rest, value)| (format!("{key}.{rest}"), value)).collect()
-        }
+        Value::Table(inner) => by_key(inner)
+            .into_iter()
+            .map(|(rest, value)| (format!("{key}.{rest}"), value))
+            .collect(),
         value => vec![(key.clone(), value.clone())],
     };
     table.iter().flat_map(leaves).collect()

@@ -70,7 +70,14 @@ impl Settings {
     /// The settings that another process has resolved, from their TOML.
     pub fn already_resolved(run: PathBuf, toml: &str) -> Result<Self, RunError> {
         let (config, resumes) = (toml::from_str(toml).map_err(invalid)?, has_checkpoint(&run)?);
-        Ok(Self { run, config, cluster: Table::new(), resumes, is_design_unknown: false, chosen: Vec::new() })
+        Ok(Self {
+            run,
+            config,
+            cluster: Table::new(),
+            resumes,
+            is_design_unknown: false,
+            chosen: Vec::new(),
+        })
     }
 }
 
@@ -134,7 +141,9 @@ impl Request {
         let (settings, of_command_line) = self.resolve_with(layout_of, Design::recipe)?;
         let unused = |key: &String| Some((key.clone(), settings.config.why_unused(key)?));
         match of_command_line.iter().find_map(unused) {
-            Some((key, why)) => Err(invalid(format!("{key} would have no effect: {why}; leave it out"))),
+            Some((key, why)) => {
+                Err(invalid(format!("{key} would have no effect: {why}; leave it out")))
+            }
             None => Ok(settings),
         }
     }
@@ -169,7 +178,9 @@ impl Request {
             (given.contains_key("init") || before.contains_key("init"), given.get_mut("model"))
         {
             let own = by_key(&asked(Origin::File));
-            model.retain(|key, _| !DIMENSIONS.contains(&key) || own.contains_key(&format!("model.{key}")));
+            model.retain(|key, _| {
+                !DIMENSIONS.contains(&key) || own.contains_key(&format!("model.{key}"))
+            });
         }
         if !table.is_empty() {
             Config::follow_defaults(&mut table, &given).map_err(invalid)?;
@@ -210,16 +221,24 @@ impl Request {
         }
         config.check()?;
 
-        let defaults = |recipe| Config::defaults_beside(&Table::new(), design, recipe).map_err(invalid);
-        let usual = [defaults("")?, defaults(recipe_of(design))?, before.clone()].map(|it| by_key(&it));
+        let defaults =
+            |recipe| Config::defaults_beside(&Table::new(), design, recipe).map_err(invalid);
+        let usual =
+            [defaults("")?, defaults(recipe_of(design))?, before.clone()].map(|it| by_key(&it));
         let now = by_key(&Table::try_from(&config).map_err(invalid)?);
         let chosen = |least| {
             let is_chosen = |key: &String| usual.iter().all(|each| each.get(key) != now.get(key));
             by_key(&asked(least)).into_keys().filter(is_chosen).collect::<Vec<_>>()
         };
         let (run, cluster) = (self.run.clone(), cluster.unwrap_or_default());
-        let settings =
-            Settings { run, config, cluster, resumes, is_design_unknown, chosen: chosen(Origin::File) };
+        let settings = Settings {
+            run,
+            config,
+            cluster,
+            resumes,
+            is_design_unknown,
+            chosen: chosen(Origin::File),
+        };
         Ok((settings, chosen(Origin::CommandLine)))
     }
 

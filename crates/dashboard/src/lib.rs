@@ -99,7 +99,9 @@ impl Site {
             let Some(tls) = tls else {
                 return axum::serve(listener, routes).with_graceful_shutdown(closed).await;
             };
-            axum::serve(TlsListener::new(tls, listener), routes).with_graceful_shutdown(closed).await
+            axum::serve(TlsListener::new(tls, listener), routes)
+                .with_graceful_shutdown(closed)
+                .await
         });
         Ok(Server { serving: Some((runtime, task)), closing })
     }

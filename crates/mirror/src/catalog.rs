@@ -26,7 +26,8 @@ impl Catalog {
             return Ok(false);
         }
         let mut held = self.checkpoints.iter().map(|held| &held.entry);
-        let Some(newest) = held.rfind(|entry| self.newest.is_none_or(|step| entry.step == step)) else {
+        let Some(newest) = held.rfind(|entry| self.newest.is_none_or(|step| entry.step == step))
+        else {
             return Ok(true);
         };
         Ok(run.has_saved(&newest.sha256)? && run.evaluations()?.len() >= self.evaluations)

@@ -203,8 +203,13 @@ impl Mirror {
             self.put(name, &std::fs::read(&path).map_err(|cause| StoreError::Io { path, cause })?)?;
         }
         catalog.sort_by_key(|held| held.entry.step);
-        let catalog =
-            serde_json::to_vec(&Catalog { format: FORMAT, run: id, newest, evaluations, checkpoints: catalog });
+        let catalog = serde_json::to_vec(&Catalog {
+            format: FORMAT,
+            run: id,
+            newest,
+            evaluations,
+            checkpoints: catalog,
+        });
         self.put(CATALOG, &catalog.map_err(|error| self.failed(error))?)?;
         Ok(uploaded)
     }

@@ -57,7 +57,32 @@ pub fn fit(players: usize, matches: &[Link]) -> Standings {
         let error = (2.0 * COST_95 * variance * misfit.unwrap_or(1.0)).sqrt() * ELO_PER_LOGIT;
         Some(Rating { elo, elo_low: elo - error, elo_high: elo + error, bounded: true })
     };
-    Standings { ratings: (0..players).map(rate).collect(), results_disagree: misfit.is_some() }
+    let mut ratings: Vec<_> = (0..players).map(rate).collect();
+    if let [anchor] = group[..] {
+        unpin(&mut ratings, anchor);
+    }
+    Standings { ratings, results_disagree: misfit.is_some() }
+}
+
+/// If every match was one-sided, the group is one player, whom the others' bounds are measured from. That
+/// player is no better known than they are. So 0 is put midway across the least gap to its nearest opponent.
+fn unpin(ratings: &mut [Option<Rating>], anchor: usize) {
+    let Some(own) = ratings[anchor].take() else { return };
+    let others = || ratings.iter().flatten();
+    let lead = others().filter(|it| it.elo < 0.0).map(|it| -it.elo_high).reduce(f64::min);
+    let deficit = others().filter(|it| it.elo >= 0.0).map(|it| it.elo_low).reduce(f64::min);
+    let (elo, elo_low, elo_high) = match (lead, deficit) {
+        (Some(gap), None) => (MAX_ELO, gap / 2.0, MAX_ELO),
+        (None, Some(gap)) => (-MAX_ELO, -MAX_ELO, -gap / 2.0),
+        _ => (own.elo, -MAX_ELO, MAX_ELO),
+    };
+    let shift = [elo_low, elo_high].into_iter().find(|end| end.abs() < MAX_ELO).unwrap_or(0.0);
+    for other in ratings.iter_mut().flatten() {
+        for end in [&mut other.elo, &mut other.elo_low, &mut other.elo_high] {
+            *end += if end.abs() < MAX_ELO { shift } else { 0.0 };
+        }
+    }
+    ratings[anchor] = Some(Rating { elo, elo_low, elo_high, bounded: false });
 }
 
 /// The largest strongly connected component of "took points from", and the earliest of equals.

@@ -10,6 +10,8 @@ use crate::{ScoredRow, ScoresError};
 
 /// Keeps an answer well under the limit of a line.
 const GROUPS_PER_LINE: usize = 128;
+/// Far beyond any useful reward, and far enough below what would overflow a gradient in fp32.
+const MAX_REWARD: f64 = 1e9;
 
 #[derive(Serialize)]
 struct Request<'a> {
@@ -86,14 +88,15 @@ fn checked(line: &str, groups: &[ScoredRow]) -> Result<Vec<Vec<f32>>, String> {
         return Err("its answer does not have a list for each group, with a reward for each of the group's moves".into());
     }
     let of_group = |(rewards, group): (&Vec<Value>, &ScoredRow)| {
-        let finite = |value: &Value| {
-            let reward =
-                value.as_f64().map(|reward| reward as f32).filter(|reward| reward.is_finite());
-            reward.ok_or_else(|| {
-                format!("it gave {value} in {}, which is not a finite number", group.fen)
-            })
+        let usable = |value: &Value| match value.as_f64() {
+            Some(reward) if reward.abs() <= MAX_REWARD => Ok(reward as f32),
+            Some(reward) => Err(format!(
+                "it gave {reward:e} in {}, which is too large to train on; scale rewards to within ±{MAX_REWARD:e}",
+                group.fen
+            )),
+            None => Err(format!("it gave {value} in {}, which is not a number", group.fen)),
         };
-        rewards.iter().map(finite).collect()
+        rewards.iter().map(usable).collect()
     };
     rewards.iter().zip(groups).map(of_group).collect()
 }

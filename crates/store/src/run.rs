@@ -98,7 +98,8 @@ impl Run {
         let saved = journal::read::<Saved>(&self.root.join(SAVED))?.into_iter().map(|it| it.sha256);
         // Earlier releases kept no such journal.
         let evaluated = self.evaluations()?.into_iter().map(|it| it.sha256);
-        let kept = self.list()?.entries.into_iter().flat_map(|it| [Some(it.sha256), it.manifest.parent]);
+        let kept =
+            self.list()?.entries.into_iter().flat_map(|it| [Some(it.sha256), it.manifest.parent]);
         Ok(saved.chain(evaluated).chain(kept.flatten()).any(|own| own == sha256))
     }
 

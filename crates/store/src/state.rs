@@ -112,10 +112,14 @@ impl Run {
             _ if is_starting => RunState::Starting,
             ended if !ended.is_live() => ended,
             _ if !has_learner => RunState::Stopped,
-            reported if silence.as_secs_f64() <= SILENT_SECONDS.max(SILENT_STEPS * step_seconds) => {
+            reported
+                if silence.as_secs_f64() <= SILENT_SECONDS.max(SILENT_STEPS * step_seconds) =>
+            {
                 reported
             }
-            reported if self.reports_within(NEXT_REPORT_SECONDS + step_seconds.min(SILENT_SECONDS)) => {
+            reported
+                if self.reports_within(NEXT_REPORT_SECONDS + step_seconds.min(SILENT_SECONDS)) =>
+            {
                 silence = Duration::ZERO;
                 reported
             }
@@ -220,7 +224,8 @@ mod tests {
         date(&folder.path().join(LOCK), now - 2 * hour);
         for learners_now in [now - hour, now + hour] {
             let report = |step| {
-                let status = Status { format: FORMAT, phase: Phase::Dpo, step, ..Status::default() };
+                let status =
+                    Status { format: FORMAT, phase: Phase::Dpo, step, ..Status::default() };
                 std::fs::write(&scratch, serde_json::to_vec(&status).unwrap()).unwrap();
                 date(&scratch, learners_now);
                 std::fs::rename(&scratch, folder.path().join(Status::FILE)).unwrap();

@@ -139,7 +139,10 @@ impl Writer {
         let scrap = folder.join(format!("{SCRAP}{}", manifest.step));
         let place = self.run.checkpoint(manifest.step).0;
         let (step, sha256) = (manifest.step, manifest.model.sha256.clone());
-        journal::append(&self.run.root().join(SAVED), &Saved { format: crate::FORMAT, step, sha256 })?;
+        journal::append(
+            &self.run.root().join(SAVED),
+            &Saved { format: crate::FORMAT, step, sha256 },
+        )?;
         let write = || {
             fs::create_dir(&scrap)?;
             for (name, bytes) in

@@ -7,6 +7,7 @@ mod accuracy;
 mod agent;
 mod batch;
 mod deprecated;
+mod dropped;
 mod episode;
 mod error;
 pub mod eval;
@@ -21,6 +22,7 @@ mod task;
 mod trace;
 
 pub use accuracy::{accuracy, harmonic_mean};
+pub use dropped::DroppedEpisode;
 pub use episode::{Episode, Turn};
 pub use error::EnvError;
 pub use reply::{Illegal, MAX_REPLY, read_reply};

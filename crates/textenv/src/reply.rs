@@ -107,7 +107,7 @@ impl Parser {
             &|| self.explicit(&text),
             &|| last_line(&text).into_iter().collect(),
             &|| moves_of(statements(&LABEL, &text, leading)),
-            &|| moves_of(statements(&EMPHASIS, &text, leading)),
+            &|| moves_of(statements(&EMPHASIS, &closed_brackets(&text), leading)),
             &|| in_prose(&text),
         ];
         let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
@@ -173,7 +173,7 @@ impl Parser {
     fn explicit(self, text: &str) -> Vec<String> {
         let forms = [
             statements(&MOVE_TAG, text, in_prose),
-            statements(&OTHER_TAG, text, in_prose),
+            statements(&OTHER_TAG, &only_closed(text, r"\boxed{", '}'), in_prose),
             statements(
                 &FINAL_LABEL,
                 text,
@@ -248,6 +248,18 @@ fn in_notation(text: &str) -> String {
         .into()
 }
 
+/// The text with each `opening` spoilt that no `closing` follows. A pattern would look for the end of such a one
+/// again from every earlier match, in time that grows with the square of the text. Offsets stay as they are.
+fn only_closed(text: &str, opening: &str, closing: char) -> String {
+    let (closed, rest) = text.split_at(text.rfind(closing).unwrap_or(0));
+    closed.to_string() + &rest.replace(opening, &format!("{}(", &opening[..opening.len() - 1]))
+}
+
+/// Square brackets must close on their own line.
+fn closed_brackets(text: &str) -> String {
+    text.split_inclusive('\n').map(|line| only_closed(line, "[", ']')).collect()
+}
+
 /// Where a reply gives an answer, and the moves that it names there.
 type Statement = (Range<usize>, Vec<String>);
 
@@ -300,4 +312,35 @@ fn in_prose(text: &str) -> Vec<String> {
         found.len() > 2 || !NAMES_A_SQUARE.is_match(before)
     };
     MOVE.find_iter(text).filter(is_move).map(|found| found.as_str().into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn spoiling_what_is_never_closed_changes_no_statement() {
+        let parts = [
+            "**", "*", "[", "]", "`", "\n", " ", "e4", "Nf3", " or ", r"\boxed{", "}", "<answer>",
+            "</",
+        ];
+        let (mut rng, mut found) = (rand_chacha::ChaCha8Rng::seed_from_u64(1), 0);
+        for _ in 0..5000 {
+            let length = rng.random_range(1..14);
+            let text: String = (0..length).map(|_| *parts.choose(&mut rng).unwrap()).collect();
+            let expected =
+                [statements(&EMPHASIS, &text, leading), statements(&OTHER_TAG, &text, in_prose)];
+            let spoilt = [
+                statements(&EMPHASIS, &closed_brackets(&text), leading),
+                statements(&OTHER_TAG, &only_closed(&text, r"\boxed{", '}'), in_prose),
+            ];
+            assert_eq!(spoilt, expected, "{text:?}");
+            found += expected.concat().len();
+        }
+        assert!(found > 100, "{found}");
+        assert_eq!(closed_brackets("[a] **[`\n[b]["), "[a] **(`\n[b](");
+    }
 }

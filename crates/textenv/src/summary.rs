@@ -1,6 +1,6 @@
 //! What traces say of each model, and of the differences between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use outply_rating::Mean;
@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::eval::Usage;
 use crate::reply::Parser;
-use crate::{Rubric, Score, Settings, Trace};
+use crate::{DroppedEpisode, Rubric, Score, Settings, Trace};
 
 type Term = (&'static str, fn(&Score) -> f64);
 
@@ -32,6 +32,8 @@ struct Entrant<'a> {
 struct Model {
     model: String,
     episodes: usize,
+    /// Episodes that ended in an error, and are in no other figure.
+    dropped_episodes: usize,
     tasks: usize,
     /// Each term's mean for an episode, and the ends of its interval as `_low` and `_high`.
     #[serde(flatten)]
@@ -71,7 +73,19 @@ impl Entrant<'_> {
         Mean::of_clusters(&self.by_task.values().map(values).collect::<Vec<_>>())
     }
 
-    fn describe(&self, model: String) -> Model {
+    /// How many of its episodes have failed, and have not been finished since.
+    fn dropped(&self, all: &[DroppedEpisode]) -> usize {
+        let Trace { model, settings, sampling, .. } = self.first;
+        let own = all
+            .iter()
+            .filter(|it| (&it.model, &it.settings, &it.sampling) == (model, settings, sampling));
+        let is_open = |(task, rollout): &((String, u64), u32)| {
+            self.by_task.get(task).into_iter().flatten().all(|trace| trace.rollout != *rollout)
+        };
+        own.map(|it| (it.task.key(), it.rollout)).filter(is_open).collect::<BTreeSet<_>>().len()
+    }
+
+    fn describe(&self, model: String, dropped: &[DroppedEpisode]) -> Model {
         let mut terms = BTreeMap::new();
         for (name, of) in TERMS {
             let mean = self.mean(of);
@@ -93,6 +107,7 @@ impl Entrant<'_> {
         Model {
             model,
             episodes,
+            dropped_episodes: self.dropped(dropped),
             tasks: self.by_task.len(),
             terms,
             usage,
@@ -139,7 +154,7 @@ impl Entrant<'_> {
 
 impl Summary {
     /// A model that has played under several conditions gets a row for each.
-    pub fn of(traces: &[Trace]) -> Self {
+    pub fn of(traces: &[Trace], dropped: &[DroppedEpisode]) -> Self {
         let mut entrants = Vec::<Entrant>::new();
         for trace in traces {
             let is_same = |Entrant { first, .. }: &Entrant| {
@@ -173,7 +188,10 @@ impl Summary {
             );
         }
         Self {
-            models: named.into_iter().map(|(name, entrant)| entrant.describe(name)).collect(),
+            models: named
+                .into_iter()
+                .map(|(name, entrant)| entrant.describe(name, dropped))
+                .collect(),
             differences,
         }
     }
@@ -192,10 +210,10 @@ impl fmt::Display for Summary {
                 + 2;
         writeln!(
             f,
-            "{:<width$}Episodes  Rubric   {:<22}{:<22}{:<22}Illegal replies",
+            "{:<width$}Episodes  Dropped  Rubric   {:<22}{:<22}{:<22}Illegal replies",
             "Model", "Reward", "Outcome", "Move quality"
         )?;
-        for Model { model, episodes, terms, settings, .. } in &self.models {
+        for Model { model, episodes, dropped_episodes, terms, settings, .. } in &self.models {
             let [reward, outcome, quality, illegal] =
                 ["reward", "outcome", "move_quality", "illegal_moves"].map(|name| {
                     with_interval(
@@ -207,11 +225,17 @@ impl fmt::Display for Summary {
             let rubric = if settings.rubric == Rubric::Classic { "classic" } else { "guarded" };
             writeln!(
                 f,
-                "{:<width$}{episodes:>8}  {rubric}  {reward:<22}{outcome:<22}{quality:<22}{illegal}",
+                "{:<width$}{episodes:>8}  {dropped_episodes:>7}  {rubric}  {reward:<22}{outcome:<22}{quality:<22}{illegal}",
                 label(model)
             )?;
         }
         writeln!(f, "\nMeans for an episode, with 95% intervals over tasks.")?;
+        if self.models.iter().any(|each| each.dropped_episodes > 0) {
+            writeln!(
+                f,
+                "Dropped episodes ended in errors and are in no mean, which flatters a model that fails on hard tasks."
+            )?;
+        }
         for Model { model, total, .. } in
             self.models.iter().filter(|each| each.total.prompt_tokens > 0)
         {

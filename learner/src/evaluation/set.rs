@@ -45,7 +45,10 @@ impl EvaluationSet {
         let positions = |games: &[Game]| games.iter().map(Into::into).collect();
         let puzzles = puzzles.into_iter().map(message).collect();
         let (selection, final_match) = (positions(&selection), positions(&last));
-        Ok((Self { selection, final_match, puzzles, puzzle_keys: held_out.puzzles.clone() }, held_out))
+        Ok((
+            Self { selection, final_match, puzzles, puzzle_keys: held_out.puzzles.clone() },
+            held_out,
+        ))
     }
 
     /// For puzzles that are chosen when a run resumes, and so were not held out from its start.

@@ -69,13 +69,18 @@ impl Source for PositionSource {
                 return Ok(None);
             }
         }
+        let mut from_files = Vec::new();
+        if let Some(stored) = &mut self.stored {
+            // Only what comes from actors counts as a delivery.
+            let deliveries = context.received;
+            let Some(examples) = stored.next_batch(context)? else { return Ok(None) };
+            (from_files, context.received) = (examples, deliveries);
+        }
         let (mut examples, fresh) = self.buffer.draw();
         context.counts.warm_start_positions += fresh as u64;
         context.meter.count("positions_per_second", examples.len() as f64);
         context.meter.add("fresh_share", fresh as f64 / examples.len() as f64);
-        if let Some(stored) = &mut self.stored {
-            examples.extend(stored.wait(context)?);
-        }
+        examples.extend(from_files);
         Ok(Some(examples))
     }
 

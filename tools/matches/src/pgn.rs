@@ -1,6 +1,6 @@
 //! A match's games, written as they finish.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::PathBuf;
 
 use outply_evaluator::{End, Pair, Player};
@@ -17,12 +17,19 @@ pub struct PgnFile {
 }
 
 impl PgnFile {
-    /// Checks that the file can be written. What it held stays until there is a game to replace it.
+    /// Checks that the file can be written, and keeps other matches out of it. What it held stays until there is a game to replace it.
     pub fn open(path: PathBuf) -> Result<Self, MatchError> {
         let file = File::options().create(true).append(true).open(&path);
         let file = file.map_err(|cause| {
             MatchError::Input(format!("cannot write {}: {cause}", path.display()))
         })?;
+        let is_regular = file.metadata().is_ok_and(|found| found.is_file());
+        if is_regular && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            let path = path.display();
+            return Err(MatchError::Input(format!(
+                "another match is writing {path}; choose another --pgn"
+            )));
+        }
         Ok(Self {
             path,
             file,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use outply_evaluator::{End, Match, Pair, Player};
+use outply_evaluator::{End, Match, MatchResult, Pair, Player};
 use outply_game::Game;
 use outply_rating::{Sprt, Tally, resolvable_elo};
 
@@ -33,6 +33,14 @@ pub struct MatchRequest {
     pub threads: usize,
 }
 
+/// A match so far.
+#[derive(Clone, Default)]
+pub(crate) struct Played {
+    pub result: MatchResult,
+    pub seconds: f64,
+    faults: usize,
+}
+
 impl MatchRequest {
     /// Plays, and shows `progress` the tally after each pair of games. A failure to write the PGN ends the
     /// match, and is returned beside the report of the games so far.
@@ -46,29 +54,43 @@ impl MatchRequest {
         let mut pgn = self.pgn.clone().map(PgnFile::open).transpose()?;
         let resolvable = resolvable_elo(self.games as u64);
         tracing::info!("{} games can resolve an edge of about {resolvable:.0} Elo", self.games);
-        self.play_from(&openings, players, pgn.as_mut(), stop, |_, tally| progress(tally))
+        let mut played = Played::default();
+        match self
+            .go_on(&mut played, &openings, players, pgn.as_mut(), stop, |_, tally| progress(tally))
+        {
+            Err(error) if played.result.tally.pairs() == 0 => Err(error),
+            ending => Ok((MatchReport::new(players, &self, &played), ending)),
+        }
     }
 
-    pub(crate) fn play_from(
+    /// Plays those of a match's `openings` that come after the pairs that have been `played`.
+    pub(crate) fn go_on(
         &self,
+        played: &mut Played,
         openings: &[Game],
         players: [&Player; 2],
         mut pgn: Option<&mut PgnFile>,
         stop: &AtomicBool,
         mut observer: impl FnMut(&Pair, &Tally),
-    ) -> Result<(MatchReport, Result<(), MatchError>), MatchError> {
-        let Self { games, seed, sprt, max_plies, threads, .. } = *self;
-        let mut terms = Match::new(players[0], players[1], openings);
-        (terms.seed, terms.max_plies, terms.sprt, terms.threads) = (seed, max_plies, sprt, threads);
-        let (began, mut written, mut faults) = (Instant::now(), Ok(()), 0);
+    ) -> Result<(), MatchError> {
+        let (Self { seed, sprt, max_plies, threads, .. }, before) =
+            (self, played.result.tally.pairs());
+        let mut terms = Match::new(players[0], players[1], &openings[before as usize..]);
+        // The large odd stride keeps random players from repeating their draws of the earlier pairs.
+        terms.seed = seed.wrapping_add(before.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        (terms.max_plies, terms.sprt, terms.threads) = (*max_plies, *sprt, *threads);
+        let (began, mut written) = (Instant::now(), Ok(()));
         let result = terms.play(stop, |pair, tally| {
-            log_faults(pair, tally.pairs(), &mut faults);
+            let round = before + tally.pairs();
+            log_faults(pair, round, &mut played.faults);
             observer(pair, tally);
-            written = pgn.as_mut().map_or(Ok(()), |pgn| pgn.add_pair(tally.pairs(), players, pair));
+            written = pgn.as_mut().map_or(Ok(()), |pgn| pgn.add_pair(round, players, pair));
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
-        let (names, seconds) = (players.map(Player::name), began.elapsed().as_secs_f64());
-        Ok((MatchReport::new(names, &terms, games, &result, seconds), written))
+        played.result.tally.merge(&result.tally);
+        played.result.verdict = result.verdict;
+        played.seconds += began.elapsed().as_secs_f64();
+        written
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::fmt;
 
-use outply_evaluator::{Match, MatchResult};
+use outply_evaluator::Player;
 use outply_rating::{MatchSummary, Sprt, SprtModel, Verdict};
 use serde::Serialize;
+
+use crate::MatchRequest;
+use crate::play::Played;
 
 #[derive(Serialize)]
 struct Test {
@@ -35,13 +38,8 @@ impl MatchReport {
         (!self.interrupted).then_some(self.summary)
     }
 
-    pub(crate) fn new(
-        [a, b]: [&str; 2],
-        terms: &Match,
-        games: usize,
-        result: &MatchResult,
-        seconds: f64,
-    ) -> Self {
+    pub(crate) fn new(players: [&Player; 2], terms: &MatchRequest, played: &Played) -> Self {
+        let ([a, b], &Played { ref result, seconds, .. }) = (players.map(Player::name), played);
         let test = |sprt: Sprt| {
             let ((elo0, elo1), (lower, upper)) = (sprt.hypotheses(), sprt.bounds());
             Test {
@@ -59,7 +57,7 @@ impl MatchReport {
             b: b.into(),
             summary: result.tally.summary(terms.seed),
             sprt: terms.sprt.map(test),
-            interrupted: result.verdict.is_none() && result.tally.games() < games as u64,
+            interrupted: result.verdict.is_none() && result.tally.games() < terms.games as u64,
             seconds,
         }
     }

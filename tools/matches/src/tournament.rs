@@ -1,14 +1,15 @@
 //! A round robin or a gauntlet.
 
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use outply_evaluator::Player;
 use outply_rating::ladder::{Link, Rating};
-use outply_rating::{MatchSummary, tournament};
+use outply_rating::{MAX_ELO, MatchSummary, tournament};
 use serde::Serialize;
 
 use crate::pgn::PgnFile;
+use crate::play::Played;
 use crate::{MatchError, MatchReport, MatchRequest, openings};
 
 /// Matches among several players.
@@ -52,18 +53,18 @@ impl<'a> Tournament<'a> {
         self.meetings.len()
     }
 
-    /// Plays each match on `terms`, and calls `progress` after each pair of games. A failure ends the
-    /// tournament, and is returned beside the report of the games so far, if there are any.
+    /// Plays the matches on `terms`, and calls `progress` after each pair of games. They advance in rounds,
+    /// so a tournament that is stopped early has covered them evenly. A failure ends the tournament, and is
+    /// returned beside the report of the games so far, if there are any.
     pub fn play(
         &self,
         mut terms: MatchRequest,
         stop: &AtomicBool,
         progress: impl Fn(),
     ) -> Result<(TournamentReport, Result<(), MatchError>), MatchError> {
-        // An engine that cannot start is better found now than after hours of other matches.
+        // An engine that cannot start is better found now than after other matches.
         self.players.iter().try_for_each(|player| player.mover().map(drop))?;
         let mut pgn = terms.pgn.take().map(PgnFile::open).transpose()?;
-        let (mut reports, mut ending) = (Vec::new(), Ok(()));
         // On the same openings, similar players would repeat each other's games, which is no evidence.
         let all = openings::choose(
             terms.book.as_deref(),
@@ -71,21 +72,30 @@ impl<'a> Tournament<'a> {
             terms.seed,
             self.players,
         )?;
-        for (&(a, b), own) in self.meetings.iter().zip(all.chunks(terms.games / 2)) {
-            let players = [&self.players[a], &self.players[b]];
-            match terms.play_from(own, players, pgn.as_mut(), stop, |_, _| progress()) {
-                Ok((report, written)) => {
-                    reports.push(report);
-                    ending = written;
-                }
-                Err(error) if reports.is_empty() => return Err(error),
-                Err(error) => ending = Err(error),
-            }
-            if ending.is_err() || reports.last().is_some_and(|report| report.interrupted) {
+        let sides = |&(a, b): &(usize, usize)| [&self.players[a], &self.players[b]];
+        let mut played = vec![Played::default(); self.matches()];
+        let (pairs, mut ending) = (terms.games / 2, Ok(()));
+        // Each round starts the engines anew, so each is as long as all before it.
+        let ends = std::iter::successors(Some(terms.threads.clamp(1, pairs)), |&end| {
+            (end < pairs).then_some((2 * end).min(pairs))
+        });
+        let turns = ends.flat_map(|end| (0..self.matches()).map(move |at| (at, end)));
+        for (at, end) in turns {
+            if ending.is_err() || stop.load(Ordering::Relaxed) {
                 break;
             }
+            let (own, players) = (&all[at * pairs..][..end], sides(&self.meetings[at]));
+            ending =
+                terms.go_on(&mut played[at], own, players, pgn.as_mut(), stop, |_, _| progress());
         }
-        Ok((self.report(reports), ending))
+        let begun =
+            self.meetings.iter().zip(&played).take_while(|(_, it)| it.result.tally.pairs() > 0);
+        let reports: Vec<_> =
+            begun.map(|(meeting, it)| MatchReport::new(sides(meeting), &terms, it)).collect();
+        match ending {
+            Err(error) if reports.is_empty() => Err(error),
+            ending => Ok((self.report(reports), ending)),
+        }
     }
 
     fn report(&self, matches: Vec<MatchReport>) -> TournamentReport {
@@ -136,6 +146,9 @@ impl fmt::Display for TournamentReport {
         {
             let (elo, interval) = match bounded {
                 true => (format!("{elo:+.0}"), format!("{elo_low:+.0} to {elo_high:+.0}")),
+                false if elo_low.abs().min(elo_high.abs()) >= MAX_ELO => {
+                    ("?".into(), "not known".into())
+                }
                 false if *elo < 0.0 => ("?".into(), format!("under {elo_high:+.0}")),
                 false => ("?".into(), format!("over {elo_low:+.0}")),
             };
@@ -152,7 +165,7 @@ impl fmt::Display for TournamentReport {
         for (applies, remark) in [
             (
                 self.players.iter().any(|each| !each.rating.bounded),
-                "A ? marks a player that the games bound on one side only. It is left out of the average.",
+                "A ? marks a player that the games do not bound on both sides. It is left out of the average.",
             ),
             (
                 self.results_disagree,

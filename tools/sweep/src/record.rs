@@ -38,7 +38,8 @@ impl Record {
     pub fn open(folder: &Path, grid: &Grid, loader: &Loader) -> Result<Self, SweepError> {
         read(folder)?;
         let lock = Some(lock(folder)?);
-        let mut record = Self { path: folder.join(FILE), format: FORMAT, _lock: lock, ..read(folder)? };
+        let mut record =
+            Self { path: folder.join(FILE), format: FORMAT, _lock: lock, ..read(folder)? };
         // A name such as `base@best` may come to mean other weights. Most runs share one, so each is read once.
         let mut hashes = BTreeMap::new();
         let mut hash = |name: &Option<String>| {

@@ -95,11 +95,7 @@ impl WorkerArgs {
 }
 
 /// Serves this process's metrics, and the dashboard of any `runs`.
-pub fn serve_http(
-    bound: Bound,
-    token: Option<&Token>,
-    runs: Vec<Run>,
-) -> anyhow::Result<Server> {
+pub fn serve_http(bound: Bound, token: Option<&Token>, runs: Vec<Run>) -> anyhow::Result<Server> {
     let metrics = Some(outply_dashboard::record_metrics()?);
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
     Ok(Site { runs, metrics, token, tls }.serve(bound.socket)?)

@@ -7,7 +7,7 @@ mod tasks;
 
 use std::path::PathBuf;
 
-use outply_textenv::{SelfCheck, Summary, Trace};
+use outply_textenv::{DroppedEpisode, SelfCheck, Summary, Trace};
 
 use crate::failure::bad_usage;
 use crate::output::Output;
@@ -54,17 +54,18 @@ fn check(engines: &rules::Engines, output: Output) -> anyhow::Result<()> {
 }
 
 fn summarize(paths: &[PathBuf], output: Output) -> anyhow::Result<()> {
-    let (mut traces, mut files) = (Vec::new(), Vec::new());
+    let (mut traces, mut dropped, mut files) = (Vec::new(), Vec::new(), Vec::new());
     for path in paths {
         let file = Trace::file(path);
         let place = file.canonicalize().ok();
         if place.is_none() || !files.contains(&place) {
             traces.extend(Trace::read_all(&file)?);
+            dropped.extend(DroppedEpisode::read_all(&file)?);
             files.push(place);
         }
     }
     if traces.is_empty() {
         return Err(bad_usage(format!("{} holds no finished episode", paths[0].display())));
     }
-    output.print(&Summary::of(&traces))
+    output.print(&Summary::of(&traces, &dropped))
 }

@@ -1,6 +1,6 @@
 //! `outply eval ladder`: a rating on Stockfish's scale.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
 use outply_engine::find_stockfish;
@@ -35,7 +35,14 @@ pub fn run(
     let ladder =
         Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
     let stop = crate::interrupt::flag()?;
-    let report = ladder.rate(&player, &stop, |a, b| tracing::info!("{a} against {b}"))?;
+    let (starting, begun) = (crate::interrupt::Starting::watch(&stop), AtomicUsize::new(0));
+    let report = ladder.rate(&player, &stop, |a, b| {
+        // Once a second match begins, the first has given a result.
+        if begun.fetch_add(1, Ordering::Relaxed) > 0 {
+            starting.end();
+        }
+        tracing::info!("{a} against {b}");
+    })?;
     if stop.load(Ordering::Relaxed) {
         tracing::warn!("stopped early; only the finished pairs count");
     }

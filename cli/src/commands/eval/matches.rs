@@ -51,7 +51,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let b = common.players().player(&args.b, args.limit_b, &args.option_b)?;
     let request = terms.request(games, sprt, common.threads());
     let bar = terminal::bar(games as u64, "[{bar:30}] {pos}/{len} games, {eta} left  {msg}");
-    let (report, written) = request.play([&a, &b], &*interrupt::flag()?, |tally| {
+    let stop = interrupt::flag()?;
+    let starting = interrupt::Starting::watch(&stop);
+    let (report, written) = request.play([&a, &b], &stop, |tally| {
+        starting.end();
         bar.set_message(format!("+{} ={} -{}", tally.wins, tally.draws, tally.losses));
         bar.set_position(tally.games());
     })?;

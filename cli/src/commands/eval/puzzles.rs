@@ -37,8 +37,10 @@ pub fn run(
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
     let (player, checkpoint) = common.players().player_and_checkpoint(&player, None, &option)?;
-    let (starts, mut trained_on) = (checkpoint.map(training_starts).transpose()?.unwrap_or_default(), 0);
+    let (starts, mut trained_on) =
+        (checkpoint.map(training_starts).transpose()?.unwrap_or_default(), 0);
     let (stop, mut damage) = (crate::interrupt::flag()?, None);
+    let starting = crate::interrupt::Starting::watch(&stop);
     let puzzles = reader.by_ref().map_while(|read| read.map_err(|error| damage = Some(error)).ok());
     let puzzles = puzzles.fuse().take(count.map_or(usize::MAX, usize::from));
     let puzzles = puzzles.filter(|puzzle| {
@@ -48,6 +50,7 @@ pub fn run(
     });
     let bar = terminal::bar(0, "{pos} puzzles tried");
     let report = solve_puzzles(&player, puzzles, common.threads(), &stop, |report| {
+        starting.end();
         bar.set_position(report.puzzles())
     });
     bar.finish_and_clear();

@@ -47,7 +47,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         (games * tournament.matches()) as u64,
         "[{bar:30}] {pos}/{len} games, {eta} left",
     );
-    let (report, ending) = tournament.play(terms, &*interrupt::flag()?, || bar.inc(2))?;
+    let stop = interrupt::flag()?;
+    let starting = interrupt::Starting::watch(&stop);
+    let (report, ending) = tournament.play(terms, &stop, || {
+        starting.end();
+        bar.inc(2);
+    })?;
     bar.finish_and_clear();
     output.print(&report)?;
     Ok(ending?)

@@ -43,9 +43,11 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let stockfish = &find_stockfish(common.engine.as_deref())?;
     let terms =
         Weaknesses { stockfish, opponent, games, depth, seed, pgn, threads: common.threads() };
-    let report = terms
-        .of(&player, &*crate::interrupt::flag()?)?
-        .context("stopped before the report was complete")?;
+    let stop = crate::interrupt::flag()?;
+    // There is no report of a part.
+    let starting = crate::interrupt::Starting::watch(&stop);
+    let report = terms.of(&player, &stop)?.context("stopped before the report was complete")?;
+    starting.end();
     let directory = checkpoint.and_then(|checkpoint| checkpoint.directory);
     // The card describes the policy as it plays by default.
     if let Some(directory) = directory.filter(|_| common.temperature == 0.0) {

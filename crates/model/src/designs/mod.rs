@@ -40,7 +40,10 @@ impl Design {
     pub fn implied(dimensions: &[&str], has_legal_mask: bool) -> Self {
         let fits = |design: &Self| dimensions.iter().all(|key| design.dimensions().contains(key));
         let choices = ["sparse", "graph"].map(Self::named);
-        choices.into_iter().find(|it| has_legal_mask && fits(it)).unwrap_or(Self::named("attention"))
+        choices
+            .into_iter()
+            .find(|it| has_legal_mask && fits(it))
+            .unwrap_or(Self::named("attention"))
     }
 
     /// The design of files from before there was a choice.

@@ -48,3 +48,18 @@ fn a_player_without_a_point_leaves_the_others_ratings_as_they_were() {
     let weakest = ratings[0].unwrap();
     assert!(!weakest.bounded && weakest.elo_high < -600.0, "{weakest:?}");
 }
+
+#[test]
+fn when_every_match_is_one_sided_no_player_has_a_closed_interval() {
+    let sweep = |a, b| Link { a, b, pentanomial: [0, 0, 0, 0, 10] };
+    for (winner, loser) in [(0, 1), (1, 0)] {
+        let ratings = fit(2, &[sweep(winner, loser)]).ratings;
+        let [winner, loser] = [winner, loser].map(|at| ratings[at].unwrap());
+        assert!(!winner.bounded && !loser.bounded && winner.elo > loser.elo);
+        // Twenty wins in a row are e^-1.92 times as likely at a score of 0.908, which is 398 Elo.
+        assert_near(winner.elo_low, 199.0, 15.0);
+        assert_near(loser.elo_high, -winner.elo_low, 1e-6);
+    }
+    let chain = fit(3, &[sweep(1, 0), sweep(0, 2)]).ratings;
+    assert!(chain.iter().flatten().all(|it| !it.bounded && it.elo_high - it.elo_low > 500.0));
+}

@@ -77,3 +77,14 @@ fn amending_a_manifest_leaves_the_checkpoint_whole() {
     writer.amend(&amended).unwrap();
     assert_eq!(writer.recover().unwrap(), [amended]);
 }
+
+#[test]
+fn a_run_remembers_the_checkpoints_that_it_no_longer_has() {
+    let (folder, writer) = run_with(&[1], None);
+    writer.remove(1).unwrap();
+    let has_saved = |sha256: &str| writer.run().has_saved(sha256).unwrap();
+    assert!(has_saved(&Fingerprint::of(b"model").sha256) && !has_saved("ab12"));
+    let of_format_1 = "{\"format\":1,\"step\":5,\"sha256\":\"ab12\"}\n";
+    fs::write(folder.path().join("saved.jsonl"), of_format_1).unwrap();
+    assert!(has_saved("ab12"));
+}

@@ -1,4 +1,4 @@
-//! An evaluation's directory: its traces, and the paid replies of episodes that have not ended yet.
+//! An evaluation's directory: its traces, its failures, and the paid replies of episodes that have not ended yet.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{Answer, Evaluation};
 use crate::reply::Parser;
 use crate::trace::{FILE, MAX_LINE};
-use crate::{EnvError, FORMAT, Task, Trace};
+use crate::{DroppedEpisode, EnvError, FORMAT, Task, Trace};
 
 const REPLIES: &str = "replies.jsonl";
 
@@ -91,6 +91,7 @@ pub struct Journal {
     conditions: Value,
     traces_file: Log,
     replies_file: Log,
+    dropped_file: Log,
     traces: Vec<Trace>,
     done: HashSet<Key>,
     /// The replies of this model's unfinished episodes.
@@ -114,6 +115,7 @@ impl Journal {
             conditions: json!([plan.settings, plan.sampling, plan.analyst.version()]),
             traces_file: Log::open(directory.join(FILE))?,
             replies_file: Log::open(directory.join(REPLIES))?,
+            dropped_file: Log::open(DroppedEpisode::file(directory))?,
             traces: Vec::new(),
             done: HashSet::new(),
             begun: HashMap::new(),
@@ -141,6 +143,7 @@ impl Journal {
         }
         journal.traces_file.mend()?;
         journal.replies_file.mend()?;
+        journal.dropped_file.mend()?;
         Ok(journal)
     }
 
@@ -201,6 +204,10 @@ impl Journal {
         self.begun.remove(&(trace.task.key(), trace.rollout));
         self.traces.push(Trace { turns: Vec::new(), messages: Vec::new(), ..trace.clone() });
         Ok(())
+    }
+
+    pub fn add_dropped(&mut self, dropped: &DroppedEpisode) -> Result<(), EnvError> {
+        self.dropped_file.add(dropped)
     }
 
     /// The model's traces. The replies are removed if no episode needs them.

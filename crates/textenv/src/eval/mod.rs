@@ -15,7 +15,7 @@ use self::journal::Journal;
 pub use self::script::Script;
 pub use crate::agent::{Agent, Answer, Message, Sampling, Usage};
 pub use crate::deprecated::*;
-use crate::{EnvError, Episode, FORMAT, MAX_REPLY, Settings, Task, Trace};
+use crate::{DroppedEpisode, EnvError, Episode, FORMAT, MAX_REPLY, Settings, Task, Trace};
 
 /// Makes a player for each thread.
 pub type AgentFactory<'a> = dyn Fn() -> Result<Box<dyn Agent + 'a>, EnvError> + Sync + 'a;
@@ -45,6 +45,8 @@ pub struct Evaluation<'a> {
 pub struct EvaluationOutcome {
     /// The model's traces in the directory.
     pub traces: Vec<Trace>,
+    /// The failures that are recorded there.
+    pub dropped: Vec<DroppedEpisode>,
     /// Episodes that are still to be played.
     pub unfinished: usize,
     /// Whether the spending cap stopped it.
@@ -91,7 +93,7 @@ impl Evaluation<'_> {
                     {
                         let result = run
                             .episode(&mut *agent, task, rollout)
-                            .inspect_err(|error| run.note_failure(task, error));
+                            .map_err(|error| run.note_failure(task, rollout, error));
                         if let Some(result) = result.transpose() {
                             drop(sender.send(result));
                         }
@@ -111,7 +113,8 @@ impl Evaluation<'_> {
         });
         let is_capped = unfinished > 0 && run.is_capped();
         let traces = run.journal.into_inner().expect("no thread has panicked").finish();
-        Ok(EvaluationOutcome { traces, unfinished, is_capped, failure })
+        let dropped = DroppedEpisode::read_all(directory)?;
+        Ok(EvaluationOutcome { traces, dropped, unfinished, is_capped, failure })
     }
 }
 
@@ -135,12 +138,24 @@ impl Run<'_> {
             || self.is_capped()
     }
 
-    fn note_failure(&self, task: &Task, error: &EnvError) {
+    /// Returns the error, or else the one that kept it from being recorded.
+    fn note_failure(&self, task: &Task, rollout: u32, error: EnvError) -> EnvError {
         let is_local = matches!(error, EnvError::NoReply(_) | EnvError::Refused(_));
-        if is_local && !self.stop.load(Ordering::Relaxed) {
+        self.failures.fetch_add(if is_local { 1 } else { self.patience() }, Ordering::Relaxed);
+        if self.stop.load(Ordering::Relaxed) {
+            return error;
+        } else if is_local {
             tracing::warn!("task {} is left unfinished: {error}", task.id.escape_debug());
         }
-        self.failures.fetch_add(if is_local { 1 } else { self.patience() }, Ordering::Relaxed);
+        let dropped = DroppedEpisode {
+            format: FORMAT,
+            model: self.plan.model.into(),
+            settings: self.plan.settings.clone(),
+            sampling: self.plan.sampling.clone(),
+            task: task.clone(),
+            rollout,
+        };
+        self.journal().add_dropped(&dropped).err().unwrap_or(error)
     }
 
     /// `None` if the evaluation halts first.

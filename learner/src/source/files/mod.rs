@@ -54,22 +54,6 @@ impl<E: Send + 'static> DataLoader<E> {
         });
         self.ready = ready;
     }
-
-    /// The next batch, however long it takes to read.
-    pub fn wait(&mut self, context: &mut Context) -> Result<Vec<E>, LearnerError> {
-        self.start_thread(context.progress.examples);
-        Ok(counted(self.ready.recv().map_err(|_| died())??, context))
-    }
-}
-
-fn died() -> LearnerError {
-    LearnerError::Stuck("the thread that reads the data has died".into())
-}
-
-fn counted<E>(examples: Vec<E>, context: &mut Context) -> Vec<E> {
-    context.counts.examples += examples.len() as u64;
-    context.meter.count("positions_per_second", examples.len() as f64);
-    examples
 }
 
 impl<E: Send + Sync + 'static> Source for DataLoader<E> {
@@ -78,9 +62,16 @@ impl<E: Send + Sync + 'static> Source for DataLoader<E> {
     fn next_batch(&mut self, context: &mut Context) -> Result<Option<Vec<E>>, LearnerError> {
         self.start_thread(context.progress.examples);
         match context.receive(&self.ready) {
-            Ok(read) => Ok(Some(counted(read?, context))),
+            Ok(read) => {
+                let examples = read?;
+                context.counts.examples += examples.len() as u64;
+                context.meter.count("positions_per_second", examples.len() as f64);
+                Ok(Some(examples))
+            }
             Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => Err(died()),
+            Err(RecvTimeoutError::Disconnected) => {
+                Err(LearnerError::Stuck("the thread that reads the data has died".into()))
+            }
         }
     }
 

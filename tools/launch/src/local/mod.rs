@@ -154,7 +154,8 @@ impl LocalRun {
         let is_overdue = move || {
             read().is_some_and(|(own, status)| {
                 let needs_data = status.activity == Activity::Training && status.phase.has_actors();
-                own.lost.is_some() || role == "actor" && needs_data && status.idle_seconds > patience
+                own.lost.is_some()
+                    || role == "actor" && needs_data && status.idle_seconds > patience
             })
         };
         let delivered = move || entry().map_or(0, |(own, _)| own.delivered);

@@ -29,7 +29,11 @@ pub struct Supervised {
 }
 
 impl Supervised {
-    pub fn new(launch: Launch, work: impl Fn() -> u64 + 'static, is_overdue: impl Fn() -> bool + 'static) -> Self {
+    pub fn new(
+        launch: Launch,
+        work: impl Fn() -> u64 + 'static,
+        is_overdue: impl Fn() -> bool + 'static,
+    ) -> Self {
         Self {
             launch,
             state: State::Due(Instant::now()),

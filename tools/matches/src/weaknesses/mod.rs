@@ -125,11 +125,8 @@ impl Weaknesses<'_> {
             threads,
         };
         let mut played = Vec::new();
-        terms
-            .play_from(openings, players, None, stop, |Pair(both), _| {
-                played.extend_from_slice(both)
-            })?
-            .1?;
+        let keep = |Pair(both): &Pair, _: &_| played.extend_from_slice(both);
+        terms.go_on(&mut Default::default(), openings, players, None, stop, keep)?;
         Ok(played)
     }
 }

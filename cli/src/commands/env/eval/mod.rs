@@ -92,9 +92,9 @@ fn log(Trace { task, rollout, score, .. }: &Trace, done: usize, episodes: usize)
 }
 
 fn finish(played: EvaluationOutcome, was_interrupted: bool, output: Output) -> anyhow::Result<()> {
-    let EvaluationOutcome { traces, unfinished, is_capped, failure, .. } = played;
+    let EvaluationOutcome { traces, dropped, unfinished, is_capped, failure, .. } = played;
     if !traces.is_empty() || is_capped {
-        output.print(&Summary::of(&traces))?;
+        output.print(&Summary::of(&traces, &dropped))?;
     }
     let left = format!("{unfinished} episodes are unfinished, and no part of any figure");
     match failure {
