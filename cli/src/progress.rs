@@ -31,7 +31,7 @@ impl Display {
 
     pub fn show(&mut self, report: &Report) {
         let status = report.status;
-        let state = status.state(Some(report.row));
+        let state = status.state();
         let step = format!("{}, step {}", status.phase, status.step);
         let stage = match (state, status.seconds_left.map(|left| left as u64)) {
             _ if !state.is_live() => return self.bar.finish_and_clear(),
@@ -45,7 +45,7 @@ impl Display {
             }
             _ if state != RunState::Waiting => metrics(report, state).join(", "),
             _ if status.lacks_actor() => "waiting for an actor".into(),
-            _ => format!("waiting for data for {:.0} s", status.seconds - report.row.seconds),
+            _ => format!("waiting for data for {:.0} s", status.idle_seconds),
         };
         if !self.bar.is_hidden() {
             self.bar.set_prefix(stage);

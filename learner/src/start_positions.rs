@@ -94,7 +94,7 @@ impl StartPositions {
             if is_puzzle && !std::mem::replace(&mut self.has_met_puzzle, true) {
                 tracing::warn!(
                     "--positions holds puzzles of evaluation.puzzles, such as {}; no training game starts \
-                     from those while there are others",
+                     from those",
                     game.fen()
                 );
             }

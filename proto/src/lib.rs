@@ -8,6 +8,7 @@ mod authority;
 mod chunks;
 mod credentials;
 mod group;
+mod identity;
 mod inference;
 mod link_error;
 mod position;
@@ -21,12 +22,12 @@ pub use authority::Authority;
 pub use chunks::{Assembler, split};
 pub use credentials::{Credentials, CredentialsError, TOKEN_VARIABLE};
 pub use group::{MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredMove, ScoredPosition};
+pub use identity::Identity;
 pub use inference::{Inference, Logits, MAX_QUERIES, Moves, PendingLogits};
 pub use link_error::{LinkError, SessionError};
 pub use remote::{Remote, WorkerExit};
 pub use session::Session;
 pub use settings::Settings;
-pub use tls::Identity;
 
 /// The generated messages and services.
 #[allow(missing_docs, clippy::all)]

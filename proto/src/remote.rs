@@ -41,7 +41,7 @@ pub enum WorkerExit {
 pub struct Remote {
     url: String,
     endpoint: Endpoint,
-    /// The same address without TLS, if it is on loopback and the learner may have none.
+    /// The same address without TLS, if the learner may have none and no token would leave this machine.
     fallback: Option<Endpoint>,
     token: Option<Token>,
     stop: Arc<AtomicBool>,
@@ -62,10 +62,13 @@ impl Remote {
         let mut endpoint = endpoint_at(full.clone()).map_err(bad)?;
         let mut fallback = None;
         let uses_tls = match (endpoint.uri().scheme_str(), full.split_once("://")) {
-            (Some("http"), Some((_, place))) if token.is_some() || ca.is_some() => {
+            (Some("http"), Some((_, place)))
+                if token.is_some() || ca.is_some() || !is_loopback(&endpoint) =>
+            {
                 let secure = endpoint_at(format!("https://{place}")).map_err(bad)?;
                 let plain = std::mem::replace(&mut endpoint, secure);
-                fallback = Some(plain).filter(|plain| ca.is_none() && is_loopback(plain));
+                fallback = Some(plain)
+                    .filter(|plain| ca.is_none() && (token.is_none() || is_loopback(plain)));
                 true
             }
             (Some(scheme @ ("http" | "https")), _) => scheme == "https",

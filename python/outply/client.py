@@ -20,11 +20,10 @@ class Client:
 
     def __init__(self, url: str | None = None) -> None:
         self._server: subprocess.Popen[bytes] | None = None
-        self.url = _tls.secured(url.rstrip("/")) if url else self._start()
-        handlers: list[urllib.request.BaseHandler] = [urllib.request.ProxyHandler({})]
-        if self.url.startswith("https:"):
-            handlers.append(urllib.request.HTTPSHandler(context=_tls.context()))
-        self._opener = urllib.request.build_opener(*handlers)
+        self.url, trust = _tls.secured(url.rstrip("/")) if url else (self._start(), None)
+        self._opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trust)
+        )
 
     def _start(self) -> str:
         command = [_program.find(), "env", "serve", "--json", "--supervised"]

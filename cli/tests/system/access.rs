@@ -232,7 +232,7 @@ fn the_python_client_verifies_an_environment_by_the_token() {
     let place = Place::new();
     place.write("token", TOKEN);
     let server = place.start("env serve --listen 0.0.0.0:0 --token-file token");
-    let url = format!("https://127.0.0.1:{}", port_of(&server.url()));
+    let url = format!("http://127.0.0.1:{}", port_of(&server.url()));
     let ask = |token| place.spawn(place.python("ask_tasks.py", &url).env("OUTPLY_TOKEN", token));
     assert!(ask(TOKEN).output().contains("fen"));
     ask("guess").fails(1, "CERTIFICATE_VERIFY_FAILED");

@@ -80,4 +80,6 @@ fn puzzles_that_training_started_from_are_left_out_and_counted() {
         &format!("{train} --run next --set evaluation.puzzles=both.csv"),
         "must stay unseen",
     );
+    place.write("seen.csv", format!("{header}\n{unseen}\n"));
+    place.refuses("eval puzzles --player run@latest --puzzles both.csv", "has been rewritten");
 }

@@ -121,7 +121,7 @@ fn models_of_format_2_play_and_score() {
     let [policy, model] = ["policy", "reward-model"]
         .map(|name| project(&format!("cli/tests/fixtures/{name}-format-2.safetensors")));
     let line = format!(
-        "train --config small.toml --run run --steps 2 --init {} --set scoring.reward_model={}",
+        "train --config small.toml --run run --steps 2 --init {} --set model.width=8 --set scoring.reward_model={}",
         policy.display(),
         model.display()
     );

@@ -1,6 +1,6 @@
 //! How `train` keeps its roles alive, and how it stops them.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
 use rustix::process::Signal;
@@ -149,16 +149,15 @@ fn a_role_that_is_suspended_is_replaced_and_the_pause_spends_no_budget() {
     let train = place.start(line);
     place.await_step("run", 25);
     for name in ["actor", "learner"] {
-        let (hung, before) = (role(&train, name), place.json("status run"));
+        let (began, hung) = (Instant::now(), role(&train, name));
+        let before = number(&place.json("status run")["seconds"]);
         signal(hung, Signal::STOP);
         eventually("its end", || (!is_running(hung)).then_some(()));
-        if name == "actor" {
-            // The watchdog has waited for ten seconds or more.
-            let spent = number(&place.json("status run")["seconds"]) - number(&before["seconds"]);
-            assert!(spent < 8.0, "{spent}");
-        }
         place.await_step("run", step(&place) + 25);
         assert!(train.log().contains(&format!("the {name} has hung")), "{}", train.log());
+        // Ten seconds or more passed without data.
+        let spent = number(&place.json("status run")["seconds"]) - before;
+        assert!(spent < began.elapsed().as_secs_f64() - 4.0, "{spent}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! `outply eval tournament`.
 
+use rustix::fs::{Mode, OFlags};
 use rustix::process::Signal;
 
 use crate::rig::*;
@@ -81,8 +82,15 @@ fn a_signal_ends_a_command_that_is_waiting_for_an_engine_or_a_file() {
         command.fails(1, "stopped while starting");
     }
     let mut pretrain = place.start("pretrain --run run --scores scores.parquet");
-    // This returns once the learner has opened the file, which then never gives a byte.
-    let _writer = std::fs::File::create(place.path("scores.parquet")).unwrap();
+    // This succeeds once the learner has opened the file, which then never gives a byte.
+    let open = || {
+        rustix::fs::open(
+            place.path("scores.parquet"),
+            OFlags::WRONLY | OFlags::NONBLOCK,
+            Mode::empty(),
+        )
+    };
+    let _writer = eventually("the learner", || open().ok());
     signal(pretrain.id(), Signal::TERM);
     pretrain.fails(1, "stopped while starting");
 }

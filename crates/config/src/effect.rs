@@ -59,10 +59,8 @@ pub(crate) fn check_init(asked: &Table, network: Layout) -> Result<(), String> {
     actual.insert("design".into(), network.design.to_string().into());
     actual.insert("version".into(), network.shape.version.into());
     let Some(Value::Table(model)) = asked.get("model") else { return Ok(()) };
-    // Printed settings always name a size, so the default one asks for nothing.
     let size = model.get("size").and_then(|size| size.clone().try_into().ok());
-    let size = size.filter(|size: &Size| *size != Size::default());
-    let mut wanted = size.map(|size| table(size.into())).unwrap_or_default();
+    let mut wanted = size.map(|size: Size| table(size.into())).unwrap_or_default();
     wanted.extend(model.clone());
     let conflict =
         wanted.iter().find(|(key, given)| actual.get(*key).is_some_and(|it| it != *given));

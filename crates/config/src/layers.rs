@@ -119,21 +119,28 @@ pub fn make_paths_absolute(table: &mut Table, base: &Path) -> std::io::Result<()
     fix(table.get_mut("init"))
 }
 
-/// Makes `reward.command` the same program from any directory. Each word that names a file, in `base` or else in
-/// the working directory, becomes absolute. A first word with no slash is left for the `PATH`.
-fn anchor_command(table: &mut Table, base: &Path) {
+/// The places of the words that name a command's code: the program, unless the `PATH` finds it, and the first file
+/// after it that no long option precedes. Later files may be ones that it writes.
+pub fn code_words(words: &[String], is_file: impl Fn(&str) -> bool) -> Vec<usize> {
+    let program = words.first().filter(|word| word.contains('/') && is_file(word)).map(|_| 0);
+    let mut arguments = (1..words.len()).take_while(|&at| !words[at].starts_with("--"));
+    program.into_iter().chain(arguments.find(|&at| is_file(&words[at]))).collect()
+}
+
+/// Makes `reward.command` the same program from any directory. Its code is looked for in `base`, and then in
+/// the working directory.
+pub fn anchor_command(table: &mut Table, base: &Path) {
     let Some(Value::String(command)) = table.get_mut("reward").and_then(|it| it.get_mut("command"))
     else {
         return;
     };
     let words = shlex::split(command).unwrap_or_default();
-    let anchored = |(at, word): (usize, &String)| {
-        let file = [base.join(word), word.into()].into_iter().find(|path| path.is_file());
-        let file = file.filter(|_| at > 0 || word.contains('/'));
-        let absolute = file.and_then(|path| std::path::absolute(path).ok());
-        absolute.map_or(word.clone(), |path| path.to_string_lossy().into())
-    };
-    let whole: Vec<String> = words.iter().enumerate().map(anchored).collect();
+    let find = |word: &str| [base.join(word), word.into()].into_iter().find(|path| path.is_file());
+    let mut whole = words.clone();
+    for at in code_words(&words, |word| find(word).is_some()) {
+        let absolute = find(&words[at]).and_then(|path| std::path::absolute(path).ok());
+        whole[at] = absolute.map_or(words[at].clone(), |path| path.to_string_lossy().into());
+    }
     if whole != words {
         *command = whole.iter().map(|word| crate::quoted(word)).collect::<Vec<_>>().join(" ");
     }

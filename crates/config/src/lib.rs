@@ -22,11 +22,10 @@ mod tables;
 pub use change::Change;
 pub use error::RunError;
 pub use inference::Inference;
-pub use inputs::Inputs;
 pub use method::Method;
 pub use request::{Request, Settings};
 pub use reward_table::RewardProgram;
-pub use tables::{Config, Data, Grpo, Kl, Optimizer, Play, REQUESTS_PER_ACTOR};
+pub use tables::{Config, Data, Grpo, Inputs, Kl, Optimizer, Play, REQUESTS_PER_ACTOR};
 
 /// Quotes a word so that a shell reads it back unchanged.
 pub fn quoted(word: &str) -> String {

@@ -13,7 +13,8 @@ use toml::{Table, Value};
 use crate::design::DIMENSIONS;
 use crate::effect::check_init;
 use crate::layers::{
-    CLUSTER, by_key, make_paths_absolute, merge, nested, overlay, read_file, read_setting, recipe,
+    CLUSTER, anchor_command, by_key, make_paths_absolute, merge, nested, overlay, read_file,
+    read_setting, recipe,
 };
 use crate::stored::{completed, from_json, stored_settings};
 use crate::{Config, Method, RunError};
@@ -182,6 +183,13 @@ impl Request {
                 !DIMENSIONS.contains(&key) || own.contains_key(&format!("model.{key}"))
             });
         }
+        // Earlier releases stored the command as it was typed.
+        let mut anchored = before.clone();
+        anchor_command(&mut anchored, Path::new(""));
+        if let Some(Value::Table(reward)) = given.get_mut("reward") {
+            let stored = anchored.get("reward").and_then(|reward| reward.get("command"));
+            reward.retain(|key, value| key != "command" || Some(&*value) != stored);
+        }
         if !table.is_empty() {
             Config::follow_defaults(&mut table, &given).map_err(invalid)?;
         }
@@ -200,8 +208,13 @@ impl Request {
         };
         if let Some(network) = layout {
             let mut of_user = asked(Origin::File);
-            // A launcher that cannot read `init` writes the first version into the learner's file.
-            of_user.get_mut("model").and_then(Value::as_table_mut).map(|it| it.remove("version"));
+            // A launcher that cannot read `init` guesses its design and version, and printed settings always
+            // name a size. So in a file those ask for nothing.
+            if let Some(Value::Table(model)) = of_user.get_mut("model") {
+                model.retain(|key, value| {
+                    !["design", "version"].contains(&key) && value.as_str() != Some("tiny")
+                });
+            }
             merge(&mut of_user, asked(Origin::CommandLine));
             check_init(&of_user, network).map_err(invalid)?;
         }

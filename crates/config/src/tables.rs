@@ -1,5 +1,6 @@
 //! Every setting, with its default and its range.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -11,13 +12,16 @@ use outply_reward::{Reward, RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
 use crate::reward_table::{RewardProgram, RewardTable};
-use crate::{Change, Inference, Inputs, Method, RunError};
+use crate::{Change, Inference, Method, RunError};
 
 /// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
 /// one on the network.
 pub const REQUESTS_PER_ACTOR: usize = 3;
 /// TOML's integers are signed.
 const MAX_INTEGER: u64 = i64::MAX as u64;
+
+/// A SHA-256 for each setting that names a file, a model or a program, by its key.
+pub type Inputs = BTreeMap<String, String>;
 
 /// Checks a value, unless it is unset.
 pub(crate) fn within<T: PartialOrd + Display>(

@@ -20,9 +20,9 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// The same of a regular file, if it can be read. A pipe is left unread.
+/// The same of a regular file, if it can be read, up to 256 MiB: a month of games would take minutes. A pipe is left unread.
 pub fn sha256_of_file(path: &Path) -> Option<String> {
-    let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?.take(1 << 28);
     let (mut hash, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
     while let count @ 1.. = file.read(&mut buffer).ok()? {
         hash.update(&buffer[..count]);

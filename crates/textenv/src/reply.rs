@@ -173,7 +173,7 @@ impl Parser {
     fn explicit(self, text: &str) -> Vec<String> {
         let forms = [
             statements(&MOVE_TAG, text, in_prose),
-            statements(&OTHER_TAG, &only_closed(text, r"\boxed{", '}'), in_prose),
+            statements(&OTHER_TAG, &only_closed(text, '{', '}'), in_prose),
             statements(
                 &FINAL_LABEL,
                 text,
@@ -250,14 +250,14 @@ fn in_notation(text: &str) -> String {
 
 /// The text with each `opening` spoilt that no `closing` follows. A pattern would look for the end of such a one
 /// again from every earlier match, in time that grows with the square of the text. Offsets stay as they are.
-fn only_closed(text: &str, opening: &str, closing: char) -> String {
+fn only_closed(text: &str, opening: char, closing: char) -> String {
     let (closed, rest) = text.split_at(text.rfind(closing).unwrap_or(0));
-    closed.to_string() + &rest.replace(opening, &format!("{}(", &opening[..opening.len() - 1]))
+    closed.to_string() + &rest.replace(opening, "(")
 }
 
 /// Square brackets must close on their own line.
 fn closed_brackets(text: &str) -> String {
-    text.split_inclusive('\n').map(|line| only_closed(line, "[", ']')).collect()
+    text.split_inclusive('\n').map(|line| only_closed(line, '[', ']')).collect()
 }
 
 /// Where a reply gives an answer, and the moves that it names there.
@@ -324,7 +324,7 @@ mod tests {
     #[test]
     fn spoiling_what_is_never_closed_changes_no_statement() {
         let parts = [
-            "**", "*", "[", "]", "`", "\n", " ", "e4", "Nf3", " or ", r"\boxed{", "}", "<answer>",
+            "**", "*", "[", "]", "`", "\n", " ", "e4", "Nf3", " or ", r"\Boxed{", "}", "<answer>",
             "</",
         ];
         let (mut rng, mut found) = (rand_chacha::ChaCha8Rng::seed_from_u64(1), 0);
@@ -335,12 +335,21 @@ mod tests {
                 [statements(&EMPHASIS, &text, leading), statements(&OTHER_TAG, &text, in_prose)];
             let spoilt = [
                 statements(&EMPHASIS, &closed_brackets(&text), leading),
-                statements(&OTHER_TAG, &only_closed(&text, r"\boxed{", '}'), in_prose),
+                statements(&OTHER_TAG, &only_closed(&text, '{', '}'), in_prose),
             ];
             assert_eq!(spoilt, expected, "{text:?}");
             found += expected.concat().len();
         }
         assert!(found > 100, "{found}");
         assert_eq!(closed_brackets("[a] **[`\n[b]["), "[a] **(`\n[b](");
+    }
+
+    /// In quadratic time these would take many minutes each.
+    #[test]
+    fn the_longest_reply_of_unclosed_marks_is_read() {
+        for marks in ["**[`", r"\Boxed{<answer></"] {
+            let reply = marks.repeat((MAX_REPLY - 32) / marks.len()) + "\nI play e4.";
+            assert_eq!(read_reply(&Game::new(), &reply).map(outply_game::uci), Ok("e2e4".into()));
+        }
     }
 }

@@ -65,6 +65,8 @@ pub struct Summary {
     /// Best first.
     models: Vec<Model>,
     differences: Vec<Difference>,
+    /// The dropped episodes of each model that has finished none, and so has no row.
+    only_dropped: BTreeMap<String, usize>,
 }
 
 impl Entrant<'_> {
@@ -187,7 +189,16 @@ impl Summary {
                 named[at + 1..].iter().filter_map(|(b, theirs)| ours.against(theirs, [a, b])),
             );
         }
+        let without_row =
+            dropped.iter().filter(|it| entrants.iter().all(|each| each.first.model != it.model));
+        let episodes: BTreeSet<_> =
+            without_row.map(|it| (&it.model, it.task.key(), it.rollout)).collect();
+        let mut only_dropped = BTreeMap::<String, usize>::new();
+        episodes
+            .into_iter()
+            .for_each(|(model, ..)| *only_dropped.entry(model.clone()).or_default() += 1);
         Self {
+            only_dropped,
             models: named
                 .into_iter()
                 .map(|(name, entrant)| entrant.describe(name, dropped))
@@ -230,6 +241,9 @@ impl fmt::Display for Summary {
             )?;
         }
         writeln!(f, "\nMeans for an episode, with 95% intervals over tasks.")?;
+        for (model, count) in &self.only_dropped {
+            writeln!(f, "{} has finished no episode; errors dropped {count}.", label(model))?;
+        }
         if self.models.iter().any(|each| each.dropped_episodes > 0) {
             writeln!(
                 f,

@@ -169,7 +169,11 @@ fn store_config(
             writer.run().root().display()
         )));
     }
-    if changes.iter().any(|change| change.outdates() == Some(Purpose::Puzzles)) {
+    let count = |value: &Option<toml::Value>| value.as_ref().and_then(toml::Value::as_integer);
+    let adds_puzzles = |change: &Change| {
+        change.outdates() == Some(Purpose::Puzzles) && count(&change.to) >= count(&change.from)
+    };
+    if changes.iter().any(adds_puzzles) {
         evaluation_set.check_puzzles_are_unseen(config)?;
     }
     changes.iter().for_each(|change| tracing::info!("{change}"));

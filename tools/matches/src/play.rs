@@ -37,7 +37,7 @@ pub struct MatchRequest {
 #[derive(Clone, Default)]
 pub(crate) struct Played {
     pub result: MatchResult,
-    pub seconds: f64,
+    seconds: f64,
     faults: usize,
 }
 
@@ -59,8 +59,17 @@ impl MatchRequest {
             .go_on(&mut played, &openings, players, pgn.as_mut(), stop, |_, tally| progress(tally))
         {
             Err(error) if played.result.tally.pairs() == 0 => Err(error),
-            ending => Ok((MatchReport::new(players, &self, &played), ending)),
+            ending => Ok((self.report(players, &played), ending)),
         }
+    }
+
+    pub(crate) fn report(&self, players: [&Player; 2], played: &Played) -> MatchReport {
+        MatchReport::new(
+            players,
+            (self.games, self.sprt, self.seed),
+            &played.result,
+            played.seconds,
+        )
     }
 
     /// Plays those of a match's `openings` that come after the pairs that have been `played`.

@@ -2,12 +2,9 @@
 
 use std::fmt;
 
-use outply_evaluator::Player;
+use outply_evaluator::{MatchResult, Player};
 use outply_rating::{MatchSummary, Sprt, SprtModel, Verdict};
 use serde::Serialize;
-
-use crate::MatchRequest;
-use crate::play::Played;
 
 #[derive(Serialize)]
 struct Test {
@@ -38,8 +35,14 @@ impl MatchReport {
         (!self.interrupted).then_some(self.summary)
     }
 
-    pub(crate) fn new(players: [&Player; 2], terms: &MatchRequest, played: &Played) -> Self {
-        let ([a, b], &Played { ref result, seconds, .. }) = (players.map(Player::name), played);
+    /// `games` is how many were asked for.
+    pub(crate) fn new(
+        players: [&Player; 2],
+        (games, sprt, seed): (usize, Option<Sprt>, u64),
+        result: &MatchResult,
+        seconds: f64,
+    ) -> Self {
+        let [a, b] = players.map(Player::name);
         let test = |sprt: Sprt| {
             let ((elo0, elo1), (lower, upper)) = (sprt.hypotheses(), sprt.bounds());
             Test {
@@ -55,9 +58,9 @@ impl MatchReport {
         Self {
             a: a.into(),
             b: b.into(),
-            summary: result.tally.summary(terms.seed),
-            sprt: terms.sprt.map(test),
-            interrupted: result.verdict.is_none() && result.tally.games() < terms.games as u64,
+            summary: result.tally.summary(seed),
+            sprt: sprt.map(test),
+            interrupted: result.verdict.is_none() && result.tally.games() < games as u64,
             seconds,
         }
     }

@@ -90,8 +90,7 @@ impl<'a> Tournament<'a> {
         }
         let begun =
             self.meetings.iter().zip(&played).take_while(|(_, it)| it.result.tally.pairs() > 0);
-        let reports: Vec<_> =
-            begun.map(|(meeting, it)| MatchReport::new(sides(meeting), &terms, it)).collect();
+        let reports: Vec<_> = begun.map(|(meeting, it)| terms.report(sides(meeting), it)).collect();
         match ending {
             Err(error) if reports.is_empty() => Err(error),
             ending => Ok((self.report(reports), ending)),

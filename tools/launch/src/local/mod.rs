@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use outply_config::{Method, Settings};
+use outply_config::{Inference, Method, Settings};
 use outply_learner::Summary;
 use outply_store::{Activity, Endpoints, Run, RunState, Status};
 
@@ -18,7 +18,7 @@ use self::supervised::Supervised;
 use crate::{CoreShares, LaunchError};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// Actors are overdue once the learner has had no batch for this long, plus what a reward program may take.
+/// Workers are overdue once the learner has taken no step for this long. Actors also get what a reward program may take.
 const STARVED_SECONDS: f64 = 60.0;
 
 /// A run on this machine. Its roles are subcommands of the present program.
@@ -96,11 +96,11 @@ impl LocalRun {
         // Only what it has saved counts as work, or one that always dies before a checkpoint would never end.
         let root = run.clone();
         let saved = move || Some(Run::open(&root).ok()?.list().ok()?.entries.last()?.step + 1);
-        let is_silent = move || {
-            let seen = Run::open(&run).and_then(|run| run.observe());
-            seen.is_ok_and(|seen| seen.state == RunState::Unreachable)
+        let silence = move || {
+            let seen = Run::open(&run).and_then(|run| run.observe()).ok()?;
+            (seen.state == RunState::Unreachable).then_some(seen.silence.as_secs_f64())
         };
-        Ok(Supervised::new(launch, move || saved().unwrap_or(0), is_silent))
+        Ok(Supervised::new(launch, move || saved().unwrap_or(0), silence))
     }
 
     /// A learner takes the ports of the one `before` it, so that open pages and outside workers find it.
@@ -143,23 +143,36 @@ impl LocalRun {
         flags.extend(
             self.stockfish.iter().map(|path| flag("engine", path)).chain(self.token_flag()),
         );
-        let run = self.settings.run.clone();
+        let Settings { run, config, .. } = &self.settings;
+        let (run, is_served) = (run.clone(), config.inference() == Inference::Learner);
+        let patience = STARVED_SECONDS + config.reward_program.timeout_seconds;
         let entry = move || {
             let status = Run::open(&run).ok()?.snapshot::<Status>()?;
-            let own = status.workers.iter().find(|worker| worker.name == name).cloned();
-            Some((own?, status))
+            Some((status.workers.iter().find(|worker| worker.name == name).cloned(), status))
         };
-        let (read, patience) =
-            (entry.clone(), STARVED_SECONDS + self.settings.config.reward_program.timeout_seconds);
-        let is_overdue = move || {
-            read().is_some_and(|(own, status)| {
-                let needs_data = status.activity == Activity::Training && status.phase.has_actors();
-                own.lost.is_some()
-                    || role == "actor" && needs_data && status.idle_seconds > patience
+        let read = entry.clone();
+        let overdue = move || {
+            let (own, Status { activity, phase, idle_seconds, .. }) = read()?;
+            let is_awaited = match activity {
+                Activity::Training => {
+                    role == "actor" && phase.has_actors() && idle_seconds > patience
+                }
+                // One that is served spends its time waiting for the learner.
+                Activity::Evaluating => {
+                    role == "evaluator" && !is_served && idle_seconds > STARVED_SECONDS
+                }
+                _ => false,
+            };
+            let is_absent = own.is_none_or(|own| own.lost.is_some());
+            // The last matches may take any time, so only an idle evaluator has hung.
+            (is_awaited || is_absent).then_some(if activity == Activity::Training {
+                idle_seconds
+            } else {
+                0.0
             })
         };
-        let delivered = move || entry().map_or(0, |(own, _)| own.delivered);
-        Supervised::new(Launch { role, flags, settings_line: None }, delivered, is_overdue)
+        let delivered = move || entry().and_then(|(own, _)| own).map_or(0, |own| own.delivered);
+        Supervised::new(Launch { role, flags, settings_line: None }, delivered, overdue)
     }
 
     fn token_flag(&self) -> Option<OsString> {

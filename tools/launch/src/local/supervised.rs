@@ -20,8 +20,8 @@ pub struct Supervised {
     /// Reads a count that changes when the role gets work done.
     work: Box<dyn Fn() -> u64>,
     work_at_start: u64,
-    /// Whether the run is missing something that the role should have given it.
-    is_overdue: Box<dyn Fn() -> bool>,
+    /// For how many seconds the run has been missing something from the role, if it is.
+    overdue: Box<dyn Fn() -> Option<f64>>,
     retries: Retries,
     last_failure: Option<LaunchError>,
     /// Whether the run has had this role before, under a learner that has since died.
@@ -32,14 +32,14 @@ impl Supervised {
     pub fn new(
         launch: Launch,
         work: impl Fn() -> u64 + 'static,
-        is_overdue: impl Fn() -> bool + 'static,
+        overdue: impl Fn() -> Option<f64> + 'static,
     ) -> Self {
         Self {
             launch,
             state: State::Due(Instant::now()),
             work: Box::new(work),
             work_at_start: 0,
-            is_overdue: Box::new(is_overdue),
+            overdue: Box::new(overdue),
             retries: Retries::default(),
             last_failure: None,
             has_run_before: false,
@@ -70,7 +70,8 @@ impl Supervised {
                 };
             }
             State::Running(process, watchdog) => {
-                if watchdog.finds_hung(process.id(), &*self.is_overdue) {
+                let has_hung = watchdog.finds_hung(process.id(), &*self.overdue);
+                if has_hung {
                     process.kill();
                     let cause = format!("the {} has hung, and was killed", self.launch.role);
                     self.state = self.retry(LaunchError::Failed(cause))?;

@@ -4,10 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
 const INTERVAL: Duration = Duration::from_secs(1);
 /// A role has hung once this many looks in a row say so. Looks are counted, and not seconds, so that a run
 /// which is suspended as a whole wakes up unharmed.
 const LOOKS: u32 = 10;
+/// After this long, a role that is still busy is taken to be spinning.
+const MOST_OVERDUE_SECONDS: f64 = 3600.0;
 
 pub struct Watchdog {
     looked: Instant,
@@ -19,16 +23,24 @@ impl Watchdog {
         Self { looked: Instant::now(), bad_looks: 0 }
     }
 
-    /// `is_overdue` says whether the run is missing something that this process should have given it.
-    pub fn finds_hung(&mut self, pid: u32, is_overdue: impl FnOnce() -> bool) -> bool {
+    /// `overdue` says for how many seconds the run has been missing something from this process, if it is.
+    pub fn finds_hung(&mut self, pid: u32, overdue: impl FnOnce() -> Option<f64>) -> bool {
         if self.looked.elapsed() >= INTERVAL {
             let state = state_and_parent(Path::new(&format!("/proc/{pid}")));
-            let is_bad = matches!(state, Some(('T', _))) || is_overdue() && !is_working(pid);
+            let is_stuck = |seconds| seconds > MOST_OVERDUE_SECONDS || !is_working(pid);
+            let is_bad =
+                matches!(state, Some(('T', _))) || can_log() && overdue().is_some_and(is_stuck);
             self.bad_looks = if is_bad { self.bad_looks + 1 } else { 0 };
             self.looked = Instant::now();
         }
         self.bad_looks >= LOOKS
     }
+}
+
+/// The roles share this process's stderr. While a pager or Ctrl-S holds it up, they wait through no fault of theirs.
+fn can_log() -> bool {
+    let stderr = std::io::stderr();
+    poll(&mut [PollFd::new(&stderr, PollFlags::OUT)], Some(&Timespec::default())) != Ok(0)
 }
 
 /// Of a process's or a thread's folder in `/proc`.

@@ -1,0 +1,1 @@
+../../../python/outply/_tls.py
