@@ -30,7 +30,7 @@ class SparsePolicy(BasePolicy):
         self.hidden = nn.Linear(width, hidden)
         self.output = nn.Parameter(torch.zeros(hidden))
         if self.version > 1:
-            # Only outply's own training reads the value head. It is kept, so that a saved file has it.
+            # Only outply's training reads the value head. It is kept so that a saved file has it.
             self.value = nn.ParameterDict(
                 {"linear": torch.zeros(width), "output": torch.zeros(hidden)}
             )
