@@ -22,10 +22,10 @@ record() {
 
 record doctor doctor --device "$device"
 
-# Each design trains, saves, resumes and plays. Three layers give the graph design attention, and both
-# transformers use Muon.
+# Each design trains, saves, resumes and plays. Three layers give the graph design attention, and all but
+# sparse use Muon.
 short=(--set evaluation.games=4 --set evaluation.promotion_games=4 --set evaluation.final_games=8)
-for design in sparse graph attention; do
+for design in sparse deep graph attention; do
     model=(--set model.design="$design")
     [[ $design == sparse ]] || model+=(--set model.layers=3)
     for steps in 8 16; do

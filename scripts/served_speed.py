@@ -12,7 +12,7 @@ import asyncio
 import json
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from slow_actors import running
@@ -40,7 +40,9 @@ async def delaying_proxy(port: int, round_trip: float) -> asyncio.Server:
     async def join(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         back, onward = await asyncio.open_connection("127.0.0.1", port)
         halves = forward(reader, onward, round_trip / 2), forward(back, writer, round_trip / 2)
-        await asyncio.gather(*halves, return_exceptions=True)
+        # A measurement ends while its connections are still open.
+        with suppress(asyncio.CancelledError):
+            await asyncio.gather(*halves, return_exceptions=True)
 
     return await asyncio.start_server(join, "127.0.0.1", 0)
 

@@ -12,12 +12,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from outply._deep import DeepPolicy
     from outply._files import export_onnx, load, save
     from outply._policy import Policy
     from outply._scores import scores
     from outply._sparse import SparsePolicy
 
-__all__ = ["Policy", "SparsePolicy", "export_onnx", "load", "save", "scores"]
+__all__ = ["DeepPolicy", "Policy", "SparsePolicy", "export_onnx", "load", "save", "scores"]
 
 
 def __getattr__(name: str) -> object:

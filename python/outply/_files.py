@@ -12,14 +12,21 @@ from safetensors import SafetensorError, safe_open
 
 from outply import _core
 from outply._base import BasePolicy
+from outply._deep import DeepPolicy
 from outply._policy import Policy
 from outply._sparse import SparsePolicy
 
 # The earliest format that has each design and version that this package can compute.
-_FORMATS = {("attention", 1): 1, ("graph", 1): 2, ("sparse", 1): 3, ("sparse", 2): 4}
+_FORMATS = {
+    ("attention", 1): 1,
+    ("graph", 1): 2,
+    ("sparse", 1): 3,
+    ("sparse", 2): 4,
+    ("deep", 1): 4,
+}
 
 
-def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy:
+def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy | DeepPolicy:
     """Reads what `outply checkpoints pull` writes, a file or a folder, in fp32 on the CPU."""
     path = Path(path, "model.safetensors") if os.path.isdir(path) else Path(path)
     try:
@@ -36,10 +43,13 @@ def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy:
                 f"{path} holds version {version} of the design {design}, which this package lacks;"
                 " upgrade it"
             )
-        policy: Policy | SparsePolicy
+        policy: Policy | SparsePolicy | DeepPolicy
         if design == "sparse":
             rows, width = tensors["table"].shape
             policy = SparsePolicy(rows, width, len(tensors["output"]))
+        elif design == "deep":
+            shapes = tensors["table"].shape, tensors["squares"].shape
+            policy = DeepPolicy(header["architecture"], *shapes)
         else:
             policy = Policy(**header["architecture"], design=design)
         policy.load_state_dict(tensors)
@@ -85,8 +95,10 @@ def export_onnx(policy: BasePolicy, path: str | os.PathLike[str]) -> None:
     )
     by_move = {0: positions, 1: moves}
     shapes: tuple[object, ...]
-    if policy.design == "sparse":
+    if policy.design in ("sparse", "deep"):
         shapes = ({0: positions, 1: free}, {**by_move, 2: free}, {**by_move, 2: free})
+        if policy.design == "deep":
+            shapes += ({0: positions, 1: free}, {**by_move, 3: free})
     else:
         shapes = ({0: positions}, by_move, by_move)
         shapes += (({0: positions}, by_move),) if policy.design == "graph" else ()

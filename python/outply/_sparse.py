@@ -14,6 +14,11 @@ _LOGIT_GAIN = 4
 _NO_FACT = 0
 
 
+def sum_rows(table: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+    """The sum of the table's rows over the last dimension of `rows`."""
+    return (nn.functional.embedding(rows, table) * (rows != _NO_FACT)[..., None]).sum(-2)
+
+
 class SparsePolicy(BasePolicy):
     """A network that scores each move from facts about the position that it leaves."""
 
@@ -35,10 +40,6 @@ class SparsePolicy(BasePolicy):
                 {"linear": torch.zeros(width), "output": torch.zeros(hidden)}
             )
 
-    def _sum(self, rows: torch.Tensor) -> torch.Tensor:
-        vectors = nn.functional.embedding(rows, self.table)
-        return (vectors * (rows != _NO_FACT)[..., None]).sum(-2)
-
     def forward(
         self, rows: torch.Tensor, added: torch.Tensor, removed: torch.Tensor
     ) -> torch.Tensor:
@@ -47,6 +48,7 @@ class SparsePolicy(BasePolicy):
         `rows` are each position's rows of the table, `[positions, n]`. `added` and `removed` are
         what each move changes, `[positions, moves, n]`. All three are padded with 0.
         """
-        x = self._sum(rows)[:, None] + self._sum(added) - self._sum(removed)
+        x = sum_rows(self.table, rows)[:, None] + sum_rows(self.table, added)
+        x = x - sum_rows(self.table, removed)
         hidden: torch.Tensor = self.hidden(x.relu()).relu()
         return (hidden @ self.output + x @ self.linear) * _LOGIT_GAIN

@@ -111,7 +111,12 @@ fn settings_that_cannot_use_the_machines_get_a_warning_and_the_recipes_get_none(
             format!("{up} --device cuda --set model.size=large --set play.inference=local"),
             "about 10 positions a second",
         ),
-        (format!("{up} --config cluster --actors 64"), "more than grpo.publish_megabits"),
+        (
+            format!(
+                "{up} --device cuda --actors 256 --set cluster.actor_cpus=8 --set model.width=512"
+            ),
+            "more than grpo.publish_megabits",
+        ),
         (format!("{up} --config cluster --set cluster.learner_gpus=4"), "uses only one GPU"),
     ] {
         let log = warnings(&line);

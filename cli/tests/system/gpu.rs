@@ -11,12 +11,16 @@ fn rehearse(place: &Place, line: &str) -> Process {
 
 #[test]
 fn every_design_trains_and_resumes_on_a_gpus_paths_and_counts_no_prefetched_batch() {
-    let sparse = "[model]\ndesign = 'sparse'\n[play]";
-    for model in ["design = 'graph'\nlayers = 3", "design = 'attention'\nlayers = 1", "sparse"] {
+    for model in
+        ["design = 'graph'\nlayers = 3", "design = 'attention'\nlayers = 1", "sparse", "deep"]
+    {
         let place = Place::new();
         let small = place.read("small.toml");
         let settings = match model {
-            "sparse" => sparse.to_string() + small.split_once("[play]").unwrap().1,
+            "sparse" | "deep" => {
+                format!("[model]\ndesign = '{model}'\n[play]")
+                    + small.split_once("[play]").unwrap().1
+            }
             _ => small.replace("layers = 1", model),
         };
         place.write("mine.toml", settings);

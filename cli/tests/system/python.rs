@@ -13,6 +13,7 @@ fn for_each_design(check: impl Fn(&str)) {
             "--config small.toml --set model.design={design} --set model.layers=3 --set model.width=32"
         ));
     }
+    check("--set warm_start.positions_per_step=8 --set model.design=deep --set model.layers=2");
     for version in [1, 2] {
         check(&format!("--set warm_start.positions_per_step=8 --set model.version={version}"));
     }

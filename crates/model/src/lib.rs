@@ -16,6 +16,7 @@ mod architecture;
 mod designs;
 mod device;
 mod example;
+mod facts;
 mod file;
 mod kernels;
 mod layout;
@@ -44,7 +45,7 @@ pub use sampling::{Distribution, greedy};
 #[cfg(not(feature = "libtorch"))]
 pub use standalone::*;
 #[doc(hidden)]
-pub use transformer::planes;
+pub use {designs::deep::squares, transformer::planes};
 #[cfg(feature = "libtorch")]
 pub use {
     tensors::{

@@ -17,9 +17,9 @@ use crate::tensors::{Compute, Parameters};
 /// The first format of model file that may hold any design, at any version.
 pub const OPEN_FORMAT: u32 = 4;
 /// About the mean number of legal moves.
-const MOVES: f64 = 30.0;
+pub const MOVES: f64 = 30.0;
 /// What one core does in matrix products, in operations a second.
-const CORE_FLOPS: f64 = 60e9;
+pub const CORE_FLOPS: f64 = 60e9;
 
 /// A family of networks.
 pub trait Definition: Sync {

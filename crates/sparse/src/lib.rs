@@ -8,13 +8,15 @@
 //! here does I/O.
 
 mod adamw;
+mod by_piece;
 mod facts;
 mod features;
 mod network;
 mod vector;
 
 pub use adamw::{AdamW, sum_of_squares};
-pub use facts::{VERSION, rows};
+pub use by_piece::ByPiece;
+pub use facts::{VERSION, View, rows};
 pub use features::{Candidate, Features, MoveRows};
 pub use network::{Activations, HIDDEN, Head, LOGIT_GAIN, Network, Parts};
 pub use vector::{BLOCK, InstructionSet};

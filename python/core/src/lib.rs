@@ -3,6 +3,7 @@
 use outply_game::shakmaty::{Bitboard, Move, Square};
 use outply_game::{Game, MoveError};
 use outply_model::planes::{FACTS, PLANES, fact_bits, movers_board, planes_of, reach};
+use outply_model::squares::{self, Squares};
 use outply_model::{Architecture, Design, Size};
 use outply_sparse::{Candidate, Features};
 use pyo3::exceptions::PyValueError;
@@ -34,18 +35,23 @@ fn position((fen, history, moves): Request) -> PyResult<Position> {
     Ok((game, moves.map_err(|why| refuse(why.to_string()))?))
 }
 
-fn sparse(positions: &[Position], width: usize, version: u32) -> Vec<Array> {
+fn padded(rows: &[u16], size: usize) -> Vec<u16> {
+    let mut list = rows.to_vec();
+    list.resize(size, 0);
+    list
+}
+
+fn features(positions: &[Position], version: u32) -> Features {
     let mut features = Features::new(version);
     for (game, moves) in positions {
         let candidate =
             |&played| Candidate { played: Some(played), repeats: game.facts(played).repeats };
         features.push(game.position(), moves.iter().map(candidate));
     }
-    let padded = |rows: &[u16], size| {
-        let mut list = rows.to_vec();
-        list.resize(size, 0);
-        list
-    };
+    features
+}
+
+fn sparse(features: &Features, width: usize) -> Vec<Array> {
     let most = features.positions().map(|(rows, _)| rows.len()).max().unwrap_or(0);
     let changes = |are_added: bool| {
         let sets = || {
@@ -61,6 +67,21 @@ fn sparse(positions: &[Position], width: usize, version: u32) -> Vec<Array> {
         changes(true),
         changes(false),
     ]
+}
+
+fn deep(positions: &[Position], width: usize) -> Vec<Array> {
+    let features = features(positions, squares::FACTS);
+    let describe = |((game, moves), (rows, _)): (&Position, _)| {
+        let squares = Squares::new(game.position(), rows);
+        (squares.whole().to_vec(), moves.iter().flat_map(|&played| squares.ends(played)).collect())
+    };
+    let (wholes, ends): (Vec<_>, Vec<Vec<_>>) =
+        positions.iter().zip(features.positions()).map(describe).unzip();
+    let of_whole = wholes.iter().map(Vec::len).fold(1, usize::max);
+    let of_end = ends.iter().flatten().map(Vec::len).fold(1, usize::max);
+    let ends = ends.iter().map(|sets| sets.iter().flat_map(|rows| padded(rows, of_end)).collect());
+    let own = [array(wholes.into_iter(), &[of_whole]), array(ends, &[width, 2, of_end])];
+    sparse(&features, width).into_iter().chain(own).collect()
 }
 
 fn transformer(positions: &[Position], width: usize, is_graph: bool) -> Vec<Array> {
@@ -115,7 +136,8 @@ fn encode(design: &str, version: u32, requests: Vec<Request>) -> PyResult<Vec<Ar
     let positions = requests.into_iter().map(position).collect::<PyResult<Vec<_>>>()?;
     let width = positions.iter().map(|(_, moves)| moves.len()).fold(1, usize::max);
     Ok(match design {
-        "sparse" => sparse(&positions, width, version),
+        "sparse" => sparse(&features(&positions, version), width),
+        "deep" => deep(&positions, width),
         _ => transformer(&positions, width, design == "graph"),
     })
 }

@@ -11,13 +11,14 @@ use crate::seam::Definition;
 /// Declares each folder, and makes its name a value of `model.design`.
 macro_rules! register {
     ($($name:ident,)*) => {
-        $(mod $name;)*
+        $(pub(crate) mod $name;)*
         const ALL: &[Design] = &[$(Design { name: stringify!($name), definition: &$name::DESIGN }),*];
     };
 }
 
 register! {
     sparse,
+    deep,
     graph,
     attention,
 }

@@ -36,12 +36,14 @@ pub struct View {
 }
 
 impl View {
+    /// How the side to move sees a position.
     #[inline(always)]
     pub fn of(position: &Chess) -> Self {
         let is_mirrored = (position.our(Role::King) & Bitboard(0x0f0f_0f0f_0f0f_0f0f)).any();
         Self { mover: position.turn(), is_mirrored }
     }
 
+    /// Where a square then lies.
     #[inline(always)]
     pub fn square(self, square: Square) -> Square {
         let square = self.mover.fold_wb(square, square.flip_vertical());

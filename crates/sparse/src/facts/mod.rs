@@ -16,7 +16,7 @@ mod whole;
 pub use self::board::{Board, View};
 pub use self::moves::{illegal_row, move_rows};
 pub use self::pieces::{PieceRows, changed_pawns, piece_rows};
-pub use self::table::{NONE, Row, VERSION, rows};
+pub use self::table::{NONE, Row, VERSION, describes_piece, place_of, rows};
 pub use self::tactics::Tactics;
 pub use self::whole::{WholeRows, whole_rows};
 

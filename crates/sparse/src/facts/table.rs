@@ -183,6 +183,19 @@ pub fn rows(version: u32) -> usize {
     VERSIONS[version as usize - 1]
 }
 
+/// The square that a row of [`PLACE`] names, or `None` for any other row.
+pub fn place_of(row: Row) -> Option<usize> {
+    let row = usize::from(row);
+    (PLACE.first..PLACE.end()).contains(&row).then(|| (row - PLACE.first) % 64)
+}
+
+/// Whether a row is a fact of one piece.
+pub fn describes_piece(row: Row) -> bool {
+    let ranges =
+        [PLACE.first..PASSER.end(), OWN_KING.first..PAWN_SHAPE.end(), ESCORT.first..ESCORT.end()];
+    ranges.iter().any(|range| range.contains(&row.into()))
+}
+
 /// Facts that a move either has or lacks.
 #[derive(Clone, Copy)]
 pub enum Special {

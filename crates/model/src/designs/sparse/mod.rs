@@ -5,32 +5,17 @@ mod kernels;
 #[cfg(feature = "libtorch")]
 mod network;
 
-use outply_sparse::{BLOCK, Candidate, Features, HIDDEN, VERSION, rows};
+use outply_sparse::{BLOCK, HIDDEN, VERSION, rows};
 
 use crate::parameter::{Parameter, Start};
 use crate::seam::{Definition, Kernels, OPEN_FORMAT};
-use crate::{Architecture, Example, Head, Shape, Size};
-
-/// About how many rows of the table a middlegame has, and how many a move changes.
-const ROWS_OF_A_POSITION: f64 = 240.0;
-const ROWS_OF_A_MOVE: f64 = 80.0;
+use crate::{Architecture, Head, Shape, Size, facts};
 
 /// The prefixes of the parameters of the policy's head, and of the value head.
 const HEADS: [&str; 2] = ["", "value."];
 
 pub struct Sparse;
 pub const DESIGN: Sparse = Sparse;
-
-fn features(shape: Shape, examples: &[Example]) -> Features {
-    let mut features = Features::new(shape.version);
-    for example in examples {
-        let moves = example.choices();
-        let moves =
-            moves.map(|each| Candidate { played: each.played, repeats: each.facts.repeats });
-        features.push(&example.position, moves);
-    }
-    features
-}
 
 impl Definition for Sparse {
     fn recipe(&self) -> &'static str {
@@ -87,13 +72,13 @@ impl Definition for Sparse {
     }
 
     fn flops(&self, shape: Shape, moves: f64) -> f64 {
-        let rows = ROWS_OF_A_POSITION + moves * ROWS_OF_A_MOVE;
-        f64::from(shape.architecture.width) * (rows + 2.0 * moves * HIDDEN as f64)
+        f64::from(shape.architecture.width)
+            * (facts::rows_summed(moves) + 2.0 * moves * HIDDEN as f64)
     }
 
     /// Working out the facts takes more of it than the arithmetic does.
     fn core_seconds(&self, shape: Shape) -> f64 {
-        60e-6 + 0.25e-6 * f64::from(shape.architecture.width)
+        facts::CORE_SECONDS + 0.25e-6 * f64::from(shape.architecture.width)
     }
 
     fn describe(&self, shape: Shape) -> String {
@@ -104,14 +89,16 @@ impl Definition for Sparse {
     fn encode(
         &self,
         shape: Shape,
-        examples: &[Example],
+        examples: &[crate::Example],
         compute: crate::Compute,
     ) -> crate::seam::Forward {
-        let inputs = network::Inputs::new(shape, examples, compute.device());
-        Box::new(move |parameters| inputs.forward(parameters))
+        let shards = crate::parallel::in_shards(examples, |it| facts::features(shape.version, it));
+        let sums = facts::MoveSums::new(&shards, examples, compute.device());
+        let has_values = self.has_values(shape);
+        Box::new(move |parameters| network::forward(parameters, &sums, has_values))
     }
 
     fn kernels(&self) -> Option<Kernels> {
-        Some(|shape, examples| Box::new(features(shape, examples)))
+        Some(|shape, examples| Box::new(facts::features(shape.version, examples)))
     }
 }
