@@ -59,7 +59,7 @@ fn the_warm_start_alone_ends_in_a_reference_and_plays_no_match() {
     );
     // A guess among about 30 legal moves is the engine's best once in 30.
     assert!(number(&ended["top1"]) > 0.15, "{ended}");
-    let more = place.json("pretrain --config small.toml --init run@latest --run more --steps 10");
+    let more = place.json("pretrain --init run@latest --run more --steps 10 --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=8");
     assert!(more["reference"] == 0 && more["match"]["games"] == 8, "{more}");
 }
 

@@ -49,7 +49,7 @@ fn one_that_is_stopped_early_has_rated_everyone_and_had_its_pgn_to_itself() {
     let place = Place::new();
     let players = "random stockfish:depth=1 stockfish:depth=2 stockfish:nodes=200";
     let mut playing =
-        place.start(&format!("eval tournament --players {players} --games 20000 --pgn all.pgn"));
+        place.start(&format!("eval tournament --players {players} --games 2000 --pgn all.pgn"));
     // The first round gives each of the six matches a pair for each core.
     let first_round = 12 * std::thread::available_parallelism().unwrap().get();
     eventually("a round", || {

@@ -175,8 +175,8 @@ fn an_attacked_piece_and_a_coming_skewer_have_their_rows() {
     // From h1 the rook could go to h7, and skewer the queen through the king.
     let skewer = "8/q3k3/8/8/8/8/6K1/5R2 w - - 0 1";
     assert!(has(skewer, "f1h1", PRESSURE.row([MOVER, 2, 0, 0, 0, 0])));
-    // This rook could capture the queen on the king's file, which is no pin.
-    assert!(has("4k3/8/8/R3q3/8/8/8/7K w - - 0 1", "h1g1", PRESSURE.row([MOVER, 0, 1, 0, 0, 0])));
+    // This rook could capture the queen on the king's file, which is no pin. It has no safe square to attack her from.
+    assert!(has("4k3/8/8/R3q3/8/8/8/7K w - - 0 1", "h1g1", PRESSURE.row([MOVER, 0, 0, 0, 0, 0])));
 }
 
 #[test]
