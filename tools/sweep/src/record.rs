@@ -7,6 +7,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use outply_checkpoints::Loader;
+use outply_config::Inputs;
 use outply_rating::MatchSummary;
 use outply_store::{Run, StoreError, replace_file};
 use serde::{Deserialize, Serialize};
@@ -52,11 +53,18 @@ impl Record {
                 }
             }))
         };
+        // The runs of an arm differ only in their seed, so its files are hashed once.
+        let mut inputs = BTreeMap::<usize, Inputs>::new();
         for run in &grid.runs {
             let mut config = run.settings.config.clone();
             config.init = hash(&config.init)?;
-            // On a cluster, only the learner may be able to read it.
-            config.hash_inputs(hash(&config.scoring.reward_model).unwrap_or_default());
+            if let Some(known) = inputs.get(&run.arm) {
+                config.inputs = known.clone();
+            } else {
+                // On a cluster, only the learner may be able to read the reward model.
+                config.hash_inputs(hash(&config.scoring.reward_model).unwrap_or_default());
+                inputs.insert(run.arm, config.inputs.clone());
+            }
             let wanted = serde_json::to_value(config).expect("settings are plain data");
             let before = record.runs.insert(run.name.clone(), wanted.clone());
             if let Some(key) = before
