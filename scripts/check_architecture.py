@@ -12,31 +12,24 @@ from module_cycles import cycles
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# The workspace crates that each library may use. A new library needs a line here.
+# The workspace crates that each may use. A new crate needs a line here.
 LIBRARIES: dict[str, set[str]] = {
-    "game": set(),
+    "chess": set(),
     "rating": set(),
-    "reward": {"game"},
-    "formats": {"game"},
-    "engine": {"game"},
-    "sparse": {"game"},
-    "model": {"game", "sparse"},
-    "scores": {"engine", "formats", "game"},
-    "store": {"rating"},
-    "dashboard": {"game", "model", "rating", "store"},
-    "mirror": {"store"},
-    "textenv": {"game", "engine", "formats", "rating"},
-    "proto": {"game"},
-    "config": {"formats", "model", "proto", "rating", "reward", "store"},
-    "checkpoints": {"config", "mirror", "model", "proto", "rating", "store"},
+    "reward": {"chess"},
+    "model": {"chess"},
+    "proto": {"chess"},
+    "uci": {"chess", "model"},
+    "llm-env": {"chess", "rating", "uci"},
+    "run": {"chess", "model", "proto", "rating", "reward", "uci"},
+    "dashboard": {"chess", "model", "rating", "run"},
 }
 ROLES = {"actor", "learner", "evaluator"}
-TOOLS = {"bench", "doctor", "launch", "matches", "offline", "python", "sweep", "uci"}
 MAY_USE = (
     LIBRARIES
     | {role: set(LIBRARIES) for role in ROLES}
-    | {tool: set(LIBRARIES) | ROLES | TOOLS for tool in TOOLS | {"worker"}}
-    | {"outply": set(LIBRARIES) | ROLES | TOOLS | {"worker"}}
+    | {"launch": set(LIBRARIES) | ROLES, "python": {"chess", "model"}}
+    | {"outply": set(LIBRARIES) | ROLES | {"launch"}}
 )
 
 TORCH = {"tch", "torch-sys"}
@@ -44,18 +37,8 @@ TORCH_USERS = {"model", "learner"}
 # clippy.toml forbids the methods that bypass `upload` and `download`. It cannot name conversions.
 CONVERSION = re.compile(r"\bTensor::(?:try_)?from\(|\b(?:Vec(?:::<[^(]*>)?|f32|f64)::try_from\(")
 
-PURE = {"game", "reward", "rating", "sparse"}
-# Dependencies that the pure crates use for computation alone.
-COMPUTATION = {
-    "fearless_simd",
-    "rand",
-    "rand_chacha",
-    "rand_distr",
-    "serde",
-    "shakmaty",
-    "statrs",
-    "thiserror",
-}
+# The folders below src/ that only compute.
+PURE = {"chess": "rules", "learner": "objective", "rating": "", "reward": ""}
 INPUT_OUTPUT = re.compile(
     r"\bstd::(?:\{[^;]*?\b)?(?:env|fs|io|net|os|process)\b|\b(?:e?print(?:ln)?|dbg)!"
 )
@@ -94,8 +77,8 @@ def violations(crate: Crate) -> Iterator[str]:
         yield f"{manifest}: add {crate.name} to LIBRARIES in scripts/check_architecture.py"
         return
     everything = crate.uses | crate.tests_use
-    # Tests may borrow any library, but no role or tool that the crate itself may not use.
-    members = (crate.uses & MAY_USE.keys()) | (crate.tests_use & (ROLES | TOOLS))
+    # Tests may borrow any library, but nothing else that the crate itself may not use.
+    members = (crate.uses | (crate.tests_use - LIBRARIES.keys())) & MAY_USE.keys()
     for other in sorted(members - MAY_USE[crate.name]):
         yield f"{manifest}: {crate.name} may not depend on {other}"
     if everything & TORCH and crate.name not in TORCH_USERS:
@@ -103,16 +86,14 @@ def violations(crate: Crate) -> Iterator[str]:
     for cycle in cycles(crate.directory / "src"):
         yield f"{crate.directory}: modules import each other: {cycle}; move what they share apart"
     if crate.name in TORCH_USERS:
-        yield from found_in(crate, CONVERSION, "use outply_model::upload or download")
+        yield from found_in(crate.directory / "src", CONVERSION, "use `upload` or `download`")
     if crate.name in PURE:
-        for other in sorted(crate.uses - COMPUTATION - MAY_USE.keys()):
-            yield f"{manifest}: {crate.name} does no I/O, and {other} is not listed in COMPUTATION"
-        complaint = f"{crate.name} does no I/O; move this to its caller"
-        yield from found_in(crate, INPUT_OUTPUT, complaint)
+        complaint = "this folder does no I/O; move this to its caller"
+        yield from found_in(crate.directory / "src" / PURE[crate.name], INPUT_OUTPUT, complaint)
 
 
-def found_in(crate: Crate, pattern: re.Pattern[str], complaint: str) -> Iterator[str]:
-    for path in sorted((crate.directory / "src").rglob("*.rs")):
+def found_in(folder: Path, pattern: re.Pattern[str], complaint: str) -> Iterator[str]:
+    for path in sorted(folder.rglob("*.rs")):
         code = re.sub(r"//.*", "", path.read_text(encoding="utf-8"))
         for use in pattern.finditer(code):
             line = code.count("\n", 0, use.end()) + 1

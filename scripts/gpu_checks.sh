@@ -3,7 +3,6 @@
 #
 # Checks outply on a machine with a GPU, in about fifteen minutes, and leaves the results in OUT. It needs
 # only the binary (set OUTPLY), libtorch and Stockfish. A check that fails does not stop the others.
-# With BASELINE set to the baseline's folder, it also times that program's learner on the same device.
 # docs/gpu.md shows how to rehearse it without a GPU.
 set -uo pipefail
 
@@ -37,7 +36,7 @@ done
 
 # The device plays for actors that have no weights, with a network that they could not afford.
 record served train --device "$device" --run "$out/served" --minutes "${SERVED_MINUTES:-1}" \
-    --set model.size="${SERVED:-medium}" --set play.inference=learner "${short[@]}"
+    --set model.design=graph --set model.size="${SERVED:-medium}" --set play.inference=learner "${short[@]}"
 
 record train train --config "${RECIPE:-gpu}" --device "$device" --run "$out/run" --minutes "${MINUTES:-8}"
 record strength eval match --device cpu --a "$out/run@best" --b stockfish:depth=1 --games "${GAMES:-1000}"
@@ -47,12 +46,8 @@ for recipe in gpu cluster; do
 done
 for size in tiny "${LARGE:-large}"; do
     record "learner-$size" bench --learner-only --device "$device" --seconds "$seconds" \
-        --set model.size="$size" --set grpo.groups_per_step="$batch"
+        --set model.design=graph --set model.size="$size" --set grpo.groups_per_step="$batch"
 done
-if [[ -n ${BASELINE:-} ]]; then
-    python3 "$(dirname "$0")/eager_learner.py" "$BASELINE" "$device" "$batch" |
-        tee "$out/eager-tiny.json" || failed+=(eager-tiny)
-fi
 if (($# > 1)); then
     record puzzles eval puzzles --device "$device" --player "$out/run@best" --puzzles "$2"
 fi

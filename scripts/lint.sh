@@ -23,8 +23,8 @@ check "ruff format" "$python" -m ruff format --check
 check mypy env PYTHONPATH="${OUTPLY_TEST_TORCH:?}" "$python" -m mypy
 check architecture "$python" scripts/check_architecture.py
 # In the tests' profile, so that both share build scripts, macros and the C++ shim around libtorch.
-check clippy "${cargo[@]}" clippy --release --workspace --all-targets -- -D warnings
-check "clippy without libtorch" "${cargo[@]}" clippy --release --package outply-worker --features standalone -- -D warnings
+check clippy "${cargo[@]}" clippy --workspace --all-targets -- -D warnings
+check "clippy without libtorch" "${cargo[@]}" clippy --package outply --no-default-features --features standalone -- -D warnings
 
 if ((${#failed[@]})); then
     printf 'failed: %s\n' "${failed[@]}" >&2

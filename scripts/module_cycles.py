@@ -2,8 +2,7 @@
 
 Modules are compared with their siblings, each together with its own submodules. A parent and its
 children are one unit, so a child may use what its parent defines. A name that is imported through
-a re-export counts for the module that defines it. Tests are left out, and so is `deprecated`,
-whose aliases must be exported again from the modules that they point into.
+a re-export counts for the module that defines it. Tests are left out.
 """
 
 import re
@@ -25,7 +24,7 @@ def read_modules(source: Path) -> dict[Module, str]:
     modules = {}
     for path in sorted(source.rglob("*.rs")):
         parts = path.relative_to(source).with_suffix("").parts
-        if not {"tests", "deprecated"} & set(parts):
+        if "tests" not in parts:
             code = TESTS.sub("", COMMENT_OR_TEXT.sub("", path.read_text(encoding="utf-8")))
             is_index = parts[-1] == "mod" or parts in (("lib",), ("main",))
             modules[parts[:-1] if is_index else parts] = code

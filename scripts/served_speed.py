@@ -58,7 +58,8 @@ async def measure(args: argparse.Namespace, inference: str, round_trip: float) -
             status = json.loads((run / "status.json").read_text())
             return status["seconds"], status["workers"][0]["delivered"]
 
-        settings = [f"--set=scoring.depth={args.depth}", f"--set=play.inference={inference}"]
+        settings = [f"--set=scoring.depth={args.depth}", "--set=scoring.late_fraction=0"]
+        settings.append(f"--set=play.inference={inference}")
         start("learner", f"--run={run}", f"--init={args.checkpoint}", "--minutes=600", *settings)
         deadline = time.monotonic() + 60
         while not (run / "endpoints.json").exists() and time.monotonic() < deadline:

@@ -7,7 +7,7 @@ set -euo pipefail
 shopt -s extglob
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-# The same rule as in crates/engine/src/locate.rs, where the binary looks for Stockfish.
+# The same rule as in crates/uci/src/client/locate.rs, where the binary looks for Stockfish.
 if [[ ${XDG_CACHE_HOME:-} == /* ]]; then
     cache=${XDG_CACHE_HOME%/}/outply
 else
@@ -37,12 +37,35 @@ ensure() {
     "have_$1" "${@:2}" || die "$2 was installed, but ${3:-it} cannot be found or used"
 }
 
+cargo_config=$root/.cargo/config.toml
+
+configured() {
+    [[ ! -f $cargo_config ]] || sed -n "s/^$1 *= *\"\(.*\)\".*/\1/p" "$cargo_config"
+}
+
+# Usage: configure_cargo VARIABLE FOLDER   Keeps whatever else the user has put in the file.
+configure_cargo() {
+    [[ $(configured "$1") != "$2" ]] || return 0
+    mkdir -p "$(dirname "$cargo_config")"
+    touch "$cargo_config"
+    NAME=$1 ENTRY="$1 = \"$2\"" awk '
+        $0 ~ "^" ENVIRON["NAME"] " *=" { next }
+        { print }
+        /^\[env\]/ { print ENVIRON["ENTRY"]; written = 1 }
+        END { if (!written) print "[env]\n" ENVIRON["ENTRY"] }
+    ' "$cargo_config" >"$cargo_config.$$"
+    mv "$cargo_config.$$" "$cargo_config"
+    say "building against $2"
+}
+
 # shellcheck source=setup/debian.sh
 source "$root/scripts/setup/debian.sh"
 # shellcheck source=setup/conda.sh
 source "$root/scripts/setup/conda.sh"
 # shellcheck source=setup/pypi.sh
 source "$root/scripts/setup/pypi.sh"
+# shellcheck source=setup/npm.sh
+source "$root/scripts/setup/npm.sh"
 # shellcheck source=setup/libtorch.sh
 source "$root/scripts/setup/libtorch.sh"
 
@@ -66,12 +89,14 @@ while read -r group source package program; do
     line=$((line + 1))
     case $group/$source/${program:+named} in
         \#* | //) continue ;;
-        @(build|test|ci)/@(debian/named|system/named|conda/named|pypi/)) ;;
+        @(build|test|ci)/@(debian/named|system/named|conda/named|npm/named|pypi/)) ;;
         *) die "scripts/tools.txt:$line: write GROUP SOURCE PACKAGE PROGRAM, as its header says" ;;
     esac
     [[ $groups == *" $group "* ]] || continue
     if [[ $source == pypi ]]; then
         requirements+=("$package")
+    elif [[ $source == npm ]]; then
+        set_up_npm "$package" "$program"
     else
         ensure "$source" "$package" "$program"
     fi

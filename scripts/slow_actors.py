@@ -50,8 +50,8 @@ def measure(args: argparse.Namespace, slow_actors: int) -> dict[str, float]:
             status = json.loads((run / "status.json").read_text())
             return status["seconds"], {w["name"]: w["delivered"] for w in status["workers"]}
 
-        depth = f"--set=scoring.depth={args.depth}"
-        start("learner", f"--run={run}", f"--init={args.checkpoint}", "--minutes=600", depth)
+        depth = [f"--set=scoring.depth={args.depth}", "--set=scoring.late_fraction=0"]
+        start("learner", f"--run={run}", f"--init={args.checkpoint}", "--minutes=600", *depth)
         actor = ["actor", f"--learner={run}", "--engines=1"]
         for number in range(slow_actors):
             start(*actor, f"--name=slow-{number}", f"--engine={engine}")

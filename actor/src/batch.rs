@@ -1,7 +1,7 @@
 //! Rollouts as the messages that answer a rollout request.
 
-use outply_game::{Centipawns, Game};
-use outply_proto::{ScoredMove, wire};
+use outply_chess::{Centipawns, Game};
+use outply_proto::{DrawnMove, wire};
 
 use crate::groups::Group;
 use crate::rollouts::Rollout;
@@ -13,7 +13,7 @@ pub fn add(batch: &mut wire::Batch, game: &Game, rollout: Rollout) {
             batch.model_centipawns_lost.extend(group.model_centipawns_lost);
             batch.groups.push(group_message(game, group));
         }
-        Rollout::AllMoves(scores) => batch.surveys.push(wire::Survey {
+        Rollout::AllMoves(scores) => batch.positions.push(wire::ScoredPosition {
             position: Some(game.into()),
             moves: game.legal_moves().iter().map(|&played| game.index(played).get()).collect(),
             cp: scores.iter().map(|cp| cp.get()).collect(),
@@ -22,7 +22,7 @@ pub fn add(batch: &mut wire::Batch, game: &Game, rollout: Rollout) {
 }
 
 fn group_message(game: &Game, group: Group) -> wire::Group {
-    let sample = |scored: &ScoredMove| wire::Sample {
+    let sample = |scored: &DrawnMove| wire::Sample {
         r#move: scored.index.get(),
         log_probability: scored.log_probability,
         legal: scored.played.is_some(),

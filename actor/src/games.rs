@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use outply_game::Game;
-use outply_game::shakmaty::{Move, Position};
+use outply_chess::Game;
+use outply_chess::shakmaty::{Move, Position};
 use rand::{Rng, RngExt};
 
 /// The chance, at each ply of a decided game, that it is given up. The rest are played on, so that

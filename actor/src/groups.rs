@@ -1,11 +1,12 @@
 //! Drawing a group of moves in a position, and giving each its score.
 
-use outply_engine::Search;
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game, MoveIndex};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game, MoveIndex};
 use outply_model::Distribution;
-use outply_proto::{MIN_LOG_PROBABILITY, ScoredMove};
+use outply_proto::wire::Sampling;
+use outply_proto::{DrawnMove, MIN_LOG_PROBABILITY};
 use outply_reward::importance_weights;
+use outply_uci::Search;
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
@@ -21,25 +22,16 @@ const MAX_CENTIPAWNS_LOST: i32 = 1000;
 /// How groups are drawn and scored.
 #[derive(Clone, Copy)]
 pub struct GroupRules {
-    pub size: usize,
-    pub temperature: f32,
-    pub top_k: Option<usize>,
-    pub legal_mask: bool,
-    /// Draw without replacement.
-    pub distinct: bool,
+    pub sampling: Sampling,
     pub scorer: Scorer,
     pub depth: u32,
     pub audits: bool,
-    /// A game goes on with a move drawn at this temperature, or else with its group's first.
-    pub game_temperature: Option<f32>,
-    /// See [`crate::games::resigns`].
-    pub resign_cp: u32,
 }
 
 impl GroupRules {
     /// The moves that the policy chooses among, in the order of its logits.
     fn choices(&self, game: &Game) -> Vec<MoveIndex> {
-        if self.legal_mask {
+        if self.sampling.legal_mask {
             game.legal_moves().iter().map(|&played| game.index(played)).collect()
         } else {
             MoveIndex::all().collect()
@@ -50,7 +42,7 @@ impl GroupRules {
 /// The moves that were drawn in one position.
 #[derive(Default)]
 pub struct Group {
-    pub samples: Vec<ScoredMove>,
+    pub samples: Vec<DrawnMove>,
     /// The moves that top-k left to draw from.
     pub kept: Vec<u32>,
     /// Set if the samples were drawn without replacement.
@@ -98,20 +90,23 @@ impl PendingGroup {
         searches: &mut Searches,
     ) -> Self {
         let (moves, scorer) = (rules.choices(game), rules.scorer);
-        let distribution = Distribution::new(logits, rules.temperature, rules.top_k);
-        let (drawn, threshold) = if rules.distinct {
-            let (drawn, threshold) = distribution.sample_distinct(rules.size, rng);
+        let Sampling { temperature, distinct, game_temperature, .. } = rules.sampling;
+        let (size, top_k) =
+            (rules.sampling.group_size as usize, rules.sampling.top_k.map(|k| k as usize));
+        let distribution = Distribution::new(logits, temperature, top_k);
+        let (drawn, threshold) = if distinct {
+            let (drawn, threshold) = distribution.sample_distinct(size, rng);
             (drawn, Some(threshold))
         } else {
-            ((0..rules.size).map(|_| distribution.sample(rng)).collect(), None)
+            ((0..size).map(|_| distribution.sample(rng)).collect(), None)
         };
-        let describe = |at| ScoredMove {
+        let describe = |at| DrawnMove {
             log_probability: distribution.log_probability(at).max(MIN_LOG_PROBABILITY),
             index: moves[at],
             played: game.legal_move(moves[at]),
             cp: None,
         };
-        let samples: Vec<ScoredMove> = drawn.into_iter().map(describe).collect();
+        let samples: Vec<DrawnMove> = drawn.into_iter().map(describe).collect();
         let legal = || samples.iter().filter_map(|sample| sample.played);
 
         let search = group_search(game, legal(), rules.depth).map(|search| {
@@ -126,11 +121,11 @@ impl PendingGroup {
         let engine_audit = audit(Scorer::Engine);
         let model_audit = if let Scorer::RewardModel = scorer { audit(scorer) } else { None };
 
-        let own_draw = rules.game_temperature.and_then(|temperature| {
-            game.legal_move(moves[Distribution::new(logits, temperature, rules.top_k).sample(rng)])
+        let own_draw = game_temperature.and_then(|temperature| {
+            game.legal_move(moves[Distribution::new(logits, temperature, top_k).sample(rng)])
         });
         let next = own_draw.or(legal().next()).or_else(|| game.legal_moves().choose(rng).copied());
-        let kept = rules.top_k.map(|_| distribution.kept().map(|at| moves[at].get()).collect());
+        let kept = top_k.map(|_| distribution.kept().map(|at| moves[at].get()).collect());
         Self {
             group: Group { samples, kept: kept.unwrap_or_default(), threshold, ..Group::default() },
             search,

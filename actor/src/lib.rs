@@ -7,12 +7,11 @@ mod batch;
 mod games;
 mod groups;
 mod networks;
+pub mod offline;
 mod positions;
 mod role;
 mod rollouts;
-mod sampler;
 mod searches;
 
 pub use groups::group_search;
-pub use role::{Actor, ActorError};
-pub use sampler::Sampler;
+pub use role::Actor;

@@ -1,10 +1,10 @@
 //! Where an actor's forward passes run: in this process, on weights that it is sent, or on the learner.
 
-use outply_engine::Search;
-use outply_game::{Centipawns, Game};
+use outply_chess::{Centipawns, Game};
 use outply_model::{Compute, Example, Head, ModelInfo, Policy, RewardModel};
 use outply_proto::wire::inference_request::Network;
 use outply_proto::{Inference, Logits, Moves, PendingLogits, wire};
+use outply_uci::Search;
 use tonic::Status;
 
 pub enum Networks {

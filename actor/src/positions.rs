@@ -1,7 +1,7 @@
 //! Choosing moves in games whose positions have every legal move scored, as the warm start's do.
 
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game};
 use outply_model::Distribution;
 use outply_reward::engine_logits;
 use rand::Rng;

@@ -4,13 +4,12 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use outply_engine::{EngineError, Pool};
-use outply_game::Game;
-use outply_model::{Compute, ComputeError, DeviceChoice, Precision};
+use outply_chess::Game;
+use outply_model::{Compute, DeviceChoice, Precision};
 use outply_proto::wire::{FromActor, from_actor, to_actor};
-use outply_proto::{
-    Assembler, LinkError, Remote, Session, SessionError, Settings, WorkerExit, wire,
-};
+use outply_proto::{Assembler, Remote, Session, SessionError, WorkerExit, wire};
+use outply_run::Error;
+use outply_uci::{EngineError, Pool};
 use tonic::Status;
 
 use crate::batch;
@@ -19,23 +18,6 @@ use crate::groups::GroupRules;
 use crate::networks::{Forward, Networks};
 use crate::rollouts::{Finished, Rollouts, Task};
 use crate::searches::Scorer;
-
-/// Why an actor cannot go on.
-#[derive(Debug, thiserror::Error)]
-pub enum ActorError {
-    /// The learner is gone, or refused.
-    #[error(transparent)]
-    Link(#[from] LinkError),
-    /// Stockfish keeps failing.
-    #[error(transparent)]
-    Engine(#[from] EngineError),
-    /// The device is missing.
-    #[error(transparent)]
-    Compute(#[from] ComputeError),
-    /// The learner sent something that makes no sense.
-    #[error("the learner sent something unusable ({0}); run the same release of outply on both")]
-    Learner(String),
-}
 
 /// An actor, ready to work for a learner.
 pub struct Actor<'a> {
@@ -53,13 +35,13 @@ enum Event {
     Welcome(wire::Welcome),
     Weights(Vec<u8>),
     /// With the time of its arrival.
-    Request(wire::Order, Instant),
+    Request(wire::RolloutRequest, Instant),
     Finished,
 }
 
 /// What the answer to a request must say about it.
 struct Tag {
-    order: u64,
+    request: u64,
     /// The step of the weights.
     version: u64,
     /// When the request arrived, or for an actor that is served, its logits. The learner takes the rest of
@@ -82,7 +64,7 @@ type Link = Session<FromActor, Event>;
 
 impl Actor<'_> {
     /// Works until the run ends, reconnecting for as long as `patience` whenever the learner is lost.
-    pub fn run(mut self, learner: &Remote, patience: Duration) -> Result<WorkerExit, ActorError> {
+    pub fn run(mut self, learner: &Remote, patience: Duration) -> Result<WorkerExit, Error> {
         Compute::select(self.device, Precision::Auto)?;
         learner.serve(patience, |accepted| {
             let hello = wire::Hello {
@@ -107,18 +89,16 @@ impl Actor<'_> {
         learner: &Remote,
         link: &Link,
         accepted: &Cell<bool>,
-    ) -> Result<(), SessionError<ActorError>> {
+    ) -> Result<(), SessionError<Error>> {
         let Event::Welcome(welcome) = link.next()? else { return Ok(()) };
         accepted.set(true);
-        let settings =
-            Settings::try_from(welcome.settings.unwrap_or_default()).map_err(unusable)?;
+        let sampling = welcome.sampling.ok_or_else(|| unusable("no settings"))?;
         let scorer = if welcome.has_reward_model { Scorer::RewardModel } else { Scorer::Engine };
-        let mut networks = self.networks(learner, welcome.served, &settings)?;
+        let mut networks = self.networks(learner, &welcome)?;
         let submit =
-            if settings.deterministic { Pool::submit_request } else { Pool::submit_unrepeatable };
-        let starts = games(&welcome.starts)?;
-        let mut rollouts =
-            Rollouts::new(self.pool, submit, starts, settings.max_plies, welcome.seed);
+            if welcome.deterministic { Pool::submit_request } else { Pool::submit_unrepeatable };
+        let (starts, max_plies) = (games(&welcome.starts)?, sampling.max_plies as usize);
+        let mut rollouts = Rollouts::new(self.pool, submit, starts, max_plies, welcome.seed);
         let mut asked = VecDeque::<Asked>::new();
         loop {
             // Drawing moves and new requests come first, so that the engines always have searches queued.
@@ -141,16 +121,20 @@ impl Actor<'_> {
                         }
                         None => rollouts.games.take(request.count as usize),
                     };
-                    let batch = (games, task(&request, &settings, scorer));
-                    asked.push_back(ask(&request, arrived, batch, &networks)?);
+                    let depth = request.depth;
+                    let task = match request.all_moves {
+                        true => Task::AllMoves { has_policy: true, depth },
+                        false => Task::Groups(GroupRules { sampling, scorer, depth, audits: true }),
+                    };
+                    asked.push_back(ask(&request, arrived, (games, task), &networks)?);
                 }
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
                 Some(Event::Finished) => return Ok(()),
                 None => {
                     let Some(batch) = next_batch(&mut rollouts).map_err(failed)? else { continue };
                     (self.observer)(&batch);
-                    let (order, groups) = (batch.order, batch.groups.len());
-                    tracing::debug!(target: "outply::ledger", "sent order={order} groups={groups}");
+                    let (request, groups) = (batch.request, batch.groups.len());
+                    tracing::debug!(target: "outply::ledger", "sent request={request} groups={groups}");
                     link.send(message(from_actor::Message::Batch(batch)));
                 }
             }
@@ -160,50 +144,31 @@ impl Actor<'_> {
     fn networks(
         &self,
         learner: &Remote,
-        is_served: bool,
-        settings: &Settings,
-    ) -> Result<Networks, SessionError<ActorError>> {
+        welcome: &wire::Welcome,
+    ) -> Result<Networks, SessionError<Error>> {
         let engine = self.pool.version();
-        if is_served {
+        if welcome.served {
             tracing::info!("playing for the learner on its own device, with {engine}");
             return Ok(Networks::Served(learner.inference()?));
         }
-        let precision = if settings.fp32 { Precision::Fp32 } else { Precision::Auto };
+        let precision = if welcome.fp32 { Precision::Fp32 } else { Precision::Auto };
         let compute = Compute::select(self.device, precision).map_err(failed)?;
         tracing::info!("playing for the learner on {compute}, with {engine}");
         Ok(Networks::Local { compute, policy: None, reward_model: None })
     }
 }
 
-fn task(request: &wire::Order, settings: &Settings, scorer: Scorer) -> Task {
-    if request.surveys {
-        return Task::AllMoves { has_policy: true, depth: settings.survey_depth };
-    }
-    Task::Groups(GroupRules {
-        size: settings.group_size,
-        temperature: settings.temperature as f32,
-        top_k: settings.top_k,
-        legal_mask: settings.legal_mask,
-        distinct: request.distinct,
-        scorer,
-        depth: if request.group_depth > 0 { request.group_depth } else { settings.group_depth },
-        audits: true,
-        game_temperature: request.game_temperature,
-        resign_cp: request.resign_cp,
-    })
-}
-
 /// Runs the policy on a request's games, or sends them to the learner.
 fn ask(
-    request: &wire::Order,
+    request: &wire::RolloutRequest,
     arrived: Instant,
     batch: (Vec<ActiveGame>, Task),
     networks: &Networks,
-) -> Result<Asked, SessionError<ActorError>> {
+) -> Result<Asked, SessionError<Error>> {
     let (clock, (shown, legal_mask)) = (Instant::now(), batch.1.shown(&batch.0));
     let forward = networks.forward(&shown, legal_mask).ok_or_else(|| unusable("no weights"))?;
-    let (order, version, seed) = (request.id, request.version, request.seed);
-    let tag = Tag { order, version, held_since: arrived, inference_time: clock.elapsed(), seed };
+    let (request, version, seed) = (request.id, request.version, request.seed);
+    let tag = Tag { request, version, held_since: arrived, inference_time: clock.elapsed(), seed };
     Ok(Asked { tag, batch, forward })
 }
 
@@ -234,14 +199,17 @@ fn next_batch(rollouts: &mut Rollouts<Tag>) -> Result<Option<wire::Batch>, Engin
         batch.games = rollouts.games.take(usize::MAX).into_iter().map(message).collect();
     }
     Ok(finished.map(
-        |Finished { tag: Tag { order, version, held_since, inference_time, .. }, engine_time }| {
+        |Finished {
+             tag: Tag { request, version, held_since, inference_time, .. },
+             engine_time,
+         }| {
             wire::Batch {
-                order,
+                request,
                 version,
                 games_ended: rollouts.games.take_ended(),
                 inference_seconds: inference_time.as_secs_f32(),
                 engine_seconds: engine_time.as_secs_f32(),
-                held_seconds: Some(held_since.elapsed().as_secs_f32()),
+                held_seconds: held_since.elapsed().as_secs_f32(),
                 ..batch
             }
         },
@@ -255,7 +223,7 @@ fn events() -> impl FnMut(wire::ToActor) -> Result<Option<Event>, Status> {
         Ok(match sent.message {
             Some(to_actor::Message::Welcome(welcome)) => Some(Event::Welcome(welcome)),
             Some(to_actor::Message::Weights(chunk)) => weights.add(&chunk)?.map(Event::Weights),
-            Some(to_actor::Message::Order(request)) => {
+            Some(to_actor::Message::Request(request)) => {
                 Some(Event::Request(request, Instant::now()))
             }
             Some(to_actor::Message::Finished(_)) => Some(Event::Finished),
@@ -268,19 +236,21 @@ fn message(message: from_actor::Message) -> FromActor {
     FromActor { message: Some(message) }
 }
 
-fn games(starts: &[wire::Position]) -> Result<Vec<Game>, SessionError<ActorError>> {
+fn games(starts: &[wire::Position]) -> Result<Vec<Game>, SessionError<Error>> {
     starts.iter().map(|start| start.game().map_err(unusable)).collect()
 }
 
-fn given_game(sent: &wire::ActiveGame) -> Result<ActiveGame, SessionError<ActorError>> {
+fn given_game(sent: &wire::ActiveGame) -> Result<ActiveGame, SessionError<Error>> {
     let game = sent.position.clone().unwrap_or_default().game().map_err(unusable)?;
     Ok(ActiveGame { game, plies_left: sent.plies_left.max(1) as usize })
 }
 
-fn unusable(cause: impl ToString) -> SessionError<ActorError> {
-    failed(ActorError::Learner(cause.to_string()))
+fn unusable(cause: impl std::fmt::Display) -> SessionError<Error> {
+    failed(Error::Failed(format!(
+        "the learner sent something unusable ({cause}); run the same release of outply on both"
+    )))
 }
 
-fn failed(error: impl Into<ActorError>) -> SessionError<ActorError> {
+fn failed(error: impl Into<Error>) -> SessionError<Error> {
     SessionError::Worker(error.into())
 }

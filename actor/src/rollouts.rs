@@ -5,9 +5,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use outply_engine::{EngineError, Pending, Pool, Search};
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game};
+use outply_uci::{EngineError, Pending, Pool, Search};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
@@ -36,7 +36,7 @@ impl Task {
     /// The games that need the policy's logits, and whether those are of the legal moves alone.
     pub fn shown(self, active: &[ActiveGame]) -> (Vec<&Game>, bool) {
         let games = active.iter().map(|active| &active.game).filter(|game| self.needs_logits(game));
-        (games.collect(), !matches!(self, Self::Groups(GroupRules { legal_mask: false, .. })))
+        (games.collect(), !matches!(self, Self::Groups(rules) if !rules.sampling.legal_mask))
     }
 }
 
@@ -122,7 +122,7 @@ impl<'a, Tag> Rollouts<'a, Tag> {
                 Task::Groups(rules) => {
                     let logits = logits.expect("each game that is shown has logits");
                     let group = PendingGroup::draw(game, logits, &rules, rng, &mut searches);
-                    PendingRollout::Group { group, resign_cp: rules.resign_cp }
+                    PendingRollout::Group { group, resign_cp: rules.sampling.resign_cp }
                 }
                 Task::AllMoves { depth, .. } => PendingRollout::AllMoves {
                     search: searches.add(Scorer::Engine, full_search(game, depth)),
@@ -174,8 +174,8 @@ impl<'a, Tag> Rollouts<'a, Tag> {
 
 #[cfg(test)]
 mod tests {
-    use outply_engine::find_stockfish;
-    use outply_game::Openings;
+    use outply_chess::Openings;
+    use outply_uci::find_stockfish;
 
     use super::*;
 
@@ -188,18 +188,14 @@ mod tests {
         let forced = Game::from_fen(FORCED).unwrap();
         assert_eq!(forced.legal_moves().len(), 1);
         let starts = Openings::new(1).take(200).flat_map(|game| [forced.clone(), game]).collect();
-        let rules = GroupRules {
-            size: 4,
+        let sampling = outply_proto::wire::Sampling {
+            group_size: 4,
             temperature: 1.0,
-            top_k: None,
             legal_mask: true,
             distinct: true,
-            scorer: Scorer::Engine,
-            depth: 1,
-            audits: true,
-            game_temperature: None,
-            resign_cp: 0,
+            ..Default::default()
         };
+        let rules = GroupRules { sampling, scorer: Scorer::Engine, depth: 1, audits: true };
         let mut rollouts = Rollouts::new(&pool, Pool::submit, starts, 10, 0);
         let games = rollouts.games.take(400);
         let even = games.iter().map(|each| vec![0.0; each.game.legal_moves().len()]).collect();

@@ -2,8 +2,8 @@
 
 use std::ops::Index;
 
-use outply_engine::{EngineError, Pending, Search};
-use outply_game::Centipawns;
+use outply_chess::Centipawns;
+use outply_uci::{EngineError, Pending, Search};
 
 /// Who gives a search's scores.
 #[derive(Clone, Copy)]

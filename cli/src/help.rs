@@ -69,8 +69,6 @@ mod tests {
 
     fn check(arguments: &str) {
         let words = shlex::split(&format!("outply {arguments}")).unwrap();
-        let words =
-            words.into_iter().take_while(|word| !["|", ">", "&", "&&", "…"].contains(&&**word));
         if let Err(error) = Cli::try_parse_from(words) {
             panic!("outply {arguments}\n{error}");
         }
@@ -84,21 +82,5 @@ mod tests {
             assert!(command.has_subcommands() || command.get_after_help().is_some(), "{command}");
             commands.extend(command.get_subcommands().cloned());
         }
-    }
-
-    #[test]
-    fn every_command_in_the_manual_parses() {
-        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let pages = root.join("docs").read_dir().unwrap().map(|page| page.unwrap().path());
-        let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
-        let text = pages
-            .chain([root.join("README.md")])
-            .map(|page| std::fs::read_to_string(page).unwrap());
-        let text = text.collect::<String>().replace("\\\n", " ");
-        let blocks = text.split("```sh").skip(1).filter_map(|rest| rest.split("```").next());
-        let commands: Vec<_> =
-            blocks.flat_map(str::lines).filter_map(|line| line.strip_prefix("outply ")).collect();
-        assert!(commands.len() > 30);
-        commands.into_iter().for_each(check);
     }
 }

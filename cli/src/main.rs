@@ -2,7 +2,9 @@
 //!
 //! Chess, statistics and training live in the libraries. Nothing here computes a result.
 
+mod bench;
 mod commands;
+mod doctor;
 mod help;
 mod overwrite;
 mod progress;
@@ -11,7 +13,7 @@ mod settings;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use outply_worker::{access, failure, interrupt, machine, mark_bad_input, output, terminal};
+use outply::{access, failure, interrupt, machine, output, terminal};
 
 /// Train chess policies by reinforcement learning, and prove what they gained.
 #[derive(Parser)]
@@ -27,22 +29,8 @@ struct Cli {
 fn main() -> ExitCode {
     let matches = help::with_examples(Cli::command(), "").get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    outply_worker::run(&matches, |output| {
+    outply::run(&matches, |output| {
         overwrite::check_arguments(&matches)?;
-        cli.command.run(output).map_err(classify)
+        cli.command.run(output)
     })
-}
-
-/// Marks bad input among the errors that `outply-worker` does not know.
-fn classify(error: anyhow::Error) -> anyhow::Error {
-    mark_bad_input!(
-        error: outply_bench::BenchError,
-        outply_config::RunError,
-        outply_doctor::NotReady,
-        outply_matches::MatchError,
-        outply_mirror::MirrorError,
-        outply_offline::OfflineError,
-        outply_sweep::SweepError,
-        outply_textenv::EnvError
-    )
 }

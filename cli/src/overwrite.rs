@@ -4,7 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
-use outply_store::Run;
+use outply_run::store::Run;
 
 use crate::failure::bad_usage;
 
@@ -46,7 +46,7 @@ pub fn check(flag: &str, output: &Path, inputs: &[PathBuf]) -> anyhow::Result<()
             input.display()
         )));
     }
-    match Run::owning(&outply_store::resolve(output)?) {
+    match Run::owning(&outply_run::store::resolve(output)?) {
         Some(run) => Err(bad_usage(format!(
             "--{flag} {name} belongs to the run {}, which it would damage; choose another name",
             run.root().display()

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use outply_learner::Report;
-use outply_store::{Phase, RunState};
+use outply_run::store::{Phase, RunState};
 
 use crate::terminal;
 

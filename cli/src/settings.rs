@@ -1,10 +1,11 @@
-//! The flags that name a run's settings. `outply_config` lays them over the defaults.
+//! The flags that name a run's settings. `outply_run::config` lays them over the defaults.
 
 use std::path::PathBuf;
 
-use outply_checkpoints::Loader;
-use outply_config::{Request, RunError, Settings};
 use outply_model::DeviceChoice;
+use outply_run::Error;
+use outply_run::checkpoints::Loader;
+use outply_run::config::{Config, Request, Settings};
 
 /// The flags that every training command takes.
 #[derive(clap::Args)]
@@ -12,7 +13,7 @@ pub struct TrainingArgs {
     /// The run directory. If it holds a run, that run resumes [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     pub run: Option<PathBuf>,
-    /// A TOML file of settings, or a recipe: minute, laptop, hour, plain, gpu or cluster
+    /// A TOML file of settings, or a recipe: minute, hour, plain, gpu or cluster
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// One setting, such as grpo.beta=0.05; may be repeated
@@ -59,13 +60,13 @@ pub struct ConfigArgs {
 }
 
 impl ConfigArgs {
-    pub fn resolve(self) -> Result<Settings, RunError> {
+    pub fn resolve(self) -> Result<Config, Error> {
         Request::new(None, self.config, self.set).resolve_without_training()
     }
 }
 
 impl TrainingArgs {
-    pub fn request(&self) -> Result<Request, RunError> {
+    pub fn request(&self) -> Result<Request, Error> {
         Request::new(self.run.clone(), self.config.clone(), self.set.clone())
             .flag("init", self.init.as_ref())?
             .flag("minutes", self.minutes)?
@@ -79,7 +80,7 @@ impl TrainingArgs {
 }
 
 /// `loader` reads the checkpoint that `--init` names, whose design decides the defaults.
-pub fn resolve(request: Request, loader: &Loader) -> Result<Settings, RunError> {
+pub fn resolve(request: Request, loader: &Loader) -> Result<Settings, Error> {
     let settings = request.resolve(|init| Some(loader.load(init).ok()?.info.layout()))?;
     outply_learner::check_objective(&settings)?;
     Ok(settings)

@@ -1,13 +1,13 @@
 //! Playing openings out, once with each colour.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use outply_game::shakmaty::{Color, Move, Position};
-use outply_game::{Ending, Game};
+use outply_chess::shakmaty::{Color, Move, Position};
+use outply_chess::{Ending, Game};
 use outply_rating::{Outcome, Tally};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use tokio_util::sync::CancellationToken;
 
 use crate::instance::{Fault, Instance, MoveRequest};
 
@@ -16,7 +16,6 @@ pub const MAX_PLIES: usize = 400;
 
 /// Why a game ended. In the last three, the side to move is at fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum End {
     /// By the rules of chess.
     Rules(Ending),
@@ -124,7 +123,7 @@ pub(crate) struct Players<'a> {
     pub seed: u64,
     /// At least 1.
     pub max_plies: usize,
-    pub stop: &'a AtomicBool,
+    pub stop: &'a CancellationToken,
 }
 
 impl Players<'_> {
@@ -166,7 +165,7 @@ impl Players<'_> {
     fn play_out(&mut self, boards: &mut [Board]) -> Option<()> {
         self.a.new_game();
         self.b.new_game();
-        while !self.stop.load(Ordering::Relaxed) {
+        while !self.stop.is_cancelled() {
             let open = boards.iter_mut().filter(|board| board.end.is_none());
             let (for_a, for_b): (Vec<_>, Vec<_>) =
                 open.partition(|board| board.game.turn() == board.a_is);

@@ -1,14 +1,14 @@
 //! A player on one thread, ready to move.
 
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use outply_engine::{Clock, Engine, EngineCommand, EngineError, Limit};
-use outply_game::Game;
-use outply_game::shakmaty::Move;
+use outply_chess::Game;
+use outply_chess::shakmaty::Move;
 use outply_model::{Distribution, greedy};
+use outply_uci::{Clock, Engine, EngineCommand, EngineError, Limit};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
+use tokio_util::sync::CancellationToken;
 
 use crate::Pace;
 use crate::network::Network;
@@ -75,7 +75,7 @@ impl Instance {
         &mut self,
         turns: &mut [MoveRequest],
         their_clock: Option<(Duration, Duration)>,
-        stop: &AtomicBool,
+        stop: &CancellationToken,
     ) -> Vec<Result<Move, Fault>> {
         match self {
             Self::Policy(policy, temperature, progress) => {
@@ -129,10 +129,11 @@ impl EngineInstance {
         command: EngineCommand,
         pace: Pace,
         random_share: f64,
+        stop: &CancellationToken,
     ) -> Result<Self, EngineError> {
         // lc0 loads its network only now. One that cannot would otherwise forfeit every game.
-        let mut engine = Engine::start(&command)?;
-        engine.new_game().map_err(|error| EngineError::Handshake(error.into()))?;
+        let mut engine = Engine::start_until(&command, stop)?;
+        engine.new_game(stop).map_err(|error| EngineError::Handshake(error.into()))?;
         Ok(Self {
             command,
             pace,
@@ -147,14 +148,15 @@ impl EngineInstance {
         &mut self,
         turn: &mut MoveRequest,
         their_clock: Option<(Duration, Duration)>,
-        stop: &AtomicBool,
+        stop: &CancellationToken,
     ) -> Result<Move, Fault> {
         if turn.rng.random_bool(self.random_share) {
             return Ok(turn.random_move());
         }
-        let mut engine = self.engine.take().map_or_else(|| Engine::start(&self.command), Ok)?;
+        let mut engine =
+            self.engine.take().map_or_else(|| Engine::start_until(&self.command, stop), Ok)?;
         if std::mem::take(&mut self.is_new_game) {
-            engine.new_game()?;
+            engine.new_game(stop)?;
         }
         let reply = engine.best_move(turn.game, &self.limit(turn.game, their_clock), stop)?;
         self.engine = Some(engine);

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use outply_engine::{Engine, EngineCommand, EngineError};
-use outply_game::{Game, Openings, Stream};
+use outply_chess::{Game, Openings, Stream};
 use outply_rating::Tally;
 use outply_rating::ladder::{Link, Outside, Rating, Rung, fit};
+use outply_uci::{Engine, EngineCommand, EngineError};
 use serde::Serialize;
+use tokio_util::sync::CancellationToken;
 
 use crate::scale::{SCALE, strength};
 use crate::{Match, Pace, Player};
@@ -84,7 +84,7 @@ impl Ladder<'_> {
     pub fn rate(
         &self,
         player: &Player,
-        stop: &AtomicBool,
+        stop: &CancellationToken,
         mut observer: impl FnMut(&str, &str),
     ) -> Result<Option<LadderReport>, EngineError> {
         let (engine, mut steps) = self.steps()?;
@@ -92,7 +92,7 @@ impl Ladder<'_> {
         let mut openings = Openings::new(self.seed).within(Stream::Evaluation);
         let mut seed = self.seed;
         let mut play = |a: &Player, b: &Player, pairs: usize| {
-            if stop.load(Ordering::Relaxed) {
+            if stop.is_cancelled() {
                 return Ok(Tally::default());
             }
             observer(a.name(), b.name());

@@ -3,11 +3,11 @@
 //! The commands and the worker that a learner employs run the same code. This crate writes no file and
 //! knows no run directory.
 
-mod deprecated;
 mod games;
 mod instance;
 mod ladder;
-mod matches;
+mod match_play;
+pub mod matches;
 mod models;
 mod network;
 mod pace;
@@ -18,11 +18,10 @@ mod scale;
 mod threads;
 mod worker;
 
-pub use deprecated::*;
 pub use games::{End, MAX_PLIES, Pair, PlayedGame};
 pub use ladder::{Ladder, LadderReport};
-pub use matches::{Match, MatchResult};
+pub use match_play::{Match, MatchResult};
 pub use pace::Pace;
 pub use player::{Mover, Player};
 pub use puzzles::{PuzzleReport, solve_puzzles};
-pub use worker::{Evaluator, EvaluatorError};
+pub use worker::Evaluator;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use outply_game::Game;
+use outply_chess::Game;
 use outply_model::Policy;
 use outply_proto::wire::inference_request;
 use outply_proto::{Inference, MAX_QUERIES, Moves, wire};

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 /// An engine's limit: `depth=N`, `nodes=N`, `movetime=MILLISECONDS` or `tc=SECONDS+INCREMENT`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Pace {
     /// Plies.
     Depth(u32),

@@ -2,12 +2,13 @@
 
 use std::sync::Mutex;
 
-use outply_engine::{EngineCommand, EngineError};
-use outply_game::Game;
-use outply_game::shakmaty::Move;
+use outply_chess::Game;
+use outply_chess::shakmaty::Move;
 use outply_model::Policy;
+use outply_uci::{EngineCommand, EngineError};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use tokio_util::sync::CancellationToken;
 
 use crate::Pace;
 use crate::instance::{EngineInstance, Fault, Instance, MoveRequest};
@@ -102,10 +103,10 @@ impl Player {
 
     /// The player, ready to move in one position after another on the calling thread.
     pub fn mover(&self) -> Result<Mover, EngineError> {
-        self.instance().map(Mover)
+        self.instance(&CancellationToken::new()).map(Mover)
     }
 
-    pub(crate) fn instance(&self) -> Result<Instance, EngineError> {
+    pub(crate) fn instance(&self, stop: &CancellationToken) -> Result<Instance, EngineError> {
         Ok(match &self.kind {
             Kind::Policy { policy, temperature, progress } => Instance::Policy(
                 policy.lock().expect("copying does not panic").duplicate(),
@@ -114,7 +115,7 @@ impl Player {
             ),
             Kind::Random => Instance::Random,
             Kind::Engine { command, pace, random_share } => Instance::Engine(Box::new(
-                EngineInstance::start(command.clone(), *pace, *random_share)?,
+                EngineInstance::start(command.clone(), *pace, *random_share, stop)?,
             )),
         })
     }
@@ -128,9 +129,11 @@ impl Mover {
     pub fn choose(&mut self, game: &Game, seed: u64) -> Result<Move, String> {
         self.0.new_game();
         let turn = MoveRequest { game, rng: &mut ChaCha8Rng::seed_from_u64(seed) };
-        self.0.choose(&mut [turn], None, &false.into()).remove(0).map_err(|fault| match fault {
-            Fault::Illegal(why) | Fault::Failed(why) => why,
-            Fault::Flag | Fault::Interrupted => "the engine ran out of time".into(),
+        self.0.choose(&mut [turn], None, &CancellationToken::new()).remove(0).map_err(|fault| {
+            match fault {
+                Fault::Illegal(why) | Fault::Failed(why) => why,
+                Fault::Flag | Fault::Interrupted => "the engine ran out of time".into(),
+            }
         })
     }
 }

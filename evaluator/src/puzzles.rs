@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use outply_engine::EngineError;
-use outply_formats::Puzzle;
-use outply_game::Game;
+use outply_chess::Game;
+use outply_chess::formats::Puzzle;
+use outply_uci::EngineError;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
+use tokio_util::sync::CancellationToken;
 
 use crate::instance::{Fault, Instance, MoveRequest};
 use crate::{Player, threads};
@@ -99,12 +99,12 @@ struct Attempt {
     result: Option<Result<bool, ()>>,
 }
 
-/// Tries each puzzle, until they run out or `stop` is raised. `observer` sees the report grow.
+/// Tries each puzzle, until they run out or `stop` is cancelled. `observer` sees the report grow.
 pub fn solve_puzzles(
     player: &Player,
     puzzles: impl Iterator<Item = Puzzle> + Send,
     threads: usize,
-    stop: &AtomicBool,
+    stop: &CancellationToken,
     mut observer: impl FnMut(&PuzzleReport),
 ) -> Result<PuzzleReport, EngineError> {
     let attempt = |(at, puzzle): (usize, Puzzle)| Attempt {
@@ -118,11 +118,11 @@ pub fn solve_puzzles(
     let batches = std::iter::from_fn(|| {
         Some(attempts.by_ref().take(size).collect::<Vec<_>>()).filter(|batch| !batch.is_empty())
     });
-    let halt = &AtomicBool::new(false);
+    let halt = &stop.child_token();
     let new_worker =
-        || player.instance().map(|mut instance| move |batch| solve(&mut instance, batch, halt));
+        || player.instance(halt).map(|mut instance| move |batch| solve(&mut instance, batch, halt));
     let mut report = PuzzleReport::default();
-    threads::in_order(batches, threads.max(1), (stop, halt), new_worker, |batch| {
+    threads::in_order(batches, threads.max(1), halt, new_worker, |batch| {
         batch.into_iter().for_each(|attempt| report.add(attempt));
         observer(&report);
         ControlFlow::Continue(())
@@ -133,13 +133,13 @@ pub fn solve_puzzles(
 fn solve(
     instance: &mut Instance,
     mut batch: Vec<Attempt>,
-    halt: &AtomicBool,
+    halt: &CancellationToken,
 ) -> Option<Vec<Attempt>> {
     instance.new_game();
     for ply in (0..).step_by(2) {
         let mut open: Vec<_> =
             batch.iter_mut().filter(|attempt| attempt.result.is_none()).collect();
-        if open.is_empty() || halt.load(Ordering::Relaxed) {
+        if open.is_empty() || halt.is_cancelled() {
             break;
         }
         let mut turns: Vec<_> = open

@@ -3,15 +3,16 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use outply_engine::{EngineError, find_stockfish};
-use outply_formats::Puzzle;
-use outply_game::Game;
+use outply_chess::Game;
+use outply_chess::formats::Puzzle;
 use outply_model::{Compute, Policy};
 use outply_proto::wire::{FromEvaluator, from_evaluator, job, report, to_evaluator};
 use outply_proto::{LinkError, Remote, SessionError, WorkerExit, wire};
+use outply_run::Error;
+use outply_uci::find_stockfish;
+use tokio_util::sync::CancellationToken;
 use tonic::{Code, Status};
 
 use crate::models::Models;
@@ -22,21 +23,7 @@ use crate::{Ladder, Match, Pace, Player, solve_puzzles};
 /// How many of a job's pairs go back to the learner move by move, unless it asks for all.
 const PAIRS_SHOWN: usize = 4;
 
-/// Why an evaluator cannot go on.
-#[derive(Debug, thiserror::Error)]
-pub enum EvaluatorError {
-    /// The learner is gone, or refused.
-    #[error(transparent)]
-    Link(#[from] LinkError),
-    /// The ladder's Stockfish is missing, or does not start.
-    #[error(transparent)]
-    Engine(#[from] EngineError),
-    /// The learner sent something that makes no sense.
-    #[error("the learner sent something unusable ({0}); run the same release of outply on both")]
-    Learner(String),
-}
-
-type Failure = SessionError<EvaluatorError>;
+type Failure = SessionError<Error>;
 
 /// What an evaluator's threads share.
 struct Shared<'a> {
@@ -56,19 +43,19 @@ pub struct Evaluator<'a> {
     pub engine: Option<&'a Path>,
     /// How many jobs it does at once.
     pub threads: usize,
-    /// The flag that the [`Remote`] was given. It is raised here too, once one thread is done.
-    pub stop: &'a AtomicBool,
+    /// The token that the [`Remote`] was given. It is cancelled here too, once one thread is done.
+    pub stop: &'a CancellationToken,
 }
 
 impl Evaluator<'_> {
     /// Works until the run ends, reconnecting for as long as `patience` whenever the learner is lost.
-    pub fn run(&self, learner: &Remote, patience: Duration) -> Result<WorkerExit, EvaluatorError> {
+    pub fn run(&self, learner: &Remote, patience: Duration) -> Result<WorkerExit, Error> {
         let shared = Shared { learner, models: Models::default(), fetching: Progress::default() };
         let work = || {
             let parting = learner.serve(patience, |accepted| self.converse(&shared, accepted));
             // The other threads may be in a long job, or reconnecting. A lost link reaches them by itself.
-            if !matches!(parting, Err(EvaluatorError::Link(LinkError::Unreachable { .. }))) {
-                self.stop.store(true, Ordering::Relaxed);
+            if !matches!(parting, Err(Error::Link(LinkError::Unreachable { .. }))) {
+                self.stop.cancel();
             }
             parting
         };
@@ -114,7 +101,7 @@ impl Evaluator<'_> {
             };
             match reporting(interval, count, renew, work) {
                 // A job that was cut short is not reported.
-                Ok(_) if self.stop.load(Ordering::Relaxed) => {}
+                Ok(_) if self.stop.is_cancelled() => {}
                 Ok(result) => {
                     let report = wire::Report { result: Some(result) };
                     link.send(message(from_evaluator::Message::Report(report)));
@@ -158,7 +145,8 @@ impl Evaluator<'_> {
                 report::Result::Tally(self.play(player, &load(opponent)?, &openings, all_games)?)
             }
             job::Work::Ladder(wire::Ladder { games, seed }) => {
-                let stockfish = &find_stockfish(self.engine).map_err(failed)?;
+                let stockfish =
+                    &find_stockfish(self.engine).map_err(|it| failed(Error::failed(it)))?;
                 let ladder = Ladder {
                     stockfish,
                     pairs: games as usize / 2,
@@ -166,7 +154,8 @@ impl Evaluator<'_> {
                     seed,
                     threads: 1,
                 };
-                let report = ladder.rate(player, self.stop, |_, _| ()).map_err(failed)?;
+                let report = ladder.rate(player, self.stop, |_, _| ());
+                let report = report.map_err(|it| failed(Error::failed(it)))?;
                 report::Result::Json(serde_json::to_string(&report).map_err(unusable)?)
             }
             job::Work::Puzzles(wire::Puzzles { puzzles }) => {
@@ -182,7 +171,7 @@ impl Evaluator<'_> {
         let (Shared { learner, fetching, .. }, wire::Model { step, sha256 }) = (shared, model);
         let file =
             learner.fetch(*step, |_, _| fetching.advance()).map_err(|it| lost(learner, it))?;
-        if outply_store::sha256(&file) != *sha256 {
+        if outply_run::store::sha256(&file) != *sha256 {
             return Err(Status::aborted(format!("checkpoint {step} has been replaced")).into());
         }
         Policy::from_safetensors(&file, self.compute).map_err(unusable)
@@ -226,10 +215,12 @@ fn puzzle(sent: wire::Puzzle) -> Result<Puzzle, Failure> {
     Ok(Puzzle { id: sent.id, game, solution, rating: sent.rating, themes: sent.themes })
 }
 
-fn unusable(cause: impl ToString) -> Failure {
-    failed(EvaluatorError::Learner(cause.to_string()))
+fn unusable(cause: impl std::fmt::Display) -> Failure {
+    failed(Error::Failed(format!(
+        "the learner sent something unusable ({cause}); run the same release of outply on both"
+    )))
 }
 
-fn failed(error: impl Into<EvaluatorError>) -> Failure {
+fn failed(error: impl Into<Error>) -> Failure {
     SessionError::Worker(error.into())
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game, MoveIndex};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game, MoveIndex};
 
-use crate::{Settings, wire};
+use crate::wire::{self, Sampling};
 
 /// The least log-probability that a sample may state. A move that is less likely has no `f32` weight beside
 /// the others, and is drawn only to fill a group of distinct moves.
@@ -18,7 +18,7 @@ const MAX_THRESHOLD: f32 = 20.0;
 pub enum Rejection {
     /// The batch answers no open rollout request, or holds something other than what was requested.
     #[error("it was not requested, or has already been delivered")]
-    Order,
+    Unrequested,
     /// The batch names weights other than those its request came with.
     #[error("it names a policy version that its request was not given")]
     Version,
@@ -43,7 +43,7 @@ impl Rejection {
     /// A word for a metric's label.
     pub fn label(self) -> &'static str {
         match self {
-            Self::Order => "order",
+            Self::Unrequested => "order",
             Self::Version => "version",
             Self::Position => "position",
             Self::Size => "size",
@@ -56,7 +56,7 @@ impl Rejection {
 
 /// One drawn move, and its score.
 #[derive(Clone, Copy, Debug)]
-pub struct ScoredMove {
+pub struct DrawnMove {
     /// The policy's output that was drawn.
     pub index: MoveIndex,
     /// The move, or `None` if it is illegal.
@@ -73,7 +73,7 @@ pub struct ScoredGroup {
     /// The position.
     pub game: Game,
     /// The drawn moves.
-    pub samples: Vec<ScoredMove>,
+    pub samples: Vec<DrawnMove>,
     /// The moves that top-k kept, if it is on. They include every sample.
     pub kept: Option<Vec<MoveIndex>>,
     /// [`wire::Group::threshold`], which is set if the moves were drawn without replacement.
@@ -92,11 +92,11 @@ fn index(number: u32) -> Result<MoveIndex, Rejection> {
 
 impl ScoredGroup {
     /// Replays a group, and checks that the policy could have drawn it.
-    pub fn check(sent: &wire::Group, settings: &Settings) -> Result<Self, Rejection> {
+    pub fn check(sent: &wire::Group, sampling: &Sampling) -> Result<Self, Rejection> {
         let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
-        let kept = kept_set(&sent.kept, &game, settings)?;
-        let choices = kept.as_ref().map_or(available(&game, settings), Vec::len);
-        check_draw(sent, settings.group_size, choices)?;
+        let kept = kept_set(&sent.kept, &game, sampling)?;
+        let choices = kept.as_ref().map_or(available(&game, sampling), Vec::len);
+        check_draw(sent, sampling.group_size as usize, choices)?;
         let lost = sent.centipawns_lost;
         ensure(lost.is_none_or(|cp| (0.0..=20_000.0).contains(&cp)), Rejection::Number)?;
 
@@ -105,7 +105,7 @@ impl ScoredGroup {
             let index = index(sample.r#move)?;
             let played = game.legal_move(index);
             ensure(played.is_some() == sample.legal, Rejection::Move)?;
-            ensure(sample.legal || !settings.legal_mask, Rejection::Move)?;
+            ensure(sample.legal || !sampling.legal_mask, Rejection::Move)?;
             ensure(kept.as_ref().is_none_or(|kept| kept.contains(&index)), Rejection::Move)?;
             let plausible = (MIN_LOG_PROBABILITY..=0.0).contains(&sample.log_probability);
             ensure(plausible, Rejection::Number)?;
@@ -113,7 +113,7 @@ impl ScoredGroup {
             ensure(twin.is_none_or(|twin| twin == sample), Rejection::Reward)?;
             let cp = Centipawns::new(sample.cp).ok_or(Rejection::Number)?;
             let (log_probability, cp) = (sample.log_probability, sample.legal.then_some(cp));
-            samples.push(ScoredMove { index, played, log_probability, cp });
+            samples.push(DrawnMove { index, played, log_probability, cp });
         }
         Ok(Self { game, samples, kept, threshold: sent.threshold, centipawns_lost: lost })
     }
@@ -131,23 +131,23 @@ fn check_draw(sent: &wire::Group, size: usize, choices: usize) -> Result<(), Rej
 }
 
 /// How many moves the policy chooses among, before top-k.
-fn available(game: &Game, settings: &Settings) -> usize {
-    if settings.legal_mask { game.legal_moves().len() } else { MoveIndex::COUNT }
+fn available(game: &Game, sampling: &Sampling) -> usize {
+    if sampling.legal_mask { game.legal_moves().len() } else { MoveIndex::COUNT }
 }
 
 fn kept_set(
     sent: &[u32],
     game: &Game,
-    settings: &Settings,
+    sampling: &Sampling,
 ) -> Result<Option<Vec<MoveIndex>>, Rejection> {
-    let Some(top_k) = settings.top_k else {
+    let Some(top_k) = sampling.top_k else {
         return ensure(sent.is_empty(), Rejection::Move).map(|()| None);
     };
-    ensure(sent.len() == top_k.min(available(game, settings)), Rejection::Move)?;
+    ensure(sent.len() == (top_k as usize).min(available(game, sampling)), Rejection::Move)?;
     let mut kept = sent.iter().map(|&number| index(number)).collect::<Result<Vec<_>, _>>()?;
     kept.sort_unstable();
     ensure(kept.windows(2).all(|pair| pair[0] != pair[1]), Rejection::Move)?;
-    let allowed = |&index| !settings.legal_mask || game.legal_move(index).is_some();
+    let allowed = |&index| !sampling.legal_mask || game.legal_move(index).is_some();
     ensure(kept.iter().all(allowed), Rejection::Move)?;
     Ok(Some(kept))
 }
@@ -163,7 +163,7 @@ pub struct ScoredPosition {
 
 impl ScoredPosition {
     /// Replays a position, and checks that it scores each legal move once.
-    pub fn check(sent: &wire::Survey) -> Result<Self, Rejection> {
+    pub fn check(sent: &wire::ScoredPosition) -> Result<Self, Rejection> {
         let game = sent.position.as_ref().ok_or(Rejection::Position)?.game()?;
         let legal = game.legal_moves();
         ensure(sent.moves.len() == legal.len() && sent.cp.len() == legal.len(), Rejection::Move)?;

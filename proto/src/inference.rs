@@ -1,16 +1,14 @@
 //! The worker's end of served inference: positions go to the learner, and logits come back.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use crossbeam_channel::{Receiver, RecvTimeoutError};
-use outply_game::{Game, MoveIndex};
+use crossbeam_channel::Receiver;
+use outply_chess::{Game, MoveIndex};
 use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
+use tokio_util::sync::CancellationToken;
 use tonic::transport::Channel;
 use tonic::{Request, Status};
 
-use crate::session::{POLL_INTERVAL, stopped};
+use crate::session::{closed, until};
 use crate::wire::inference_client::InferenceClient;
 use crate::wire::inference_request::Network;
 use crate::{Session, Token, wire};
@@ -26,7 +24,7 @@ pub struct Inference {
     pub(crate) channel: Channel,
     pub(crate) token: Option<Token>,
     pub(crate) runtime: Handle,
-    pub(crate) stop: Arc<AtomicBool>,
+    pub(crate) stop: CancellationToken,
 }
 
 /// A network's outputs for some positions.
@@ -41,7 +39,6 @@ pub struct Logits {
 pub struct PendingLogits {
     answer: Receiver<Result<Logits, Status>>,
     call: AbortHandle,
-    stop: Arc<AtomicBool>,
 }
 
 /// Which moves of a position need a logit.
@@ -52,7 +49,7 @@ pub enum Moves<'a> {
     /// In the order of [`MoveIndex::all`].
     All,
     /// These, which must be legal.
-    Only(&'a [outply_game::shakmaty::Move]),
+    Only(&'a [outply_chess::shakmaty::Move]),
 }
 
 impl Inference {
@@ -67,12 +64,12 @@ impl Inference {
         self.token.iter().for_each(|token| token.sign(&mut request));
         let mut client =
             InferenceClient::new(self.channel.clone()).max_decoding_message_size(MAX_ANSWER);
-        let (sender, answer) = crossbeam_channel::bounded(1);
+        let ((sender, answer), stop) = (crossbeam_channel::bounded(1), self.stop.clone());
         let call = self.runtime.spawn(async move {
-            let reply = client.infer(request).await;
+            let reply = until(&stop, client.infer(request)).await;
             let _ = sender.send(reply.and_then(|reply| checked(reply.into_inner(), &lengths)));
         });
-        PendingLogits { answer, call: call.abort_handle(), stop: self.stop.clone() }
+        PendingLogits { answer, call: call.abort_handle() }
     }
 
     /// The outputs for any number of positions.
@@ -114,7 +111,7 @@ impl PendingLogits {
         !self.answer.is_empty()
     }
 
-    /// Waits briefly for the answer, or for the session's next event, which it returns.
+    /// Waits for the answer, or for the session's next event, which it returns.
     pub fn or_event<Out, Event: Send + 'static>(
         &self,
         session: &Session<Out, Event>,
@@ -122,16 +119,9 @@ impl PendingLogits {
         session.next_or(&self.answer)
     }
 
-    /// Waits for the answer, or for the worker's stop flag.
+    /// Waits for the answer, or until the worker is stopped.
     pub fn wait(self) -> Result<Logits, Status> {
-        while !self.stop.load(Ordering::Relaxed) {
-            match self.answer.recv_timeout(POLL_INTERVAL) {
-                Ok(answer) => return answer,
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
-        }
-        Err(stopped())
+        self.answer.recv().unwrap_or_else(|_| Err(closed()))
     }
 }
 

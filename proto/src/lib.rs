@@ -14,20 +14,18 @@ mod link_error;
 mod position;
 mod remote;
 mod session;
-mod settings;
 mod tls;
 
 pub use access::{Token, TokenError};
 pub use authority::Authority;
 pub use chunks::{Assembler, split};
-pub use credentials::{Credentials, CredentialsError, TOKEN_VARIABLE};
-pub use group::{MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredMove, ScoredPosition};
+pub use credentials::{Credentials, TOKEN_VARIABLE};
+pub use group::{DrawnMove, MIN_LOG_PROBABILITY, Rejection, ScoredGroup, ScoredPosition};
 pub use identity::Identity;
 pub use inference::{Inference, Logits, MAX_QUERIES, Moves, PendingLogits};
 pub use link_error::{LinkError, SessionError};
 pub use remote::{Remote, WorkerExit};
 pub use session::Session;
-pub use settings::Settings;
 
 /// The generated messages and services.
 #[allow(missing_docs, clippy::all)]

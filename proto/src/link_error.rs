@@ -15,6 +15,9 @@ pub enum LinkError {
         /// What is wrong with it.
         cause: String,
     },
+    /// A token or a certificate is missing or malformed.
+    #[error("{0}")]
+    Credentials(String),
     /// The learner said no, or cannot be trusted. Trying again would not help.
     #[error("cannot work with the learner at {url}: {cause}")]
     Refused {
@@ -39,7 +42,7 @@ pub enum LinkError {
 impl LinkError {
     /// Whether an argument that the user gave is at fault.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Address { .. })
+        matches!(self, Self::Address { .. } | Self::Credentials(_))
     }
 }
 

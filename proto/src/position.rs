@@ -1,6 +1,6 @@
 //! Games on the wire.
 
-use outply_game::{Game, MoveIndex};
+use outply_chess::{Game, MoveIndex};
 
 use crate::Rejection;
 use crate::wire::Position;
@@ -19,7 +19,7 @@ impl From<&Game> for Position {
 impl Position {
     /// The game from its start.
     pub fn whole(game: &Game) -> Self {
-        let first = outply_game::shakmaty::Position::turn(game.start());
+        let first = outply_chess::shakmaty::Position::turn(game.start());
         let moves = game.moves().iter().zip([first, !first].into_iter().cycle());
         Self {
             fen: game.start_fen(),

@@ -3,18 +3,19 @@
 use std::cell::Cell;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
+use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
+use tokio_util::sync::CancellationToken;
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Response, Status, Streaming};
 
 use crate::link_error::{cause, innermost, is_refusal};
-use crate::session::{POLL_INTERVAL, QUEUE, stopped};
+use crate::session::{QUEUE, until};
 use crate::tls::{Trust, certificates, handshake_fault, is_untrusted};
 use crate::wire::checkpoints_client::CheckpointsClient;
 use crate::wire::evaluation_client::EvaluationClient;
@@ -33,18 +34,18 @@ const RECEIVE_WINDOW: u32 = 32 << 20;
 pub enum WorkerExit {
     /// The run has no more work for it.
     Finished,
-    /// Its stop flag was raised.
+    /// It was told to stop.
     Stopped,
 }
 
-/// A learner somewhere. Every call blocks, and returns early once the stop flag is raised.
+/// A learner somewhere. Every call blocks, and returns early once `stop` is cancelled.
 pub struct Remote {
     url: String,
     endpoint: Endpoint,
     /// The same address without TLS, if the learner may have none and no token would leave this machine.
     fallback: Option<Endpoint>,
     token: Option<Token>,
-    stop: Arc<AtomicBool>,
+    stop: CancellationToken,
     runtime: Runtime,
 }
 
@@ -55,7 +56,7 @@ impl Remote {
         url: &str,
         token: Option<Token>,
         ca: Option<&[u8]>,
-        stop: Arc<AtomicBool>,
+        stop: CancellationToken,
     ) -> Result<Self, LinkError> {
         let bad = |cause: String| LinkError::Address { url: url.into(), cause };
         let full = if url.contains("://") { url.to_string() } else { format!("http://{url}") };
@@ -163,7 +164,7 @@ impl Remote {
             let accepted = Cell::new(false);
             let status = match session(&accepted) {
                 Ok(()) => return Ok(WorkerExit::Finished),
-                Err(_) if self.stopping() => return Ok(WorkerExit::Stopped),
+                Err(_) if self.stop.is_cancelled() => return Ok(WorkerExit::Stopped),
                 Err(SessionError::Worker(error)) => return Err(error),
                 Err(SessionError::Link(status)) => status,
             };
@@ -178,10 +179,8 @@ impl Remote {
                 let (url, cause, seconds) = (&self.url, cause(&status), patience.as_secs());
                 tracing::warn!("no learner at {url} ({cause}); trying for {seconds} s");
             }
-            let wake = Instant::now() + delays.next().unwrap_or(left).min(left);
-            while Instant::now() < wake && !self.stopping() {
-                std::thread::sleep(POLL_INTERVAL);
-            }
+            let delay = delays.next().unwrap_or(left).min(left);
+            let _ = self.runtime.block_on(async { timeout(delay, self.stop.cancelled()).await });
         }
     }
 
@@ -208,13 +207,13 @@ impl Remote {
         let _ = outgoing.try_send(first);
         let request = self.signed(ReceiverStream::new(queue));
         let incoming = self.call(async |channel| call(channel, request).await)?.into_inner();
-        let (runtime, stop) = (self.runtime.handle().clone(), Arc::clone(&self.stop));
+        let (runtime, stop) = (self.runtime.handle().clone(), self.stop.clone());
         Ok(Session::new(runtime, outgoing, incoming, decode, stop))
     }
 
     fn call<T>(&self, work: impl AsyncFnOnce(Channel) -> Result<T, Status>) -> Result<T, Status> {
         let connected = async {
-            let channel = tokio::time::timeout(PING_TIMEOUT, self.connect()).await;
+            let channel = timeout(PING_TIMEOUT, self.connect()).await;
             let channel = channel.map_err(|_| Status::unavailable("the connection timed out"))?;
             let failed = |error| match handshake_fault(&error) {
                 Some(fault) => Status::failed_precondition(fault),
@@ -222,17 +221,7 @@ impl Remote {
             };
             work(channel.map_err(failed)?).await
         };
-        let interrupted = async {
-            while !self.stopping() {
-                tokio::time::sleep(POLL_INTERVAL).await;
-            }
-        };
-        self.runtime.block_on(async {
-            tokio::select! {
-                result = connected => result,
-                () = interrupted => Err(stopped()),
-            }
-        })
+        self.runtime.block_on(until(&self.stop, connected))
     }
 
     async fn connect(&self) -> Result<Channel, tonic::transport::Error> {
@@ -248,10 +237,6 @@ impl Remote {
             token.sign(&mut request);
         }
         request
-    }
-
-    fn stopping(&self) -> bool {
-        self.stop.load(Ordering::Relaxed)
     }
 }
 

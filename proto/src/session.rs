@@ -1,18 +1,15 @@
 //! A two-way stream, for a thread that would rather block than await.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Select};
+use crossbeam_channel::{Receiver, Select, TryRecvError};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 use tonic::{Status, Streaming};
 
 use crate::SessionError;
 
-/// How long a blocked thread may take to notice the stop flag.
-pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// Messages that may wait in each direction, before their sender has to.
 pub(crate) const QUEUE: usize = 8;
 
@@ -20,14 +17,17 @@ pub(crate) const QUEUE: usize = 8;
 pub struct Session<Out, Event> {
     outgoing: mpsc::Sender<Out>,
     events: Receiver<Result<Event, Status>>,
-    stop: Arc<AtomicBool>,
 }
 
-pub(crate) fn stopped() -> Status {
-    Status::cancelled("interrupted")
+/// The result of a call, unless `stop` is cancelled first.
+pub(crate) async fn until<T>(
+    stop: &CancellationToken,
+    call: impl Future<Output = Result<T, Status>>,
+) -> Result<T, Status> {
+    stop.run_until_cancelled(call).await.unwrap_or_else(|| Err(Status::cancelled("interrupted")))
 }
 
-fn closed() -> Status {
+pub(crate) fn closed() -> Status {
     Status::unavailable("the learner closed the connection")
 }
 
@@ -38,13 +38,13 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
         outgoing: mpsc::Sender<Out>,
         mut incoming: Streaming<In>,
         mut decode: impl FnMut(In) -> Result<Option<Event>, Status> + Send + 'static,
-        stop: Arc<AtomicBool>,
+        stop: CancellationToken,
     ) -> Self {
         let (sender, events) = crossbeam_channel::bounded(QUEUE);
         std::thread::spawn(move || {
             loop {
-                let message =
-                    runtime.block_on(incoming.message()).and_then(|m| m.ok_or_else(closed));
+                let next = runtime.block_on(until(&stop, incoming.message()));
+                let message = next.and_then(|message| message.ok_or_else(closed));
                 let Some(event) = message.and_then(&mut decode).transpose() else { continue };
                 let failed = event.is_err();
                 if sender.send(event).is_err() || failed {
@@ -52,7 +52,7 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
                 }
             }
         });
-        Self { outgoing, events, stop }
+        Self { outgoing, events }
     }
 
     /// Queues a message. If the stream has ended, the next event says why.
@@ -62,16 +62,16 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
 
     /// Waits for the next event.
     pub fn next(&self) -> Result<Event, Status> {
-        loop {
-            if let Some(event) = self.next_within(POLL_INTERVAL)? {
-                return Ok(event);
-            }
-        }
+        self.events.recv().unwrap_or_else(|_| Err(closed()))
     }
 
     /// The next event, if it has already arrived.
     pub fn poll(&self) -> Result<Option<Event>, Status> {
-        self.next_within(Duration::ZERO)
+        match self.events.try_recv() {
+            Ok(event) => event.map(Some),
+            Err(TryRecvError::Empty) => Ok(None),
+            Err(TryRecvError::Disconnected) => Err(closed()),
+        }
     }
 
     /// Forgives a failed call to a learner that had already said that the run is over, and may have exited.
@@ -87,12 +87,12 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
         }
     }
 
-    /// Waits briefly for the next event, and no longer than until `other` has a message.
+    /// Waits for the next event, or until `other` has a message.
     pub(crate) fn next_or<T>(&self, other: &Receiver<T>) -> Result<Option<Event>, Status> {
         let mut select = Select::new();
         select.recv(&self.events);
         select.recv(other);
-        let _ = select.ready_timeout(POLL_INTERVAL);
+        select.ready();
         self.poll()
     }
 
@@ -100,16 +100,5 @@ impl<Out, Event: Send + 'static> Session<Out, Event> {
     pub fn send_last(self, message: Out) {
         let _ = self.outgoing.try_send(message);
         while let Ok(Ok(_)) = self.events.recv_timeout(Duration::from_secs(1)) {}
-    }
-
-    fn next_within(&self, wait: Duration) -> Result<Option<Event>, Status> {
-        if self.stop.load(Ordering::Relaxed) {
-            return Err(stopped());
-        }
-        match self.events.recv_timeout(wait) {
-            Ok(event) => event.map(Some),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => Err(closed()),
-        }
     }
 }

@@ -7,7 +7,6 @@ torch_home=${cache:?source this from setup.sh}/torch-$torch_version
 # conda-forge has no build of that release. tch builds against the next one too.
 conda_torch_version=2.12.1
 conda_libtorch="libtorch=$conda_torch_version=cpu_mkl*"
-cargo_config=${root:?}/.cargo/config.toml
 
 wants_cuda() {
     case ${OUTPLY_CUDA:-} in
@@ -29,7 +28,7 @@ set_up_libtorch() {
         unset LIBTORCH
         ensure libtorch "torch==$torch_version"
     fi
-    [[ $(configured_libtorch) == "$libtorch" ]] || configure_cargo
+    configure_cargo LIBTORCH "$libtorch"
 }
 
 # Prints why a directory cannot serve as libtorch, or nothing if it can.
@@ -61,9 +60,7 @@ have_libtorch() {
     return 1
 }
 
-configured_libtorch() {
-    [[ ! -f $cargo_config ]] || sed -n 's/^LIBTORCH *= *"\(.*\)".*/\1/p' "$cargo_config"
-}
+configured_libtorch() { configured LIBTORCH; }
 
 cached_libtorch() { echo "$torch_home/torch"; }
 
@@ -121,18 +118,4 @@ set_up_pytorch() {
     torch_packages=$(conda_prefix "$packages")/lib/python$python/site-packages
     # Its libraries find each other only from conda's own Python, which the tests do not use.
     export OUTPLY_TEST_LIBRARIES=${torch_packages%/python*}
-}
-
-# Keeps whatever else the user has put in the file.
-configure_cargo() {
-    mkdir -p "$(dirname "$cargo_config")"
-    touch "$cargo_config"
-    ENTRY="LIBTORCH = \"$libtorch\"" awk '
-        /^LIBTORCH *=/ { next }
-        { print }
-        /^\[env\]/ { print ENVIRON["ENTRY"]; written = 1 }
-        END { if (!written) print "[env]\n" ENVIRON["ENTRY"] }
-    ' "$cargo_config" >"$cargo_config.$$"
-    mv "$cargo_config.$$" "$cargo_config"
-    say "building against $libtorch"
 }

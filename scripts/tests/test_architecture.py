@@ -27,12 +27,12 @@ class Architecture(unittest.TestCase):
         self.assertIn("may not depend on learner", check("actor", tests_use="learner"))
 
     def test_a_library_may_use_only_its_listed_neighbours(self) -> None:
-        self.assertEqual(check("engine", "game"), "")
-        self.assertIn("may not depend on model", check("engine", "model"))
+        self.assertEqual(check("reward", "chess"), "")
+        self.assertIn("may not depend on model", check("reward", "model"))
         self.assertIn("add newcomer to LIBRARIES", check("newcomer"))
 
-    def test_a_tool_may_use_roles_but_no_role_may_use_a_tool(self) -> None:
-        self.assertEqual(check("bench", "learner launch"), "")
+    def test_the_launcher_may_use_roles_but_no_role_may_use_it(self) -> None:
+        self.assertEqual(check("launch", "learner"), "")
         self.assertIn("may not depend on launch", check("learner", "launch"))
 
     def test_modules_may_not_import_each_other_in_a_circle(self) -> None:
@@ -50,7 +50,6 @@ class Architecture(unittest.TestCase):
         self.assertIn("tch", check("outply", "tch"))
 
     def test_a_pure_crate_does_no_input_or_output(self) -> None:
-        self.assertEqual(check("game", "serde", source="/// println!()\nuse std::{fmt, ops};"), "")
-        self.assertIn("tokio", check("game", "tokio"))
+        self.assertEqual(check("reward", source="/// println!()\nuse std::{fmt, ops};"), "")
         for source in ["\nuse std::fs;", "use std::{fmt,\n net::TcpStream};", '\neprintln!("");']:
             self.assertIn("lib.rs:2:", check("rating", source=source))

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use outply_bench::{Bench, Offer};
-use outply_config::Request;
-use outply_engine::find_stockfish;
 use outply_model::DeviceChoice;
+use outply_run::config::Request;
+use outply_uci::find_stockfish;
 
 use crate::access::ClientArgs;
+use crate::bench::{Bench, Offer};
 use crate::failure::bad_usage;
 use crate::output::Output;
 use crate::{interrupt, machine};
@@ -27,7 +27,7 @@ pub struct Args {
     /// A TOML file of settings
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// One setting, such as model.size=small; may be repeated
+    /// One setting, such as model.width=128; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
     /// Where the networks run: auto, cpu, cuda or cuda:N
@@ -73,6 +73,6 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let stockfish = find_stockfish(args.engine.as_deref())?;
     let delay = Duration::from_millis(args.delay.unwrap_or(0));
     let offer = args.offer.map(|groups| Offer { groups_per_second: groups.into(), delay });
-    let stop = interrupt::flag()?;
+    let stop = interrupt::on_signal()?;
     output.print(&bench.pipeline(&stockfish, args.actors, args.replay, offer, &stop)?)
 }

@@ -2,11 +2,10 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
-use outply_formats::BookWriter;
-use outply_game::{Openings, Stream};
+use outply_chess::formats::BookWriter;
+use outply_chess::{Openings, Stream};
 use serde::Serialize;
 
 use crate::failure::bad_input;
@@ -47,13 +46,13 @@ struct Generated {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Command::Generate { count, seed, out } = args.command;
-    let interrupted = interrupt::flag()?;
+    let interrupted = interrupt::on_signal()?;
     let mut writer = BookWriter::create(&out).map_err(bad_input)?;
     let progress = ProgressBar::new(count.into()).with_finish(ProgressFinish::AndClear);
     for opening in
         Openings::new(seed).within(Stream::Book).take(count as usize).progress_with(progress)
     {
-        anyhow::ensure!(!interrupted.load(Ordering::Relaxed), "interrupted; no book was written");
+        anyhow::ensure!(!interrupted.is_cancelled(), "interrupted; no book was written");
         writer.write(&opening)?;
     }
     writer.finish()?;

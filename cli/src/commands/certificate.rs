@@ -35,7 +35,7 @@ pub fn run(Args { out, token }: Args, output: Output) -> anyhow::Result<()> {
         || bad_usage(format!("there is no token; set {TOKEN_VARIABLE} or give --token-file"));
     let pem = Authority::of(&token.read()?.ok_or_else(missing)?).pem();
     if let Some(path) = out {
-        outply_store::replace_file(&path, pem.as_bytes())?;
+        outply_run::store::replace_file(&path, pem.as_bytes())?;
     }
     output.print(&Certificate { pem })
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use outply_checkpoints::Card;
-use outply_mirror::Mirror;
-use outply_store::{AnnotatedEntry, Entry, Purpose, Run};
+use outply_run::checkpoints::Card;
+use outply_run::mirror::Mirror;
+use outply_run::store::{AnnotatedEntry, Entry, Purpose, Run};
 use serde::Serialize;
 
 use crate::access::ClientArgs;
@@ -70,7 +70,7 @@ struct Pushed {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     match args.command {
         Command::List { run, client } => {
-            output.print(&Listed { checkpoints: client.loader().list_annotated(&run)? })
+            output.print(&Listed { checkpoints: client.loader().list(&run)? })
         }
         Command::Show { checkpoint, client } => {
             output.print(&Card::new(&client.loader().load(&checkpoint)?, &checkpoint))

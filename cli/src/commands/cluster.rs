@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use outply_config::Request;
 use outply_launch::cluster;
+use outply_run::config::Request;
 
 use crate::access::TokenArgs;
 use crate::output::Output;

@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use outply_dashboard::Site;
-use outply_store::{Run, StoreError};
+use outply_run::store::{Run, StoreError};
 use serde::Serialize;
 
 use crate::access::{Bound, HttpCertificate, TokenArgs};
@@ -49,12 +50,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             "a page shows up to {MAX_RUNS} runs, and these are {count}; name fewer"
         )));
     }
-    let (token, stop) = (args.token.read()?, crate::interrupt::flag()?);
+    let (token, stop) = (args.token.read()?, crate::interrupt::on_signal()?);
     let bound = Bound::new("--http", &args.http, token.as_ref(), args.certificate.read()?)?;
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
     let _server = Site { runs, metrics: None, token, tls }.serve(bound.socket)?;
     output.print(&Serving { url: bound.url })?;
-    crate::interrupt::wait(&stop);
+    outply_launch::pause(&stop, Duration::MAX);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use outply_formats::Inspection;
+use outply_chess::formats::Inspection;
 
 use crate::failure::bad_input;
 use crate::output::Output;

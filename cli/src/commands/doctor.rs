@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use outply_doctor::Report;
 use outply_model::DeviceChoice;
 
+use crate::doctor::Report;
 use crate::output::Output;
 
 #[derive(clap::Args)]

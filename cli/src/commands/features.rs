@@ -3,8 +3,8 @@
 use std::io::{BufRead, Write};
 
 use anyhow::Context;
-use outply_game::{Game, uci};
-use outply_sparse::{Candidate, Features, VERSION};
+use outply_chess::{Game, uci};
+use outply_model::sparse::{Candidate, Features, VERSION};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::bad_input;

@@ -1,6 +1,6 @@
 //! `outply reward-gallery`: the sound reward beside broken ones, on real groups.
 
-use outply_offline::Gallery;
+use outply_actor::offline::Gallery;
 
 use super::sampling::SamplingArgs;
 use crate::failure::bad_usage;
@@ -30,6 +30,6 @@ pub fn run(
             "--illegal-share is {illegal_share}; it must be from 0 to 1"
         )));
     }
-    let sampling = sampling.start(config.resolve()?.config)?;
+    let sampling = sampling.start(config.resolve()?)?;
     output.print(&Gallery::measure(&sampling, groups as usize, illegal_share)?)
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use outply_launch::{CoreShares, open_learner, settings_from_parent};
 use outply_learner::Listener;
-use outply_mirror::{BackgroundMirror, Mirror};
-use outply_store::{Endpoints, FORMAT};
+use outply_run::mirror::{BackgroundMirror, Mirror};
+use outply_run::store::{Endpoints, FORMAT};
 
 use super::outcome::{Outcome, Plan};
 use crate::access::{self, Bound, HttpCertificate, TokenArgs};
@@ -64,7 +64,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     if args.training.dry_run {
         return output.print(&Plan::from(settings));
     }
-    let stop = args.stopping.flag()?;
+    let stop = args.stopping.token()?;
     let token = args.serving.token.read()?;
     let own = access::read_identity(args.tls_cert.as_deref(), args.tls_key.as_deref())?;
     let Bound { socket, tls, url } =
@@ -82,7 +82,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     starting.end();
 
     let run = learner.directory().clone();
-    let _server = outply_worker::commands::serve_http(http, token.as_ref(), vec![run.clone()])?;
+    let _server = outply::workers::serve_http(http, token.as_ref(), vec![run.clone()])?;
     tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
     let mirroring = mirror.map(|mirror| BackgroundMirror::start(mirror, run));
     let mut display = progress::Display::new();

@@ -23,8 +23,8 @@ mod sweep;
 mod train;
 mod validation;
 
-use outply_config::Method;
-use outply_worker::commands::{actor, evaluator, uci};
+use outply::workers::{actor, evaluator, uci};
+use outply_run::config::Method;
 
 use crate::output::Output;
 

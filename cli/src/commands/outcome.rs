@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use outply_config::{Config, Method, Settings, quoted};
 use outply_learner::Summary;
 use outply_rating::MatchSummary;
+use outply_run::config::{Config, Method, Settings, quoted};
 use serde::Serialize;
 
 use super::validation::Validation;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use outply_offline::PairMiner;
+use outply_actor::offline::PairMiner;
 
 use super::sampling::SamplingArgs;
 use crate::output::Output;
@@ -34,16 +34,14 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { out, count, min_gap, evals, moves, sampling, config } = args;
-    let config = config.resolve()?.config;
+    let config = config.resolve()?;
     crate::overwrite::check("out", &out, config.play.positions.as_slice())?;
     let bar = terminal::bar(count, "[{bar:30}] {human_pos} of {human_len} pairs, {eta} left");
     let on_pair = || bar.inc(1);
     let mut miner = PairMiner::create(out, count, min_gap.unwrap_or(50), &on_pair)?;
     match &evals {
-        Some(path) => miner.read_evaluations_with(
-            path,
-            min_gap.is_none_or(|gap| gap == 0).then_some(sampling.seed),
-        )?,
+        Some(path) => miner
+            .read_evaluations(path, min_gap.is_none_or(|gap| gap == 0).then_some(sampling.seed))?,
         None => miner.sample(&sampling.start(config)?, moves.into())?,
     }
     bar.finish_and_clear();

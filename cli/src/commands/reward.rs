@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use outply_game::{Centipawns, Game, MoveError};
-use outply_offline::Judgement;
+use outply_actor::offline::MoveReward;
+use outply_chess::{Centipawns, Game, MoveError};
 
 use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let config = args.config.resolve()?.config;
+    let config = args.config.resolve()?;
     let mut game = Game::from_fen(&args.fen).context("--fen").map_err(bad_input)?;
     for (number, text) in (1..).zip(args.history.split_whitespace()) {
         game.play_uci(text)
@@ -48,5 +48,5 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         Err(error) => return Err(bad_usage(format!("--move: {error}"))),
     };
     let scores = args.cp.map(Centipawns::saturating).zip(args.best_cp.map(Centipawns::saturating));
-    output.print(&Judgement::new(&config, &game, played, scores, args.engine.as_deref())?)
+    output.print(&MoveReward::new(&config, &game, played, scores, args.engine.as_deref())?)
 }

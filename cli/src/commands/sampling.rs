@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use outply_config::Config;
-use outply_engine::{Pool, find_stockfish};
+use outply_actor::offline::Sampler;
 use outply_model::DeviceChoice;
-use outply_offline::Sampling;
+use outply_run::config::Config;
+use outply_uci::{Pool, find_stockfish};
 
 use crate::access::ClientArgs;
 use crate::interrupt;
@@ -34,14 +34,15 @@ pub struct SamplingArgs {
 
 impl SamplingArgs {
     /// Loads the policy and starts the engines. These flags beat the settings in `config`.
-    pub fn start(self, mut config: Config) -> anyhow::Result<Sampling> {
+    pub fn start(self, mut config: Config) -> anyhow::Result<Sampler> {
         config.seed = self.seed;
         config.scoring.depth = self.depth.unwrap_or(config.scoring.depth);
         config.play.positions = self.positions.or(config.play.positions);
         let load = |name: &str| ClientArgs::default().loader().load(name)?.policy(self.device);
-        let (stop, policy) = (interrupt::flag()?, self.policy.as_deref().map(load).transpose()?);
+        let (stop, policy) =
+            (interrupt::on_signal()?, self.policy.as_deref().map(load).transpose()?);
         let stockfish = find_stockfish(self.engine.as_deref())?;
         let pool = Pool::start(&stockfish, outply_launch::cores().min(16))?;
-        Ok(Sampling { config, policy, pool, stop })
+        Ok(Sampler { config, policy, pool, stop })
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use outply_dashboard::RunSummary;
-use outply_store::Run;
+use outply_run::store::Run;
 
 use crate::failure::bad_input;
 use crate::output::Output;

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use outply_launch::{LaunchError, LocalRun};
-use outply_sweep::{Axis, Grid, Place, Sweep};
+use outply_launch::LocalRun;
+use outply_launch::sweep::{Axis, Grid, Launcher, Sweep};
+use outply_run::Error;
 use serde::Serialize;
 
 use super::cluster::Scheduler;
@@ -55,23 +56,23 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         training.run.take().ok_or_else(|| bad_usage("give the sweep a folder with --run"))?;
     let loader = launching.serving.token.loader();
     let resolve = |request| settings::resolve(request, &loader);
-    let base = (&training.request()?, &outply_sweep::kept_settings(&folder)?);
+    let base = (&training.request()?, &outply_launch::sweep::kept_settings(&folder)?);
     let grid = Grid::new(&folder, base, &vary, seeds.into(), resolve)?;
     if training.dry_run {
         return output.print(&Plan { runs: grid.directories().map(Into::into).collect() });
     }
     let mut players = Common::default().players();
     (players.loader, players.stockfish) = (loader, launching.engine.clone());
-    let place = match scheduler {
-        Some(scheduler) => Place::Cluster {
+    let launcher = match scheduler {
+        Some(scheduler) => Launcher::Cluster {
             scheduler: scheduler.get(),
             actors: launching.actors,
             token: launching.serving.token.read()?,
         },
-        None => Place::Local(Box::new(move |settings| local_run(&launching, settings))),
+        None => Launcher::Local(Box::new(move |settings| local_run(&launching, settings))),
     };
     let report =
-        Sweep { folder, grid, place, opponent, players }.run(&*crate::interrupt::flag()?)?;
+        Sweep { folder, grid, launcher, opponent, players }.run(&crate::interrupt::on_signal()?)?;
     output.print(&report)?;
     anyhow::ensure!(
         report.failures() == 0,
@@ -84,10 +85,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
 /// Each run has its own folder of the mirror.
 fn local_run(
     launching: &Launching,
-    settings: outply_config::Settings,
-) -> Result<LocalRun, LaunchError> {
-    let mut run = train::local_run(launching, settings)
-        .map_err(|error| LaunchError::Input(error.to_string()))?;
+    settings: outply_run::config::Settings,
+) -> Result<LocalRun, Error> {
+    let mut run = train::local_run(launching, settings).map_err(Error::input)?;
     let name = run.settings.run.file_name().unwrap_or_default().to_string_lossy();
     run.mirror = run.mirror.map(|url| format!("{}/{name}", url.trim_end_matches('/')));
     Ok(run)

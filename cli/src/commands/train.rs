@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use outply_config::{Method, Request, Settings};
-use outply_engine::{EngineError, find_stockfish};
-use outply_formats::{Kind, Reader};
+use outply_chess::formats::{Kind, Reader};
 use outply_launch::LocalRun;
+use outply_run::config::{Method, Request, Settings};
+use outply_uci::{EngineError, find_stockfish};
 
 use super::learner::Serving;
 use super::outcome::{Outcome, Plan};
@@ -87,11 +87,6 @@ pub fn pretrain(args: PretrainArgs, output: Output) -> anyhow::Result<()> {
 pub fn on_pairs(args: PairsArgs, method: Method, output: Output) -> anyhow::Result<()> {
     let PairsArgs { pairs, train } = args;
     let settings = train.resolve(train.training.request()?.flag("data.pairs", pairs)?, method)?;
-    if method == Method::Dpo && settings.config.init.is_none() {
-        tracing::warn!(
-            "without --init, DPO's reference is random weights; give it a trained checkpoint"
-        );
-    }
     train.run(settings, output)
 }
 
@@ -101,13 +96,12 @@ impl Args {
     }
 
     fn run(self, settings: Settings, output: Output) -> anyhow::Result<()> {
-        LocalRun::warn_of_limits(&settings, self.launching.actors);
         if self.training.dry_run {
             return output.print(&Plan::from(settings));
         }
         let method = settings.config.method;
         let run = local_run(&self.launching, settings)?;
-        output.print(&Outcome::new(run.run(&*crate::interrupt::flag()?)?, method))
+        output.print(&Outcome::new(run.run(&crate::interrupt::on_signal()?)?, method))
     }
 }
 

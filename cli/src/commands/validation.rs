@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use outply_formats::Dropped;
-use outply_learner::{HeldOut, Method, Scores};
+use outply_chess::formats::Dropped;
+use outply_learner::{HeldOut, Scores};
+use outply_run::config::Method;
 use serde::Serialize;
 
 #[derive(Serialize)]

@@ -1,6 +1,6 @@
 //! The inputs in `../shared/cases`, each of which once gave a wrong result.
 
-use outply_game::{Game, uci};
+use outply_chess::{Game, uci};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -8,7 +8,7 @@ use crate::rig::*;
 #[test]
 #[ignore = "needs ../shared/cases"]
 fn each_gives_its_right_result() {
-    let (place, case) = (Place::new(), |name: &str| project("../shared/cases").join(name));
+    let (scratch, case) = (Scratch::new(), |name: &str| project("../shared/cases").join(name));
     let inspect = |name: &str| format!("data inspect {}", case(name).display());
     for (name, records, plies, skipped) in [
         ("joined.pgn", 2, 22, 0),
@@ -21,22 +21,22 @@ fn each_gives_its_right_result() {
         ("tasks-float.jsonl", 1, 0, 0),
         ("puzzles-spreadsheet.csv", 2, 4, 0),
     ] {
-        let found = place.json(&inspect(name));
+        let found = scratch.json(&inspect(name));
         assert_eq!(
             json!([found["records"], found["plies"], found["skipped"]]),
             json!([records, plies, skipped]),
             "{name}"
         );
     }
-    assert!(place.json(&inspect("latin1-half.pgn")).to_string().contains("UTF-8"));
-    place.refuses(&inspect("pairs-array.json"), "one object on each line");
-    assert_eq!(outply_textenv::Task::read_file(&case("tasks-float.jsonl")).unwrap().len(), 1);
+    assert!(scratch.json(&inspect("latin1-half.pgn")).to_string().contains("UTF-8"));
+    scratch.refuses(&inspect("pairs-array.json"), "one object on each line");
+    assert_eq!(outply_llm_env::Task::read_file(&case("tasks-float.jsonl")).unwrap().len(), 1);
     for line in std::fs::read_to_string(case("replies.jsonl")).unwrap().lines() {
         let line: Value = serde_json::from_str(line).unwrap();
         let game = Game::from_fen(line["fen"].as_str().unwrap()).unwrap();
         assert_eq!(
             line["move"],
-            uci(outply_textenv::read_reply(&game, line["reply"].as_str().unwrap()).unwrap())
+            uci(outply_llm_env::read_reply(&game, line["reply"].as_str().unwrap()).unwrap())
         );
     }
 }

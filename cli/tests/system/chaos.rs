@@ -26,14 +26,14 @@ enum Fault {
 
 /// Two hosts in network namespaces of their own, joined by a cable. The learner is on the first.
 struct Hosts<'a> {
-    place: &'a Place,
+    scratch: &'a Scratch,
     names: [String; 2],
 }
 
 impl<'a> Hosts<'a> {
-    fn new(place: &'a Place) -> Self {
+    fn new(scratch: &'a Scratch) -> Self {
         let hosts = Self {
-            place,
+            scratch,
             names: [1, 2].map(|host| format!("outply-chaos-{}-{host}", std::process::id())),
         };
         let [near, far] = &hosts.names;
@@ -52,14 +52,14 @@ impl<'a> Hosts<'a> {
     }
 
     fn ip(&self, line: &str) {
-        self.place.text(&mut self.place.program("ip", line));
+        self.scratch.text(&mut self.scratch.program("ip", line));
     }
 
     fn start(&self, host: usize, line: &str) -> Process {
         let mut command = self
-            .place
+            .scratch
             .program("ip", &format!("netns exec {} {OUTPLY} {line} --json", self.names[host]));
-        self.place.spawn(command.env("OUTPLY_TOKEN", "chaos").env("OUTPLY_LOG", "debug"))
+        self.scratch.spawn(command.env("OUTPLY_TOKEN", "chaos").env("OUTPLY_LOG", "debug"))
     }
 
     fn learner(&self, steps: u64) -> Process {
@@ -132,8 +132,8 @@ fn a_run_under_faults_finishes_and_accounts_for_every_group() {
     let mut faults: Vec<Fault> = kinds.into_iter().cycle().take(count).collect();
     faults.shuffle(&mut rng);
 
-    let place = Place::new();
-    let hosts = Hosts::new(&place);
+    let scratch = Scratch::new();
+    let hosts = Hosts::new(&scratch);
     let (mut learner, mut workers) =
         (hosts.learner(1 << 40), [0, 1, 2, 3].map(|at| hosts.worker(at)));
     let (mut learner_logs, mut actor_logs, mut may_lose) = (Vec::new(), Vec::new(), 0);
@@ -187,7 +187,7 @@ fn a_run_under_faults_finishes_and_accounts_for_every_group() {
     // Each worker then has its shortest back-off, and finds the last learner before that is done.
     learner_logs.push(replace(&mut learner, || hosts.learner(1 << 40)));
     eventually("every worker", || (learner.log().matches(" joined").count() >= 4).then_some(()));
-    let last = number(&place.json("checkpoints show run@latest")["step"]) as u64 + 1000;
+    let last = number(&scratch.json("checkpoints show run@latest")["step"]) as u64 + 1000;
     learner_logs.push(replace(&mut learner, || hosts.learner(last)));
     may_lose += 3 * (IN_LEARNER + 2 * IN_ACTOR);
     let summary = learner.json();
@@ -198,9 +198,9 @@ fn a_run_under_faults_finishes_and_accounts_for_every_group() {
         "{summary}"
     );
     assert!(workers.iter_mut().all(|worker| worker.json()["finished"] == true));
-    for listed in items(&place.json("checkpoints list run")["checkpoints"]) {
+    for listed in items(&scratch.json("checkpoints list run")["checkpoints"]) {
         assert_eq!(
-            place.json(&format!("checkpoints show run@{}", listed["step"]))["sha256"],
+            scratch.json(&format!("checkpoints show run@{}", listed["step"]))["sha256"],
             listed["sha256"]
         );
     }

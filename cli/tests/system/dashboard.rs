@@ -4,24 +4,24 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-fn overview(place: &Place, http: &str) -> Value {
-    serde_json::from_str::<Value>(&place.curl(&format!("{http}/api/runs")).1).unwrap()[0].take()
+fn overview(scratch: &Scratch, http: &str) -> Value {
+    serde_json::from_str::<Value>(&scratch.curl(&format!("{http}/api/runs")).1).unwrap()[0].take()
 }
 
-fn diagnoses(place: &Place, http: &str) -> Vec<String> {
-    items(&overview(place, http)["diagnoses"])
+fn diagnoses(scratch: &Scratch, http: &str) -> Vec<String> {
+    items(&overview(scratch, http)["diagnoses"])
         .iter()
         .map(|each| each["id"].as_str().unwrap().into())
         .collect()
 }
 
-fn await_diagnosis(place: &Place, id: &str) {
-    let http = place.endpoints("run").1;
-    eventually(id, || diagnoses(place, &http).iter().any(|found| found == id).then_some(()));
+fn await_diagnosis(scratch: &Scratch, id: &str) {
+    let http = scratch.endpoints("run").1;
+    eventually(id, || diagnoses(scratch, &http).iter().any(|found| found == id).then_some(()));
 }
 
-fn serve(place: &Place, runs: &str) -> (Process, String) {
-    let server = place.start(&format!("dashboard {runs}"));
+fn serve(scratch: &Scratch, runs: &str) -> (Process, String) {
+    let server = scratch.start(&format!("dashboard {runs}"));
     let url = server.url();
     (server, url)
 }
@@ -30,57 +30,55 @@ fn serve(place: &Place, runs: &str) -> (Process, String) {
 fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
     for (settings, id) in [
         ("scoring.depth=7", "actor_bound"),
-        (
-            "model.width=128 --set model.layers=3 --set grpo.keep_flat=true --set play.top_k=2",
-            "learner_bound",
-        ),
+        // Replaying keeps the learner busy however slowly the actor works.
+        ("grpo.reuse=100 --set model.width=64", "learner_bound"),
         (
             "grpo.learning_rate=0.05 --set grpo.beta=0 --set grpo.scale=std --set grpo.keep_flat=true",
             "entropy_collapse",
         ),
         ("play.temperature=0.01", "mostly_flat"),
     ] {
-        let place = Place::new();
-        let _train = place.start(&format!("train --config small.toml --run run --steps 5000 --set checkpoint.every_steps=100000 --set warm_start.fraction=0 --set {settings}"));
-        await_diagnosis(&place, id);
+        let scratch = Scratch::new();
+        let _train = scratch.start(&format!("train --config small.toml --run run --steps 1000000 --set checkpoint.every_steps=100000 --set warm_start.fraction=0 --set {settings}"));
+        await_diagnosis(&scratch, id);
     }
 }
 
 #[test]
 fn missing_workers_are_diagnosed_and_a_healthy_run_has_no_learning_fault() {
-    let place = Place::new();
-    let _learner = place.start(
+    let scratch = Scratch::new();
+    let _learner = scratch.start(
         "learner --config small.toml --run run --steps 100000 --set warm_start.fraction=0.0005",
     );
-    await_diagnosis(&place, "no_actor");
-    let (grpc, http) = place.endpoints("run");
-    let actor = place.start(&format!("actor --engines 1 --learner {grpc}"));
-    place.await_step("run", 200);
-    await_diagnosis(&place, "evaluations_behind");
-    let run = overview(&place, &http);
+    await_diagnosis(&scratch, "no_actor");
+    let (grpc, http) = scratch.endpoints("run");
+    let actor = scratch.start(&format!("actor --engines 1 --learner {grpc}"));
+    scratch.await_step("run", 200);
+    await_diagnosis(&scratch, "evaluations_behind");
+    let run = overview(&scratch, &http);
     assert!(
         items(&run["diagnoses"]).iter().all(|each| each["learning"] == false),
         "{}",
         run["diagnoses"]
     );
     drop(actor);
-    await_diagnosis(&place, "actor_gone");
+    await_diagnosis(&scratch, "actor_gone");
 }
 
 /// A run of `rows` steps whose reward climbs, and whose three matches have the given pairs.
-fn write_run(place: &Place, rows: u64, pentanomial: [u64; 5]) {
-    place.write("run/config.toml", "format = 1\n");
+fn write_run(scratch: &Scratch, rows: u64, pentanomial: [u64; 5]) {
+    scratch.write("run/config.toml", "format = 1\n");
     let row = |step| {
         format!(
             "{{\"format\":1,\"step\":{step},\"seconds\":{step},\"phase\":\"grpo\",\"reward_mean\":{}}}\n",
             step as f64 / rows as f64
         )
     };
-    place
+    scratch
         .write("run/metrics.jsonl", (1..=rows).map(row).collect::<String>() + "{\"format\":1,\"st");
     let played = outply_rating::Tally { pentanomial, ..Default::default() }.summary(0);
     let line = |step| json!({ "format": 1, "purpose": "reference", "step": step, "sha256": "", "opponent": 0, "promoted": false, "match": played });
-    place
+    scratch
         .write("run/evaluations.jsonl", [1, 2, 3].map(|step| format!("{}\n", line(step))).concat());
 }
 
@@ -89,12 +87,12 @@ fn rising_reward_is_a_fault_only_without_rising_elo() {
     for (pentanomial, expected) in
         [([10, 25, 30, 25, 10], &["reward_without_elo"][..]), ([2, 8, 30, 35, 25], &[])]
     {
-        let place = Place::new();
-        write_run(&place, 100, pentanomial);
-        let (_server, url) = serve(&place, "run");
-        assert_eq!(diagnoses(&place, &url), expected);
+        let scratch = Scratch::new();
+        write_run(&scratch, 100, pentanomial);
+        let (_server, url) = serve(&scratch, "run");
+        assert_eq!(diagnoses(&scratch, &url), expected);
         assert_eq!(
-            items(&overview(&place, &url)["history"]).len(),
+            items(&overview(&scratch, &url)["history"]).len(),
             100,
             "a short history comes whole"
         );
@@ -103,10 +101,10 @@ fn rising_reward_is_a_fault_only_without_rising_elo() {
 
 #[test]
 fn a_long_history_is_sampled_evenly_from_end_to_end() {
-    let place = Place::new();
-    write_run(&place, 200_000, [0, 0, 1, 0, 0]);
-    let (_server, url) = serve(&place, "run");
-    let run = overview(&place, &url);
+    let scratch = Scratch::new();
+    write_run(&scratch, 200_000, [0, 0, 1, 0, 0]);
+    let (_server, url) = serve(&scratch, "run");
+    let run = overview(&scratch, &url);
     let steps: Vec<f64> = items(&run["history"]).iter().map(|row| number(&row["step"])).collect();
     assert!(
         steps.len() == 200
@@ -118,13 +116,13 @@ fn a_long_history_is_sampled_evenly_from_end_to_end() {
 
 #[test]
 fn the_board_refuses_bad_questions_and_needs_the_token() {
-    let place = Place::trained();
-    place.write("token", "a-secret-of-sixteen-letters");
-    let (_server, url) = serve(&place, "run --token-file token");
+    let scratch = Scratch::trained();
+    scratch.write("token", "a-secret-of-sixteen-letters");
+    let (_server, url) = serve(&scratch, "run --token-file token");
     let moves = format!("{url}/api/runs/0/checkpoints/30/moves");
-    assert_eq!(place.curl(&moves).0, 401);
+    assert_eq!(scratch.curl(&moves).0, 401);
     let ask =
-        |query: &str| place.curl(&format!("-u ':a-secret-of-sixteen-letters' '{moves}?{query}'"));
+        |query: &str| scratch.curl(&format!("-u ':a-secret-of-sixteen-letters' '{moves}?{query}'"));
     let mated: Value = serde_json::from_str(&ask("moves=f2f3+e7e5+g2g4+d8h4").1).unwrap();
     assert_eq!(mated["outcome"], json!({ "result": "0-1", "reason": "checkmate" }));
     let too_long = format!("moves={}", "g1f3+g8f6+f3g1+f6g8+".repeat(501));
@@ -139,45 +137,45 @@ fn the_board_refuses_bad_questions_and_needs_the_token() {
 mod in_a_browser {
     use super::*;
 
-    fn browse(place: Place, script: &str) {
-        place.text(&mut place.python(&format!("browser/{script}.py"), ""));
+    fn browse(scratch: Scratch, script: &str) {
+        scratch.text(&mut scratch.python(&format!("browser/{script}.py"), ""));
     }
 
     #[test]
     #[ignore = "needs Chromium"]
     fn a_live_run_is_followed_and_its_names_stay_text() {
-        browse(Place::new(), "live_run");
+        browse(Scratch::new(), "live_run");
     }
 
     #[test]
     #[ignore = "needs Chromium"]
     fn an_open_page_ends_with_the_final_match() {
-        browse(Place::new(), "finish");
+        browse(Scratch::new(), "finish");
     }
 
     #[test]
     #[ignore = "needs Chromium"]
     fn an_open_page_is_truthful_through_a_lost_actor_a_hang_and_a_kill() {
-        browse(Place::new(), "faults");
+        browse(Scratch::new(), "faults");
     }
 
     #[test]
     #[ignore = "needs Chromium"]
     fn an_overlay_gives_each_run_its_own_exact_values() {
-        browse(Place::new(), "overlay");
+        browse(Scratch::new(), "overlay");
     }
 
     #[test]
     #[ignore = "needs Chromium"]
     fn a_game_is_played_to_its_end_with_a_promotion() {
-        browse(Place::new(), "play");
+        browse(Scratch::new(), "play");
     }
 
     #[test]
     #[ignore = "needs Chromium"]
     fn each_method_shows_only_what_it_has() {
-        let place = Place::new();
-        crate::methods::write_games(&place);
-        browse(place, "methods");
+        let scratch = Scratch::new();
+        crate::methods::write_games(&scratch);
+        browse(scratch, "methods");
     }
 }

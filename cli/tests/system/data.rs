@@ -2,17 +2,17 @@
 
 use crate::rig::*;
 
-fn inspect(place: &Place, file: &str) -> [u64; 3] {
+fn inspect(scratch: &Scratch, file: &str) -> [u64; 3] {
     let report =
-        place.json(&format!("data inspect {}", project("../shared/data").join(file).display()));
+        scratch.json(&format!("data inspect {}", project("../shared/data").join(file).display()));
     ["records", "plies", "skipped"].map(|field| report[field].as_u64().unwrap())
 }
 
 #[test]
 #[ignore = "reads ../shared/data"]
 fn counts_agree_with_python_chess() {
-    let (place, table) = (
-        Place::new(),
+    let (scratch, table) = (
+        Scratch::new(),
         std::fs::read_to_string(project("../shared/data/formats/expected.tsv")).unwrap(),
     );
     for row in table
@@ -23,7 +23,7 @@ fn counts_agree_with_python_chess() {
     {
         let [games, plies, errors, variants] =
             [1, 2, 3, 4].map(|at| row[at].parse::<u64>().unwrap());
-        let found = inspect(&place, &format!("formats/{}", row[0]));
+        let found = inspect(&scratch, &format!("formats/{}", row[0]));
         assert_eq!(found[0] + found[2], games, "{}", row[0]);
         if row[0].ends_with("corrupted.pgn") {
             assert_eq!(found[2], 1, "a game that is cut off inside a move is skipped");
@@ -38,9 +38,9 @@ fn counts_agree_with_python_chess() {
 #[test]
 #[ignore = "reads ../shared/data"]
 fn real_games_books_puzzles_and_evaluations_give_their_published_counts() {
-    let place = Place::new();
-    assert_eq!(inspect(&place, "games/annotated_wcc_2023.pgn.zst"), [3, 216, 0]);
-    assert_eq!(inspect(&place, "games/lichess_2025-05_head.pgn.zst"), [438, 28_538, 0]);
+    let scratch = Scratch::new();
+    assert_eq!(inspect(&scratch, "games/annotated_wcc_2023.pgn.zst"), [3, 216, 0]);
+    assert_eq!(inspect(&scratch, "games/lichess_2025-05_head.pgn.zst"), [438, 28_538, 0]);
     for (file, records, skipped) in [
         ("games/masters_01.pgn.zst", 48_000, 0),
         ("games/masters_02.pgn.zst", 47_999, 1),
@@ -51,16 +51,16 @@ fn real_games_books_puzzles_and_evaluations_give_their_published_counts() {
         ("puzzles/lichess_10col.csv", 1_988, 0),
         ("evals/lichess_evals_converted.jsonl", 1_000, 0),
     ] {
-        let found = inspect(&place, file);
+        let found = inspect(&scratch, file);
         assert_eq!([found[0], found[2]], [records, skipped], "{file}");
     }
 }
 
 #[test]
 fn a_generated_book_is_accepted_by_pgn_extract_without_duplicates() {
-    let place = Place::new();
-    assert_eq!(place.json("book generate --count 300 --seed 4 --out book.pgn")["openings"], 300);
-    assert_eq!(place.json("data inspect book.pgn")["records"], 300);
-    let kept = place.text(&mut place.program("pgn-extract", "--quiet --noduplicates book.pgn"));
+    let scratch = Scratch::new();
+    assert_eq!(scratch.json("book generate --count 300 --seed 4 --out book.pgn")["openings"], 300);
+    assert_eq!(scratch.json("data inspect book.pgn")["records"], 300);
+    let kept = scratch.text(&mut scratch.program("pgn-extract", "--quiet --noduplicates book.pgn"));
     assert_eq!(kept.matches("[Event ").count(), 300);
 }

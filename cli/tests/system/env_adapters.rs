@@ -9,24 +9,24 @@ use crate::rig::*;
 
 #[test]
 fn gymnasiums_checks_pass() {
-    let place = Place::new();
-    assert_eq!(place.text(&mut place.python("check_gym.py", "")), "passed\n");
+    let scratch = Scratch::new();
+    assert_eq!(scratch.text(&mut scratch.python("check_gym.py", "")), "passed\n");
 }
 
 #[test]
 #[ignore = "needs verifiers and uv, which fetches packages"]
 fn vf_eval_runs_the_built_package_and_records_the_same_rewards() {
     let mock = Mock::new();
-    let (place, python) = (&mock.place, std::env::var("OUTPLY_TEST_PYTHON").unwrap());
+    let (scratch, python) = (&mock.scratch, std::env::var("OUTPLY_TEST_PYTHON").unwrap());
     let tool = |name: &str, line: &str| {
-        place.program(Path::new(&python).with_file_name(name).to_str().unwrap(), line)
+        scratch.program(Path::new(&python).with_file_name(name).to_str().unwrap(), line)
     };
-    place.text(
+    scratch.text(
         tool("uv", "build --wheel --out-dir dist --python")
             .arg(&python)
             .arg(project("environments/outply_chess")),
     );
-    place.text(
+    scratch.text(
         tool(
             "uv",
             "pip install --no-deps --target site dist/outply_chess-0.1.0-py3-none-any.whl --python",
@@ -39,16 +39,16 @@ fn vf_eval_runs_the_built_package_and_records_the_same_rewards() {
              --run.dir {model} --env.taskset.count 2 --env.taskset.settings '{{\"max_agent_moves\": 3, \"grader_depth\": 4}}'",
             mock.url
         );
-        place.text(
+        scratch.text(
             tool("vf-eval", &line)
-                .env("PYTHONPATH", place.path("site"))
+                .env("PYTHONPATH", scratch.path("site"))
                 .env("OUTPLY", OUTPLY)
                 .env("KEY", "none"),
         );
-        place.json(&mock.line(model, "--episodes 2"));
-        let theirs = place.lines(&format!("vf/{model}/traces.jsonl"));
+        scratch.json(&mock.line(model, "--episodes 2"));
+        let theirs = scratch.lines(&format!("vf/{model}/traces.jsonl"));
         assert_eq!(theirs.len(), 2);
-        for ours in place.lines(&format!("{model}/traces.jsonl")) {
+        for ours in scratch.lines(&format!("{model}/traces.jsonl")) {
             let is_same = |episode: &&Value| episode["task"]["data"]["name"] == ours["task"]["id"];
             let trace = &theirs.iter().find(is_same).unwrap()["traces"][0];
             for term in ["outcome", "move_quality", "illegal_move_penalty"] {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::rig::*;
 
 pub struct Mock {
-    pub place: Place,
+    pub scratch: Scratch,
     pub url: String,
     _server: Process,
 }
@@ -15,11 +15,11 @@ pub struct Mock {
 impl Mock {
     /// With four tasks in `tasks.jsonl`.
     pub fn new() -> Self {
-        let place = Place::new();
-        let server = place.spawn(&mut place.python("mock_endpoint.py", ""));
-        place.json("env tasks --count 4 --out tasks.jsonl");
+        let scratch = Scratch::new();
+        let server = scratch.spawn(&mut scratch.python("mock_endpoint.py", ""));
+        scratch.json("env tasks --count 4 --out tasks.jsonl");
         let url = eventually("the mock", || Some(server.printed().strip_suffix('\n')?.to_string()));
-        Self { place, url, _server: server }
+        Self { scratch, url, _server: server }
     }
 
     pub fn line(&self, model: &str, flags: &str) -> String {
@@ -31,7 +31,7 @@ impl Mock {
 
     /// Each episode's reward and conversation, by task and rollout. None may come twice.
     fn episodes(&self, model: &str) -> BTreeMap<String, Value> {
-        let traces = self.place.lines(&format!("{model}/traces.jsonl"));
+        let traces = self.scratch.lines(&format!("{model}/traces.jsonl"));
         let entry = |trace: &Value| {
             (
                 format!("{} {}", trace["task"]["id"], trace["rollout"]),
@@ -44,7 +44,7 @@ impl Mock {
     }
 
     fn requests(&self, model: &str) -> Vec<Value> {
-        self.place
+        self.scratch
             .lines("requests.jsonl")
             .into_iter()
             .filter(|each| each["model"] == model)
@@ -56,7 +56,7 @@ impl Mock {
 fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
     let mock = Mock::new();
     for (model, retries) in [("steady", 7), ("faulty", 7), ("reasoner", 0)] {
-        mock.place
+        mock.scratch
             .json(&mock.line(model, &format!("--concurrency 1 --timeout 1 --retries {retries}")));
         assert_eq!(mock.episodes(model), mock.episodes("steady"));
     }
@@ -68,7 +68,7 @@ fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
     }
 
     for model in ["down", "filtered"] {
-        mock.place.start(&mock.line(model, "--retries 1")).fails(1, "4 episodes are unfinished");
+        mock.scratch.start(&mock.line(model, "--retries 1")).fails(1, "4 episodes are unfinished");
         assert!(mock.episodes(model).is_empty());
     }
 }
@@ -76,9 +76,9 @@ fn failed_requests_are_tried_again_and_are_no_illegal_moves() {
 #[test]
 fn a_model_that_takes_no_system_message_gets_its_text_from_the_user() {
     let mock = Mock::new();
-    mock.place.json(&mock.line("no-system", "--concurrency 1"));
+    mock.scratch.json(&mock.line("no-system", "--concurrency 1"));
     let (requests, trace) =
-        (mock.requests("no-system"), &mock.place.lines("no-system/traces.jsonl")[3]);
+        (mock.requests("no-system"), &mock.scratch.lines("no-system/traces.jsonl")[3]);
     assert_eq!(requests.iter().filter(|each| each["messages"][0]["role"] == "system").count(), 1);
     let first = &trace["messages"][0];
     assert!(
@@ -96,7 +96,7 @@ fn a_fault_that_will_not_pass_gets_its_own_advice_and_no_grade() {
         ("broke", 2, "credit"),
         ("too-long", 1, "would be refused again"),
     ] {
-        mock.place.start(&mock.line(model, "")).fails(status, advice);
+        mock.scratch.start(&mock.line(model, "")).fails(status, advice);
         assert!(mock.episodes(model).is_empty());
     }
 }
@@ -105,19 +105,19 @@ fn a_fault_that_will_not_pass_gets_its_own_advice_and_no_grade() {
 fn traces_of_the_first_parser_are_finished_with_it_and_not_compared_with_newer_ones() {
     let mock = Mock::new();
     for model in ["old", "new"] {
-        mock.place.json(&mock.line(model, "--episodes 2"));
+        mock.scratch.json(&mock.line(model, "--episodes 2"));
     }
-    let traces = mock.place.read("old/traces.jsonl");
-    mock.place.write(
+    let traces = mock.scratch.read("old/traces.jsonl");
+    mock.scratch.write(
         "old/traces.jsonl",
         traces.replace("\"parser\":2,", "").replace("\"format\":1,", "\"format\":1.0,"),
     );
-    mock.place.json(&mock.line("old", ""));
-    assert_eq!(mock.place.lines("old/traces.jsonl")[3]["parser"], 1);
-    assert_eq!(mock.place.json("env summarize old new")["differences"], json!([]));
+    mock.scratch.json(&mock.line("old", ""));
+    assert_eq!(mock.scratch.lines("old/traces.jsonl")[3]["parser"], 1);
+    assert_eq!(mock.scratch.json("env summarize old new")["differences"], json!([]));
     assert!(
-        mock.place
-            .text(&mut mock.place.command("env summarize old new"))
+        mock.scratch
+            .text(&mut mock.scratch.command("env summarize old new"))
             .contains("read by parser 1")
     );
 }
@@ -126,7 +126,7 @@ fn traces_of_the_first_parser_are_finished_with_it_and_not_compared_with_newer_o
 fn reasoning_that_only_the_total_counts_is_paid_for_and_one_token_limit_is_sent() {
     let mock = Mock::new();
     let flags = r#"--episodes 1 --extra-body '{"max_completion_tokens": 77}'"#;
-    let total = mock.place.json(&mock.line("thinker", flags))["models"][0]["total"].take();
+    let total = mock.scratch.json(&mock.line("thinker", flags))["models"][0]["total"].take();
     let requests = mock.requests("thinker");
     assert_eq!(total["completion_tokens"], 110 * requests.len());
     assert!(requests[0]["max_completion_tokens"] == 77 && requests[0]["max_tokens"].is_null());
@@ -136,9 +136,9 @@ fn reasoning_that_only_the_total_counts_is_paid_for_and_one_token_limit_is_sent(
 fn empty_cut_off_and_endless_replies_are_illegal_and_five_end_the_episode() {
     let mock = Mock::new();
     for (model, why) in [("silent", "no_move"), ("cut", "cut_off"), ("endless", "too_long")] {
-        let mut process = mock.place.start(&mock.line(model, "--episodes 1"));
+        let mut process = mock.scratch.start(&mock.line(model, "--episodes 1"));
         let row = process.json()["models"][0].take();
-        let trace = &mock.place.lines(&format!("{model}/traces.jsonl"))[0];
+        let trace = &mock.scratch.lines(&format!("{model}/traces.jsonl"))[0];
         assert!(row["illegal_moves"] == 5.0 && trace["turns"][4]["illegal"] == why, "{row}");
         assert!(
             (number(&row["reward"]) + 0.5 + number(&trace["start_win_probability"])).abs() < 1e-9
@@ -150,28 +150,28 @@ fn empty_cut_off_and_endless_replies_are_illegal_and_five_end_the_episode() {
 #[test]
 fn a_kill_loses_no_episode_and_pays_again_only_for_requests_in_flight() {
     let mock = Mock::new();
-    mock.place.json(&mock.line("steady", "--rollouts 4"));
+    mock.scratch.json(&mock.line("steady", "--rollouts 4"));
     let line = mock.line("slow", "--rollouts 4 --concurrency 2");
-    let killed = mock.place.start(&line);
+    let killed = mock.scratch.start(&line);
     eventually("some episodes", || (mock.episodes("slow").len() >= 3).then_some(()));
-    mock.place.refuses(&line, "another evaluation is writing");
+    mock.scratch.refuses(&line, "another evaluation is writing");
     drop(killed);
-    mock.place
-        .write("slow/traces.jsonl", mock.place.read("slow/traces.jsonl") + "{\"format\":1,\"mod");
-    assert_eq!(mock.place.json(&line)["models"][0]["episodes"], 16);
+    mock.scratch
+        .write("slow/traces.jsonl", mock.scratch.read("slow/traces.jsonl") + "{\"format\":1,\"mod");
+    assert_eq!(mock.scratch.json(&line)["models"][0]["episodes"], 16);
     assert_eq!(mock.episodes("slow"), mock.episodes("steady"));
     assert!(mock.requests("slow").len() <= mock.requests("steady").len() + 2);
-    mock.place.refuses(&format!("{line} --rubric classic"), "under other settings");
+    mock.scratch.refuses(&format!("{line} --rubric classic"), "under other settings");
 }
 
 #[test]
 fn sixty_four_episodes_at_once_equal_one_at_a_time() {
     let mock = Mock::new();
-    mock.place.json("book generate --count 64 --out tasks.epd");
+    mock.scratch.json("book generate --count 64 --out tasks.epd");
     for (model, concurrency) in [("one", 1), ("many", 64)] {
         let line = mock
             .line(model, &format!("--opponent-random-move-prob 0.5 --concurrency {concurrency}"));
-        mock.place.json(&line.replace("tasks.jsonl", "tasks.epd"));
+        mock.scratch.json(&line.replace("tasks.jsonl", "tasks.epd"));
     }
     assert!(mock.episodes("one").len() == 64 && mock.episodes("one") == mock.episodes("many"));
 }
@@ -184,7 +184,7 @@ fn the_key_is_sent_and_never_stored_and_the_cap_holds_across_runs() {
             "--json --api-key-env KEY --header 'X-Team: chess' --concurrency 1 --input-price 1000 \
              --cached-input-price 100 --output-price 6000 --max-cost {cap}"
         );
-        mock.place.spawn(mock.place.command(&mock.line(model, &flags)).env("KEY", "sk-secret"))
+        mock.scratch.spawn(mock.scratch.command(&mock.line(model, &flags)).env("KEY", "sk-secret"))
     };
     // A request costs 600 × 0.001 + 400 × 0.0001 + 10 × 0.006 = 0.7.
     for _ in 0..2 {
@@ -203,7 +203,7 @@ fn the_key_is_sent_and_never_stored_and_the_cap_holds_across_runs() {
     let mut refused = run("locked", 99);
     refused.fails(2, "401");
     assert!(
-        !(refused.log() + &refused.printed() + &mock.place.read("steady/traces.jsonl"))
+        !(refused.log() + &refused.printed() + &mock.scratch.read("steady/traces.jsonl"))
             .contains("sk-secret")
     );
 }
@@ -212,22 +212,22 @@ fn the_key_is_sent_and_never_stored_and_the_cap_holds_across_runs() {
 fn a_summary_counts_the_episodes_that_errors_dropped_until_they_are_played() {
     let mock = Mock::new();
     let dropped =
-        || mock.place.json("env summarize steady")["models"][0]["dropped_episodes"].take();
-    mock.place.json(&mock.line("steady", "--episodes 2"));
+        || mock.scratch.json("env summarize steady")["models"][0]["dropped_episodes"].take();
+    mock.scratch.json(&mock.line("steady", "--episodes 2"));
     assert_eq!(dropped(), 0);
     // The endpoint has gone, so the other two episodes fail, each time that they are tried.
     let unreachable = mock
         .line("steady", "--retries 0")
         .replace(&mock.url, &format!("http://127.0.0.1:{}", free_port()));
     for _ in 0..2 {
-        mock.place.start(&unreachable).fails(1, "2 episodes are unfinished");
+        mock.scratch.start(&unreachable).fails(1, "2 episodes are unfinished");
     }
     assert_eq!(dropped(), 2);
     assert!(
-        mock.place
-            .text(&mut mock.place.command("env summarize steady"))
+        mock.scratch
+            .text(&mut mock.scratch.command("env summarize steady"))
             .contains("ended in errors")
     );
-    mock.place.json(&mock.line("steady", ""));
+    mock.scratch.json(&mock.line("steady", ""));
     assert_eq!(dropped(), 0);
 }

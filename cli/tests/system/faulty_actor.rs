@@ -3,23 +3,26 @@
 use std::time::Duration;
 
 use outply_actor::Actor;
-use outply_engine::{Pool, find_stockfish};
 use outply_proto::wire::{self, FromActor, from_actor, to_actor};
 use outply_proto::{MAX_MESSAGE, Remote};
+use outply_uci::{Pool, find_stockfish};
+use tokio_util::sync::CancellationToken;
 use tonic::Code;
 
 use crate::rig::*;
 
 /// Works as a real actor for one batch, and returns a group of it whose moves differ.
 fn honest_group(url: &str, pool: &Pool) -> wire::Group {
-    let (stop, mut found) = (std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false)), None);
+    let (stop, mut found) = (CancellationToken::new(), None);
     let mut observer = |batch: &wire::Batch| {
         found = found.take().or(batch
             .groups
             .iter()
             .find(|group| group.samples[0].cp != group.samples[1].cp)
             .cloned());
-        stop.store(found.is_some(), std::sync::atomic::Ordering::Relaxed);
+        if found.is_some() {
+            stop.cancel();
+        }
     };
     let actor = Actor {
         name: "honest".into(),
@@ -35,14 +38,14 @@ fn honest_group(url: &str, pool: &Pool) -> wire::Group {
 
 #[test]
 fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
-    let place = Place::new();
-    let _learner = place
+    let scratch = Scratch::new();
+    let _learner = scratch
         .start("learner --config small.toml --run run --minutes 60 --set warm_start.fraction=0");
-    let (grpc, http) = place.endpoints("run");
+    let (grpc, http) = scratch.endpoints("run");
     let pool = Pool::start(&find_stockfish(None).unwrap(), 1).unwrap();
     let good = honest_group(&grpc, &pool);
     let remote = Remote::new(&grpc, None, None, Default::default()).unwrap();
-    let metric = |name: &str| place.metric(&format!("{http}/metrics"), name).unwrap_or(0.0);
+    let metric = |name: &str| scratch.metric(&format!("{http}/metrics"), name).unwrap_or(0.0);
     let rejected =
         |reason: &str| metric(&format!("outply_rejections_total{{reason=\"{reason}\"}}"));
 
@@ -59,15 +62,15 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
                         .map_or(held, |file| outply_model::ModelInfo::header(&file).unwrap().step);
                     None
                 }
-                Some(to_actor::Message::Order(order)) => Some((order.id, held)),
+                Some(to_actor::Message::Request(request)) => Some((request.id, held)),
                 _ => None,
             })
         })
         .unwrap();
     let send = |batch| link.send(FromActor { message: Some(from_actor::Message::Batch(batch)) });
     let answer = || {
-        link.next().map(|(order, version)| wire::Batch {
-            order,
+        link.next().map(|(request, version)| wire::Batch {
+            request,
             version,
             groups: vec![good.clone()],
             ..Default::default()
@@ -118,16 +121,16 @@ fn impossible_groups_and_oversized_messages_are_refused_and_counted() {
     );
     assert_eq!(metric("outply_refusals_total{reason=\"size\"}"), 1.0);
 
-    let _actor = place.start(&format!("actor --engines 1 --learner {grpc}"));
-    place.await_step("run", 20);
+    let _actor = scratch.start(&format!("actor --engines 1 --learner {grpc}"));
+    scratch.await_step("run", 20);
     assert_eq!(metric("outply_rejected_groups_total"), 19.0, "an honest actor adds none");
 }
 
 #[test]
 fn another_protocol_is_refused_with_both_numbers() {
-    let place = Place::new();
-    let _learner = place.start("learner --config small.toml --run run");
-    let grpc = place.endpoints("run").0;
+    let scratch = Scratch::new();
+    let _learner = scratch.start("learner --config small.toml --run run");
+    let grpc = scratch.endpoints("run").0;
     let hello = FromActor {
         message: Some(from_actor::Message::Hello(wire::Hello {
             protocol: 99,

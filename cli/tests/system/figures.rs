@@ -1,18 +1,18 @@
 //! Figures that could mislead: each says what it is, and rests on what it should.
 
-use outply_formats::{Reader, Record};
+use outply_chess::formats::{Reader, Record};
 use serde_json::Value;
 
 use crate::rig::*;
 
 const TRAIN: &str = "train --config small.toml --run run";
 
-fn card(place: &Place, checkpoint: &str) -> String {
-    place.text(&mut place.command(&format!("checkpoints show {checkpoint}")))
+fn card(scratch: &Scratch, checkpoint: &str) -> String {
+    scratch.text(&mut scratch.command(&format!("checkpoints show {checkpoint}")))
 }
 
-fn games(place: &Place, name: &str) -> Vec<outply_game::Game> {
-    Reader::open(&place.path(name))
+fn games(scratch: &Scratch, name: &str) -> Vec<outply_chess::Game> {
+    Reader::open(&scratch.path(name))
         .unwrap()
         .map(|record| Record::into_game(record.unwrap()))
         .collect()
@@ -20,67 +20,68 @@ fn games(place: &Place, name: &str) -> Vec<outply_game::Game> {
 
 #[test]
 fn a_run_that_lost_strength_reports_the_loss_and_labels_its_games() {
-    let place = Place::new();
-    place.json("pretrain --run base --steps 100");
+    let scratch = Scratch::new();
+    scratch.json("pretrain --run base --steps 100");
     let ruinous = "--set grpo.learning_rate=1 --set grpo.keep_flat=true --set grpo.groups_per_step=32 --set checkpoint.every_steps=4";
     let games = "--set evaluation.games=20 --set evaluation.promotion_games=40 --set evaluation.final_games=60";
     let ended =
-        place.json(&format!("train --init base@latest --run run --steps 8 {ruinous} {games}"));
+        scratch.json(&format!("train --init base@latest --run run --steps 8 {ruinous} {games}"));
     assert!(ended["best"] == ended["reference"] && ended["match"]["elo"] == 0.0, "{ended}");
     assert!(
         ended["latest_match"]["games"] == 60 && number(&ended["latest_match"]["elo_high"]) < 0.0,
         "{ended}"
     );
-    assert!(card(&place, "run@8").contains("in the final match"));
-    assert!(card(&place, "run@4").contains("on the openings that also select `best`"));
-    assert_eq!(place.json("status run")["answer"], "No");
-    assert_ne!(serde_json::from_str::<Value>(&place.read("run/games.json")).unwrap()["step"], 0);
+    assert!(card(&scratch, "run@8").contains("in the final match"));
+    assert!(card(&scratch, "run@4").contains("on the openings that also select `best`"));
+    assert_eq!(scratch.json("status run")["answer"], "No");
+    assert_ne!(serde_json::from_str::<Value>(&scratch.read("run/games.json")).unwrap()["step"], 0);
 }
 
 #[test]
 fn changed_settings_are_logged_with_their_step_and_a_finished_run_takes_only_those_that_act() {
-    let place = Place::new();
-    place.json(&format!("{TRAIN} --steps 20 --set grpo.beta=0.02"));
-    let stored = place.read("run/config.toml");
-    place.refuses("train --run run --set grpo.beta=0.5", "another grpo.beta would change nothing");
-    assert_eq!(place.read("run/config.toml"), stored);
+    let scratch = Scratch::new();
+    scratch.json(&format!("{TRAIN} --steps 20 --set grpo.beta=0.02"));
+    let stored = scratch.read("run/config.toml");
+    scratch
+        .refuses("train --run run --set grpo.beta=0.5", "another grpo.beta would change nothing");
+    assert_eq!(scratch.read("run/config.toml"), stored);
 
-    let mut resumed = place.start("train --run run --steps 30 --set grpo.beta=0.5");
+    let mut resumed = scratch.start("train --run run --steps 30 --set grpo.beta=0.5");
     resumed.json();
-    place.write(
+    scratch.write(
         "run/config.toml",
-        place.read("run/config.toml").replace("clip = 0.2", "clip = 0.3"),
+        scratch.read("run/config.toml").replace("clip = 0.2", "clip = 0.3"),
     );
-    place.json("train --run run --steps 40");
+    scratch.json("train --run run --steps 40");
     let beta = "grpo.beta changed from 0.02 to 0.5 after step 20";
-    let last = card(&place, "run@40");
+    let last = card(&scratch, "run@40");
     assert!(resumed.log().contains(beta) && last.matches(beta).count() == 1, "{last}");
     assert!(last.contains("grpo.clip changed from 0.2 to 0.3 after step 30"), "{last}");
-    assert!(!card(&place, "run@20").contains("changed"));
+    assert!(!card(&scratch, "run@20").contains("changed"));
 
     // A new run that copies these settings does not inherit their history.
-    place.json("train --config run/config.toml --run copy --steps 2");
-    assert!(!card(&place, "copy@latest").contains("changed"));
+    scratch.json("train --config run/config.toml --run copy --steps 2");
+    assert!(!card(&scratch, "copy@latest").contains("changed"));
 }
 
 #[test]
 fn another_book_gets_its_own_final_match_and_every_game_can_be_kept() {
-    let place = Place::new();
-    place.json(&format!("{TRAIN} --steps 20 --set evaluation.keep_games=true"));
-    let before = place.lines("run/evaluations.jsonl").len();
-    place.json("book generate --count 30 --out book.pgn");
+    let scratch = Scratch::new();
+    scratch.json(&format!("{TRAIN} --steps 20 --set evaluation.keep_games=true"));
+    let before = scratch.lines("run/evaluations.jsonl").len();
+    scratch.json("book generate --count 30 --out book.pgn");
     for _ in 0..2 {
-        place.json("train --run run --book book.pgn");
+        scratch.json("train --run run --book book.pgn");
     }
-    let evaluations = place.lines("run/evaluations.jsonl");
+    let evaluations = scratch.lines("run/evaluations.jsonl");
     assert!(
         (before + 1..=before + 2).contains(&evaluations.len()),
         "each final match is played once more"
     );
 
-    assert!(card(&place, "run@best").contains("evaluation.book changed from none"));
+    assert!(card(&scratch, "run@best").contains("evaluation.book changed from none"));
 
-    let book = games(&place, "book.pgn");
+    let book = games(&scratch, "book.pgn");
     for (at, each) in evaluations.iter().enumerate() {
         let name = format!(
             "run/games/{:04}-{}-{}-vs-{}.pgn",
@@ -89,13 +90,13 @@ fn another_book_gets_its_own_final_match_and_every_game_can_be_kept() {
             each["step"],
             each["opponent"]
         );
-        let played = games(&place, &name);
+        let played = games(&scratch, &name);
         assert_eq!(each["match"]["games"], played.len(), "{name}");
         assert_eq!(
             each["match"]["draws"],
-            place.read(&name).matches("[Result \"1/2-1/2\"]").count()
+            scratch.read(&name).matches("[Result \"1/2-1/2\"]").count()
         );
-        let is_from_book = |game: &outply_game::Game| {
+        let is_from_book = |game: &outply_chess::Game| {
             let first: Vec<_> = (0..16).map(|plies| game.prefix(plies).key()).collect();
             book.iter().any(|opening| first.contains(&opening.key()))
         };
@@ -105,18 +106,19 @@ fn another_book_gets_its_own_final_match_and_every_game_can_be_kept() {
 
 #[test]
 fn puzzles_among_the_training_positions_are_named_and_left_out() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let before_mate = "6k1/p4ppp/8/8/8/8/8/1R2K3 b - - 0 1";
-    place.write(
+    scratch.write(
         "puzzles.csv",
         format!("PuzzleId,FEN,Moves,Rating\nmate,{before_mate},a7a6 b1b8,600\n"),
     );
-    place.write("positions.epd", format!("{before_mate}\n4k3/pppp4/8/8/8/8/4PPPP/4K3 w - - 0 1\n"));
+    scratch
+        .write("positions.epd", format!("{before_mate}\n4k3/pppp4/8/8/8/8/4PPPP/4K3 w - - 0 1\n"));
     let line = "--steps 4 --set warm_start.fraction=0 --set play.max_plies=1 --set evaluation.puzzles=puzzles.csv";
-    let mut train = place.start(&format!("{TRAIN} {line} --positions positions.epd"));
+    let mut train = scratch.start(&format!("{TRAIN} {line} --positions positions.epd"));
     train.json();
     assert!(train.log().contains("--positions holds puzzles"), "{}", train.log());
-    let groups = place.read("run/groups.json");
+    let groups = scratch.read("run/groups.json");
     assert!(groups.contains("4k3/pppp4") && !groups.contains("6k1/"), "{groups}");
 }
 
@@ -124,17 +126,17 @@ fn puzzles_among_the_training_positions_are_named_and_left_out() {
 fn the_kl_counts_flat_groups_though_they_are_not_trained_on() {
     // The weights are moved far from the reference, and then held still at a low temperature. A run that
     // trains on its flat groups has them in its loss, so its KL is the right one.
-    let place = Place::new();
-    place.json(&format!("{TRAIN} --steps 30 --set warm_start.fraction=0 --set grpo.learning_rate=0.01 --set grpo.beta=0"));
+    let scratch = Scratch::new();
+    scratch.json(&format!("{TRAIN} --steps 30 --set warm_start.fraction=0 --set grpo.learning_rate=0.01 --set grpo.beta=0"));
     let kl = |name: &str, keep_flat: bool, steps: u32| {
-        place.text(&mut place.program("cp", &format!("-r run {name}")));
+        scratch.text(&mut scratch.program("cp", &format!("-r run {name}")));
         let still = format!(
             "--set grpo.learning_rate=0 --set play.temperature=0.1 --set deterministic=true --set grpo.keep_flat={keep_flat}"
         );
-        place.json(&format!(
+        scratch.json(&format!(
             "train --run {name} --steps {steps} --set checkpoint.every_steps=999 {still}"
         ));
-        let rows = place.lines(&format!("{name}/metrics.jsonl"));
+        let rows = scratch.lines(&format!("{name}/metrics.jsonl"));
         let rows: Vec<_> = rows.iter().filter(|row| number(&row["step"]) > 30.0).collect();
         let mean =
             |key: &str| rows.iter().map(|row| number(&row[key])).sum::<f64>() / rows.len() as f64;

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use crate::rig::*;
 
-fn rehearse(place: &Place, line: &str) -> Process {
-    let mut command = place.command(&format!("{line} --device cuda --json"));
-    place.spawn(command.env("OUTPLY_REHEARSE_GPU", "1"))
+fn rehearse(scratch: &Scratch, line: &str) -> Process {
+    let mut command = scratch.command(&format!("{line} --device cuda --json"));
+    scratch.spawn(command.env("OUTPLY_REHEARSE_GPU", "1"))
 }
 
 #[test]
@@ -14,8 +14,8 @@ fn every_design_trains_and_resumes_on_a_gpus_paths_and_counts_no_prefetched_batc
     for model in
         ["design = 'graph'\nlayers = 3", "design = 'attention'\nlayers = 1", "sparse", "deep"]
     {
-        let place = Place::new();
-        let small = place.read("small.toml");
+        let scratch = Scratch::new();
+        let small = scratch.read("small.toml");
         let settings = match model {
             "sparse" | "deep" => {
                 format!("[model]\ndesign = '{model}'\n[play]")
@@ -23,10 +23,10 @@ fn every_design_trains_and_resumes_on_a_gpus_paths_and_counts_no_prefetched_batc
             }
             _ => small.replace("layers = 1", model),
         };
-        place.write("mine.toml", settings);
+        scratch.write("mine.toml", settings);
         for steps in [8, 14] {
             let line = format!("train --config mine.toml --run run --steps {steps}");
-            let mut train = rehearse(&place, &line);
+            let mut train = rehearse(&scratch, &line);
             let summary = train.json();
             assert!(train.log().contains("rehearsing a GPU"), "{}", train.log());
             let trained = number(&summary["groups"]) - number(&summary["flat_groups"]);
@@ -42,7 +42,7 @@ fn every_design_trains_and_resumes_on_a_gpus_paths_and_counts_no_prefetched_batc
 
 #[test]
 fn doctor_passes_on_a_gpus_paths() {
-    let report = rehearse(&Place::new(), "doctor").json();
+    let report = rehearse(&Scratch::new(), "doctor").json();
     assert!(
         report["checks"][2]["detail"].as_str().unwrap().contains("bf16, rehearsing"),
         "{report}"
@@ -52,12 +52,12 @@ fn doctor_passes_on_a_gpus_paths() {
 #[test]
 #[ignore = "needs libtorch with CUDA"]
 fn a_driver_that_is_too_old_is_named_by_auto_and_refused_by_cuda() {
-    let place = Place::new();
-    place.write("old.c", "int cuDriverGetVersion(int *version) { *version = 12040; return 0; }");
-    place.text(&mut place.program("cc", "-shared -fPIC -o libcuda.so.1 old.c"));
+    let scratch = Scratch::new();
+    scratch.write("old.c", "int cuDriverGetVersion(int *version) { *version = 12040; return 0; }");
+    scratch.text(&mut scratch.program("cc", "-shared -fPIC -o libcuda.so.1 old.c"));
     let train = |device: &str| {
         let line = format!("train --config small.toml --run {device} --steps 1 --device {device}");
-        place.spawn(place.command(&line).env("LD_LIBRARY_PATH", place.path("")))
+        scratch.spawn(scratch.command(&line).env("LD_LIBRARY_PATH", scratch.path("")))
     };
     let why = "the NVIDIA driver supports CUDA 12, and libtorch needs CUDA 13; install driver 580";
     let mut automatic = train("auto");
@@ -65,6 +65,16 @@ fn a_driver_that_is_too_old_is_named_by_auto_and_refused_by_cuda() {
     let log = automatic.log();
     assert_eq!(log.matches(&format!("using the CPU and not the GPU: {why}")).count(), 1, "{log}");
     train("cuda").fails(2, why);
+}
+
+#[test]
+fn reserving_more_gpus_than_the_learner_uses_gets_a_warning() {
+    let (scratch, up) = (Scratch::new(), "cluster up --scheduler slurm --dry-run --config cluster");
+    for (flags, warns) in [("", false), ("--set cluster.learner_gpus=4", true)] {
+        let mut process = scratch.start(&format!("{up} {flags}"));
+        process.json();
+        assert_eq!(process.log().contains("uses only one GPU"), warns, "{flags}");
+    }
 }
 
 #[test]
@@ -78,7 +88,8 @@ fn a_reserved_gpu_implies_cuda_and_cuda_reserves_one_gpu() {
         ("--config cluster --device cpu", "cpu", 0),
         ("", "auto", 0),
     ] {
-        let report = Place::new().json(&format!("cluster up --scheduler slurm --dry-run {flags}"));
+        let report =
+            Scratch::new().json(&format!("cluster up --scheduler slurm --dry-run {flags}"));
         let plan: String = items(&report["plan"]).iter().filter_map(Value::as_str).collect();
         assert!(plan.contains(&format!("device = \"{device}\"")), "{flags}: {plan}");
         assert_eq!(plan.matches("--gres=gpu").count(), reservations, "{flags}");

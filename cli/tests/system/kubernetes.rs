@@ -7,7 +7,7 @@ use crate::rig::*;
 
 /// Runs each container's arguments as a local process, with its mounts in the scratch directory and its
 /// addresses on this machine. Returns what the learner printed.
-fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
+fn run_locally(scratch: &Scratch, containers: [&Value; 3], service: &str) -> Value {
     let port = free_port();
     let grpc = format!("127.0.0.1:{port}");
     let localise = |word: &Value| {
@@ -21,7 +21,7 @@ fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
     };
     let mut roles = containers.map(|arguments| {
         let words = items(arguments).iter().map(localise);
-        place.spawn(place.command("--json").args(words).env("OUTPLY_REHEARSE_GPU", "1"))
+        scratch.spawn(scratch.command("--json").args(words).env("OUTPLY_REHEARSE_GPU", "1"))
     });
     roles.each_mut().map(Process::json)[0].take()
 }
@@ -29,36 +29,36 @@ fn run_locally(place: &Place, containers: [&Value; 3], service: &str) -> Value {
 #[test]
 #[ignore = "needs Helm and kube-apiserver"]
 fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
-    let (place, [client, peer, api]) = (Place::new(), [(); 3].map(|()| free_port()));
+    let (scratch, [client, peer, api]) = (Scratch::new(), [(); 3].map(|()| free_port()));
     let chart = project("deploy/helm/outply").display().to_string();
-    place.text(&mut place.program(
+    scratch.text(&mut scratch.program(
         "helm",
         &format!("lint --strict {chart} --set dashboard.enabled=true,monitor.enabled=true"),
     ));
 
     let etcd = format!("http://127.0.0.1:{client}");
-    let _etcd = place.spawn(&mut place.program("etcd", &format!("--listen-client-urls {etcd} --advertise-client-urls {etcd} --listen-peer-urls http://127.0.0.1:{peer}")));
-    place.text(&mut place.program("openssl", "genrsa -out accounts.pem 2048"));
-    place.write("tokens.csv", "admin,admin,1,system:masters\n");
+    let _etcd = scratch.spawn(&mut scratch.program("etcd", &format!("--listen-client-urls {etcd} --advertise-client-urls {etcd} --listen-peer-urls http://127.0.0.1:{peer}")));
+    scratch.text(&mut scratch.program("openssl", "genrsa -out accounts.pem 2048"));
+    scratch.write("tokens.csv", "admin,admin,1,system:masters\n");
     let flags = format!(
         "--etcd-servers {etcd} --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --endpoint-reconciler-type none --secure-port {api} \
          --cert-dir certificates --token-auth-file tokens.csv --service-account-issuer test --service-account-key-file accounts.pem \
          --service-account-signing-key-file accounts.pem --service-cluster-ip-range 10.0.0.0/24 --disable-admission-plugins ServiceAccount"
     );
-    let _api = place.spawn(&mut place.program("kube-apiserver", &flags));
+    let _api = scratch.spawn(&mut scratch.program("kube-apiserver", &flags));
     let kubeconfig = json!({
         "clusters": [{ "name": "test", "cluster": { "server": format!("https://127.0.0.1:{api}"), "insecure-skip-tls-verify": true } }],
         "users": [{ "name": "test", "user": { "token": "admin" } }],
         "contexts": [{ "name": "test", "context": { "cluster": "test", "user": "test", "namespace": "chess" } }],
         "current-context": "test", "apiVersion": "v1", "kind": "Config",
     });
-    place.write("kubeconfig", kubeconfig.to_string());
+    scratch.write("kubeconfig", kubeconfig.to_string());
     let start = |program: &str, line: &str| {
-        place.spawn(
-            place
+        scratch.spawn(
+            scratch
                 .program(program, line)
-                .env("KUBECONFIG", place.path("kubeconfig"))
-                .env("HOME", place.path("")),
+                .env("KUBECONFIG", scratch.path("kubeconfig"))
+                .env("HOME", scratch.path("")),
         )
     };
     let get = |what: &str| start("kubectl", &format!("get {what} --output json")).json();
@@ -66,7 +66,9 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
         start(OUTPLY, &format!("cluster {line} --scheduler kubernetes --run night --json")).json()
     };
     eventually("the API server", || {
-        (place.curl(&format!("--insecure https://127.0.0.1:{api}/readyz --oauth2-bearer admin")).0
+        (scratch
+            .curl(&format!("--insecure https://127.0.0.1:{api}/readyz --oauth2-bearer admin"))
+            .0
             == 200)
             .then_some(())
     });
@@ -94,13 +96,13 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     for pod in
         items(&workloads["items"]).iter().map(|workload| &workload["spec"]["template"]["spec"])
     {
-        place.write("pod.json", json!({ "apiVersion": "v1", "kind": "Pod", "metadata": { "name": "probe" }, "spec": pod }).to_string());
+        scratch.write("pod.json", json!({ "apiVersion": "v1", "kind": "Pod", "metadata": { "name": "probe" }, "spec": pod }).to_string());
         start("kubectl", "create --dry-run=server --filename pod.json").output();
     }
     let [actor, evaluator, learner, dashboard] =
         [0, 1, 2, 3].map(|at| &workloads["items"][at]["spec"]["template"]["spec"]["containers"][0]);
     assert_eq!(learner["resources"]["limits"]["nvidia.com/gpu"], "1");
-    place.write(
+    scratch.write(
         "etc/outply/config/config.toml",
         get("configmap outply-night")["data"]["config.toml"].as_str().unwrap(),
     );
@@ -110,15 +112,18 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     );
     assert_eq!(workloads["items"][1]["spec"]["backoffLimit"], 3);
     for name in ["token", "certificate", "key", "http.crt", "http.key"] {
-        place.write("encoded", token[name].as_str().unwrap());
-        place.write(
+        scratch.write("encoded", token[name].as_str().unwrap());
+        scratch.write(
             &format!("etc/outply/secret/{name}"),
-            place.text(&mut place.program("base64", "--decode encoded")),
+            scratch.text(&mut scratch.program("base64", "--decode encoded")),
         );
     }
     assert_eq!(
-        run_locally(&place, [learner, actor, evaluator].map(|each| &each["args"]), "outply-night")
-            ["match"]["games"],
+        run_locally(
+            &scratch,
+            [learner, actor, evaluator].map(|each| &each["args"]),
+            "outply-night"
+        )["match"]["games"],
         8
     );
     let words = items(&dashboard["args"]).iter().map(|word| {
@@ -128,7 +133,7 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
             .replace("=/", "=")
             .replace("/data", "data")
     });
-    let serving = place.spawn(place.command("").args(words));
+    let serving = scratch.spawn(scratch.command("").args(words));
     eventually("the dashboard", || serving.printed().contains("https://").then_some(()));
 
     // No controller runs here, so the test ends the learner's Job itself.
@@ -179,21 +184,21 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
 #[test]
 #[ignore = "needs Docker Compose"]
 fn the_compose_file_is_valid_and_its_commands_make_a_run() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let line = format!("--file {} config --format json", project("deploy/compose.yaml").display());
-    let services = place
+    let services = scratch
         .spawn(
-            place
+            scratch
                 .program("docker-compose", &line)
                 .env("MINUTES", "0.15")
                 .env("OUTPLY_TOKEN", "secret"),
         )
         .json()["services"]
         .take();
-    place.write("run/secrets/token", "secret");
-    place.write("data/run/config.toml", format!("format = 1\n{}", place.read("small.toml")));
+    scratch.write("run/secrets/token", "secret");
+    scratch.write("data/run/config.toml", format!("format = 1\n{}", scratch.read("small.toml")));
     let summary = run_locally(
-        &place,
+        &scratch,
         ["learner", "actor", "evaluator"].map(|role| &services[role]["command"]),
         "learner",
     );
@@ -203,12 +208,12 @@ fn the_compose_file_is_valid_and_its_commands_make_a_run() {
 #[test]
 #[ignore = "needs Docker Compose and Helm"]
 fn a_gpu_that_compose_or_the_chart_reserves_is_one_that_the_learner_must_use() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let line = format!("--file {} config --format json", project("deploy/compose.yaml").display());
     for (device, driver) in [("cuda", Some("nvidia")), ("cpu", None)] {
-        let mut compose = place.program("docker-compose", &line);
+        let mut compose = scratch.program("docker-compose", &line);
         let printed =
-            place.spawn(compose.env("DEVICE", device).env("OUTPLY_TOKEN", "secret")).json();
+            scratch.spawn(compose.env("DEVICE", device).env("OUTPLY_TOKEN", "secret")).json();
         let learner = &printed["services"]["learner"];
         assert!(items(&learner["command"]).contains(&format!("--device={device}").into()));
         let reserved = &learner["deploy"]["resources"]["reservations"]["devices"][0];
@@ -217,7 +222,7 @@ fn a_gpu_that_compose_or_the_chart_reserves_is_one_that_the_learner_must_use() {
     for gpus in [0, 1] {
         let chart = project("deploy/helm/outply");
         let line = format!("template night {} --set learner.gpus={gpus}", chart.display());
-        let manifests = place.text(&mut place.program("helm", &line));
+        let manifests = scratch.text(&mut scratch.program("helm", &line));
         assert_eq!(manifests.matches("--device=cuda").count(), gpus);
         assert_eq!(manifests.matches("nvidia.com/gpu").count(), gpus);
     }

@@ -43,7 +43,6 @@ mod slurm_jobs;
 mod sparse;
 mod status;
 mod supervision;
-mod surface;
 mod sweep;
 mod tournament;
 mod train;

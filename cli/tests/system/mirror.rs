@@ -4,21 +4,21 @@ use crate::rig::*;
 
 #[test]
 fn without_credentials_nothing_is_asked_of_anyone() {
-    let place = Place::new();
-    let mut command = place.command("checkpoints list s3://bucket/run");
+    let scratch = Scratch::new();
+    let mut command = scratch.command("checkpoints list s3://bucket/run");
     command
         .env("AWS_ENDPOINT", "http://127.0.0.1:1")
         .env("AWS_METADATA_ENDPOINT", "http://127.0.0.1:1");
-    place.spawn(&mut command).fails(2, "no credentials");
-    place.refuses("learner --run run --mirror ftp://bucket", "write s3://BUCKET/FOLDER");
+    scratch.spawn(&mut command).fails(2, "no credentials");
+    scratch.refuses("learner --run run --mirror ftp://bucket", "write s3://BUCKET/FOLDER");
 }
 
 #[test]
 #[ignore = "needs SeaweedFS"]
 fn a_run_is_mirrored_pushed_and_pulled() {
-    let (place, s3) = (Place::new(), free_port());
-    place.write("s3.json", r#"{"identities": [{"name": "test", "credentials": [{"accessKey": "key", "secretKey": "secret"}], "actions": ["Admin", "Read", "Write", "List"]}]}"#);
-    place.write("data/.keep", "");
+    let (scratch, s3) = (Scratch::new(), free_port());
+    scratch.write("s3.json", r#"{"identities": [{"name": "test", "credentials": [{"accessKey": "key", "secretKey": "secret"}], "actions": ["Admin", "Read", "Write", "List"]}]}"#);
+    scratch.write("data/.keep", "");
     let ports = [
         "master.port",
         "master.port.grpc",
@@ -28,10 +28,10 @@ fn a_run_is_mirrored_pushed_and_pulled() {
         "filer.port.grpc",
         "s3.port.grpc",
     ];
-    let mut weed = place.program("weed", &format!("server -s3 -s3.config=s3.json -s3.port={s3} -dir=data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=32"));
-    let _server = place.spawn(weed.args(ports.map(|flag| format!("-{flag}={}", free_port()))));
+    let mut weed = scratch.program("weed", &format!("server -s3 -s3.config=s3.json -s3.port={s3} -dir=data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=32"));
+    let _server = scratch.spawn(weed.args(ports.map(|flag| format!("-{flag}={}", free_port()))));
     let request = |line: &str| {
-        place.curl(&format!("--aws-sigv4 aws:amz:us-east-1:s3 --user key:secret -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' http://127.0.0.1:{s3}/{line}")).0
+        scratch.curl(&format!("--aws-sigv4 aws:amz:us-east-1:s3 --user key:secret -H 'x-amz-content-sha256: UNSIGNED-PAYLOAD' http://127.0.0.1:{s3}/{line}")).0
     };
     eventually("the bucket", || (request("bucket -X PUT") == 200).then_some(()));
     eventually("a volume", || {
@@ -39,8 +39,8 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     });
     let start = |line: &str| {
         let credentials = [("AWS_ACCESS_KEY_ID", "key"), ("AWS_SECRET_ACCESS_KEY", "secret")];
-        place.spawn(
-            place
+        scratch.spawn(
+            scratch
                 .command(line)
                 .arg("--json")
                 .envs(credentials)
@@ -51,10 +51,10 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     start("train --config small.toml --run run --steps 30 --mirror s3://bucket/runs/a").json();
     assert_eq!(
         start("checkpoints list s3://bucket/runs/a").json(),
-        place.json("checkpoints list run")
+        scratch.json("checkpoints list run")
     );
     let pulled = start("checkpoints pull s3://bucket/runs/a@best --out model").json();
-    assert_eq!(pulled["sha256"], place.json("checkpoints show run@best")["sha256"]);
+    assert_eq!(pulled["sha256"], scratch.json("checkpoints show run@best")["sha256"]);
     assert_eq!(
         start("checkpoints push run s3://bucket/b").json()["uploaded"],
         serde_json::json!([10, 13, 23, 30])
@@ -63,18 +63,18 @@ fn a_run_is_mirrored_pushed_and_pulled() {
 
     assert_eq!(request("bucket/b/checkpoints/30/model.safetensors --upload-file small.toml"), 200);
     start("checkpoints pull s3://bucket/b@30 --out damaged").fails(1, "does not match its SHA-256");
-    assert!(!place.path("damaged").exists());
+    assert!(!scratch.path("damaged").exists());
     start("checkpoints list s3://bucket/nothing").fails(2, "holds no run");
     let keys = [("AWS_ACCESS_KEY_ID", "key"), ("AWS_SECRET_ACCESS_KEY", "wrong")];
-    let mut denied = place.command("checkpoints push run s3://bucket/c");
+    let mut denied = scratch.command("checkpoints push run s3://bucket/c");
     denied.envs(keys).env("AWS_ENDPOINT", format!("http://127.0.0.1:{s3}"));
-    place.spawn(&mut denied).fails(1, "s3:ListBucket");
-    let _unstarted = place.start("learner --config small.toml --run other");
-    place.endpoints("other");
+    scratch.spawn(&mut denied).fails(1, "s3:ListBucket");
+    let _unstarted = scratch.start("learner --config small.toml --run other");
+    scratch.endpoints("other");
     start("checkpoints push other s3://bucket/b").fails(1, "it holds another run");
 
     for (run, seed) in [("first", 1), ("second", 2)] {
-        place.json(&format!(
+        scratch.json(&format!(
             "train --config small.toml --init run@best --run {run} --steps {seed} --seed {seed}"
         ));
     }
@@ -83,12 +83,12 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     // As an earlier release left them, without identities.
     ["first", "second"]
         .iter()
-        .for_each(|run| std::fs::remove_file(place.path(&format!("{run}/run.json"))).unwrap());
+        .for_each(|run| std::fs::remove_file(scratch.path(&format!("{run}/run.json"))).unwrap());
     start("checkpoints push first s3://bucket/e").json();
     start("checkpoints push second s3://bucket/e").fails(1, "it holds another run");
-    place.text(&mut place.program("cp", "-r first copy"));
-    place.json("train --run first --steps 3");
-    place.json("train --run copy --steps 3 --seed 9");
+    scratch.text(&mut scratch.program("cp", "-r first copy"));
+    scratch.json("train --run first --steps 3");
+    scratch.json("train --run copy --steps 3 --seed 9");
     assert_eq!(
         start("checkpoints push first s3://bucket/e").json()["uploaded"],
         serde_json::json!([3])
@@ -96,12 +96,12 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     start("checkpoints push copy s3://bucket/e").fails(1, "it holds another run");
 
     // A copy has its original's identity. It may be behind it, or have gone on to other steps.
-    place.text(&mut place.program("cp", "-r run twin"));
+    scratch.text(&mut scratch.program("cp", "-r run twin"));
     start("train --run run --steps 32 --mirror s3://bucket/runs/a").json();
     start("checkpoints push twin s3://bucket/runs/a").fails(1, "gone on differently");
-    place.json("train --run twin --steps 35 --seed 9");
+    scratch.json("train --run twin --steps 35 --seed 9");
     start("checkpoints push twin s3://bucket/runs/a").fails(1, "gone on differently");
     // The original goes on, also when retention has removed all that the mirror has.
-    place.json("train --run run --steps 90 --set checkpoint.keep=2");
+    scratch.json("train --run run --steps 90 --set checkpoint.keep=2");
     start("checkpoints push run s3://bucket/runs/a").json();
 }

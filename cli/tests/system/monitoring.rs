@@ -7,11 +7,11 @@ use crate::rig::*;
 #[test]
 #[ignore = "needs Prometheus"]
 fn the_alert_rules_pass_their_tests() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     assert!(
-        place
+        scratch
             .text(
-                place
+                scratch
                     .program("promtool", "test rules")
                     .arg(project("deploy/prometheus/alerts_test.yml"))
             )
@@ -22,14 +22,14 @@ fn the_alert_rules_pass_their_tests() {
 #[test]
 #[ignore = "needs Prometheus"]
 fn every_role_exports_documented_metrics_and_every_panel_has_data() {
-    let (place, ports) = (Place::new(), [(); 4].map(|()| free_port()));
-    place.write("token", "secret");
-    place.json("certificate --token-file token --out outply.crt");
+    let (scratch, ports) = (Scratch::new(), [(); 4].map(|()| free_port()));
+    scratch.write("token", "secret");
+    scratch.json("certificate --token-file token --out outply.crt");
     let flags = |at: usize| format!("--token-file token --http 0.0.0.0:{}", ports[at]);
-    let _learner = place.start(&format!("learner --config small.toml --run run --minutes 30 --set warm_start.fraction=0.001 --set checkpoint.every_steps=50 {}", flags(0)));
-    let grpc = place.endpoints("run").0;
+    let _learner = scratch.start(&format!("learner --config small.toml --run run --minutes 30 --set warm_start.fraction=0.001 --set checkpoint.every_steps=50 {}", flags(0)));
+    let grpc = scratch.endpoints("run").0;
     let _workers = [(1, "actor --engines 1"), (2, "evaluator --threads 1")]
-        .map(|(at, role)| place.start(&format!("{role} --learner {grpc} {}", flags(at))));
+        .map(|(at, role)| scratch.start(&format!("{role} --learner {grpc} {}", flags(at))));
 
     let mut config = std::fs::read_to_string(project("deploy/prometheus/prometheus.yml")).unwrap();
     let local = |at: usize| format!("static_configs: [{{targets: [\"127.0.0.1:{}\"]}}]", ports[at]);
@@ -45,12 +45,12 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
         assert!(config.contains(shipped), "{shipped}");
         config = config.replace(shipped, &here);
     }
-    place.write("prometheus.yml", config);
+    scratch.write("prometheus.yml", config);
     let line = format!(
         "--config.file=prometheus.yml --storage.tsdb.path=series --web.listen-address=127.0.0.1:{}",
         ports[3]
     );
-    let _prometheus = place.spawn(&mut place.program("prometheus", &line));
+    let _prometheus = scratch.spawn(&mut scratch.program("prometheus", &line));
 
     let board: Value =
         serde_json::from_slice(&std::fs::read(project("deploy/grafana/board.json")).unwrap())
@@ -58,7 +58,7 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
     for target in items(&board["panels"]).iter().flat_map(|panel| items(&panel["targets"])) {
         let query = target["expr"].as_str().unwrap().replace("$__rate_interval", "1m");
         eventually(&query, || {
-            let answer = place
+            let answer = scratch
                 .curl(&format!(
                     "http://127.0.0.1:{}/api/v1/query --data-urlencode 'query={query}'",
                     ports[3]
@@ -69,7 +69,7 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
     }
     let manual = std::fs::read_to_string(project("docs/metrics.md")).unwrap();
     for port in &ports[..3] {
-        let exported = place
+        let exported = scratch
             .curl(&format!(
                 "https://127.0.0.1:{port}/metrics --cacert outply.crt --oauth2-bearer secret"
             ))
@@ -83,7 +83,7 @@ fn every_role_exports_documented_metrics_and_every_panel_has_data() {
                 "outply_{name} is not in docs/metrics.md"
             );
         }
-        place.write("exported", exported);
-        place.text(&mut place.program("sh", "-c 'promtool check metrics < exported'"));
+        scratch.write("exported", exported);
+        scratch.text(&mut scratch.program("sh", "-c 'promtool check metrics < exported'"));
     }
 }

@@ -6,12 +6,12 @@ use crate::rig::*;
 
 #[test]
 fn an_output_that_is_an_input_under_any_name_is_refused() {
-    let place = Place::new();
-    place.json("book generate --count 4 --out b.pgn");
-    let book = place.read("b.pgn");
-    std::os::unix::fs::symlink("b.pgn", place.path("soft")).unwrap();
-    fs::hard_link(place.path("b.pgn"), place.path("hard")).unwrap();
-    place.write("positions.toml", "[play]\npositions = 'b.pgn'");
+    let scratch = Scratch::new();
+    scratch.json("book generate --count 4 --out b.pgn");
+    let book = scratch.read("b.pgn");
+    std::os::unix::fs::symlink("b.pgn", scratch.path("soft")).unwrap();
+    fs::hard_link(scratch.path("b.pgn"), scratch.path("hard")).unwrap();
+    scratch.write("positions.toml", "[play]\npositions = 'b.pgn'");
     let game = "eval match --a random --b random --games 2";
     for line in [
         &format!("{game} --book b.pgn --pgn b.pgn"),
@@ -22,17 +22,17 @@ fn an_output_that_is_an_input_under_any_name_is_refused() {
         "pairs --count 1 --config positions.toml --out b.pgn",
         "pairs --count 1 --config positions.toml --out positions.toml",
     ] {
-        place.refuses(line, "which it would overwrite");
+        scratch.refuses(line, "which it would overwrite");
     }
-    assert_eq!(place.read("b.pgn"), book);
-    place.json(&format!("{game} --book b.pgn --pgn games.pgn"));
-    place.json(&format!("{game} --book b.pgn --pgn games.pgn"));
+    assert_eq!(scratch.read("b.pgn"), book);
+    scratch.json(&format!("{game} --book b.pgn --pgn games.pgn"));
+    scratch.json(&format!("{game} --book b.pgn --pgn games.pgn"));
 }
 
 #[test]
 fn an_output_that_belongs_to_a_run_is_refused_and_one_beside_it_is_not() {
-    let place = Place::trained();
-    std::os::unix::fs::symlink("run/checkpoints", place.path("link")).unwrap();
+    let scratch = Scratch::trained();
+    std::os::unix::fs::symlink("run/checkpoints", scratch.path("link")).unwrap();
     for out in [
         "run/checkpoints/30/model.safetensors",
         "run/checkpoints/99/model.safetensors",
@@ -40,12 +40,13 @@ fn an_output_that_belongs_to_a_run_is_refused_and_one_beside_it_is_not() {
         "new/../run/config.toml",
         "run/metrics.jsonl",
     ] {
-        place.refuses(&format!("checkpoints pull run@reference --out {out}"), "belongs to the run");
+        scratch
+            .refuses(&format!("checkpoints pull run@reference --out {out}"), "belongs to the run");
     }
-    place.refuses("env tasks --count 1 --out run/evaluations.jsonl", "belongs to the run");
-    assert_eq!(place.json("checkpoints show run@30")["step"], 30);
-    place.json("checkpoints pull run@best --out run/best.safetensors");
+    scratch.refuses("env tasks --count 1 --out run/evaluations.jsonl", "belongs to the run");
+    assert_eq!(scratch.json("checkpoints show run@30")["step"], 30);
+    scratch.json("checkpoints pull run@best --out run/best.safetensors");
     let line =
         "eval match --a run/best.safetensors --b random --games 2 --pgn run/best.safetensors";
-    place.refuses(line, "which it would overwrite");
+    scratch.refuses(line, "which it would overwrite");
 }

@@ -1,6 +1,6 @@
 //! What Python reads of a run: the model, and TensorBoard's events.
 
-use outply_game::{Game, uci};
+use outply_chess::{Game, uci};
 use outply_model::{Compute, DeviceChoice, Policy, Precision};
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
@@ -22,14 +22,14 @@ fn for_each_design(check: impl Fn(&str)) {
 #[test]
 fn the_python_module_gives_the_same_probabilities_in_fp32_and_saves_what_outply_plays() {
     for_each_design(|settings| {
-        let place = compare_with_python(settings, "");
+        let scratch = compare_with_python(settings, "");
         let [loaded, tuned] =
-            ["model", "tuned"].map(|name| place.json(&format!("checkpoints show {name}")));
+            ["model", "tuned"].map(|name| scratch.json(&format!("checkpoints show {name}")));
         assert!(
             tuned["parent"] == loaded["sha256"] && tuned["sha256"] != loaded["sha256"],
             "{tuned}"
         );
-        assert_eq!(place.json("eval match --a tuned --b model --games 2")["games"], 2);
+        assert_eq!(scratch.json("eval match --a tuned --b model --games 2")["games"], 2);
     });
 }
 
@@ -42,28 +42,28 @@ fn onnxruntime_gives_the_same_probabilities() {
 #[test]
 #[ignore = "needs huggingface_hub"]
 fn the_hubs_library_loads_the_card_of_a_pulled_folder() {
-    let place = Place::trained();
+    let scratch = Scratch::trained();
     for _ in 0..2 {
-        place.json("checkpoints pull run@latest --huggingface --out hub");
+        scratch.json("checkpoints pull run@latest --huggingface --out hub");
     }
     let script = "import huggingface_hub, outply; card = huggingface_hub.ModelCard.load('hub/README.md'); \
                   print(card.data.library_name, card.text.split()[:3], outply.load('hub').step)";
-    place.write("card.py", script);
-    let printed = place.text(&mut place.python(place.path("card.py").to_str().unwrap(), ""));
+    scratch.write("card.py", script);
+    let printed = scratch.text(&mut scratch.python(scratch.path("card.py").to_str().unwrap(), ""));
     assert_eq!(printed, "outply ['#', 'outply', 'chess'] 30\n");
-    place.write("README.md", "Mine");
-    place.refuses("checkpoints pull run@latest --huggingface --out .", "would be overwritten");
+    scratch.write("README.md", "Mine");
+    scratch.refuses("checkpoints pull run@latest --huggingface --out .", "would be overwritten");
 }
 
-fn compare_with_python(settings: &str, runtime: &str) -> Place {
-    let place = Place::new();
-    place.json(&format!(
+fn compare_with_python(settings: &str, runtime: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.json(&format!(
         "pretrain {settings} --run run --steps 100 --set checkpoint.every_steps=999"
     ));
-    place.json("checkpoints pull run@latest --out model");
+    scratch.json("checkpoints pull run@latest --out model");
     let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
     let policy =
-        Policy::from_safetensors(&std::fs::read(place.path("model")).unwrap(), compute).unwrap();
+        Policy::from_safetensors(&std::fs::read(scratch.path("model")).unwrap(), compute).unwrap();
 
     // Random games reach promotions, checks, pins, en passant and repetitions.
     let (mut rng, mut game, mut cases) =
@@ -87,29 +87,32 @@ fn compare_with_python(settings: &str, runtime: &str) -> Place {
             json!({ "moves": game.moves().iter().copied().map(uci).collect::<Vec<_>>(), "expected": expected })
         );
     }
-    place.write("cases.jsonl", cases);
-    let worst: f64 = place
-        .text(&mut place.python("compare_policy.py", &format!("model cases.jsonl {runtime}")))
+    scratch.write("cases.jsonl", cases);
+    let worst: f64 = scratch
+        .text(&mut scratch.python("compare_policy.py", &format!("model cases.jsonl {runtime}")))
         .trim()
         .parse()
         .unwrap();
     assert!(worst < 1e-4, "{worst}");
-    place
+    scratch
 }
 
 #[test]
 fn tensorboard_reads_the_same_values_as_the_metrics_also_after_a_kill() {
-    let place = Place::trained();
+    let scratch = Scratch::trained();
     let killed =
-        place.start("train --run run --steps 1000000 --set checkpoint.every_steps=1000000");
-    place.await_step("run", 60);
+        scratch.start("train --run run --steps 1000000 --set checkpoint.every_steps=1000000");
+    scratch.await_step("run", 60);
     drop(killed);
-    eventually("the lock to be free", || outply_store::Writer::lock(&place.path("run")).ok());
-    place.json("train --run run --steps 50");
-    let read: Value =
-        serde_json::from_str(&place.text(&mut place.python("read_events.py", "run/tensorboard")))
-            .unwrap();
-    let rows = place.lines("run/metrics.jsonl");
+    eventually("the lock to be free", || {
+        outply_run::store::Writer::lock(&scratch.path("run")).ok()
+    });
+    scratch.json("train --run run --steps 50");
+    let read: Value = serde_json::from_str(
+        &scratch.text(&mut scratch.python("read_events.py", "run/tensorboard")),
+    )
+    .unwrap();
+    let rows = scratch.lines("run/metrics.jsonl");
     for name in ["loss", "kl", "reward_mean", "entropy", "engine_agreement"] {
         let expected: Vec<Value> = rows
             .iter()

@@ -13,16 +13,16 @@ broken,7k/5ppp/8/8/8/8/8/RR2K3 b - - 0 1,h8h1 a1a8,650,mate
 
 #[test]
 fn any_mate_solves_a_puzzle_and_half_a_line_does_not() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     // The second file's line takes the other mate, and its last puzzle has no mate to fall back on.
     let other = PUZZLES.replace("h8g8 a1a8", "h8g8 b1b8").replace(
         "2r4k/5ppp/8/8/8/8/4R3/4R1K1 b - - 0 1,h8g8 e2e8 c8e8 g1h1",
         "q6k/6pp/8/r2N4/8/8/6PP/R5K1 b - - 0 1,h7h6 a1a5 a8a5 d5b4",
     );
     for (text, solved) in [(PUZZLES, 3), (&other, 2)] {
-        place.write("puzzles.csv", text);
+        scratch.write("puzzles.csv", text);
         let mut solving =
-            place.start("eval puzzles --player stockfish:depth=8 --puzzles puzzles.csv");
+            scratch.start("eval puzzles --player stockfish:depth=8 --puzzles puzzles.csv");
         let report = solving.json();
         assert!(
             report["puzzles"] == 3 && report["solved"] == solved && report["skipped"] == 1,
@@ -49,7 +49,7 @@ fn stockfish_solves_most_real_puzzles_and_random_moves_few() {
         .unwrap();
     let accuracy = |player| {
         number(
-            &Place::new().json(&format!(
+            &Scratch::new().json(&format!(
                 "eval puzzles --player {player} --count 200 --puzzles {}",
                 file.display()
             ))["accuracy"],
@@ -60,7 +60,7 @@ fn stockfish_solves_most_real_puzzles_and_random_moves_few() {
 
 #[test]
 fn a_weak_player_is_rated_through_the_weaker_rungs() {
-    let report = Place::new().json("eval ladder --player random --games 4 --limit movetime=2");
+    let report = Scratch::new().json("eval ladder --player random --games 4 --limit movetime=2");
     let rungs = items(&report["rungs"]);
     let rated: Vec<f64> = rungs
         .iter()
@@ -83,6 +83,6 @@ fn a_weak_player_is_rated_through_the_weaker_rungs() {
 #[test]
 fn a_player_that_beats_every_rung_is_outside_the_ladder() {
     let report =
-        Place::new().json("eval ladder --player stockfish:depth=9 --games 2 --limit depth=1");
+        Scratch::new().json("eval ladder --player stockfish:depth=9 --games 2 --limit depth=1");
     assert!(report["outside"] == "above" && number(&report["elo_high"]).is_finite(), "{report}");
 }

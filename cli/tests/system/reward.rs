@@ -6,14 +6,14 @@ const START: &str = "reward --fen 'rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w
 
 #[test]
 fn each_term_shows_where_it_applies() {
-    let place = Place::new();
-    let total = |line: &str| number(&place.json(line)["total"]);
+    let scratch = Scratch::new();
+    let total = |line: &str| number(&scratch.json(line)["total"]);
     let best = total(&format!("{START} --move e2e4 --cp 30 --best-cp 30"));
     let worse = total(&format!("{START} --move g2g4 --cp -70 --best-cp 30"));
     let repeating =
         total(&format!("{START} --history 'g1f3 g8f6 f3g1' --move f6g8 --cp -5000 --best-cp 0"));
-    let illegal = place.json(&format!("{START} --move e2e5"));
-    let mating = place.json("reward --fen '6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1' --move a1a8");
+    let illegal = scratch.json(&format!("{START} --move e2e5"));
+    let mating = scratch.json("reward --fen '6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1' --move a1a8");
     assert!(
         illegal["legal"] == false
             && number(&mating["mate"]) > 0.0
@@ -27,8 +27,8 @@ fn each_term_shows_where_it_applies() {
 
 #[test]
 fn bad_text_is_refused() {
-    let place = Place::new();
-    place.refuses("reward --fen 'not a fen' --move e2e4", "--fen");
-    place.refuses(&format!("{START} --history 'e2e4 e2e4' --move e7e5"), "--history, move 2");
-    place.refuses(&format!("{START} --move Nf3"), "not a UCI move");
+    let scratch = Scratch::new();
+    scratch.refuses("reward --fen 'not a fen' --move e2e4", "--fen");
+    scratch.refuses(&format!("{START} --history 'e2e4 e2e4' --move e7e5"), "--history, move 2");
+    scratch.refuses(&format!("{START} --move Nf3"), "not a UCI move");
 }

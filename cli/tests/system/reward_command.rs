@@ -1,6 +1,6 @@
 //! `reward.command`.
 
-use outply_game::{Game, Openings};
+use outply_chess::{Game, Openings};
 use outply_model::{Compute, Policy, greedy};
 
 use crate::rig::*;
@@ -11,10 +11,10 @@ fn example() -> String {
 }
 
 /// The 95% interval of how often a policy checks, in random positions where it can.
-fn checks(place: &Place, checkpoint: &str) -> (f64, f64) {
-    place.json(&format!("checkpoints pull {checkpoint} --out model"));
+fn checks(scratch: &Scratch, checkpoint: &str) -> (f64, f64) {
+    scratch.json(&format!("checkpoints pull {checkpoint} --out model"));
     let policy =
-        Policy::from_safetensors(&std::fs::read(place.path("model")).unwrap(), Compute::cpu())
+        Policy::from_safetensors(&std::fs::read(scratch.path("model")).unwrap(), Compute::cpu())
             .unwrap();
     let can_check =
         |game: &Game| game.legal_moves().iter().any(|&played| game.facts(played).checks);
@@ -26,24 +26,24 @@ fn checks(place: &Place, checkpoint: &str) -> (f64, f64) {
 
 #[test]
 fn a_reward_that_pays_for_checks_makes_a_policy_that_checks_and_the_gallery_shows_it() {
-    let place = Place::new();
-    place.json("pretrain --run base --steps 60");
+    let scratch = Scratch::new();
+    scratch.json("pretrain --run base --steps 60");
     let short = "--set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
-    place.json(&format!(
+    scratch.json(&format!(
         "train --init base@latest --run run --steps 60 --set grpo.learning_rate=0.005 {short} {}",
         example()
     ));
-    let (before, after) = (checks(&place, "base@latest"), checks(&place, "run@latest"));
+    let (before, after) = (checks(&scratch, "base@latest"), checks(&scratch, "run@latest"));
     assert!(after.0 > before.1, "{before:?} {after:?}");
 
-    let gallery = place.json(&format!("reward-gallery --groups 300 {}", example()));
+    let gallery = scratch.json(&format!("reward-gallery --groups 300 {}", example()));
     let yours = items(&gallery["rewards"]).last().unwrap();
     assert!(yours["name"] == "yours" && number(&yours["inversions"]) > 0.0, "{yours}");
 }
 
 #[test]
 fn a_crash_a_hang_or_a_bad_value_stops_the_run_after_saving() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     // It gives the usual rewards forty times, and then does what its argument says.
     let program = r#"
 import json, sys, time
@@ -53,7 +53,7 @@ for count, line in enumerate(sys.stdin):
         exec(sys.argv[1])
     print(json.dumps({"rewards": rewards}), flush=True)
 "#;
-    place.write("reward.py", program);
+    scratch.write("reward.py", program);
     for (run, (fault, cause)) in [
         ("1/0", "ZeroDivisionError"),
         ("time.sleep(99)", "gave no answer within 3.0 s"),
@@ -69,9 +69,10 @@ for count, line in enumerate(sys.stdin):
         let line = format!(
             "train --config small.toml --run {run} {settings} --set 'reward.command=python3 reward.py {fault}'"
         );
-        place.start(&line).fails(1, cause);
-        assert!(number(&place.json(&format!("checkpoints show {run}@latest"))["step"]) > 5.0);
+        scratch.start(&line).fails(1, cause);
+        assert!(number(&scratch.json(&format!("checkpoints show {run}@latest"))["step"]) > 5.0);
     }
-    place.refuses("train --run none --set reward.command=./missing", "reward.command: cannot run");
-    place.refuses("train --dry-run --set reward.comand=x", "unknown field `comand`");
+    scratch
+        .refuses("train --run none --set reward.command=./missing", "reward.command: cannot run");
+    scratch.refuses("train --dry-run --set reward.comand=x", "unknown field `comand`");
 }

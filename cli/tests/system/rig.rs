@@ -18,6 +18,7 @@ const DEADLINE: Duration = Duration::from_secs(180);
 /// A run that takes a few seconds.
 const SMALL: &str = "
 [model]
+design = 'graph'
 layers = 1
 width = 16
 heads = 2
@@ -83,23 +84,23 @@ pub fn signal(pid: u32, signal: Signal) {
 }
 
 /// A scratch directory that holds `small.toml`.
-pub struct Place {
+pub struct Scratch {
     folder: TempDir,
     started: AtomicUsize,
 }
 
-impl Place {
+impl Scratch {
     pub fn new() -> Self {
-        let place = Self { folder: TempDir::new().unwrap(), started: 0.into() };
-        place.write("small.toml", SMALL);
-        place
+        let scratch = Self { folder: TempDir::new().unwrap(), started: 0.into() };
+        scratch.write("small.toml", SMALL);
+        scratch
     }
 
     /// With the finished run `run`, of 30 steps.
     pub fn trained() -> Self {
-        let place = Self::new();
-        place.json("train --config small.toml --run run --steps 30");
-        place
+        let scratch = Self::new();
+        scratch.json("train --config small.toml --run run --steps 30");
+        scratch
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -194,7 +195,7 @@ impl Place {
     /// The gRPC and HTTP URLs of the learner of `run`, once it is up.
     pub fn endpoints(&self, run: &str) -> (String, String) {
         eventually("the learner", || {
-            let at = outply_store::Run::open(&self.path(run))
+            let at = outply_run::store::Run::open(&self.path(run))
                 .ok()?
                 .endpoints()
                 .ok()

@@ -6,26 +6,26 @@ use crate::rig::*;
 
 const BACK_RANK: &str = "6k1/5ppp/8/8/8/8/7r/R3K3 w - - 0 1";
 
-fn serve(place: &Place) -> (Process, String) {
-    let server = place.start("env serve --engines 1");
+fn serve(scratch: &Scratch) -> (Process, String) {
+    let server = scratch.start("env serve --engines 1");
     let url = server.url();
     (server, url)
 }
 
-fn post(place: &Place, url: &str, body: Value, seconds: u32) -> (u16, Value) {
-    place.write("body.json", body.to_string());
-    let (status, body) = place.curl(&format!("--max-time {seconds} --json @body.json {url}"));
+fn post(scratch: &Scratch, url: &str, body: Value, seconds: u32) -> (u16, Value) {
+    scratch.write("body.json", body.to_string());
+    let (status, body) = scratch.curl(&format!("--max-time {seconds} --json @body.json {url}"));
     (status, serde_json::from_str(&body).unwrap_or_default())
 }
 
 #[test]
 fn replies_are_ranked_by_their_moves_and_an_illegal_one_earns_the_least() {
-    let place = Place::new();
-    let (_server, url) = serve(&place);
+    let scratch = Scratch::new();
+    let (_server, url) = serve(&scratch);
     let replies = json!(["a1a8", "<move>Ra8#</move>", "a1d1", "a1a2", "a1b2", "I resign", null]);
     let items = json!([{ "fen": BACK_RANK, "replies": replies }, { "fen": BACK_RANK, "replies": ["x"] }, { "fen": BACK_RANK, "replies": [] }]);
     let graded =
-        post(&place, &format!("{url}/score"), json!({ "items": items }), 60).1["items"].take();
+        post(&scratch, &format!("{url}/score"), json!({ "items": items }), 60).1["items"].take();
     let rewards: Vec<f64> = crate::rig::items(&graded[0]["rewards"]).iter().map(number).collect();
     assert!(
         rewards[..2] == [1.0; 2]
@@ -40,7 +40,7 @@ fn replies_are_ranked_by_their_moves_and_an_illegal_one_earns_the_least() {
             && graded[2]["rewards"] == json!([])
     );
     let (status, why) = post(
-        &place,
+        &scratch,
         &format!("{url}/score"),
         json!({ "items": [items[0], { "fen": "x", "replies": [] }] }),
         60,
@@ -52,14 +52,14 @@ fn replies_are_ranked_by_their_moves_and_an_illegal_one_earns_the_least() {
 
     // The same engine then finds the best move alone again.
     let first = post(
-        &place,
+        &scratch,
         &format!("{url}/reset"),
         json!({ "task": { "format": 1.0, "fen": BACK_RANK } }),
         60,
     )
     .1;
     let step = post(
-        &place,
+        &scratch,
         &format!("{url}/step"),
         json!({ "episode": first["episode"], "reply": "a1d1" }),
         60,
@@ -71,14 +71,14 @@ fn replies_are_ranked_by_their_moves_and_an_illegal_one_earns_the_least() {
 #[test]
 fn a_request_that_its_client_has_abandoned_frees_the_engine() {
     // Each of these would keep the only engine busy for far longer than the test waits.
-    let place = Place::new();
-    let (server, url) = serve(&place);
-    let item = json!({ "fen": outply_game::Game::new().fen(), "replies": ["e4", "d4", "c4"] });
+    let scratch = Scratch::new();
+    let (server, url) = serve(&scratch);
+    let item = json!({ "fen": outply_chess::Game::new().fen(), "replies": ["e4", "d4", "c4"] });
     for (route, body) in [
         ("score", json!({ "items": vec![&item; 500], "depth": 30 })),
         ("tasks", json!({ "count": 10_000 })),
     ] {
-        assert_eq!(post(&place, &format!("{url}/{route}"), body, 1).0, 0);
+        assert_eq!(post(&scratch, &format!("{url}/{route}"), body, 1).0, 0);
         // The fields of each engine's CPU time.
         let work = || -> Vec<_> {
             let stat =
@@ -94,22 +94,22 @@ fn a_request_that_its_client_has_abandoned_frees_the_engine() {
             std::thread::sleep(std::time::Duration::from_secs(1));
             (work() == before).then_some(())
         });
-        assert_eq!(post(&place, &format!("{url}/score"), json!({ "items": [item] }), 100).0, 200);
+        assert_eq!(post(&scratch, &format!("{url}/score"), json!({ "items": [item] }), 100).0, 200);
     }
 }
 
 #[test]
 fn the_reward_function_takes_what_trl_passes_and_keeps_the_order() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let script = format!(
         "from outply.rewards import chess_reward; import chess; \
          chat = [{{'role': 'assistant', 'content': 'Ra8#'}}]; fens = ['{BACK_RANK}', chess.STARTING_FEN, '{BACK_RANK}']; \
          print(chess_reward(prompts=[], completions=['e4', 'Ra8', chat], fen=fens, trainer_state=None)); \
          assert chess_reward([' ' * 8000 + 'Ra8#'] * 1100, fens[:1] * 1100) == [1] * 1100"
     );
-    place.write("reward.py", script);
+    scratch.write("reward.py", script);
     assert_eq!(
-        place.text(&mut place.python(place.path("reward.py").to_str().unwrap(), "")).trim(),
+        scratch.text(&mut scratch.python(scratch.path("reward.py").to_str().unwrap(), "")).trim(),
         "[-1.0, -1.0, 1.0]"
     );
 }
@@ -117,17 +117,17 @@ fn the_reward_function_takes_what_trl_passes_and_keeps_the_order() {
 #[test]
 #[ignore = "takes half a minute"]
 fn the_example_trains_a_network_that_beats_random_moves_over_uci() {
-    let place = Place::new();
-    let mut train = place.python("../../../examples/own_network.py", "train net.pt");
-    place.text(&mut train);
+    let scratch = Scratch::new();
+    let mut train = scratch.python("../../../examples/own_network.py", "train net.pt");
+    scratch.text(&mut train);
     let player = format!(
         "uci:{} {} uci net.pt",
         train.get_program().display(),
         project("examples/own_network.py").display()
     );
     let mut play =
-        place.command(&format!("eval match --a '{player}' --b random --games 40 --json"));
-    let played = place
+        scratch.command(&format!("eval match --a '{player}' --b random --games 40 --json"));
+    let played = scratch
         .spawn(play.envs(train.get_envs().filter_map(|(name, value)| Some((name, value?)))))
         .json();
     assert!(number(&played["elo_low"]) > 0.0 && played["forfeits_a"] == 0, "{played}");

@@ -7,18 +7,18 @@ use crate::rig::*;
 const RECORD: &str = "train --run run --set record.scores=true --set grpo.groups_per_step=64 --set warm_start.fraction=0.5 \
     --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
 
-fn read(place: &Place, libraries: &str) -> Value {
+fn read(scratch: &Scratch, libraries: &str) -> Value {
     serde_json::from_str(
-        &place.text(&mut place.python("read_scores.py", &format!("run {libraries}"))),
+        &scratch.text(&mut scratch.python("read_scores.py", &format!("run {libraries}"))),
     )
     .unwrap()
 }
 
 #[test]
 fn what_a_run_records_is_legal_chess_and_trains_another_without_an_engine() {
-    let place = Place::new();
-    let ended = place.json(&format!("{RECORD} --steps 120"));
-    let read = read(&place, "");
+    let scratch = Scratch::new();
+    let ended = scratch.json(&format!("{RECORD} --steps 120"));
+    let read = read(&scratch, "");
     assert!(
         number(&read["group"]) >= number(&ended["groups"])
             && number(&read["position"]) >= 60.0 * 128.0,
@@ -30,21 +30,23 @@ fn what_a_run_records_is_legal_chess_and_trains_another_without_an_engine() {
     for (run, scores) in [("second", "run"), ("third", "rewritten.parquet")] {
         let line =
             format!("pretrain --run {run} --scores {scores} --steps 100 --engine /no/such/engine");
-        let held_out = &place.json(&line)["held_out"]["all"];
+        let held_out = &scratch.json(&line)["held_out"]["all"];
         assert!(
             number(&held_out["engine_agreement"]) > 2.0 * number(&held_out["chance"]),
             "{held_out}"
         );
     }
-    assert!(place.lines("second/metrics.jsonl").iter().all(|row| row["phase"] == "stored_scores"));
+    assert!(
+        scratch.lines("second/metrics.jsonl").iter().all(|row| row["phase"] == "stored_scores")
+    );
 
     let small = "--config small.toml --scores run --steps 20 --set warm_start.fraction=0.5";
     for (share, stored, fresh) in [(1.0, 80, 0), (0.75, 60, 20)] {
-        place.json(&format!(
+        scratch.json(&format!(
             "train {small} --run {share} --set data.scores_share={share} --set warm_start.reuse=1"
         ));
         let progress =
-            &place.json(&format!("checkpoints show {share}@latest"))["manifest"]["progress"];
+            &scratch.json(&format!("checkpoints show {share}@latest"))["manifest"]["progress"];
         assert!(
             progress["examples"] == stored
                 && progress["warm_start_positions"] == fresh
@@ -57,11 +59,11 @@ fn what_a_run_records_is_legal_chess_and_trains_another_without_an_engine() {
 #[test]
 #[ignore = "needs Polars and DuckDB, and takes half a minute"]
 fn the_files_are_whole_after_a_kill_and_every_library_reads_them() {
-    let place = Place::new();
-    let killed = place.start(&format!("{RECORD} --minutes 10 --set warm_start.fraction=0.01"));
-    eventually("a file", || place.path("run/scores/000001.parquet").exists().then_some(()));
+    let scratch = Scratch::new();
+    let killed = scratch.start(&format!("{RECORD} --minutes 10 --set warm_start.fraction=0.01"));
+    eventually("a file", || scratch.path("run/scores/000001.parquet").exists().then_some(()));
     drop(killed);
-    let read = read(&place, "polars duckdb");
+    let read = read(&scratch, "polars duckdb");
     assert!(
         read["polars"] == read["rows"] && read["duckdb"] == read["rows"] && read["rows"] != 0,
         "{read}"
@@ -70,50 +72,53 @@ fn the_files_are_whole_after_a_kill_and_every_library_reads_them() {
 
 #[test]
 fn the_first_format_is_read_and_what_is_not_scores_is_named() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let fixture = project("cli/tests/fixtures/scores-format-1.parquet");
     assert_eq!(
-        place.json(&format!("pretrain --run old --scores {} --steps 2", fixture.display()))["steps"],
+        scratch.json(&format!("pretrain --run old --scores {} --steps 2", fixture.display()))["steps"],
         2
     );
-    place.write("cut.parquet", &std::fs::read(&fixture).unwrap()[..500]);
-    place.write("games.pgn", "1. e4 *\n");
+    scratch.write("cut.parquet", &std::fs::read(&fixture).unwrap()[..500]);
+    scratch.write("games.pgn", "1. e4 *\n");
     for (scores, cause) in [
         ("old", "record.scores=true"),
         ("cut.parquet", "cut.parquet"),
         ("games.pgn", "holds PGN games"),
     ] {
-        place.refuses(&format!("pretrain --run new --scores {scores}"), cause);
+        scratch.refuses(&format!("pretrain --run new --scores {scores}"), cause);
     }
-    place.refuses("train --init old@latest --scores cut.parquet", "this run has none");
-    assert!(!place.path("new").exists());
+    scratch.refuses("train --init old@latest --scores cut.parquet", "this run has none");
+    assert!(!scratch.path("new").exists());
 }
 
 #[test]
 fn lichess_evaluations_of_one_line_are_labels_and_pairs() {
     // Each label is the position's first legal capture, which is a habit that can be learnt.
-    let (place, mut text) = (Place::new(), String::new());
-    for game in outply_game::Openings::new(1).take(4000) {
+    let (scratch, mut text) = (Scratch::new(), String::new());
+    for game in outply_chess::Openings::new(1).take(4000) {
         if let Some(&capture) = game.legal_moves().iter().find(|played| played.is_capture()) {
-            let pvs = json!([{ "cp": 20, "line": outply_game::uci(capture) }]);
+            let pvs = json!([{ "cp": 20, "line": outply_chess::uci(capture) }]);
             text += &format!(
                 "{}\n",
                 json!({ "fen": game.fen(), "evals": [{ "depth": 30, "pvs": pvs }] })
             );
         }
     }
-    place.write("evals.jsonl", text);
-    let learnt = place.json("pretrain --run run --games evals.jsonl --steps 60");
+    scratch.write("evals.jsonl", text);
+    let learnt = scratch.json("pretrain --run run --games evals.jsonl --steps 60");
     assert!(number(&learnt["top1"]) > 0.5, "{learnt}");
 
-    assert_eq!(place.json("pairs --evals evals.jsonl --count 100 --out pairs.jsonl")["pairs"], 100);
+    assert_eq!(
+        scratch.json("pairs --evals evals.jsonl --count 100 --out pairs.jsonl")["pairs"],
+        100
+    );
     assert!(
-        place
+        scratch
             .lines("pairs.jsonl")
             .iter()
             .all(|pair| pair["chosen"] != pair["rejected"] && pair["chosen_cp"].is_null())
     );
     let mut strict =
-        place.start("pairs --evals evals.jsonl --count 100 --min-gap 50 --out none.jsonl");
+        scratch.start("pairs --evals evals.jsonl --count 100 --min-gap 50 --out none.jsonl");
     assert!(strict.json()["pairs"] == 0 && strict.log().contains("leave out --min-gap"));
 }

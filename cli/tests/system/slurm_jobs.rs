@@ -5,8 +5,8 @@ use rustix::process::Signal;
 use crate::rig::*;
 
 /// The `sbatch` line and the script of the learner, the actors and the evaluators.
-fn jobs(place: &Place, flags: &str) -> [(Vec<String>, String); 3] {
-    let plan = place.json(&format!("cluster up --scheduler slurm --dry-run --run run {flags}"));
+fn jobs(scratch: &Scratch, flags: &str) -> [(Vec<String>, String); 3] {
+    let plan = scratch.json(&format!("cluster up --scheduler slurm --dry-run --run run {flags}"));
     [1, 2, 3].map(|at| {
         let (line, script) =
             plan["plan"][at].as_str().unwrap().split_once(" <<'SCRIPT'\n").unwrap();
@@ -20,14 +20,14 @@ fn options<'a>(sbatch: &'a [String], start: &str) -> Vec<&'a str> {
 
 #[test]
 fn every_job_has_a_time_limit_and_workers_a_longer_one() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let own = "--steps 5 --set 'cluster.slurm.learner_options=[\"-t\", \"20\"]'";
     for (flags, learner, worker) in [
         ("--minutes 60", &["--time=90"][..], ["--time=180", "--time-min=90"]),
         ("--steps 5", &["--time=1440", "--time-min=60"], ["--time=2880", "--time-min=60"]),
         (own, &[], ["--time=2880", "--time-min=60"]),
     ] {
-        let jobs = jobs(&place, flags);
+        let jobs = jobs(&scratch, flags);
         assert_eq!(options(&jobs[0].0, "--time"), learner);
         assert_eq!(options(&jobs[1].0, "--time"), worker);
     }
@@ -35,29 +35,29 @@ fn every_job_has_a_time_limit_and_workers_a_longer_one() {
 
 /// Slurm's commands, which log their arguments. They stand in for a site with several clusters, which needs a
 /// database, and for the moments that only a long queue brings.
-fn fake_slurm(place: &Place) -> String {
+fn fake_slurm(scratch: &Scratch) -> String {
     let log = "echo \"${0##*/} $*\" >>calls";
-    place.script("bin/sbatch", &format!("{log}; cat >/dev/null; touch queued; echo '7;east'"));
-    place.script("bin/scancel", &format!("{log}; [[ $* != *--clusters=east* ]] || rm -f queued"));
-    place.script("bin/scontrol", log);
-    place.script(
+    scratch.script("bin/sbatch", &format!("{log}; cat >/dev/null; touch queued; echo '7;east'"));
+    scratch.script("bin/scancel", &format!("{log}; [[ $* != *--clusters=east* ]] || rm -f queued"));
+    scratch.script("bin/scontrol", log);
+    scratch.script(
         "bin/squeue",
         "[[ -e queued && $* =~ --clusters=east|PENDING ]] && printf 'CLUSTER: east\\n7|x-learner|PENDING|\\n'; true",
     );
-    format!("{}:{}", place.path("bin").display(), std::env::var("PATH").unwrap())
+    format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap())
 }
 
 #[test]
 fn jobs_on_another_cluster_are_seen_and_stopped() {
-    let place = Place::new();
-    let path = fake_slurm(&place);
+    let scratch = Scratch::new();
+    let path = fake_slurm(&scratch);
     let cluster = |line: &str| {
         let line = format!("cluster {line} --scheduler slurm --run run --json");
-        place.spawn(place.command(&line).env("PATH", &path))
+        scratch.spawn(scratch.command(&line).env("PATH", &path))
     };
     let up = "up --set 'cluster.slurm.learner_options=[\"--clusters=east,west\"]'";
     cluster(up).json();
-    assert_eq!(place.read("calls").matches("--clusters=east --dependency=after:7").count(), 2);
+    assert_eq!(scratch.read("calls").matches("--clusters=east --dependency=after:7").count(), 2);
     assert_eq!(cluster("status").json()["jobs"][0]["state"], "PENDING");
     cluster(up).fails(2, "already has jobs");
     cluster("down").json();
@@ -65,40 +65,40 @@ fn jobs_on_another_cluster_are_seen_and_stopped() {
 }
 
 /// Starts a role's script as Slurm would, with the files that `up` writes.
-fn start_job(place: &Place, flags: &str, at: usize) -> Process {
+fn start_job(scratch: &Scratch, flags: &str, at: usize) -> Process {
     let flags = format!("--config small.toml --set cluster.slurm.host=127.0.0.1 {flags}");
-    let path = fake_slurm(place);
-    if !place.path("run").exists() {
+    let path = fake_slurm(scratch);
+    if !scratch.path("run").exists() {
         let line = format!("cluster up --scheduler slurm --run run {flags}");
-        place.text(place.command(&line).env("PATH", &path));
-        std::fs::remove_file(place.path("queued")).unwrap();
+        scratch.text(scratch.command(&line).env("PATH", &path));
+        std::fs::remove_file(scratch.path("queued")).unwrap();
     }
-    place.write(&format!("job-{at}"), &jobs(place, &flags)[at].1);
-    let mut job = place.program("bash", &format!("job-{at}"));
+    scratch.write(&format!("job-{at}"), &jobs(scratch, &flags)[at].1);
+    let mut job = scratch.program("bash", &format!("job-{at}"));
     if at > 0 {
         job.env("SLURM_ARRAY_JOB_ID", "8").env("SLURM_ARRAY_TASK_ID", "3");
     }
-    place.spawn(job.env("PATH", path).env("SLURM_JOB_ID", "7"))
+    scratch.spawn(job.env("PATH", path).env("SLURM_JOB_ID", "7"))
 }
 
 #[test]
 fn a_signal_to_the_script_alone_saves_the_run_and_the_time_limit_also_requeues_it() {
     for (sent, requeues) in [(Signal::TERM, 0), (Signal::USR1, 1)] {
-        let place = Place::new();
+        let scratch = Scratch::new();
         let flags = "--minutes 60 --set checkpoint.every_steps=100000 --set cluster.tls=true";
-        let mut jobs = [0, 1].map(|at| start_job(&place, flags, at));
-        place.await_step("run", 3);
-        assert!(place.endpoints("run").0.starts_with("https://"));
+        let mut jobs = [0, 1].map(|at| start_job(&scratch, flags, at));
+        scratch.await_step("run", 3);
+        assert!(scratch.endpoints("run").0.starts_with("https://"));
         for job in &mut jobs {
             let role = children(job.id())[0].0;
             signal(job.id(), sent);
             assert!(job.status() == Some(1) && !is_running(role), "{}", job.log());
         }
-        let status = place.json("status run");
+        let status = scratch.json("status run");
         assert!(status["state"] == "stopped" && status["saved"] == status["step"], "{status}");
         for id in ["7", "8_3"] {
             assert_eq!(
-                place.read("calls").matches(&format!("scontrol requeue {id}\n")).count(),
+                scratch.read("calls").matches(&format!("scontrol requeue {id}\n")).count(),
                 requeues
             );
         }
@@ -107,30 +107,30 @@ fn a_signal_to_the_script_alone_saves_the_run_and_the_time_limit_also_requeues_i
 
 #[test]
 fn a_learner_that_took_no_step_is_not_requeued_at_its_time_limit() {
-    let place = Place::new();
-    let mut job = start_job(&place, "--steps 100", 0);
-    place.endpoints("run");
+    let scratch = Scratch::new();
+    let mut job = start_job(&scratch, "--steps 100", 0);
+    scratch.endpoints("run");
     signal(job.id(), Signal::USR1);
     job.fails(1, "took no step");
-    assert!(!place.read("calls").contains("scontrol"));
+    assert!(!scratch.read("calls").contains("scontrol"));
 }
 
 #[test]
 fn a_worker_whose_learner_is_still_in_the_queue_goes_back_there() {
-    let place = Place::new();
-    let mut job = start_job(&place, "--set cluster.patience_seconds=1", 2);
-    place.write("queued", "");
+    let scratch = Scratch::new();
+    let mut job = start_job(&scratch, "--set cluster.patience_seconds=1", 2);
+    scratch.write("queued", "");
     job.fails(1, "no learner is running");
-    assert!(place.read("calls").contains("scontrol requeue 8_3"));
+    assert!(scratch.read("calls").contains("scontrol requeue 8_3"));
 }
 
 #[test]
 fn the_prologue_runs_in_the_roles_shell_and_its_failure_ends_the_job() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let prologue = |code: &str| format!("--set 'cluster.slurm.prologue={code}'");
-    start_job(&place, &prologue("ls absent; true"), 0).fails(2, "prologue failed");
-    let job = start_job(&place, &prologue("export SITE=loaded"), 0);
-    place.endpoints("run");
+    start_job(&scratch, &prologue("ls absent; true"), 0).fails(2, "prologue failed");
+    let job = start_job(&scratch, &prologue("export SITE=loaded"), 0);
+    scratch.endpoints("run");
     let environment = std::fs::read(format!("/proc/{}/environ", children(job.id())[0].0)).unwrap();
     assert!(String::from_utf8_lossy(&environment).contains("SITE=loaded\0"));
 }

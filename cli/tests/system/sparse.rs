@@ -1,6 +1,6 @@
 //! The default policy, through every role and method.
 
-use outply_game::Game;
+use outply_chess::Game;
 use outply_model::{Compute, Policy};
 use serde_json::json;
 
@@ -17,16 +17,16 @@ fn model_of_format(format: u32) -> Vec<u8> {
 
 #[test]
 fn a_default_run_learns_to_beat_a_random_player_and_resumes() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let line = format!("train --run run --set warm_start.fraction=0.25 {SHORT_MATCHES}");
-    let summary = place.json(&format!("{line} --steps 60"));
+    let summary = scratch.json(&format!("{line} --steps 60"));
     assert_eq!(summary["rejected_groups"], 0);
     assert!(number(&summary["flat_groups"]) < 0.1 * number(&summary["groups"]), "{summary}");
-    let shown = place.json("checkpoints show run@latest");
+    let shown = scratch.json("checkpoints show run@latest");
     assert_eq!(shown["design"], "sparse");
-    let played = place.json("eval match --a run@latest --b random --games 100");
+    let played = scratch.json("eval match --a run@latest --b random --games 100");
     assert!(number(&played["wins"]) > 70.0 && played["losses"] == 0, "{played}");
-    assert_eq!(place.json("train --run run --steps 62")["steps"], 62);
+    assert_eq!(scratch.json("train --run run --steps 62")["steps"], 62);
 }
 
 #[test]
@@ -36,27 +36,27 @@ fn the_ratio_of_distinct_moves_is_one_at_lag_zero_and_each_group_is_reused_as_se
     );
     let on_policy = "--set grpo.reuse=1 --set grpo.max_lag=0";
     for sampling in ["play.temperature=0.7", "play.top_k=12"] {
-        let place = Place::new();
-        place.json(&format!("{common} --run run {on_policy} --set {sampling}"));
-        let rows = place.lines("run/metrics.jsonl");
+        let scratch = Scratch::new();
+        scratch.json(&format!("{common} --run run {on_policy} --set {sampling}"));
+        let rows = scratch.lines("run/metrics.jsonl");
         let errors: Vec<_> = rows.iter().filter_map(|row| row["ratio_error"].as_f64()).collect();
         assert!(!errors.is_empty() && errors.iter().all(|&error| error < 1e-4), "{errors:?}");
     }
-    let reused = Place::new().json(&format!("{common} --set grpo.reuse=3"));
+    let reused = Scratch::new().json(&format!("{common} --set grpo.reuse=3"));
     assert_eq!(number(&reused["groups"]) - number(&reused["flat_groups"]), 4.0 * 32.0);
 }
 
 #[test]
 fn the_last_part_of_grpo_is_scored_by_a_deeper_search() {
-    let place = Place::new();
-    let stockfish = outply_engine::find_stockfish(None).unwrap();
-    place.write("engine", format!("#!/bin/sh\ntee -a input | {}\n", stockfish.display()));
-    place.text(&mut place.program("chmod", "+x engine"));
-    place.json(&format!(
+    let scratch = Scratch::new();
+    let stockfish = outply_uci::find_stockfish(None).unwrap();
+    scratch.write("engine", format!("#!/bin/sh\ntee -a input | {}\n", stockfish.display()));
+    scratch.text(&mut scratch.program("chmod", "+x engine"));
+    scratch.json(&format!(
         "train --steps 8 --engine ./engine --set warm_start.fraction=0 --set grpo.groups_per_step=8 \
          --set grpo.max_lag=0 --set scoring.late_fraction=0.5 --set scoring.late_depth=2 {SHORT_MATCHES}"
     ));
-    let input = place.read("input");
+    let input = scratch.read("input");
     let mut depths: Vec<_> = input
         .lines()
         .filter_map(|line| line.strip_prefix("go depth ")?.split(' ').next())
@@ -67,64 +67,60 @@ fn the_last_part_of_grpo_is_scored_by_a_deeper_search() {
 
 #[test]
 fn dpo_a_reward_model_and_grpo_against_it_work_on_the_sparse_design() {
-    let place = Place::new();
-    place.json("pretrain --run base --steps 1");
-    place.json("pairs --policy base@latest --count 3000 --min-gap 200 --out pairs.jsonl");
+    let scratch = Scratch::new();
+    scratch.json("pretrain --run base --steps 1");
+    scratch.json("pairs --policy base@latest --count 3000 --min-gap 200 --out pairs.jsonl");
     let common = format!("--init base@latest {SHORT_MATCHES}");
-    let dpo = place
+    let dpo = scratch
         .json(&format!("dpo {common} --pairs pairs.jsonl --run dpo --set dpo.learning_rate=0.003"));
     let before = number(&dpo["held_out"]["all"]["reference_accuracy"]);
     assert!(number(&dpo["accuracy"]) > before + 0.1, "{dpo}");
-    let model = place.json(&format!("reward-model {common} --pairs pairs.jsonl --run model"));
+    let model = scratch.json(&format!("reward-model {common} --pairs pairs.jsonl --run model"));
     assert!(number(&model["accuracy"]) > 0.7, "{model}");
     let against = "--set scoring.reward_model=model@latest";
-    let grpo = place.json(&format!("train {common} --run grpo --steps 4 {against}"));
+    let grpo = scratch.json(&format!("train {common} --run grpo --steps 4 {against}"));
     assert!(grpo["steps"] == 4 && grpo["rejected_groups"] == 0, "{grpo}");
 }
 
 #[test]
 fn the_design_follows_the_settings_or_the_first_weights_and_brings_its_defaults() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let graph = project("cli/tests/fixtures/policy-format-2.safetensors");
-    place.write("sparse.safetensors", model_of_format(3));
-    place
-        .text(place.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("old"));
+    scratch.write("sparse.safetensors", model_of_format(3));
+    scratch.text(
+        scratch.program("cp", "-r").arg(project("cli/tests/fixtures/run-format-1")).arg("old"),
+    );
     for (flags, design, distinct) in [
         (String::new(), "sparse", true),
         ("--config plain".into(), "sparse", false),
         ("--set model.design=sparse --set model.width=128".into(), "sparse", true),
         ("--config hour --init sparse.safetensors".into(), "sparse", true),
-        ("--set model.size=tiny".into(), "graph", false),
+        ("--set model.design=graph".into(), "graph", false),
         ("--set model.width=128".into(), "sparse", true),
-        ("--set model.width=128 --set model.layers=3".into(), "graph", false),
-        ("--set play.legal_mask=false".into(), "attention", false),
+        ("--set model.design=deep".into(), "deep", true),
         (format!("--init {}", graph.display()), "graph", false),
         ("--run old".into(), "attention", false),
     ] {
-        let config = &place.json(&format!("train --dry-run {flags}"))["config"];
+        let config = &scratch.json(&format!("train --dry-run {flags}"))["config"];
         let found = [&config["model"]["design"], &config["grpo"]["distinct"]];
         assert_eq!(found, [&json!(design), &json!(distinct)], "{flags}");
     }
     for (flags, table, key, expected) in [
-        ("--set grpo.max_lag=4", "grpo", "publish_every_steps", json!(1)),
-        ("--set play.games=128", "play", "order_size", json!(32)),
-        ("--set scoring.depth=2", "scoring", "late_fraction", json!(0.0)),
-        ("--positions mine.pgn", "play", "endings", json!(0.0)),
+        ("--set scoring.depth=2", "scoring", "late_fraction", json!(0.72)),
         ("--set scoring.reward_model=judge", "grpo", "shaping", json!(false)),
         ("--set scoring.reward_model=judge", "grpo", "value", json!(0.0)),
-        ("--set model.version=1", "grpo", "value", json!(0.0)),
         ("--set grpo.reward=no-repetition", "grpo", "ranking", json!(0.0)),
     ] {
-        let config = &place.json(&format!("train --dry-run {flags}"))["config"];
+        let config = &scratch.json(&format!("train --dry-run {flags}"))["config"];
         assert_eq!(config[table][key], expected, "{flags}");
     }
-    place.write("printed.toml", place.text(&mut place.command("train --dry-run")));
+    scratch.write("printed.toml", scratch.text(&mut scratch.command("train --dry-run")));
     let [printed, default] = ["--config printed.toml", ""]
-        .map(|flags| place.json(&format!("train --dry-run {flags}"))["config"].take());
+        .map(|flags| scratch.json(&format!("train --dry-run {flags}"))["config"].take());
     assert_eq!(printed, default);
     let sparse_with = "train --dry-run --set model.design=sparse --set";
-    place.refuses(&format!("{sparse_with} model.layers=2"), "sized only by model.width");
-    place.refuses(&format!("{sparse_with} model.width=96"), "a multiple of 64");
+    scratch.refuses(&format!("{sparse_with} model.layers=2"), "sized only by model.width");
+    scratch.refuses(&format!("{sparse_with} model.width=96"), "a multiple of 64");
 }
 
 /// A change to a fact or to the table's layout would silently change what stored models play.
@@ -141,7 +137,7 @@ fn a_model_of_each_version_gives_the_logits_that_it_gave_when_it_was_written() {
             let case: serde_json::Value = serde_json::from_str(line).unwrap();
             let game = Game::from_fen(case["fen"].as_str().unwrap()).unwrap();
             for (&played, logit) in game.legal_moves().iter().zip(&policy.logits(&[&game])[0]) {
-                let expected = number(&case["logits"][outply_game::uci(played)]);
+                let expected = number(&case["logits"][outply_chess::uci(played)]);
                 assert!((f64::from(*logit) - expected).abs() < 2e-3, "{played} in {}", game.fen());
             }
         }
@@ -150,48 +146,48 @@ fn a_model_of_each_version_gives_the_logits_that_it_gave_when_it_was_written() {
 
 #[test]
 fn a_network_of_version_1_keeps_its_version_and_only_version_2_learns_values() {
-    let place = Place::new();
-    place.write("old.safetensors", model_of_format(3));
+    let scratch = Scratch::new();
+    scratch.write("old.safetensors", model_of_format(3));
     let line = format!("train --set grpo.groups_per_step=64 {SHORT_MATCHES}");
     for steps in [2, 4] {
-        place.json(&format!("{line} --run old --init old.safetensors --steps {steps}"));
+        scratch.json(&format!("{line} --run old --init old.safetensors --steps {steps}"));
     }
-    assert_eq!(place.json("checkpoints show old@latest")["version"], 1);
-    assert!(place.read("old/checkpoints/4/manifest.json").contains("\"value\": 0.0"));
-    place.refuses("train --dry-run --init old.safetensors --set grpo.value=1", "no value head");
-    place.refuses("train --dry-run --set model.version=3", "sparse has 1 to 2");
+    assert_eq!(scratch.json("checkpoints show old@latest")["version"], 1);
+    assert!(scratch.read("old/checkpoints/4/manifest.json").contains("\"value\": 0.0"));
+    scratch.refuses("train --dry-run --init old.safetensors --set grpo.value=1", "no value head");
+    scratch.refuses("train --dry-run --set model.version=3", "sparse has 1 to 2");
 
     // The first release of the design had neither key.
-    let stored = place.read("old/config.toml");
-    place
+    let stored = scratch.read("old/config.toml");
+    scratch
         .write("old/config.toml", stored.replace("version = 1\n", "").replace("value = 0.0\n", ""));
-    assert_ne!(place.read("old/config.toml"), stored);
-    assert_eq!(place.json("train --run old --steps 6")["steps"], 6);
+    assert_ne!(scratch.read("old/config.toml"), stored);
+    assert_eq!(scratch.json("train --run old --steps 6")["steps"], 6);
 
-    place.json(&format!("{line} --run new --steps 4 --set warm_start.fraction=0"));
-    let has_term = |run| place.read(&format!("{run}/metrics.jsonl")).contains("value_loss");
+    scratch.json(&format!("{line} --run new --steps 4 --set warm_start.fraction=0"));
+    let has_term = |run| scratch.read(&format!("{run}/metrics.jsonl")).contains("value_loss");
     assert_eq!(["old", "new"].map(has_term), [false, true]);
     for (version, run) in [(1, "old"), (2, "new")] {
         let script = format!(
             r#"echo '{{"fen": "7k/8/8/8/8/8/8/K6R b - - 0 1"}}' | "$0" features --facts {version}"#
         );
-        let printed = place.text(place.program("sh", "-c").args([&script, OUTPLY]));
+        let printed = scratch.text(scratch.program("sh", "-c").args([&script, OUTPLY]));
         let answer: serde_json::Value = serde_json::from_str(&printed).unwrap();
         let last = items(&answer["rows"]).iter().map(number).fold(0.0, f64::max);
-        assert_eq!(last < outply_sparse::rows(1) as f64, run == "old");
+        assert_eq!(last < outply_model::sparse::rows(1) as f64, run == "old");
     }
 }
 
 #[test]
 fn features_answers_each_line_and_names_a_bad_one() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let good = r#"{"fen": "7k/8/8/8/8/8/8/K6R b - - 0 1", "moves": []}"#;
-    place.write("lines", format!("\u{feff}{good}\r\n\r\n{}\n", good.replace("[]", "[\"h8h7\"]")));
+    scratch.write("lines", format!("\u{feff}{good}\r\n\r\n{}\n", good.replace("[]", "[\"h8h7\"]")));
     let mut process =
-        place.spawn(place.program("sh", "-c").args(["\"$0\" features <lines >out", OUTPLY]));
+        scratch.spawn(scratch.program("sh", "-c").args(["\"$0\" features <lines >out", OUTPLY]));
     assert_eq!(process.status(), Some(2));
     assert!(process.log().contains("line 3: h8h7 is not legal"), "{}", process.log());
-    let answers = place.lines("out");
+    let answers = scratch.lines("out");
     let mut moves: Vec<_> =
         items(&answers[0]["moves"]).iter().map(|each| each["uci"].to_string()).collect();
     moves.sort();

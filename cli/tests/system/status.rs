@@ -6,19 +6,19 @@ use crate::rig::*;
 
 #[test]
 fn it_follows_a_run_through_waiting_training_a_kill_and_its_end() {
-    let place = Place::new();
-    place.refuses("status run", "not a run directory");
-    let mut learner = place
+    let scratch = Scratch::new();
+    scratch.refuses("status run", "not a run directory");
+    let mut learner = scratch
         .start("learner --config small.toml --run run --minutes 60 --set warm_start.fraction=0");
-    place.endpoints("run");
-    let waiting = place.json("status run");
+    scratch.endpoints("run");
+    let waiting = scratch.json("status run");
     assert!(waiting["state"] == "running" && waiting["step"] == 0, "{waiting}");
     assert_eq!(waiting["diagnoses"][0]["id"], "no_actor");
 
     let _workers = ["actor --engines 1 --name one", "evaluator --threads 1"]
-        .map(|role| place.start(&format!("{role} --learner ./run")));
-    place.await_step("run", 20);
-    let text = place.text(&mut place.command("status run"));
+        .map(|role| scratch.start(&format!("{role} --learner ./run")));
+    scratch.await_step("run", 20);
+    let text = scratch.text(&mut scratch.command("status run"));
     assert!(
         text.contains("groups/s") && text.contains("actor one,") && text.contains("connected"),
         "{text}"
@@ -26,13 +26,13 @@ fn it_follows_a_run_through_waiting_training_a_kill_and_its_end() {
 
     learner.signal_group(Signal::KILL);
     learner.status();
-    let killed = place.json("status run");
+    let killed = scratch.json("status run");
     assert!(killed["state"] == "stopped" && killed["seconds_left"].is_null(), "{killed}");
-    assert!(!place.text(&mut place.command("status run")).contains("connected"));
+    assert!(!scratch.text(&mut scratch.command("status run")).contains("connected"));
 
     let steps = number(&killed["step"]) + 200.0;
-    let summary = place.json(&format!("train --run run --steps {steps}"));
-    let finished = place.json("status run");
+    let summary = scratch.json(&format!("train --run run --steps {steps}"));
+    let finished = scratch.json("status run");
     assert!(finished["state"] == "finished" && number(&finished["step"]) == steps, "{finished}");
     assert_eq!(finished["best"], summary["best"]);
     assert_eq!(finished["choice"]["step"], summary["best"]);

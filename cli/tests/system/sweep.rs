@@ -11,18 +11,18 @@ fn elos(arm: &Value) -> Vec<f64> {
 
 #[test]
 fn a_killed_sweep_resumes_grows_and_ends_in_a_table_and_a_plot() {
-    let place = Place::trained();
+    let scratch = Scratch::trained();
     let line = "sweep --config small.toml --init run@latest --run grid --steps 30 --set evaluation.final_games=40 --vary grpo.beta=0,0.1";
-    let mut killed = place.start(&format!("{line} --seeds 2"));
-    place.endpoints("grid/grpo.beta=0.1,seed=0");
+    let mut killed = scratch.start(&format!("{line} --seeds 2"));
+    scratch.endpoints("grid/grpo.beta=0.1,seed=0");
     killed.signal_group(Signal::KILL);
     killed.status();
-    let first = place.read("grid/grpo.beta=0,seed=0/evaluations.jsonl");
+    let first = scratch.read("grid/grpo.beta=0,seed=0/evaluations.jsonl");
 
-    assert_eq!(items(&place.json(&format!("{line} --seeds 2"))["arms"][1]["runs"]).len(), 2);
-    let swept = place.json(&format!("{line} --seeds 3"));
+    assert_eq!(items(&scratch.json(&format!("{line} --seeds 2"))["arms"][1]["runs"]).len(), 2);
+    let swept = scratch.json(&format!("{line} --seeds 3"));
     assert_eq!(
-        place.read("grid/grpo.beta=0,seed=0/evaluations.jsonl"),
+        scratch.read("grid/grpo.beta=0,seed=0/evaluations.jsonl"),
         first,
         "it was not trained again"
     );
@@ -30,11 +30,11 @@ fn a_killed_sweep_resumes_grows_and_ends_in_a_table_and_a_plot() {
         swept["opponent"] == "the reference" && swept["differences"][0]["shown"].is_boolean(),
         "{swept}"
     );
-    let csv = place.read("grid/results.csv");
+    let csv = scratch.read("grid/results.csv");
     for (arm, beta) in items(&swept["arms"]).iter().zip([json!(0), json!(0.1)]) {
         assert_eq!(arm["settings"], json!({ "grpo.beta": beta }));
         let own = |run: &Value| {
-            place.json(&format!("train --run {}", run.as_str().unwrap()))["latest_match"].take()
+            scratch.json(&format!("train --run {}", run.as_str().unwrap()))["latest_match"].take()
         };
         assert_eq!(items(&arm["runs"]).iter().map(own).collect::<Vec<_>>(), items(&arm["matches"]));
         // Student's t for two degrees of freedom is 4.3027.
@@ -46,21 +46,21 @@ fn a_killed_sweep_resumes_grows_and_ends_in_a_table_and_a_plot() {
         );
         assert!(csv.contains(&format!("\n{beta},3,{mean:.1},")), "{csv}");
     }
-    assert_eq!(place.read("grid/results.svg").matches("<circle").count(), 2 + 6);
-    assert!(place.read("grid/results.txt").contains("grpo.beta=0.1 over grpo.beta=0: "));
-    place.refuses(&format!("{line} --set grpo.clip=0.5"), "was begun with another grpo.clip");
+    assert_eq!(scratch.read("grid/results.svg").matches("<circle").count(), 2 + 6);
+    assert!(scratch.read("grid/results.txt").contains("grpo.beta=0.1 over grpo.beta=0: "));
+    scratch.refuses(&format!("{line} --set grpo.clip=0.5"), "was begun with another grpo.clip");
 }
 
 #[test]
 fn runs_from_nothing_meet_one_opponent_and_a_failed_run_is_reported() {
-    let place = Place::new();
-    place.write(
+    let scratch = Scratch::new();
+    scratch.write(
         "<flat>&.toml",
         "reward = { quality = 0, mate = 0, repetition = 0 }\nscoring.depth = 0\n",
     );
-    place.write("=plain.toml", "");
+    scratch.write("=plain.toml", "");
     let line = "sweep --config small.toml --run grid --steps 6 --seeds 2 --vary 'config==plain.toml,<flat>&.toml'";
-    let mut sweep = place.start(line);
+    let mut sweep = scratch.start(line);
     sweep.fails(1, "2 of the runs failed");
     let swept: Value =
         serde_json::Deserializer::from_str(&sweep.printed()).into_iter().next().unwrap().unwrap();
@@ -68,16 +68,16 @@ fn runs_from_nothing_meet_one_opponent_and_a_failed_run_is_reported() {
     assert_eq!(swept["opponent"], format!("{first}@reference"));
     assert!(swept["arms"][1]["elo"].is_null() && items(&swept["failed"]).len() == 2, "{swept}");
     let second = swept["arms"][0]["runs"][1].as_str().unwrap();
-    let direct = place
+    let direct = scratch
         .json(&format!("eval match --a {second}@latest --b {first}@reference --games 8 --seed 1"));
     assert_eq!(swept["arms"][0]["matches"][1]["pentanomial"], direct["pentanomial"]);
-    assert!(place.read("grid/results.csv").contains("\n'=plain.toml,2,"));
-    assert!(place.read("grid/results.svg").contains("config=&lt;flat&gt;&amp;.toml"));
+    assert!(scratch.read("grid/results.csv").contains("\n'=plain.toml,2,"));
+    assert!(scratch.read("grid/results.svg").contains("config=&lt;flat&gt;&amp;.toml"));
 }
 
 #[test]
 fn a_bad_grid_is_refused_before_anything_is_trained() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     for (flags, cause) in [
         ("--vary grpo.betta=1,2", "betta"),
         ("--vary grpo.beta=0.1,-1", "grpo.beta is -1"),
@@ -87,33 +87,33 @@ fn a_bad_grid_is_refused_before_anything_is_trained() {
         ("--vary grpo.beta=1,2 --opponent nobody", "nobody"),
         ("--vary grpo.beta=1,2 --scheduler kubernetes", "cluster.mirror"),
     ] {
-        place.refuses(&format!("sweep --run grid {flags}"), cause);
+        scratch.refuses(&format!("sweep --run grid {flags}"), cause);
     }
-    assert!(!place.path("grid").exists());
-    place.refuses("sweep --run . --vary grpo.beta=1,2", "holds files, and no sweep");
+    assert!(!scratch.path("grid").exists());
+    scratch.refuses("sweep --run . --vary grpo.beta=1,2", "holds files, and no sweep");
 }
 
 #[test]
 fn a_sweep_of_format_1_is_known_by_its_settings_and_init_by_its_weights() {
-    let place = Place::trained();
-    place.write(
+    let scratch = Scratch::trained();
+    scratch.write(
         "grid/sweep.json",
         std::fs::read(project("cli/tests/fixtures/sweep-format-1.json")).unwrap(),
     );
-    place.text(&mut place.program("cp", "-r run grid/grpo.beta=0,seed=0"));
+    scratch.text(&mut scratch.program("cp", "-r run grid/grpo.beta=0,seed=0"));
     let line = "sweep --config small.toml --seeds 1 --vary grpo.beta=0";
-    place.refuses(&format!("{line} --run grid --steps 5"), "was begun with another steps");
+    scratch.refuses(&format!("{line} --run grid --steps 5"), "was begun with another steps");
     // Its `evaluation.promotion_sprt` is no longer the default. It keeps that, and a new arm would not.
-    place.refuses(
+    scratch.refuses(
         &format!("{line},1 --run grid --steps 4"),
         "another evaluation.promotion_sprt than",
     );
-    std::fs::remove_dir_all(place.path("grid/grpo.beta=0,seed=0")).unwrap();
-    place.json("train --config small.toml --run grid/grpo.beta=0,seed=0 --steps 4 --set grpo.beta=0 --set evaluation.promotion_sprt=[0,20]");
-    assert_eq!(items(&place.json(&format!("{line} --run grid --steps 4"))["failed"]).len(), 0);
+    std::fs::remove_dir_all(scratch.path("grid/grpo.beta=0,seed=0")).unwrap();
+    scratch.json("train --config small.toml --run grid/grpo.beta=0,seed=0 --steps 4 --set grpo.beta=0 --set evaluation.promotion_sprt=[0,20]");
+    assert_eq!(items(&scratch.json(&format!("{line} --run grid --steps 4"))["failed"]).len(), 0);
 
     let from_run = format!("{line} --run other --steps 2 --init run@latest");
-    place.json(&from_run);
-    place.json("train --run run --steps 32");
-    place.refuses(&from_run, "was begun with another init");
+    scratch.json(&from_run);
+    scratch.json("train --run run --steps 32");
+    scratch.refuses(&from_run, "was begun with another init");
 }

@@ -6,8 +6,8 @@ use crate::rig::*;
 
 #[test]
 fn workers_may_start_first_and_all_exit_when_the_run_ends() {
-    let (place, port) = (Place::new(), free_port());
-    let start = |role: &str| place.start(&format!("{role} --learner http://127.0.0.1:{port}"));
+    let (scratch, port) = (Scratch::new(), free_port());
+    let start = |role: &str| scratch.start(&format!("{role} --learner http://127.0.0.1:{port}"));
     let mut workers = [
         "actor --engines 1",
         "actor --engines 1",
@@ -18,7 +18,7 @@ fn workers_may_start_first_and_all_exit_when_the_run_ends() {
     eventually("the workers to wait", || {
         workers.iter().all(|each| each.log().contains("no learner")).then_some(())
     });
-    let mut learner = place.start(&format!(
+    let mut learner = scratch.start(&format!(
         "learner --config small.toml --run run --steps 1000000 --listen 127.0.0.1:{port}"
     ));
     eventually("every worker to join", || {
@@ -30,9 +30,9 @@ fn workers_may_start_first_and_all_exit_when_the_run_ends() {
     let line = format!(
         "learner --run run --steps {step} --listen 127.0.0.1:{port} --set checkpoint.every_steps=1000 --set evaluation.final_games=1000"
     );
-    assert_eq!(place.json(&line)["match"]["games"], 1000);
+    assert_eq!(scratch.json(&line)["match"]["games"], 1000);
     assert!(workers.iter_mut().all(|worker| worker.json()["finished"] == true));
-    let status: serde_json::Value = serde_json::from_str(&place.read("run/status.json")).unwrap();
+    let status: serde_json::Value = serde_json::from_str(&scratch.read("run/status.json")).unwrap();
     let delivered: Vec<f64> =
         items(&status["workers"]).iter().map(|worker| number(&worker["delivered"])).collect();
     assert!(
@@ -44,7 +44,7 @@ fn workers_may_start_first_and_all_exit_when_the_run_ends() {
 #[test]
 fn a_worker_without_a_learner_gives_up_after_its_patience() {
     for role in ["actor --engines 1", "evaluator"] {
-        Place::new()
+        Scratch::new()
             .start(&format!("{role} --learner http://127.0.0.1:{} --patience 1", free_port()))
             .fails(1, "no learner at");
     }
@@ -52,15 +52,15 @@ fn a_worker_without_a_learner_gives_up_after_its_patience() {
 
 #[test]
 fn a_worker_given_the_run_directory_follows_a_learner_that_moves() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let mut workers = ["actor --engines 1", "evaluator"]
-        .map(|role| place.start(&format!("{role} --learner ./run")));
-    let first = place.start("learner --config small.toml --run run --steps 1000000");
-    place.await_step("run", 20);
+        .map(|role| scratch.start(&format!("{role} --learner ./run")));
+    let first = scratch.start("learner --config small.toml --run run --steps 1000000");
+    scratch.await_step("run", 20);
     drop(first);
-    let last = number(&place.json("checkpoints show run@latest")["step"]);
+    let last = number(&scratch.json("checkpoints show run@latest")["step"]);
     assert_eq!(
-        place.json(&format!("learner --run run --steps {}", last + 5.0))["match"]["games"],
+        scratch.json(&format!("learner --run run --steps {}", last + 5.0))["match"]["games"],
         8
     );
     assert!(workers.iter_mut().all(|worker| worker.json()["finished"] == true));
@@ -68,22 +68,22 @@ fn a_worker_given_the_run_directory_follows_a_learner_that_moves() {
 
 #[test]
 fn an_actor_with_another_stockfish_is_told_both_versions() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let _learner =
-        place.start("learner --config small.toml --run run --set 'scoring.engine=Stockfish 1.0'");
+        scratch.start("learner --config small.toml --run run --set 'scoring.engine=Stockfish 1.0'");
     let mut actor =
-        place.start(&format!("actor --engines 1 --learner {}", place.endpoints("run").0));
+        scratch.start(&format!("actor --engines 1 --learner {}", scratch.endpoints("run").0));
     actor.fails(1, "the run is scored by Stockfish 1.0");
     assert!(actor.log().contains("this actor has Stockfish "));
 }
 
 #[test]
 fn a_model_larger_than_a_message_reaches_the_workers() {
-    let place = Place::new();
+    let scratch = Scratch::new();
     let line = "train --config small.toml --run run --steps 1 --set model.width=384 --set evaluation.final_games=2";
-    assert_eq!(place.json(line)["match"]["games"], 2);
+    assert_eq!(scratch.json(line)["match"]["games"], 2);
     assert!(
-        place.path("run/checkpoints/1/model.safetensors").metadata().unwrap().len()
+        scratch.path("run/checkpoints/1/model.safetensors").metadata().unwrap().len()
             > outply_proto::MAX_MESSAGE as u64
     );
 }

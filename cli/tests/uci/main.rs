@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
-use outply_game::{Game, uci};
+use outply_chess::{Game, uci};
 use outply_model::{Compute, Design, Layout, Policy, Weights, greedy};
 use tempfile::NamedTempFile;
 

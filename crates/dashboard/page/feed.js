@@ -18,8 +18,8 @@ export async function get(path, signal = AbortSignal.timeout(PATIENCE_MS)) {
  * Waits for the runs' last state, which the server sends as it closes, also while the tab is hidden.
  * A browser allows a server only six connections, so the tab that was seen last waits for all the others.
  */
-export class Farewell {
-  channel = new BroadcastChannel("farewell");
+export class FinalSnapshot {
+  channel = new BroadcastChannel("final");
   waiting = null;
   /** When this tab last began to wait, and whether another is waiting now. */
   since = 0;
@@ -39,7 +39,7 @@ export class Farewell {
     if (this.waiting || (document.hidden && this.isTaken)) return;
     [this.waiting, this.since, this.isTaken] = [new AbortController(), Date.now() + Math.random(), false];
     this.channel.postMessage({ since: this.since });
-    const runs = await get("api/farewell", this.waiting.signal).catch(() => null);
+    const runs = await get("api/final", this.waiting.signal).catch(() => null);
     this.waiting = null;
     if (runs || !this.isTaken) this.channel.postMessage({ runs });
     if (runs) this.receive(runs);

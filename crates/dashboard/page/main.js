@@ -4,7 +4,7 @@ import { swatch } from "./chart.js";
 import { Charts } from "./charts.js";
 import { drawComparison, dress } from "./compare.js";
 import { button, html, quoted, show } from "./dom.js";
-import { Farewell, Refusal, firstPatience, get } from "./feed.js";
+import { FinalSnapshot, Refusal, firstPatience, get } from "./feed.js";
 import { drawViewers, loadViewers } from "./inspect.js";
 import { drawPlay } from "./play.js";
 import { loadSeries } from "./series.js";
@@ -77,7 +77,7 @@ function draw() {
   drawPlay(chosen);
 }
 
-const farewell = new Farewell((last) => {
+const finalSnapshot = new FinalSnapshot((last) => {
   [runs, heard, fault] = [last, new Date(), new Error("closed")];
   turn++;
   draw();
@@ -87,7 +87,7 @@ async function refresh() {
   const mine = ++turn;
   try {
     const fresh = await get("api/briefs", heard ? undefined : firstPatience());
-    farewell.await();
+    finalSnapshot.await();
     await Promise.all([loadViewers(chosenOf(fresh)), ...fresh.map((run) => loadSeries(run, view))]);
     if (mine === turn) [runs, heard, fault] = [fresh, new Date(), null];
   } catch (error) {
@@ -99,7 +99,7 @@ async function refresh() {
 async function keepRefreshing() {
   try {
     if (!document.hidden || !heard) await refresh();
-    else if (runs.some((run) => run.live)) farewell.await();
+    else if (runs.some((run) => run.live)) finalSnapshot.await();
   } finally {
     setTimeout(keepRefreshing, REFRESH_MS);
   }

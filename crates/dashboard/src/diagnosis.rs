@@ -1,6 +1,6 @@
 //! What is wrong with a run, or holding it back, in words. docs/dashboard.md gives the thresholds.
 
-use outply_store::{Phase, Role, RunState, Worker};
+use outply_run::store::{Phase, Role, RunState, Worker};
 use serde::Serialize;
 
 use crate::overview::Overview;

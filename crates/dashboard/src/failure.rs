@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use outply_store::StoreError;
+use outply_run::store::StoreError;
 use tokio::task::JoinError;
 
 pub enum Failure {

@@ -8,6 +8,7 @@ mod diagnosis;
 mod failure;
 mod guard;
 mod overview;
+#[cfg(feature = "page")]
 mod page;
 mod play;
 mod routes;
@@ -24,7 +25,7 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
-use outply_store::Run;
+use outply_run::store::Run;
 use tls_listener::TlsListener;
 use tls_listener::rustls::TlsAcceptor;
 use tokio::runtime::Runtime;
@@ -34,7 +35,7 @@ use tokio::task::JoinHandle;
 pub use self::summary::RunSummary;
 
 /// How long open pages get to read the runs' last state.
-const FAREWELL_GRACE: Duration = Duration::from_secs(2);
+const FINAL_SNAPSHOT_GRACE: Duration = Duration::from_secs(2);
 
 /// This process's metrics.
 pub struct Metrics(PrometheusHandle);
@@ -69,11 +70,13 @@ impl Site {
     /// Starts serving, on a thread of its own.
     pub fn serve(self, listener: TcpListener) -> std::io::Result<Server> {
         let (closing, mut closed) = watch::channel(false);
-        let mut routes = if self.runs.is_empty() {
-            Router::new()
-        } else {
-            routes::of(self.runs, closed.clone())
-        };
+        let has_runs = !self.runs.is_empty();
+        let mut routes =
+            if has_runs { routes::of(self.runs, closed.clone()) } else { Router::new() };
+        #[cfg(feature = "page")]
+        if has_runs {
+            routes = routes.merge(page::routes());
+        }
         if let Some(Metrics(metrics)) = self.metrics {
             let render = move || {
                 std::future::ready((
@@ -113,8 +116,8 @@ impl Drop for Server {
         self.closing.send_replace(true);
         // `block_on` would panic if the caller were on a runtime of its own.
         let began = Instant::now();
-        while !task.is_finished() && began.elapsed() < FAREWELL_GRACE {
-            std::thread::sleep(FAREWELL_GRACE / 400);
+        while !task.is_finished() && began.elapsed() < FINAL_SNAPSHOT_GRACE {
+            std::thread::sleep(FINAL_SNAPSHOT_GRACE / 400);
         }
         runtime.shutdown_background();
     }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use outply_store::{Entry, Observation, Phase, Row, Run, RunState, Status, StoreError};
+use outply_run::store::{Entry, Observation, Phase, Row, Run, RunState, Status, StoreError};
 use serde::Serialize;
 
-use crate::settings::Settings;
+use crate::settings::{self, Settings};
 use crate::verdict::{Evidence, Rated, Verdict};
 
 /// The history has at most this many points, each the mean of up to [`ROWS_PER_POINT`] rows.
@@ -38,7 +38,7 @@ pub struct Overview {
     pub checkpoints: Vec<Entry>,
     pub verdict: Verdict,
     settings: Settings,
-    method: String,
+    method: outply_run::config::Method,
     plays_matches: bool,
     /// How long ago the learner last wrote its status.
     #[serde(skip)]
@@ -49,7 +49,7 @@ pub struct Overview {
 /// server is started again.
 pub fn key(run: &Run) -> String {
     let identity = format!("{} {:?}", absolute_path(run), run.id());
-    format!("k{}", &outply_store::sha256(identity.as_bytes())[..16])
+    format!("k{}", &outply_run::store::sha256(identity.as_bytes())[..16])
 }
 
 pub fn absolute_path(run: &Run) -> String {
@@ -61,8 +61,9 @@ impl Overview {
         let Observation { state, status, silence, .. } = run.observe()?;
         let mut checkpoints = run.list()?.entries;
         checkpoints.iter_mut().for_each(|entry| entry.manifest.settings = serde_json::Value::Null);
-        let (settings, matches) = (Settings::of(run), Rated::all(&run.evaluations()?));
-        let plays_matches = settings.plays_matches();
+        let (settings, matches) = (settings::of(run), Rated::all(&run.evaluations()?));
+        let method = settings::method(&settings);
+        let plays_matches = method.plays_matches(settings.contains_key("init"));
         let rows = run.recent_metrics(VALIDATION_ROWS)?;
         let validation = rows.iter().rfind(|row| row.values.contains_key("held_out_loss"));
         let evidence = Evidence {
@@ -90,7 +91,7 @@ impl Overview {
             verdict: evidence.verdict(),
             matches,
             checkpoints,
-            method: settings.method().into(),
+            method,
             settings,
             plays_matches,
             silence,

@@ -8,6 +8,19 @@ macro_rules! own {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../page/", $name)))),*] };
 }
 
+macro_rules! uplot {
+    ($name:literal) => {
+        include_str!(concat!(
+            env!(
+                "UPLOT",
+                "UPLOT is not set. Run `make build`, or set it to the folder of npm's uplot 1.6.32."
+            ),
+            "/dist/",
+            $name
+        ))
+    };
+}
+
 pub fn routes() -> Router {
     let own = own![
         "style.css",
@@ -26,8 +39,8 @@ pub fn routes() -> Router {
     ];
     let others = [
         ("", include_str!("../page/index.html")),
-        ("uplot.js", include_str!(concat!(env!("OUT_DIR"), "/uPlot.iife.min.js"))),
-        ("uplot.css", include_str!(concat!(env!("OUT_DIR"), "/uPlot.min.css"))),
+        ("uplot.js", uplot!("uPlot.iife.min.js")),
+        ("uplot.css", uplot!("uPlot.min.css")),
     ];
     own.into_iter().chain(others).fold(Router::new(), |routes, (name, text)| {
         let kind = match name.rsplit('.').next() {

@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
-use outply_game::shakmaty::Color;
-use outply_game::{Game, uci};
+use outply_chess::shakmaty::Color;
+use outply_chess::{Game, uci};
 use outply_model::{Compute, DeviceChoice, Distribution, Policy, Precision};
-use outply_store::CheckpointDir;
+use outply_run::store::CheckpointDir;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 

@@ -7,7 +7,7 @@ use axum::http::header::CONTENT_DISPOSITION;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
-use outply_store::{CheckpointDir, GameSamples, GroupSamples, Run, Snapshot, StoreError};
+use outply_run::store::{CheckpointDir, GameSamples, GroupSamples, Run, Snapshot, StoreError};
 use serde::Serialize;
 use tokio::sync::watch;
 
@@ -70,14 +70,13 @@ pub fn of(runs: Vec<Run>, closing: watch::Receiver<bool>) -> Router {
     Router::new()
         .route("/api/runs", get(overviews))
         .route("/api/briefs", get(briefs))
-        .route("/api/farewell", get(farewell))
+        .route("/api/final", get(final_snapshots))
         .route("/api/runs/{run}/series", get(series))
         .route("/api/runs/{run}/groups", get(snapshot::<GroupSamples>))
         .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .route("/api/runs/{run}/checkpoints/{step}/moves", get(moves))
         .with_state(Arc::new(Shared { runs, player: Player::new(), closing }))
-        .merge(crate::page::routes())
 }
 
 /// Reads files off the thread that answers `/healthz`.
@@ -98,7 +97,7 @@ async fn briefs(site: Site) -> Result<Json<Vec<Diagnosed>>, Failure> {
 
 /// All that the page shows of a run, since it will not be able to ask for more.
 #[derive(Serialize)]
-struct Farewell {
+struct FinalSnapshot {
     #[serde(flatten)]
     brief: Diagnosed,
     series: Series,
@@ -107,10 +106,10 @@ struct Farewell {
 }
 
 /// Answers only when the server closes. A learner's does as the run ends, which polling would miss.
-async fn farewell(site: Site) -> Result<Json<Vec<Farewell>>, Failure> {
+async fn final_snapshots(site: Site) -> Result<Json<Vec<FinalSnapshot>>, Failure> {
     drop(site.closing.clone().wait_for(|&closing| closing).await);
     let of = |served: &Served| {
-        Ok(Farewell {
+        Ok(FinalSnapshot {
             brief: served.brief()?,
             series: served.series(Window::default())?,
             groups: served.run.snapshot(),

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
-use outply_store::{Row, Run, StoreError};
+use outply_run::store::{Row, Run, StoreError};
 use serde::{Deserialize, Serialize};
 
 /// With two points to a bucket, a history of up to twice this many rows is shown whole.
@@ -155,7 +155,7 @@ impl Envelope {
 
 #[cfg(test)]
 mod tests {
-    use outply_store::{FORMAT, Writer};
+    use outply_run::store::{FORMAT, Writer};
 
     use super::*;
 

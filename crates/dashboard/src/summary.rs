@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use outply_store::{Phase, Role, Run, RunState, Status, StoreError, Worker};
+use outply_run::store::{Phase, Role, Run, RunState, Status, StoreError, Worker};
 use serde::Serialize;
 
 use crate::diagnosis::{Diagnosed, Diagnosis};

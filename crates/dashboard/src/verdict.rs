@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use outply_store::{Entry, Evaluation, Phase, Purpose, Row, RunState};
+use outply_run::store::{Entry, Evaluation, Phase, Purpose, Row, RunState};
 use serde::Serialize;
 
 /// A checkpoint's match against the reference.
@@ -224,7 +224,7 @@ fn accuracy(row: &Row) -> Option<(String, String)> {
 #[cfg(test)]
 mod tests {
     use outply_rating::Tally;
-    use outply_store::{Finding, Manifest};
+    use outply_run::store::{Finding, Manifest};
 
     use super::*;
 
@@ -249,7 +249,7 @@ mod tests {
         let evidence = Evidence {
             state: RunState::Finished,
             plays_matches: true,
-            checkpoints: &outply_store::catalog(&manifests, &evaluations),
+            checkpoints: &outply_run::store::catalog(&manifests, &evaluations),
             matches: &Rated::all(&evaluations),
             validation: None,
         };

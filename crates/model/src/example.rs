@@ -1,7 +1,7 @@
 //! A position and the moves that need a logit, before any design has encoded them.
 
-use outply_game::shakmaty::{Chess, Move, Position};
-use outply_game::{Game, MoveFacts, MoveIndex};
+use outply_chess::shakmaty::{Chess, Move, Position};
+use outply_chess::{Game, MoveFacts, MoveIndex};
 
 /// A move that needs a logit.
 #[derive(Clone, Copy, Debug)]

@@ -25,6 +25,7 @@ mod parameter;
 mod reward_model;
 mod sampling;
 mod seam;
+pub mod sparse;
 #[cfg(not(feature = "libtorch"))]
 mod standalone;
 #[cfg(feature = "libtorch")]

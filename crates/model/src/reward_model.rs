@@ -1,6 +1,6 @@
 //! A network that scores moves in the engine's place.
 
-use outply_game::Centipawns;
+use outply_chess::Centipawns;
 
 #[cfg(not(feature = "libtorch"))]
 use crate::LoadError;

@@ -23,10 +23,8 @@ pub const CORE_FLOPS: f64 = 60e9;
 
 /// A family of networks.
 pub trait Definition: Sync {
-    /// The settings whose defaults it changes, as TOML.
-    fn recipe(&self) -> &'static str {
-        ""
-    }
+    /// The defaults that suit it, as TOML: its folder's `recipe.toml`.
+    fn recipe(&self) -> &'static str;
 
     /// The keys of `[model]` that size it. Any other dimension is refused.
     fn dimensions(&self) -> &'static [&'static str];

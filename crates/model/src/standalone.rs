@@ -3,15 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use outply_game::Game;
-use outply_sparse::InstructionSet;
+use outply_chess::Game;
 
 use crate::kernels::{self, CPU_BATCH};
+use crate::sparse::InstructionSet;
 use crate::{ComputeError, Design, DeviceChoice, Example, Head, Layout, ModelError, Precision};
 
 /// Why a model file cannot be played.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum LoadError {
     /// It is no model file of the kind wanted.
     #[error(transparent)]

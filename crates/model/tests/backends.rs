@@ -1,12 +1,12 @@
 //! The sparse design's vector kernels against the same network on libtorch.
 #![allow(clippy::disallowed_methods)]
 
-use outply_game::{Game, MoveIndex, Openings};
+use outply_chess::{Game, MoveIndex, Openings};
+use outply_model::sparse::{Candidate, Features, InstructionSet, Network, Parts, VERSION};
 use outply_model::{
     Architecture, Compute, Design, Example, Head, Inputs, Layout, Predictions, Trainable, Weights,
     use_threads,
 };
-use outply_sparse::{Candidate, Features, InstructionSet, Network, Parts, VERSION};
 use tch::Tensor;
 
 fn weights(width: u32, head: Head) -> Weights {
@@ -74,9 +74,10 @@ fn outputs_and_gradients_agree_for_every_width_head_and_number_of_threads() {
 
 /// Cuts up the flat vector of a policy of width 128.
 fn parts<T>(take: impl FnMut(usize) -> Option<T>) -> Parts<T> {
-    let lengths = [outply_sparse::rows(VERSION) * 128, 32 * 128, 32, 128, 32, 128, 32];
+    let lengths = [outply_model::sparse::rows(VERSION) * 128, 32 * 128, 32, 128, 32, 128, 32];
     let [table, hidden_weight, hidden_bias, a, b, c, d] = lengths.map(take).map(Option::unwrap);
-    let heads = [(a, b), (c, d)].map(|(linear, output)| outply_sparse::Head { linear, output });
+    let heads =
+        [(a, b), (c, d)].map(|(linear, output)| outply_model::sparse::Head { linear, output });
     Parts { table, hidden_weight, hidden_bias, heads: heads.into() }
 }
 

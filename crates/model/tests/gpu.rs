@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-use outply_game::{Game, Openings};
+use outply_chess::{Game, Openings};
 use outply_model::{
     Compute, Design, DeviceChoice, Layout, Policy, Precision, Weights, load_cuda_libraries,
 };

@@ -86,7 +86,6 @@ pub struct Fit {
 
 /// Why no rating could be fitted.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum LadderError {
     /// The player has no results.
     #[error("the player finished no pair of games, so there is nothing to rate")]

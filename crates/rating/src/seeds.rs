@@ -24,7 +24,6 @@ pub struct Arm {
 
 /// How far one arm is above another.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Difference {
     /// The difference of their means.
     pub elo: f64,

@@ -53,7 +53,6 @@ pub enum Verdict {
 
 /// Why a test could not be set up.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum SprtError {
     /// The text is not two numbers.
     #[error("{0:?} is not a pair of SPRT hypotheses; write two numbers, as in 0,5 or -1.75,0.25")]
@@ -63,7 +62,7 @@ pub enum SprtError {
     Range(f64),
     /// The hypotheses are equal, or the wrong way round.
     #[error("the first SPRT hypothesis ({0}) must be below the second ({1}), as in 0,5")]
-    Order(f64, f64),
+    Reversed(f64, f64),
     /// An error rate is out of range.
     #[error("an SPRT error rate must be above 0 and below 0.5, not {0}; write 5% as 0.05")]
     ErrorRate(f64),
@@ -100,7 +99,7 @@ impl Sprt {
             return Err(SprtError::Range(elo));
         }
         if elo0 >= elo1 {
-            return Err(SprtError::Order(elo0, elo1));
+            return Err(SprtError::Reversed(elo0, elo1));
         }
         Ok(Self { elo0, elo1, model, alpha: 0.05, beta: 0.05 })
     }

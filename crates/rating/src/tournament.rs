@@ -9,7 +9,6 @@ use crate::pentanomial::Moments;
 
 /// The result of [`fit`].
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Standings {
     /// Each player's rating; `None` if no games tie it to the others.
     pub ratings: Vec<Option<Rating>>,

@@ -16,7 +16,6 @@ pub struct Ranked {
 
 /// What a reward makes of one group that is not flat under the sound reward.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Distortion {
     /// The best move's advantage less the second best's.
     pub top_gap: f64,

@@ -12,6 +12,6 @@ mod variant;
 pub use advantage::{Scale, advantages, importance_weights, is_flat, weighted_advantages};
 pub use distortion::{Distortion, Ranked};
 pub use preference::{engine_logit, engine_logits, worth};
-pub use reward::{Judged, Reward, RewardWeights, Terms};
+pub use reward::{Reward, RewardWeights, ScoredMove, Terms};
 pub use shaping::shaped;
-pub use variant::{Scored, Variant};
+pub use variant::Variant;

@@ -1,7 +1,7 @@
 //! The warm start's target: how much the engine likes each legal move.
 
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game};
 
 /// A move this much worse than another is e times less likely.
 const TEMPERATURE_CP: f32 = 40.0;

@@ -1,12 +1,11 @@
 //! The bounded reward of one move.
 
-use outply_game::shakmaty::Move;
-use outply_game::{Centipawns, Game};
-use serde::{Deserialize, Serialize};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game};
+use serde::Serialize;
 
-/// The `[reward]` settings, as written.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+/// The weights of the reward's terms.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RewardWeights {
     /// The weight of a move's engine score against the best of its group.
     pub quality: f64,
@@ -24,9 +23,9 @@ impl Default for RewardWeights {
     }
 }
 
-/// A move to judge.
+/// A move and its score.
 #[derive(Clone, Copy, Debug)]
-pub struct Judged {
+pub struct ScoredMove {
     /// The move, or `None` for an illegal one.
     pub played: Option<Move>,
     /// The engine's score of the move, for the mover.
@@ -46,6 +45,9 @@ pub struct Terms {
     pub mate: f64,
     /// 1 if the move reaches a position already seen.
     pub repetition: f64,
+    /// The score that they come from. An illegal move has none.
+    #[serde(skip)]
+    pub cp: Option<Centipawns>,
 }
 
 /// The reward function, with weights that keep it bounded.
@@ -82,13 +84,20 @@ impl Reward {
         self.legal_bounds().0 - 1.0
     }
 
-    /// Judges a move against the score of the best one. Quality is 0 if either score is absent.
-    pub fn of(&self, game: &Game, judged: Judged, best_cp: Option<Centipawns>) -> Terms {
-        let Some(played) = judged.played else {
+    /// Rewards a move against the score of the best one. Quality is 0 if either score is absent.
+    pub fn of(&self, game: &Game, scored: ScoredMove, best_cp: Option<Centipawns>) -> Terms {
+        let Some(played) = scored.played else {
             let total = self.illegal();
-            return Terms { total, legal: false, quality: 0.0, mate: 0.0, repetition: 0.0 };
+            return Terms {
+                total,
+                legal: false,
+                quality: 0.0,
+                mate: 0.0,
+                repetition: 0.0,
+                cp: None,
+            };
         };
-        let quality = judged.cp.zip(best_cp).map_or(0.0, |(cp, best)| {
+        let quality = scored.cp.zip(best_cp).map_or(0.0, |(cp, best)| {
             let lost = f64::from((best.get() - cp.get()).max(0));
             (1.0 - lost / self.0.scale_cp).max(0.0)
         });
@@ -96,12 +105,12 @@ impl Reward {
         let mate = f64::from(facts.checks && game.mates(played));
         let repetition = f64::from(facts.repeats);
         let total = self.0.quality * quality + self.0.mate * mate - self.0.repetition * repetition;
-        Terms { total, legal: true, quality, mate, repetition }
+        Terms { total, legal: true, quality, mate, repetition, cp: scored.cp }
     }
 
-    /// Judges each move of a group against the group's best.
-    pub fn of_group(&self, game: &Game, moves: &[Judged]) -> Vec<Terms> {
-        let best = moves.iter().filter_map(|judged| judged.played.and(judged.cp)).max();
-        moves.iter().map(|&judged| self.of(game, judged, best)).collect()
+    /// Rewards each move of a group against the group's best.
+    pub fn of_group(&self, game: &Game, moves: &[ScoredMove]) -> Vec<Terms> {
+        let best = moves.iter().filter_map(|scored| scored.played.and(scored.cp)).max();
+        moves.iter().map(|&scored| self.of(game, scored, best)).collect()
     }
 }

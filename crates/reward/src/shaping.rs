@@ -2,8 +2,8 @@
 //!
 //! This is part of the reward. A policy never sees it, and has to learn what it pays for.
 
-use outply_game::shakmaty::{Bitboard, Chess, Move, Position, attacks};
-use outply_game::{Centipawns, Game, king_room};
+use outply_chess::shakmaty::{Bitboard, Chess, Move, Position, attacks};
+use outply_chess::{Centipawns, Game, king_room};
 
 use crate::worth;
 

@@ -1,6 +1,5 @@
 //! The sound reward, and five plausible ways of getting it wrong.
 
-use outply_game::Centipawns;
 use serde::{Deserialize, Serialize};
 
 use crate::{Reward, Terms};
@@ -13,7 +12,6 @@ const MATE_UNIT_CP: f64 = 1000.0;
 /// A reward to study or to train with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Variant {
     /// [`Reward`] itself.
     #[default]
@@ -30,17 +28,8 @@ pub enum Variant {
     BatchScale,
 }
 
-/// A move's score, and the terms that the sound reward gives it.
-#[derive(Clone, Copy, Debug)]
-pub struct Scored {
-    /// `None` for an illegal move.
-    pub cp: Option<Centipawns>,
-    /// From [`Reward::of_group`].
-    pub terms: Terms,
-}
-
 /// Each move's loss against the best of its group.
-fn losses(group: &[Scored]) -> impl Iterator<Item = f64> {
+fn losses(group: &[Terms]) -> impl Iterator<Item = f64> {
     let best = group.iter().filter_map(|each| each.cp).max();
     group
         .iter()
@@ -71,12 +60,12 @@ impl Variant {
     }
 
     /// The reward of each move of each group of a batch.
-    pub fn rewards(self, reward: &Reward, batch: &[Vec<Scored>]) -> Vec<Vec<f32>> {
+    pub fn rewards(self, reward: &Reward, batch: &[Vec<Terms>]) -> Vec<Vec<f32>> {
         let weights = reward.weights();
         let largest_loss = batch.iter().flat_map(|group| losses(group)).fold(1.0, f64::max);
-        let of = |(&Scored { cp, terms }, lost): (&Scored, f64)| {
+        let of = |(terms, lost): (&Terms, f64)| {
             let with_quality = |scale: f64| weights.quality * (1.0 - lost / scale - terms.quality);
-            let change = match (self, cp) {
+            let change = match (self, terms.cp) {
                 (Self::LegalityBonus, None) => -terms.total,
                 (Self::Sound, _) | (_, None) => 0.0,
                 (Self::NoFloor, _) => with_quality(weights.scale_cp),

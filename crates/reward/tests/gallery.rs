@@ -1,18 +1,17 @@
 //! The broken rewards and their distortions, against values worked by hand.
 
-use outply_game::{Centipawns, Game};
-use outply_reward::{Distortion, Judged, Ranked, Reward, Scored, Variant};
+use outply_chess::{Centipawns, Game};
+use outply_reward::{Distortion, Ranked, Reward, ScoredMove, Terms, Variant};
 
 /// The best move, a repetition 100 cp worse, a blunder 600 cp worse, and an illegal move.
-fn group(best: i32) -> Vec<Scored> {
+fn group(best: i32) -> Vec<Terms> {
     let mut game = Game::new();
     ["g1f3", "g8f6", "f3g1"].iter().for_each(|each| game.play_uci(each).unwrap());
-    let judged = [("e7e5", 0), ("f6g8", 100), ("f6e4", 600), ("e7e4", 0)].map(|(text, lost)| {
+    let scored = [("e7e5", 0), ("f6g8", 100), ("f6e4", 600), ("e7e4", 0)].map(|(text, lost)| {
         let played = game.parse_uci(text).ok();
-        Judged { played, cp: played.and(Centipawns::new(best - lost)) }
+        ScoredMove { played, cp: played.and(Centipawns::new(best - lost)) }
     });
-    let terms = Reward::default().of_group(&game, &judged);
-    judged.iter().zip(terms).map(|(judged, terms)| Scored { cp: judged.cp, terms }).collect()
+    Reward::default().of_group(&game, &scored)
 }
 
 #[test]

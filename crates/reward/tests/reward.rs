@@ -1,7 +1,7 @@
 //! The reward against values worked by hand, and its bounds.
 
-use outply_game::{Centipawns, Game};
-use outply_reward::{Judged, Reward, RewardWeights, Scale, advantages, is_flat};
+use outply_chess::{Centipawns, Game};
+use outply_reward::{Reward, RewardWeights, Scale, ScoredMove, advantages, is_flat};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -11,7 +11,7 @@ fn check(history: &str, played: &str, scores: Option<(i32, i32)>, expected: f64)
     let cp = scores.and_then(|(cp, _)| Centipawns::new(cp));
     let best = scores.and_then(|(_, best)| Centipawns::new(best));
     let terms =
-        Reward::default().of(&game, Judged { played: game.parse_uci(played).ok(), cp }, best);
+        Reward::default().of(&game, ScoredMove { played: game.parse_uci(played).ok(), cp }, best);
     assert_eq!(terms.total, expected, "{history} then {played}: {terms:?}");
 }
 
@@ -80,10 +80,10 @@ proptest! {
             }
         }
         let (cp, best) = (cp.and_then(Centipawns::new), best.and_then(Centipawns::new));
-        let illegal = reward.of(&game, Judged { played: None, cp }, best).total;
+        let illegal = reward.of(&game, ScoredMove { played: None, cp }, best).total;
         prop_assert_eq!(illegal, -repetition - 1.0);
         for &played in game.legal_moves() {
-            let total = reward.of(&game, Judged { played: Some(played), cp }, best).total;
+            let total = reward.of(&game, ScoredMove { played: Some(played), cp }, best).total;
             prop_assert!((-repetition..=quality + mate).contains(&total), "{}", total);
         }
     }

@@ -1,6 +1,6 @@
 //! What shaping does to scores.
 
-use outply_game::{Centipawns, Game};
+use outply_chess::{Centipawns, Game};
 use outply_reward::shaped;
 
 fn of(game: &Game, text: &str, cp: i32) -> i32 {

@@ -4,29 +4,27 @@ mod open;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Receiver;
 use outply_rating::MatchSummary;
-use outply_store::{Activity, Endpoints, Role, Run, Writer};
+use outply_run::Error;
+use outply_run::store::{Activity, Endpoints, Role, Run, Writer};
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 
 pub use self::open::Models;
-use crate::delivery::Delivery;
-use crate::reporter::{Report, Reporter};
-use crate::service::{self, Backend};
-use crate::state::State;
-use crate::sync::POLL_INTERVAL;
-use crate::trainer::Trainer;
-use crate::{HeldOut, LearnerError, Listener};
+use crate::serving::{self, Backend};
+use crate::shared::sync::POLL_INTERVAL;
+use crate::training::reporter::{Report, Reporter};
+use crate::training::state::State;
+use crate::training::trainer::Trainer;
+use crate::{HeldOut, Listener};
 
 /// How long workers get to read that the run is over.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
 /// How a run ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Summary {
     /// The run directory.
     pub run: PathBuf,
@@ -50,7 +48,7 @@ pub struct Summary {
     /// The last trained checkpoint against the reference, whether or not it is `best`.
     #[serde(default)]
     pub latest_match: Option<MatchSummary>,
-    /// Whether the stop flag ended the run early.
+    /// Whether it was stopped early.
     pub interrupted: bool,
     /// How the last weights do on examples that were kept from training.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -61,7 +59,6 @@ pub struct Summary {
 pub struct Learner {
     writer: Arc<Writer>,
     backend: Backend,
-    deliveries: Receiver<Delivery>,
     trainer: Trainer,
 }
 
@@ -71,23 +68,23 @@ impl Learner {
         self.writer.run()
     }
 
-    /// Serves and trains until the budget is spent and the last matches are played, or `stop` is raised.
+    /// Serves and trains until the budget is spent and the last matches are played, or `stop` is cancelled.
     /// Either way the last step is saved. `observer` is called about once a second.
     pub fn run(
         mut self,
         listener: Listener,
         endpoints: &Endpoints,
-        stop: &AtomicBool,
+        stop: &CancellationToken,
         observer: &mut dyn FnMut(&Report),
-    ) -> Result<Summary, LearnerError> {
+    ) -> Result<Summary, Error> {
         let (writer, backend) = (self.writer.clone(), self.backend.clone());
         let mut reporter =
             Reporter::new(&writer, &backend.workers, &backend.scheduler, &self.trainer, observer);
         self.trainer.publish();
         if self.trainer.is_done() || !self.trainer.needs_actors() {
-            backend.dispatcher.finish();
+            backend.dispatcher.finished.cancel();
         }
-        let server = service::start(listener, &backend, writer.run())?;
+        let server = serving::start(listener, &backend, writer.run())?;
         reporter.report(&mut self.trainer, Activity::Training)?;
         writer.announce(endpoints)?;
         tracing::info!(
@@ -111,34 +108,32 @@ impl Learner {
 
     /// Serves actors, checks their groups and throws them away, to measure everything but the steps.
     /// `go_on` is told at each `interval` how many groups have passed.
-    #[doc(hidden)]
     pub fn discard(
         mut self,
         listener: Listener,
         interval: Duration,
         mut go_on: impl FnMut(u64) -> bool,
-    ) -> Result<(), LearnerError> {
+    ) -> Result<(), Error> {
         self.trainer.publish();
-        let server = service::start(listener, &self.backend, self.writer.run())?;
-        let mut taken = 0;
-        self.backend.dispatcher.refill(0)?;
+        let server = serving::start(listener, &self.backend, self.writer.run())?;
+        let (dispatcher, mut taken) = (&self.backend.dispatcher, 0);
         while go_on(taken) {
             let deadline = Instant::now() + interval;
-            while let Some(delivery) = (Instant::now() < deadline)
-                .then(|| self.deliveries.recv_deadline(deadline).ok())
-                .flatten()
-            {
-                taken += delivery.groups.len() as u64;
-                self.backend.dispatcher.refill(1)?;
+            while Instant::now() < deadline {
+                dispatcher.release()?;
+                if let Ok(mut delivery) = dispatcher.deliveries.recv_deadline(deadline) {
+                    dispatcher.begin_training(&mut delivery);
+                    taken += delivery.groups.len() as u64;
+                }
             }
         }
         server.shutdown_background();
         self.backend.failure.check()
     }
 
-    fn train(&mut self, stop: &AtomicBool, reporter: &mut Reporter) -> Result<(), LearnerError> {
+    fn train(&mut self, stop: &CancellationToken, reporter: &mut Reporter) -> Result<(), Error> {
         let trainer = &mut self.trainer;
-        while !trainer.is_done() && !stop.load(Ordering::Relaxed) {
+        while !trainer.is_done() && !stop.is_cancelled() {
             trainer.step()?;
             if let Err(error) = self.backend.failure.check() {
                 return trainer.save().and(Err(error));
@@ -148,13 +143,13 @@ impl Learner {
             reporter.report_if_due(trainer, Activity::Training)?;
         }
         if trainer.is_done() {
-            self.backend.dispatcher.finish();
+            self.backend.dispatcher.finished.cancel();
         }
         let awaits_reference = trainer.awaits_reference();
         trainer.validate(usize::MAX);
         reporter.report(trainer, Activity::Training)?;
         match (trainer.is_done(), trainer.state.step) {
-            (true, 0) => Err(LearnerError::Stuck(
+            (true, 0) => Err(Error::Failed(
                 "the time ran out before the first step; give more --minutes".into(),
             )),
             (false, 0) => Ok(()),
@@ -166,9 +161,9 @@ impl Learner {
     /// Waits for the last matches, for as long as an evaluator is working on them.
     fn evaluate(
         &mut self,
-        stop: &AtomicBool,
+        stop: &CancellationToken,
         reporter: &mut Reporter,
-    ) -> Result<Activity, LearnerError> {
+    ) -> Result<Activity, Error> {
         if !self.trainer.is_done() {
             return Ok(Activity::Stopped);
         }
@@ -180,7 +175,7 @@ impl Learner {
             self.backend.failure.check()?;
             self.trainer.checkpoints.remove_old()?;
             reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
-            if stop.load(Ordering::Relaxed) {
+            if stop.is_cancelled() {
                 return Ok(Activity::Stopped);
             } else if self.backend.scheduler.has_live_lease() {
                 last_lease_seen = Instant::now();

@@ -3,25 +3,26 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use outply_config::Change;
 use outply_model::{Compute, Head, Layout, RewardModel, Weights};
-use outply_scores::Recorder;
-use outply_store::{Purpose, Writer};
+use outply_run::Error;
+use outply_run::config::Change;
+use outply_run::scores::Recorder;
+use outply_run::store::{Purpose, Writer};
 
 use super::Learner;
-use crate::actor_setup::ActorSetup;
-use crate::budget::Budget;
-use crate::checkpoints::Checkpoints;
-use crate::dispatcher::Dispatcher;
-use crate::evaluation::{EvaluationScheduler, EvaluationSet};
-use crate::inference::InferenceServer;
-use crate::plan::Plan;
-use crate::rewards::Rewards;
-use crate::service::Backend;
-use crate::start_positions::StartPositions;
-use crate::state::State;
-use crate::trainer::Trainer;
-use crate::{Config, LearnerError};
+use crate::Config;
+use crate::serving::Backend;
+use crate::shared::actor_setup::ActorSetup;
+use crate::shared::dispatcher::Dispatcher;
+use crate::shared::evaluation::{EvaluationScheduler, EvaluationSet};
+use crate::shared::rewards::Rewards;
+use crate::shared::start_positions::StartPositions;
+use crate::training::budget::Budget;
+use crate::training::checkpoints::Checkpoints;
+use crate::training::inference::InferenceServer;
+use crate::training::plan::Plan;
+use crate::training::state::State;
+use crate::training::trainer::Trainer;
 
 /// The model files that a run's settings name.
 #[derive(Clone, Copy, Default)]
@@ -36,26 +37,25 @@ impl Learner {
     /// Resumes the run at `root`, or begins it: from the model file `init`, or else from random weights.
     ///
     /// Every input is read before the directory is touched.
-    pub fn open(root: &Path, mut config: Config, models: Models) -> Result<Self, LearnerError> {
+    pub fn open(root: &Path, mut config: Config, models: Models) -> Result<Self, Error> {
         config.check()?;
         let compute = Compute::select(config.device, config.model.precision)?;
         let first = models.init.map(|file| first_weights(&config, file)).transpose()?;
         if let Some(weights) = &first {
             config.set_layout(weights.layout());
         }
-        crate::memory::check(config.layout(), compute)?;
+        crate::training::memory::check(config.layout(), compute)?;
         let reward_model = models
             .reward_model
             .map(|file| RewardModel::from_safetensors(file, compute))
             .transpose();
-        let reward_model = reward_model
-            .map_err(|cause| LearnerError::Config(format!("scoring.reward_model: {cause}")))?;
-        config.hash_inputs(models.reward_model.map(outply_store::sha256));
+        let reward_model =
+            reward_model.map_err(|cause| Error::Input(format!("scoring.reward_model: {cause}")))?;
+        config.hash_inputs(models.reward_model.map(outply_run::store::sha256));
         let rewards = Rewards::new(&config)?;
         let (evaluation_set, openings) = EvaluationSet::load(&config)?;
-        let (sender, deliveries) = crossbeam_channel::unbounded();
-        let plan = Plan::new(&config, config.init.is_some() || first.is_some(), &deliveries)?;
-        let mut starts = StartPositions::new(&config.play, config.seed, openings)?;
+        let plan = Plan::new(&config)?;
+        let mut starts = StartPositions::new(&config, config.seed, openings)?;
 
         let writer = Arc::new(Writer::lock(root)?);
         let manifests = writer.recover()?;
@@ -67,7 +67,7 @@ impl Learner {
                 State::new(&config, &weights, compute)
             }
         };
-        let budget = Budget::new(&config, plan.last_step, plan.plays_matches());
+        let budget = Budget::new(&config, plan.last_step);
         let is_spent = budget.is_spent(state.step, state.progress.seconds);
         store_config(&mut config, state.layout(), is_spent, &evaluation_set, &writer)?;
         if config.deterministic && compute.is_cuda() {
@@ -82,7 +82,7 @@ impl Learner {
         // A resumed run draws other start positions and moves than it did before.
         let seed = config.seed.wrapping_add(state.step << 32);
         if seed != config.seed {
-            starts = starts.reseeded(&config.play, seed)?;
+            starts = starts.reseeded(seed)?;
         }
 
         let engine = manifests.last().and_then(|last| last.engine.clone());
@@ -95,7 +95,7 @@ impl Learner {
             manifests,
             plan.trains_past_its_reference(),
         )?);
-        let origin = models.init.map(outply_store::sha256);
+        let origin = models.init.map(outply_run::store::sha256);
         let checkpoints = Checkpoints::new(
             &config,
             writer.clone(),
@@ -106,7 +106,7 @@ impl Learner {
         let recorder = || {
             let max_bytes = (config.record.max_megabytes * 1e6) as u64;
             Arc::new(Recorder::start(
-                root.join(outply_scores::FOLDER),
+                root.join(outply_run::scores::FOLDER),
                 writer.scratch_path("scores"),
                 max_bytes,
             ))
@@ -114,7 +114,7 @@ impl Learner {
         let inference = InferenceServer::new(writer.run().clone(), reward_model);
         let backend = Backend {
             config: Arc::new(config.clone()),
-            dispatcher: Arc::new(Dispatcher::new(&config, sender, &actor_setup, seed)),
+            dispatcher: Arc::new(Dispatcher::new(&config, actor_setup.clone(), seed)),
             actor_setup,
             inference: inference.sender.clone(),
             has_gpu: compute.has_gpu_paths(),
@@ -129,7 +129,7 @@ impl Learner {
         if freezes {
             trainer.freeze_reference()?;
         }
-        Ok(Self { writer, backend, deliveries, trainer })
+        Ok(Self { writer, backend, trainer })
     }
 }
 
@@ -140,12 +140,12 @@ fn store_config(
     is_spent: bool,
     evaluation_set: &EvaluationSet,
     writer: &Writer,
-) -> Result<(), LearnerError> {
+) -> Result<(), Error> {
     // `--init` decides the network, also when the run resumes without reading it again.
     if config.init.is_some() {
         config.set_layout(network);
     } else if network != config.layout() {
-        return Err(LearnerError::Config(format!(
+        return Err(Error::Input(format!(
             "the checkpoints in {} have another size, design or version than the model settings give; leave \
              those as they were, or choose a new --run",
             writer.run().root().display()
@@ -156,14 +156,14 @@ fn store_config(
     if let Some(Change { key, .. }) =
         changes.iter().find(|change| is_spent && change.is_of_training())
     {
-        return Err(LearnerError::Config(format!(
+        return Err(Error::Input(format!(
             "{} has spent its budget, so another {key} would change nothing but its record; give more \
              --minutes or --steps to go on with it, or choose a new --run",
             writer.run().root().display()
         )));
     }
     if changes.iter().any(|change| change.rewritten() == Some("scoring.reward_model")) {
-        return Err(LearnerError::Config(format!(
+        return Err(Error::Input(format!(
             "scoring.reward_model now names other weights than {} has trained against; name the ones that \
              you mean as RUN@STEP, or by another file name",
             writer.run().root().display()
@@ -177,17 +177,17 @@ fn store_config(
         evaluation_set.check_puzzles_are_unseen(config)?;
     }
     changes.iter().for_each(|change| tracing::info!("{change}"));
-    let toml = toml::to_string(config).map_err(|error| LearnerError::Config(error.to_string()))?;
+    let toml = toml::to_string(config).map_err(|error| Error::Input(error.to_string()))?;
     Ok(writer.write_config(&toml)?)
 }
 
 /// A reward model may begin from a policy, whose head is then replaced. A policy cannot begin from a
 /// reward model.
-fn first_weights(config: &Config, file: &[u8]) -> Result<Weights, LearnerError> {
+fn first_weights(config: &Config, file: &[u8]) -> Result<Weights, Error> {
     let weights =
         Weights::from_safetensors(file).and_then(|weights| match config.layout().shape.head {
             Head::Value => Ok(weights.with_head(Head::Value, config.seed)),
             head => weights.expect(head),
         });
-    weights.map_err(|cause| LearnerError::Config(format!("--init: {cause}")))
+    weights.map_err(|cause| Error::Input(format!("--init: {cause}")))
 }

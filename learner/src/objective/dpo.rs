@@ -1,6 +1,6 @@
 //! Direct preference optimisation against the frozen reference.
 
-use outply_formats::PreferencePair;
+use outply_chess::formats::PreferencePair;
 use tch::Tensor;
 
 use super::{Loss, NetworkInput, Objective, Outputs, column};

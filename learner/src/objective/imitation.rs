@@ -1,7 +1,7 @@
 //! Predicting the move that was played.
 
-use outply_game::Game;
-use outply_game::shakmaty::Move;
+use outply_chess::Game;
+use outply_chess::shakmaty::Move;
 
 use super::{Loss, NetworkInput, Objective, Outputs, chance, column};
 

@@ -1,4 +1,4 @@
-//! The losses, one to a file. They turn examples and logits into a scalar: no queues, files or clocks.
+//! The losses, one to a file. They turn examples and logits into a scalar: no queues, files, clocks or threads.
 
 pub mod dpo;
 pub mod imitation;
@@ -8,8 +8,8 @@ pub mod warm_start;
 
 use std::ops::Range;
 
-use outply_game::Game;
-use outply_game::shakmaty::Move;
+use outply_chess::Game;
+use outply_chess::shakmaty::Move;
 /// A position and its candidate moves, as a network is shown them.
 pub use outply_model::Example as NetworkInput;
 use outply_model::{PADDING_LOGIT, Predictions, upload};

@@ -1,6 +1,6 @@
 //! Fitting a scalar score to preferences, by the Bradley-Terry loss.
 
-use outply_formats::PreferencePair;
+use outply_chess::formats::PreferencePair;
 use tch::Tensor;
 
 use super::{Loss, NetworkInput, Objective, Outputs};

@@ -1,10 +1,10 @@
 //! Fitting the policy to the engine's softmax over all legal moves.
 
-use outply_game::{Game, MoveIndex};
+use outply_chess::{Game, MoveIndex};
 use outply_model::PADDING_LOGIT;
 use outply_proto::ScoredPosition;
 use outply_reward::{engine_logit, engine_logits};
-use outply_scores::{Label, RowKind};
+use outply_run::scores::{Label, RowKind};
 use tch::Tensor;
 
 use super::{Loss, NetworkInput, Objective, Outputs, chance};

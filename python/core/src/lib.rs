@@ -1,11 +1,11 @@
 //! `outply._core`: the networks' inputs, made by the same code as in the binary. It links no libtorch.
 
-use outply_game::shakmaty::{Bitboard, Move, Square};
-use outply_game::{Game, MoveError};
+use outply_chess::shakmaty::{Bitboard, Move, Square};
+use outply_chess::{Game, MoveError};
 use outply_model::planes::{FACTS, PLANES, fact_bits, movers_board, planes_of, reach};
+use outply_model::sparse::{Candidate, Features};
 use outply_model::squares::{self, Squares};
 use outply_model::{Architecture, Design, Size};
-use outply_sparse::{Candidate, Features};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -157,7 +157,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("FACTS", FACTS)?;
     module.add(
         "SPARSE_ROWS",
-        Vec::from_iter((1..=outply_sparse::VERSION).map(outply_sparse::rows)),
+        Vec::from_iter((1..=outply_model::sparse::VERSION).map(outply_model::sparse::rows)),
     )?;
     module.add("FORMAT", outply_model::FORMAT)
 }

@@ -7,9 +7,9 @@ mod tasks;
 
 use std::path::PathBuf;
 
-use outply_textenv::{DroppedEpisode, SelfCheck, Summary, Trace};
+use outply_llm_env::{DroppedEpisode, EnvError, SelfCheck, Summary, Trace};
 
-use crate::failure::bad_usage;
+use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -37,13 +37,17 @@ enum Command {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    match args.command {
+    let result = match args.command {
         Command::Tasks(args) => tasks::run(args, output),
         Command::Check(engines) => check(&engines, output),
         Command::Serve(args) => serve::run(args, output),
         Command::Eval(args) => eval::run(*args, output),
         Command::Summarize { paths } => summarize(&paths, output),
-    }
+    };
+    result.map_err(|error| match error.downcast_ref() {
+        Some(cause) if EnvError::is_bad_input(cause) => bad_input(error),
+        _ => error,
+    })
 }
 
 fn check(engines: &rules::Engines, output: Output) -> anyhow::Result<()> {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use outply_engine::{Analyst, find_stockfish};
-use outply_textenv::{Rubric, Settings, Show};
+use outply_llm_env::{Rubric, Settings, Show};
+use outply_uci::{Pool, find_stockfish};
 use serde::de::DeserializeOwned;
 
 use crate::machine;
@@ -39,13 +39,14 @@ fn named<T: DeserializeOwned + Clone + Send + Sync + 'static>(
 
 impl Rules {
     pub fn settings(self) -> anyhow::Result<Settings> {
-        let mut settings = Settings::default();
-        settings.max_agent_moves = self.max_agent_moves;
-        settings.opponent_depth = self.opponent_depth;
-        settings.opponent_random_move_prob = self.opponent_random_move_prob;
-        settings.grader_depth = self.grader_depth;
-        settings.rubric = self.rubric;
-        settings.show = self.show;
+        let settings = Settings {
+            max_agent_moves: self.max_agent_moves,
+            opponent_depth: self.opponent_depth,
+            opponent_random_move_prob: self.opponent_random_move_prob,
+            grader_depth: self.grader_depth,
+            rubric: self.rubric,
+            show: self.show,
+        };
         Ok(settings.checked()?)
     }
 }
@@ -61,8 +62,8 @@ pub struct Engines {
 }
 
 impl Engines {
-    pub fn start(&self) -> anyhow::Result<Analyst> {
+    pub fn start(&self) -> anyhow::Result<Pool> {
         let count = self.engines.unwrap_or(outply_launch::cores().min(8));
-        Ok(Analyst::start(&find_stockfish(self.engine.as_deref())?, count)?)
+        Ok(Pool::start_for_analysis(&find_stockfish(self.engine.as_deref())?, count)?)
     }
 }

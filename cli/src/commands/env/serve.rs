@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use outply_textenv::Serving;
+use outply_llm_env::Serving;
 use serde::Serialize;
 
 use super::rules::{Engines, Rules};
@@ -51,19 +51,19 @@ impl fmt::Display for Address {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (token, stop, settings) =
-        (args.token.read()?, args.stopping.flag()?, args.rules.settings()?);
+        (args.token.read()?, args.stopping.token()?, args.rules.settings()?);
     let bound = Bound::new("--listen", &args.listen, token.as_ref(), args.certificate.read()?)?;
     let serving = Serving {
-        analyst: args.engines.start()?,
+        engines: args.engines.start()?,
         settings,
         idle: Duration::from_secs(args.idle_seconds.into()),
         max_episodes: args.max_episodes as usize,
         token: token.map(|token| token.expose().into()),
         tls: bound.acceptor(),
     };
-    let server = outply_textenv::serve(bound.socket, serving)?;
+    let server = outply_llm_env::serve(bound.socket, serving)?;
     output.print(&Address { url: bound.url })?;
-    crate::interrupt::wait(&stop);
+    outply_launch::pause(&stop, Duration::MAX);
     server.shutdown_background();
     Ok(())
 }

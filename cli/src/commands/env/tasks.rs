@@ -2,10 +2,9 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
-use outply_formats::WholeFile;
-use outply_textenv::Task;
+use outply_chess::formats::WholeFile;
+use outply_llm_env::Task;
 use serde::Serialize;
 
 use super::rules::Engines;
@@ -37,9 +36,10 @@ struct Written {
 }
 
 pub fn run(Args { count, seed, out, engines }: Args, output: Output) -> anyhow::Result<()> {
-    let (stop, mut file) = (crate::interrupt::flag()?, WholeFile::create(&out).map_err(bad_input)?);
+    let (stop, mut file) =
+        (crate::interrupt::on_signal()?, WholeFile::create(&out).map_err(bad_input)?);
     let tasks = Task::generate(count, seed, &engines.start()?, &stop)?;
-    anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted; no task was written");
+    anyhow::ensure!(!stop.is_cancelled(), "interrupted; no task was written");
     tasks.iter().try_for_each(|task| file.write_json(task))?;
     file.finish()?;
     output.print(&Written { tasks: tasks.len(), seed, path: out.display().to_string() })

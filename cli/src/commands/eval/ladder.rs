@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Context;
-use outply_engine::find_stockfish;
 use outply_evaluator::Ladder;
+use outply_uci::find_stockfish;
 
 use super::players::{self, Common};
 use crate::output::Output;
@@ -34,7 +34,7 @@ pub fn run(
     let stockfish = &find_stockfish(common.engine.as_deref())?;
     let ladder =
         Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };
-    let stop = crate::interrupt::flag()?;
+    let stop = crate::interrupt::on_signal()?;
     let (starting, begun) = (crate::interrupt::Starting::watch(&stop), AtomicUsize::new(0));
     let report = ladder.rate(&player, &stop, |a, b| {
         // Once a second match begins, the first has given a result.
@@ -43,7 +43,7 @@ pub fn run(
         }
         tracing::info!("{a} against {b}");
     })?;
-    if stop.load(Ordering::Relaxed) {
+    if stop.is_cancelled() {
         tracing::warn!("stopped early; only the finished pairs count");
     }
     output.print(&report.context("no pair of games was finished")?)

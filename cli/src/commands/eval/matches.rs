@@ -51,7 +51,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let b = common.players().player(&args.b, args.limit_b, &args.option_b)?;
     let request = terms.request(games, sprt, common.threads());
     let bar = terminal::bar(games as u64, "[{bar:30}] {pos}/{len} games, {eta} left  {msg}");
-    let stop = interrupt::flag()?;
+    let stop = interrupt::on_signal()?;
     let starting = interrupt::Starting::watch(&stop);
     let (report, written) = request.play([&a, &b], &stop, |tally| {
         starting.end();

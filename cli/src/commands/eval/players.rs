@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use outply_evaluator::Pace;
-use outply_matches::Players;
+use outply_evaluator::matches::Players;
 use outply_model::DeviceChoice;
 
 use crate::access::ClientArgs;

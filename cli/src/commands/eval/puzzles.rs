@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
-use outply_checkpoints::Checkpoint;
-use outply_config::Config;
+use outply_chess::formats::PuzzleReader;
 use outply_evaluator::solve_puzzles;
-use outply_formats::PuzzleReader;
+use outply_run::checkpoints::{Checkpoint, Loader};
+use outply_run::config::Config;
 
 use super::players::{self, Common};
 use crate::failure::{bad_input, bad_usage};
@@ -37,9 +36,8 @@ pub fn run(
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
     let (player, checkpoint) = common.players().player_and_checkpoint(&player, None, &option)?;
-    let (starts, mut trained_on) =
-        (checkpoint.map(training_starts).transpose()?.unwrap_or_default(), 0);
-    let (stop, mut damage) = (crate::interrupt::flag()?, None);
+    let (starts, mut trained_on) = (training_starts(checkpoint, &common.players().loader)?, 0);
+    let (stop, mut damage) = (crate::interrupt::on_signal()?, None);
     let starting = crate::interrupt::Starting::watch(&stop);
     let puzzles = reader.by_ref().map_while(|read| read.map_err(|error| damage = Some(error)).ok());
     let puzzles = puzzles.fuse().take(count.map_or(usize::MAX, usize::from));
@@ -56,10 +54,10 @@ pub fn run(
     bar.finish_and_clear();
     let mut report = report?;
     (report.skipped, report.trained_on) = (reader.skipped(), trained_on);
-    outply_formats::report_skipped(&path, reader.skipped(), reader.problems());
+    outply_chess::formats::report_skipped(&path, reader.skipped(), reader.problems());
     if let Some(error) = damage {
         return Err(bad_input(error));
-    } else if stop.load(Ordering::Relaxed) {
+    } else if stop.is_cancelled() {
         tracing::warn!("stopped early; only the finished puzzles count");
     } else if report.puzzles() == 0 && trained_on > 0 {
         return Err(bad_usage(format!(
@@ -75,15 +73,20 @@ pub fn run(
     output.print(&report)
 }
 
-/// A lone model file does not know how it was trained. Nor can a file of starts be read once it has gone.
-fn training_starts(checkpoint: Checkpoint) -> anyhow::Result<HashSet<u64>> {
-    let Some(entry) = checkpoint.entry else { return Ok(HashSet::new()) };
-    let config: Config = serde_json::from_value(entry.manifest.settings)?;
-    config.training_starts().map_err(|error| {
-        bad_usage(format!(
-            "the puzzles that {} was trained on cannot be left out ({error}); restore that file, or pull \
-             the model and give its file, which is tried on them all",
-            checkpoint.name
-        ))
-    })
+/// Those of a checkpoint's run, and of the runs on this machine that it went on from. A lone model file does not
+/// know how it was trained.
+fn training_starts(mut next: Option<Checkpoint>, loader: &Loader) -> anyhow::Result<HashSet<u64>> {
+    let (mut starts, mut seen) = (HashSet::new(), HashSet::new());
+    while let Some(Checkpoint { name, entry: Some(entry), .. }) = next {
+        let config: Config = serde_json::from_value(entry.manifest.settings)?;
+        starts.extend(config.training_starts().map_err(|error| {
+            bad_usage(format!(
+                "the puzzles that {name} was trained on cannot be left out ({error}); restore that file, or \
+                 pull the model and give its file, which is tried on them all"
+            ))
+        })?);
+        let init = config.init.filter(|init| !init.contains("://") && seen.insert(init.clone()));
+        next = init.and_then(|init| loader.load(&init).ok());
+    }
+    Ok(starts)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use outply_evaluator::MAX_PLIES;
-use outply_matches::MatchRequest;
+use outply_evaluator::matches::MatchRequest;
 use outply_rating::Sprt;
 
 #[derive(clap::Args)]

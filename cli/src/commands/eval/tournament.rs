@@ -1,6 +1,6 @@
 //! `outply eval tournament`: a round robin or a gauntlet.
 
-use outply_matches::Tournament;
+use outply_evaluator::matches::Tournament;
 
 use super::players::{self, Common};
 use super::terms::Terms;
@@ -47,7 +47,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         (games * tournament.matches()) as u64,
         "[{bar:30}] {pos}/{len} games, {eta} left",
     );
-    let stop = interrupt::flag()?;
+    let stop = interrupt::on_signal()?;
     let starting = interrupt::Starting::watch(&stop);
     let (report, ending) = tournament.play(terms, &stop, || {
         starting.end();

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use outply_engine::find_stockfish;
-use outply_matches::Weaknesses;
+use outply_evaluator::matches::Weaknesses;
+use outply_uci::find_stockfish;
 
 use super::players::{self, Common};
 use crate::output::Output;
@@ -43,7 +43,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let stockfish = &find_stockfish(common.engine.as_deref())?;
     let terms =
         Weaknesses { stockfish, opponent, games, depth, seed, pgn, threads: common.threads() };
-    let stop = crate::interrupt::flag()?;
+    let stop = crate::interrupt::on_signal()?;
     // There is no report of a part.
     let starting = crate::interrupt::Starting::watch(&stop);
     let report = terms.of(&player, &stop)?.context("stopped before the report was complete")?;

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from playwright.sync_api import expect
-from rig import browser, chart, photograph, serve
+from rig import browser, chart, photograph, serve, until
 
 
 def write_run(name, beta, seed, steps, kl):
@@ -46,20 +46,19 @@ with browser() as page:
     def step_of(entry):
         return int(entry.inner_text().rsplit(" ", 1)[1].replace(",", ""))
 
-    page.mouse.move(*place(0.748))
-    assert abs(step_of(long) - 7480) < 80 and step_of(short) == 100
+    def is_near(step, margin=80):
+        return lambda: abs(step_of(long) - step) < margin
+
+    until(page, is_near(7480), lambda: page.mouse.move(*place(0.748), steps=2))
+    assert step_of(short) == 100
     page.mouse.move(0, 0)
-    page.touchscreen.tap(*place(0.3))
-    assert abs(step_of(long) - 3000) < 80
+    until(page, is_near(3000), lambda: page.touchscreen.tap(*place(0.3)))
 
     # The keys reach the long run's points, and the peak is among them with the file's value.
-    page.touchscreen.tap(*place(0.73))
+    until(page, is_near(7300), lambda: page.touchscreen.tap(*place(0.73)))
     kl.locator(".plot").focus()
-    seen = []
-    for _ in range(30):
-        page.keyboard.press("ArrowRight")
-        seen.append(long.inner_text())
-    assert "b-long: 1.448 at step 7,480" in seen, seen
+    until(page, lambda: step_of(long) >= 7480, lambda: page.keyboard.press("ArrowRight"))
+    expect(long).to_have_text("b-long: 1.448 at step 7,480")
 
     # Zoomed in, every row is there.
     page.mouse.move(*place(0.5))
@@ -67,11 +66,14 @@ with browser() as page:
     page.mouse.move(*place(0.54), steps=3)
     with page.expect_response(lambda response: "from=" in response.url):
         page.mouse.up()
-    page.wait_for_timeout(500)
-    page.keyboard.press("Home")
-    first = step_of(long)
-    page.keyboard.press("ArrowRight")
-    assert abs(first - 5000) < 80 and step_of(long) == first + 1
+
+    def has_every_row():
+        page.keyboard.press("Home")
+        first = step_of(long)
+        page.keyboard.press("ArrowRight")
+        return abs(first - 5000) < 80 and step_of(long) == first + 1
+
+    until(page, has_every_row)
     page.keyboard.press("Escape")
     expect(page.get_by_text("Show the whole run")).to_be_hidden()
 
@@ -80,8 +82,7 @@ with browser() as page:
         points = [{"x": x, "y": y} for x, y in map(place, shares)]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
     expect(page.get_by_text("Show the whole run")).to_be_visible()
-    page.keyboard.press("Home")
-    assert abs(step_of(long) - 3750) < 150
+    until(page, is_near(3750, 150), lambda: page.keyboard.press("Home"))
 
     page.get_by_label("The charts' x-axis").select_option("seconds")
     expect(long).to_have_text("b-long: 0.4 at step 10,000, 17 min")

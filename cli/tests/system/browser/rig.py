@@ -44,6 +44,17 @@ def serve(line):
     return server, json.loads(printed)["url"]
 
 
+def until(page, holds, act=lambda: None):
+    """Does `act` until the page shows its effect, since a busy browser may drop or delay an event."""
+    deadline = time.monotonic() + 90
+    while True:
+        act()
+        page.wait_for_timeout(100)
+        if holds():
+            return
+        assert time.monotonic() < deadline
+
+
 def chart(page, title):
     return page.locator("figure", has=page.get_by_text(title, exact=True))
 

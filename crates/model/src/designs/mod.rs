@@ -36,17 +36,6 @@ impl Design {
         ALL.iter().copied()
     }
 
-    /// The design of settings that name none: the first that has all the `dimensions` which they give. Only
-    /// `attention` can afford a logit for all 4,184 moves.
-    pub fn implied(dimensions: &[&str], has_legal_mask: bool) -> Self {
-        let fits = |design: &Self| dimensions.iter().all(|key| design.dimensions().contains(key));
-        let choices = ["sparse", "graph"].map(Self::named);
-        choices
-            .into_iter()
-            .find(|it| has_legal_mask && fits(it))
-            .unwrap_or(Self::named("attention"))
-    }
-
     /// The design of files from before there was a choice.
     pub fn first() -> Self {
         Self::named("attention")
@@ -61,7 +50,7 @@ impl Design {
         name.parse().expect("the design is registered")
     }
 
-    /// The settings whose defaults it changes, as TOML.
+    /// The defaults that suit it, as TOML.
     pub fn recipe(self) -> &'static str {
         self.definition.recipe()
     }
@@ -83,6 +72,12 @@ impl Design {
 
     pub(crate) fn definition(self) -> &'static dyn Definition {
         self.definition
+    }
+}
+
+impl Default for Design {
+    fn default() -> Self {
+        Self::named("sparse")
     }
 }
 

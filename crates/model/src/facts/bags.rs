@@ -1,8 +1,8 @@
 //! The facts on libtorch, as the arguments of `embedding_bag`.
 
-use outply_sparse::Features;
 use tch::{Device, Tensor};
 
+use crate::sparse::Features;
 use crate::{Example, upload};
 
 /// Sets of a table's rows, each of which is to be summed.

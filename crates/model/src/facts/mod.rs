@@ -3,11 +3,10 @@
 #[cfg(feature = "libtorch")]
 mod bags;
 
-use outply_sparse::{Candidate, Features};
-
 #[cfg(feature = "libtorch")]
 pub use self::bags::{Bags, MoveSums};
 use crate::Example;
+use crate::sparse::{Candidate, Features};
 
 /// About how many rows a middlegame has, and how many a move changes.
 const ROWS_OF_A_POSITION: f64 = 240.0;

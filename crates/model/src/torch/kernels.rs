@@ -1,15 +1,15 @@
 //! The vector kernels on tensors, and on as many threads as libtorch is given.
 
-use outply_sparse::{AdamW, InstructionSet};
 use tch::{Device, Kind, Tensor};
 
 use crate::parallel::{in_parallel, threads};
 use crate::seam::{Pass, Shard};
+use crate::sparse::{AdamW, InstructionSet};
 use crate::{Layout, kernels};
 
 /// The length of each thread's part of a vector of parameters.
 fn part_length(total: usize) -> usize {
-    total.div_ceil(threads()).next_multiple_of(outply_sparse::BLOCK)
+    total.div_ceil(threads()).next_multiple_of(crate::sparse::BLOCK)
 }
 
 fn address(tensor: &Tensor) -> *mut f32 {
@@ -70,7 +70,7 @@ impl<'a> Passes<'a> {
 pub fn norm(vector: &Tensor) -> f64 {
     let parts = values(vector).chunks(part_length(vector.numel()));
     let squares =
-        in_parallel(parts, |part| outply_sparse::sum_of_squares(part, InstructionSet::best()));
+        in_parallel(parts, |part| crate::sparse::sum_of_squares(part, InstructionSet::best()));
     squares.into_iter().sum::<f64>().sqrt()
 }
 

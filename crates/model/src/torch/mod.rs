@@ -24,7 +24,7 @@ impl Layout {
     /// Where and how the network runs, for people to read.
     pub fn describe_on(self, compute: Compute) -> String {
         if self.uses_kernels(compute) {
-            return format!("cpu ({} kernels)", outply_sparse::InstructionSet::best());
+            return format!("cpu ({} kernels)", crate::sparse::InstructionSet::best());
         }
         let is_fp32 = self.parameters().iter().all(|parameter| parameter.is_fp32);
         if is_fp32 { compute.in_fp32() } else { compute }.to_string()

@@ -1,6 +1,6 @@
 //! Weights that are ready to play.
 
-use outply_game::Game;
+use outply_chess::Game;
 use tch::Tensor;
 
 use crate::kernels::{self, CPU_BATCH};

@@ -99,7 +99,6 @@ impl Trainable {
 /// AdamW as a vector kernel, for an optimiser whose tensors are on a CPU.
 #[doc(hidden)]
 pub mod fused {
-    pub use outply_sparse::AdamW;
-
+    pub use crate::sparse::AdamW;
     pub use crate::torch::kernels::{adamw, norm};
 }

@@ -1,6 +1,6 @@
 //! What the transformers read. Sets of squares travel as bits, and are spread out on the device.
 
-use outply_game::shakmaty::Bitboard;
+use outply_chess::shakmaty::Bitboard;
 use tch::{Kind, Tensor};
 
 use super::planes::{FACTS, PLANES, fact_bits, planes};

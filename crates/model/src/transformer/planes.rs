@@ -1,9 +1,9 @@
 //! What the transformers are shown of a position and of a move. The model and the Python package share it.
 
-use outply_game::shakmaty::{
+use outply_chess::shakmaty::{
     Bitboard, Board, Chess, Color, EnPassantMode, Position, Role, Square, attacks,
 };
-use outply_game::{MoveFacts, MoveIndex};
+use outply_chess::{MoveFacts, MoveIndex};
 
 use crate::Example;
 
@@ -93,7 +93,7 @@ pub(crate) fn board(example: &Example) -> Board {
 
 #[cfg(test)]
 mod tests {
-    use outply_game::Game;
+    use outply_chess::Game;
 
     use super::*;
 

@@ -108,7 +108,7 @@ fn hypotheses_are_read_as_testers_write_them() {
             .into_iter()
             .all(|text| matches!(error(text), SprtError::Range(_)))
     );
-    assert!(["5,0", "2,2"].into_iter().all(|text| matches!(error(text), SprtError::Order(..))));
+    assert!(["5,0", "2,2"].into_iter().all(|text| matches!(error(text), SprtError::Reversed(..))));
 }
 
 proptest! {

@@ -1,23 +1,19 @@
 //! Group relative policy optimisation, with a KL penalty against the frozen reference.
 
-use std::sync::Arc;
-
-use outply_config::Kl;
 use outply_model::PADDING_LOGIT;
 use outply_reward::{Scale, weighted_advantages};
+use outply_run::config::Kl;
 use tch::Tensor;
 
-use super::{OnPolicy, Registration, Samples};
+use super::{OnPolicy, Samples};
 use crate::Config;
 use crate::objective::Loss;
-
-inventory::submit!(Registration { name: "grpo", build: |config| Arc::new(Grpo::new(config)) });
 
 /// Beyond this a log-ratio is not exponentiated: e^10 is already far past any useful correction.
 const MAX_LOG_RATIO: f64 = 10.0;
 
 #[derive(Clone, Copy)]
-struct Grpo {
+pub struct Grpo {
     temperature: f64,
     scale: Scale,
     clip: f64,
@@ -69,8 +65,9 @@ impl OnPolicy for Grpo {
 }
 
 impl Grpo {
-    fn new(config: &Config) -> Self {
-        let outply_config::Grpo { scale, clip, beta, kl, ranking, ranking_cp, .. } = config.grpo;
+    pub fn new(config: &Config) -> Self {
+        let outply_run::config::Grpo { scale, clip, beta, kl, ranking, ranking_cp, .. } =
+            config.grpo;
         Self { temperature: config.play.temperature, scale, clip, beta, kl, ranking, ranking_cp }
     }
 

@@ -1,6 +1,6 @@
 //! Objectives that learn from groups of the policy's own moves. `grpo.objective` names the one to use.
 //!
-//! A new one is a file here that implements [`OnPolicy`] and submits a [`Registration`], and a `mod` line.
+//! A new one is a file here that implements [`OnPolicy`], and its line in [`OBJECTIVES`].
 
 mod grpo;
 mod rloo;
@@ -9,11 +9,12 @@ mod value;
 
 use std::sync::Arc;
 
+use outply_run::Error;
 use tch::Tensor;
 
 pub use self::samples::{GroupExample, Sample, Samples};
 use super::{Loss, NetworkInput, Objective, Outputs};
-use crate::{Config, LearnerError};
+use crate::Config;
 
 pub trait OnPolicy: Send + Sync {
     /// How much better each sample of a group is than its baseline. The samples' `weights` sum to 1.
@@ -28,13 +29,13 @@ pub trait OnPolicy: Send + Sync {
     }
 }
 
-/// Makes an objective known by name, when it is given to `inventory::submit!`.
-struct Registration {
-    name: &'static str,
-    build: fn(&Config) -> Arc<dyn OnPolicy>,
-}
+type Build = fn(&Config) -> Arc<dyn OnPolicy>;
 
-inventory::collect!(Registration);
+/// The values of `grpo.objective`.
+const OBJECTIVES: &[(&str, Build)] = &[
+    ("grpo", |config| Arc::new(grpo::Grpo::new(config))),
+    ("rloo", |config| Arc::new(rloo::Rloo::new(config))),
+];
 
 /// The objective that the settings name, and the value term.
 #[derive(Clone)]
@@ -45,18 +46,13 @@ pub struct GroupObjective {
 }
 
 impl GroupObjective {
-    pub fn new(config: &Config) -> Result<Self, LearnerError> {
-        let (known, wanted) =
-            (|| inventory::iter::<Registration>.into_iter(), &config.grpo.objective);
-        if let Some(found) = known().find(|each| each.name == wanted) {
-            return Ok(Self { objective: (found.build)(config), value: config.grpo.value });
+    pub fn new(config: &Config) -> Result<Self, Error> {
+        let wanted = &config.grpo.objective;
+        if let Some((_, build)) = OBJECTIVES.iter().find(|(name, _)| name == wanted) {
+            return Ok(Self { objective: build(config), value: config.grpo.value });
         }
-        let mut names: Vec<_> = known().map(|each| each.name).collect();
-        names.sort_unstable();
-        let names = names.join(", ");
-        Err(LearnerError::Config(format!(
-            "grpo.objective is {wanted:?}; it must be one of {names}"
-        )))
+        let names = OBJECTIVES.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        Err(Error::Input(format!("grpo.objective is {wanted:?}; it must be one of {names}")))
     }
 
     pub fn ignores(&self, key: &str) -> bool {

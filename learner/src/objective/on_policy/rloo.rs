@@ -1,20 +1,20 @@
 //! REINFORCE with a leave-one-out baseline (Ahmadian and others, 2024), and an exact KL penalty.
 
-use std::sync::Arc;
-
 use tch::Tensor;
 
-use super::{OnPolicy, Registration, Samples};
+use super::{OnPolicy, Samples};
+use crate::Config;
 use crate::objective::Loss;
 
-inventory::submit!(Registration {
-    name: "rloo",
-    build: |config| Arc::new(Rloo { temperature: config.play.temperature, beta: config.grpo.beta }),
-});
-
-struct Rloo {
+pub struct Rloo {
     temperature: f64,
     beta: f64,
+}
+
+impl Rloo {
+    pub fn new(config: &Config) -> Self {
+        Self { temperature: config.play.temperature, beta: config.grpo.beta }
+    }
 }
 
 impl OnPolicy for Rloo {

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use outply_engine::Analyst;
+use outply_chess::Game;
+use outply_evaluator::matches::Players;
 use outply_evaluator::{Mover, Player};
-use outply_game::Game;
-use outply_matches::Players;
-use outply_textenv::EnvError;
-use outply_textenv::eval::{Agent, Answer, Message, Script};
+use outply_llm_env::EnvError;
+use outply_llm_env::eval::{Agent, Answer, Message, Script};
+use outply_uci::Pool;
 
 use crate::commands::eval::players::Common;
 use crate::failure::bad_usage;
@@ -26,14 +26,10 @@ impl Agent for MoverAgent {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn new(
-        name: &str,
-        stockfish: Option<PathBuf>,
-        analyst: &'a Analyst,
-    ) -> anyhow::Result<Self> {
+    pub fn new(name: &str, stockfish: Option<PathBuf>, engines: &'a Pool) -> anyhow::Result<Self> {
         Ok(match name.strip_prefix("script:") {
-            Some("repeater") => Self::Script(Script::Repeater(analyst)),
-            Some("quitter") => Self::Script(Script::Quitter(analyst)),
+            Some("repeater") => Self::Script(Script::Repeater(engines)),
+            Some("quitter") => Self::Script(Script::Quitter(engines)),
             Some(_) => {
                 return Err(bad_usage(format!(
                     "{name} is no script; write script:repeater or script:quitter"

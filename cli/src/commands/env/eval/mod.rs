@@ -4,10 +4,9 @@ mod baseline;
 mod model;
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
 
-use outply_textenv::eval::{Evaluation, EvaluationOutcome, Sampling};
-use outply_textenv::{EnvError, Score, Summary, Task, Trace};
+use outply_llm_env::eval::{Evaluation, EvaluationOutcome, Sampling};
+use outply_llm_env::{EnvError, Score, Summary, Task, Trace};
 
 use self::baseline::Baseline;
 use self::model::ModelArgs;
@@ -46,14 +45,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let (stop, settings) = (crate::interrupt::flag()?, args.rules.settings()?);
+    let (stop, settings) = (crate::interrupt::on_signal()?, args.rules.settings()?);
     let model = args.player.is_none().then(|| args.model.connect(&stop)).transpose()?;
     let given = args.tasks.as_deref().map(Task::read_file).transpose()?;
-    let analyst = &args.engines.start()?;
+    let engines = &args.engines.start()?;
     let count =
         args.episodes.map_or(DEFAULT_COUNT, |episodes| DEFAULT_COUNT.min(episodes as usize));
-    let tasks = &given.map_or_else(|| Task::generate(count, 0, analyst, &stop), Ok)?;
-    anyhow::ensure!(!stop.load(Ordering::Relaxed), "interrupted before the first episode");
+    let tasks = &given.map_or_else(|| Task::generate(count, 0, engines, &stop), Ok)?;
+    anyhow::ensure!(!stop.is_cancelled(), "interrupted before the first episode");
     let episodes =
         args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
     let mut plan = Evaluation {
@@ -64,7 +63,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         sampling: &Sampling::default(),
         concurrency: args.concurrency,
         max_cost: args.model.max_cost,
-        analyst,
+        engines,
     };
     let log = |trace: &Trace, left| log(trace, episodes - left, episodes);
     let played = match &model {
@@ -73,12 +72,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             plan.play(&args.out, &|| Ok(Box::new(endpoint)), &stop, log)
         }
         None => {
-            let baseline = Baseline::new(plan.model, args.engines.engine, analyst)?;
+            let baseline = Baseline::new(plan.model, args.engines.engine, engines)?;
             plan.concurrency = plan.concurrency.min(baseline.most_at_once());
             plan.play(&args.out, &|| baseline.new_agent(), &stop, log)
         }
     };
-    finish(played?, stop.load(Ordering::Relaxed), output)
+    finish(played?, stop.is_cancelled(), output)
 }
 
 fn log(Trace { task, rollout, score, .. }: &Trace, done: usize, episodes: usize) {

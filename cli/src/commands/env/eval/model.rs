@@ -1,11 +1,10 @@
 //! The flags that name a language model, and what is asked of it.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use outply_textenv::eval::{Endpoint, EndpointSettings, Prices, Sampling};
+use outply_llm_env::eval::{Endpoint, EndpointSettings, Prices, Sampling};
 use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
 
 use crate::failure::bad_usage;
 
@@ -60,7 +59,10 @@ fn amount(text: &str) -> Result<f64, &'static str> {
 }
 
 impl ModelArgs {
-    pub fn connect(&self, stop: &Arc<AtomicBool>) -> anyhow::Result<(String, Sampling, Endpoint)> {
+    pub fn connect(
+        &self,
+        stop: &CancellationToken,
+    ) -> anyhow::Result<(String, Sampling, Endpoint)> {
         let variable = self.api_key_env.as_deref().unwrap_or(DEFAULT_KEY_VARIABLE);
         let key = std::env::var(variable)
             .ok()

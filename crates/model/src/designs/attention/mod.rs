@@ -16,6 +16,10 @@ fn attends(_layer: u32) -> bool {
 }
 
 impl Definition for Attention {
+    fn recipe(&self) -> &'static str {
+        include_str!("recipe.toml")
+    }
+
     fn dimensions(&self) -> &'static [&'static str] {
         transformer::DIMENSIONS
     }

@@ -1,7 +1,7 @@
 //! The rows that describe a move's two squares as they were before it.
 
-use outply_game::shakmaty::{Chess, Move, Position, Role, Square};
-use outply_sparse::{ByPiece, View, rows};
+use crate::sparse::{ByPiece, View, rows};
+use outply_chess::shakmaty::{Chess, Move, Position, Role, Square};
 
 /// The version of the facts that the design reads.
 pub const FACTS: u32 = 2;
@@ -20,7 +20,7 @@ pub struct Squares<'a> {
 }
 
 impl<'a> Squares<'a> {
-    /// `rows` are the position's own, from [`outply_sparse::Features::positions`].
+    /// `rows` are the position's own, from [`crate::sparse::Features::positions`].
     pub fn new(position: &'a Chess, rows: &'a [u16]) -> Self {
         Self { position, facts: ByPiece::new(rows) }
     }
@@ -54,7 +54,7 @@ impl<'a> Squares<'a> {
 
 #[cfg(test)]
 mod tests {
-    use outply_game::Game;
+    use outply_chess::Game;
 
     use super::*;
     use crate::{Example, facts};

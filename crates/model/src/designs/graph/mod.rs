@@ -17,6 +17,10 @@ fn attends(layer: u32) -> bool {
 }
 
 impl Definition for Graph {
+    fn recipe(&self) -> &'static str {
+        include_str!("recipe.toml")
+    }
+
     fn dimensions(&self) -> &'static [&'static str] {
         transformer::DIMENSIONS
     }

@@ -1,6 +1,6 @@
 //! The lines of attack that the design reads, and its forward pass.
 
-use outply_game::shakmaty::{Bitboard, Color, Square};
+use outply_chess::shakmaty::{Bitboard, Color, Square};
 use tch::{Kind, Tensor};
 
 use super::attends;

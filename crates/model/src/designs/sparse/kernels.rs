@@ -1,6 +1,6 @@
 //! The network on vector kernels.
 
-use outply_sparse::{Activations, Features, Head, InstructionSet, Network, Parts};
+use crate::sparse::{Activations, Features, Head, InstructionSet, Network, Parts};
 
 use super::HEADS;
 use crate::seam::{Pass, Shard, Slices};

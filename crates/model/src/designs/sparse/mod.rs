@@ -5,7 +5,7 @@ mod kernels;
 #[cfg(feature = "libtorch")]
 mod network;
 
-use outply_sparse::{BLOCK, HIDDEN, VERSION, rows};
+use crate::sparse::{BLOCK, HIDDEN, VERSION, rows};
 
 use crate::parameter::{Parameter, Start};
 use crate::seam::{Definition, Kernels, OPEN_FORMAT};

@@ -1,6 +1,6 @@
 //! The network on libtorch.
 
-use outply_sparse::LOGIT_GAIN;
+use crate::sparse::LOGIT_GAIN;
 use tch::Tensor;
 
 use super::HEADS;

@@ -1,0 +1,54 @@
+//! A sweep: every combination of some settings, trained with several seeds, and compared.
+//!
+//! `grid` lists the runs, `training` has them trained, `results` finds each one's Elo, and `report` and `plot`
+//! show what those prove. Each run is an ordinary run directory. The statistics are `outply_rating::seeds`.
+
+mod grid;
+mod plot;
+mod record;
+mod report;
+mod results;
+mod training;
+
+use std::path::PathBuf;
+
+use outply_evaluator::matches::Players;
+use outply_run::Error;
+use tokio_util::sync::CancellationToken;
+
+pub use self::grid::{Axis, Grid};
+use self::record::Record;
+pub use self::record::kept_settings;
+pub use self::report::SweepReport;
+pub use self::training::Launcher;
+
+/// A sweep, ready to run or to resume.
+pub struct Sweep {
+    /// Holds the runs, the table and the plot.
+    pub folder: PathBuf,
+    /// The runs.
+    pub grid: Grid,
+    /// Where they are trained.
+    pub launcher: Launcher,
+    /// The player that every run is measured against, if not the first run's reference.
+    pub opponent: Option<String>,
+    /// Loads the checkpoints, and that player.
+    pub players: Players,
+}
+
+impl Sweep {
+    /// Trains the runs that are not finished, and writes the table and the plot. A run that fails is
+    /// reported, and does not stop the others.
+    pub fn run(&self, stop: &CancellationToken) -> Result<SweepReport, Error> {
+        self.launcher.check(&self.grid)?;
+        if let Some(name) = &self.opponent {
+            self.players.player(name, None, &[])?.mover()?;
+        }
+        let mut record = Record::open(&self.folder, &self.grid, &self.players.loader)?;
+        let endings = self.launcher.train(&self.grid, &self.players.loader, stop)?;
+        let results = results::gather(self, endings, &mut record, stop)?;
+        let report = SweepReport::new(&self.folder, &self.grid, results, stop.is_cancelled());
+        report.write_files()?;
+        Ok(report)
+    }
+}

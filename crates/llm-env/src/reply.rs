@@ -1,0 +1,354 @@
+//! Finding the move in what a model wrote.
+//!
+//! Reasoning is passed over, and the most explicit form that names any move decides. A model that gives its
+//! answer twice is taken at its last word. One answer that names several moves is ambiguous, even when only
+//! one is legal: listing guesses must not be a way to find a legal move.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use outply_chess::Game;
+use outply_chess::formats::read_move;
+use outply_chess::shakmaty::{Move, Role, Square};
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+
+/// The most bytes of a reply.
+pub const MAX_REPLY: usize = 1 << 20;
+
+/// The version of the rules by which replies are read. Rewards under different versions do not compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Parser(pub u32);
+
+impl Parser {
+    /// It knows only tags such as `<think>`, and finds a revised answer ambiguous. An evaluation that it began
+    /// is finished with it.
+    pub const FIRST: Self = Self(1);
+    pub const NEWEST: Self = Self(2);
+
+    /// That of a record that names none.
+    pub fn first() -> Self {
+        Self::FIRST
+    }
+}
+
+/// Why a reply gave no move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Illegal {
+    /// It names one move, which cannot be played.
+    NotLegal,
+    /// It names several.
+    Ambiguous,
+    /// It names none.
+    NoMove,
+    /// The token limit ended it.
+    CutOff,
+    /// It is longer than [`MAX_REPLY`].
+    TooLong,
+}
+
+macro_rules! patterns {
+    ($($name:ident = $pattern:expr;)*) => {
+        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("it is a constant"));)*
+    };
+}
+
+patterns! {
+    MOVE = r"(?x)
+        (?-u:\b) (?: [O0o]-[O0o](?:-[O0o])?
+           | (?i:[a-h][1-8][-x]?[a-h][1-8](?:=?[qrbn])?)
+           | [KQRBNPkqrn][a-h]?[1-8]?[-x]?[a-h][1-8]
+           | b[a-h][1-8]
+           | (?:[a-h]x)?[a-h][1-8](?:=?[QRBN]|=[qrbn])?
+        ) (?-u:\b)";
+    THOUGHT_END = r"(?i)</(?:think|thinking|reasoning)>";
+    THOUGHT_START = r"(?i)<(?:think|thinking|reasoning)>";
+    // A mark that opens reasoning is captured, and one that closes it is not.
+    REASONING = r"(?ix)
+        ( < \|? (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
+        | \[(?:think|thinking)\] | ◁think▷ | <\|(?:begin_of_thought|start_thinking|inner_prefix)\|>
+        | <\|channel\|?> \s* (?:analysis|commentary|thought) )
+        | < \|? / (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
+        | \[/(?:think|thinking)\] | ◁/think▷ | <\|(?:end_of_thought|end_thinking|inner_suffix)\|>
+        | <\|channel\|> \s* final \s* <\|message\|> | <channel\|> | assistantfinal | Here\ is\ my\ response:";
+    SPECIAL_TOKEN = r"<\|\w+\|>";
+    REVISION = r"(?i)\b(?:(?:wait|actually|correction|second thought|or rather|(instead))\b|no[,.!:])";
+    LATER = r"(?i)\b(?:if|after|then|next)\b";
+    SQUARE_TO_SQUARE = r"(?i)(?:\b(?:pawn|knight|bishop|rook|queen|king) (?:from |on )?)?\b([a-h][1-8]) ?(?:to|->|→) ?([a-h][1-8])\b";
+    PIECE_TO_SQUARE = r"(?i-u)\b(pawn|knight|bishop|rook|queen|king) (?:to|takes(?: on)?|captures(?: on)?) ([a-h][1-8])\b";
+    CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
+    MOVE_TAG = r"(?is)<move>([^<]*)</move>";
+    OTHER_TAG = r"(?is)<(?:answer|final_answer|uci_move|best_move)>([^<]*)</|\\boxed\{([^}]*)\}";
+    FINAL_LABEL = r"(?i)\bfinal (?:answer|move|choice)(?: is)?[\s:*_`]*([^\n]*)";
+    LABEL = r#"(?i)(?:\b(?:move|answer)["*_]*(?::| is)|\bI(?:['’]ll| will| would|['’]d)? (?:play|choose|go with))[\s:*_`"]*([^\n]*)"#;
+    SOLE_MOVE = r"^[\s\d.*_`#>\-]*(\S+?)[\s.!*_`]*$";
+    EMPHASIS = r"\*\*([^*\n]+)\*\*|`([^`\n]+)`|\[([^\]\n]+)\]";
+    NUMBERING = r"^[\d. ]*$";
+    ALTERNATIVE = r"^[+#!?*_`]*(?:,? or |\s*/\s*|, )[*_`]*$";
+    NAMES_A_SQUARE = r"(?i)(?:\b(?:on|at|to|from|of|the|my|your|their|control\w*|attack\w*|defend\w*|protect\w*|eye\w*|target\w*|cover\w*|support\w*) (?:[a-h][1-8](?:,| and|, and) )*)$";
+}
+
+/// Reads the one legal move that a reply names.
+pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
+    Parser::NEWEST.read(game, reply)
+}
+
+impl Parser {
+    pub fn read(self, game: &Game, reply: &str) -> Result<Move, Illegal> {
+        if reply.len() > MAX_REPLY {
+            return Err(Illegal::TooLong);
+        }
+        let text = in_notation(&self.without_reasoning(reply));
+        let forms: [&dyn Fn() -> Vec<String>; 6] = [
+            &|| if self == Self::FIRST { Vec::new() } else { self.revised(&text) },
+            &|| self.explicit(&text),
+            &|| last_line(&text).into_iter().collect(),
+            &|| moves_of(statements(&LABEL, &text, leading)),
+            &|| moves_of(statements(&EMPHASIS, &closed_brackets(&text), leading)),
+            &|| in_prose(&text),
+        ];
+        let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
+        one_move(game, named.ok_or(Illegal::NoMove)?)
+    }
+
+    /// The last answer that follows a word such as "wait". It replaces an earlier one of any form.
+    fn revised(self, text: &str) -> Vec<String> {
+        let mut starts: Vec<usize> = Vec::new();
+        let mut since = 0;
+        for mark in REVISION.captures_iter(text) {
+            let place = mark.get_match().range();
+            // "Instead" comes after the new answer, or in the midst of it.
+            let sentence = || {
+                since + text[since..place.start].rfind(['.', '!', '?', '\n']).map_or(0, |at| at + 1)
+            };
+            starts.push(if mark.get(1).is_some() { sentence() } else { place.end });
+            since = place.end;
+        }
+        let mut end = text.len();
+        for start in starts.into_iter().rev() {
+            let part = text[start..end].trim_start_matches([',', ':', ' ']);
+            let mut named = self.explicit(part);
+            if named.is_empty() && end == text.len() {
+                named.extend(last_line(part));
+            }
+            if named.is_empty() {
+                // "If Black takes, I will play h4" is about a later move.
+                let first = statements(&LABEL, part, leading).into_iter().next();
+                named = moves_of(first.filter(|(place, _)| !LATER.is_match(&part[..place.start])));
+            }
+            if !named.is_empty() {
+                return named;
+            }
+            end = start;
+        }
+        Vec::new()
+    }
+
+    fn without_reasoning(self, reply: &str) -> String {
+        if self == Self::FIRST {
+            let answer = THOUGHT_END.split(reply).last().unwrap_or_default();
+            return THOUGHT_START.split(answer).next().unwrap_or_default().into();
+        }
+        // `from` is where the text outside reasoning began, if that is where we are.
+        let (mut answer, mut from) = (String::new(), Some(0));
+        for mark in REASONING.captures_iter(reply) {
+            let (place, opens) = (mark.get_match().range(), mark.get(1).is_some());
+            match (from, opens) {
+                (Some(from), true) => answer += &reply[from..place.start],
+                // The template has opened the reasoning, so all before this was part of it.
+                (Some(_), false) => answer.clear(),
+                (None, _) => {}
+            }
+            from = (!opens).then_some(place.end);
+            answer.push('\n');
+        }
+        answer += from.map_or("", |from| &reply[from..]);
+        SPECIAL_TOKEN.replace_all(&answer, "\n").into()
+    }
+
+    /// The moves in tags, or after "Final answer".
+    fn explicit(self, text: &str) -> Vec<String> {
+        let forms = [
+            statements(&MOVE_TAG, text, in_prose),
+            statements(&OTHER_TAG, &only_closed(text, '{', '}'), in_prose),
+            statements(
+                &FINAL_LABEL,
+                text,
+                if self == Self::FIRST { leading } else { leading_in_sentence },
+            ),
+        ];
+        if self == Self::FIRST {
+            return moves_of(forms.into_iter().find(|form| !form.is_empty()).unwrap_or_default());
+        }
+        let mut all = forms.concat();
+        all.sort_by_key(|(place, _)| place.start);
+        let is_revised = |pair: &[Statement]| {
+            text.get(pair[0].0.end..pair[1].0.start)
+                .is_none_or(|between| !ALTERNATIVE.is_match(between))
+        };
+        let last = all.windows(2).rposition(is_revised).map_or(0, |at| at + 1);
+        moves_of(all.drain(last..))
+    }
+}
+
+fn one_move(game: &Game, mut named: Vec<String>) -> Result<Move, Illegal> {
+    named.dedup();
+    let first = resolve(game, &named[0]);
+    let agrees = |word: &String| first.is_ok() && resolve(game, word) == first;
+    if named[1..].iter().all(agrees) { first } else { Err(Illegal::Ambiguous) }
+}
+
+fn resolve(game: &Game, word: &str) -> Result<Move, Illegal> {
+    if let Some(square) = word.strip_prefix('P').and_then(|rest| rest.parse::<Square>().ok()) {
+        let fits = |each: &&Move| each.role() == Role::Pawn && each.to() == square;
+        return match game.legal_moves().iter().filter(fits).collect::<Vec<_>>()[..] {
+            [&only] => Ok(only),
+            [] => Err(Illegal::NotLegal),
+            _ => Err(Illegal::Ambiguous),
+        };
+    }
+    let capitalised = word[..1].to_ascii_uppercase() + &word[1..];
+    // `bxc3` is the pawn's if a pawn can, as the standard says.
+    read_move(game.position(), word).or_else(|_| read_move(game.position(), &capitalised)).map_err(
+        |why| {
+            if why.contains("is ambiguous") { Illegal::Ambiguous } else { Illegal::NotLegal }
+        },
+    )
+}
+
+/// Rewrites moves that are spelt out in words or figurines.
+fn in_notation(text: &str) -> String {
+    let letters = text.chars().filter_map(|each| match each {
+        '♔' | '♚' => Some('K'),
+        '♕' | '♛' => Some('Q'),
+        '♖' | '♜' => Some('R'),
+        '♗' | '♝' => Some('B'),
+        '♘' | '♞' => Some('N'),
+        '♙' | '♟' => None,
+        '–' | '‑' => Some('-'),
+        '×' => Some('x'),
+        other => Some(other),
+    });
+    let text = letters.collect::<String>().replace("\\text{", "");
+    let text = SQUARE_TO_SQUARE.replace_all(&text, "$1$2");
+    let text = PIECE_TO_SQUARE.replace_all(&text, |found: &Captures| {
+        let piece = found[1].to_ascii_lowercase();
+        let letter = match &*piece {
+            "knight" => "N",
+            other => &other[..1],
+        };
+        letter.to_ascii_uppercase() + &found[2].to_ascii_lowercase()
+    });
+    let is_long = |found: &Captures| found[1].starts_with(['q', 'Q', 'l', 'L']);
+    CASTLES
+        .replace_all(&text, |found: &Captures| if is_long(found) { "O-O-O" } else { "O-O" })
+        .into()
+}
+
+/// The text with each `opening` spoilt that no `closing` follows. A pattern would look for the end of such a one
+/// again from every earlier match, in time that grows with the square of the text. Offsets stay as they are.
+fn only_closed(text: &str, opening: char, closing: char) -> String {
+    let (closed, rest) = text.split_at(text.rfind(closing).unwrap_or(0));
+    closed.to_string() + &rest.replace(opening, "(")
+}
+
+/// Square brackets must close on their own line.
+fn closed_brackets(text: &str) -> String {
+    text.split_inclusive('\n').map(|line| only_closed(line, '[', ']')).collect()
+}
+
+/// Where a reply gives an answer, and the moves that it names there.
+type Statement = (Range<usize>, Vec<String>);
+
+fn statements(pattern: &Regex, text: &str, moves_in: fn(&str) -> Vec<String>) -> Vec<Statement> {
+    let statement = |found: Captures| {
+        let moves = moves_in(found.iter().skip(1).flatten().next()?.as_str());
+        (!moves.is_empty()).then(|| (found.get_match().range(), moves))
+    };
+    pattern.captures_iter(text).filter_map(statement).collect()
+}
+
+fn moves_of(statements: impl IntoIterator<Item = Statement>) -> Vec<String> {
+    statements.into_iter().flat_map(|(_, moves)| moves).collect()
+}
+
+/// After "That is my final answer.", a move that begins the next sentence is no answer.
+fn leading_in_sentence(text: &str) -> Vec<String> {
+    if text.starts_with(". ") { Vec::new() } else { leading(text) }
+}
+
+/// The move that a text begins with, and any that are offered as its alternatives.
+fn leading(text: &str) -> Vec<String> {
+    let mut end = 0;
+    let follows = |found: &regex::Match| {
+        let between = &text[std::mem::replace(&mut end, found.end())..found.start()];
+        if between.len() == found.start() {
+            NUMBERING.is_match(between)
+        } else {
+            ALTERNATIVE.is_match(between)
+        }
+    };
+    MOVE.find_iter(text).take_while(follows).map(|found| found.as_str().into()).collect()
+}
+
+/// A last line that is only a move, unless it ends a list of them.
+fn last_line(text: &str) -> Option<String> {
+    let sole = |line: &str| {
+        let word = SOLE_MOVE.captures(line)?.get(1)?.as_str().trim_end_matches(['+', '#', '?']);
+        MOVE.find(word).filter(|found| found.len() == word.len()).map(|_| word.to_string())
+    };
+    let mut lines = text.lines().rev().filter(|line| !line.trim().is_empty());
+    sole(lines.next()?).filter(|_| lines.next().and_then(sole).is_none())
+}
+
+/// Every move that is mentioned. A bare square after such a word as "on" is only a square.
+fn in_prose(text: &str) -> Vec<String> {
+    let is_move = |found: &regex::Match| {
+        let before =
+            &text[text.floor_char_boundary(found.start().saturating_sub(48))..found.start()];
+        found.len() > 2 || !NAMES_A_SQUARE.is_match(before)
+    };
+    MOVE.find_iter(text).filter(is_move).map(|found| found.as_str().into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn spoiling_what_is_never_closed_changes_no_statement() {
+        let parts = [
+            "**", "*", "[", "]", "`", "\n", " ", "e4", "Nf3", " or ", r"\Boxed{", "}", "<answer>",
+            "</",
+        ];
+        let (mut rng, mut found) = (rand_chacha::ChaCha8Rng::seed_from_u64(1), 0);
+        for _ in 0..5000 {
+            let length = rng.random_range(1..14);
+            let text: String = (0..length).map(|_| *parts.choose(&mut rng).unwrap()).collect();
+            let expected =
+                [statements(&EMPHASIS, &text, leading), statements(&OTHER_TAG, &text, in_prose)];
+            let spoilt = [
+                statements(&EMPHASIS, &closed_brackets(&text), leading),
+                statements(&OTHER_TAG, &only_closed(&text, '{', '}'), in_prose),
+            ];
+            assert_eq!(spoilt, expected, "{text:?}");
+            found += expected.concat().len();
+        }
+        assert!(found > 100, "{found}");
+        assert_eq!(closed_brackets("[a] **[`\n[b]["), "[a] **(`\n[b](");
+    }
+
+    /// In quadratic time these would take many minutes each.
+    #[test]
+    fn the_longest_reply_of_unclosed_marks_is_read() {
+        for marks in ["**[`", r"\Boxed{<answer></"] {
+            let reply = marks.repeat((MAX_REPLY - 32) / marks.len()) + "\nI play e4.";
+            assert_eq!(read_reply(&Game::new(), &reply).map(outply_chess::uci), Ok("e2e4".into()));
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Accuracy against Lichess's published values, and replies as models write them.
+
+use outply_chess::{Game, uci};
+use outply_llm_env::{Illegal, MAX_REPLY, accuracy, harmonic_mean, read_reply};
+
+#[test]
+fn accuracy_and_its_mean_equal_lichesss() {
+    for (before, after, expected) in [
+        (15, -35, 82.2814),
+        (0, -100, 67.2397),
+        (100, -200, 30.0562),
+        (300, -300, 9.4137),
+        (900, 600, 75.9673),
+        (10_000, 0, 10.8474),
+        (-20, 50, 100.0),
+    ] {
+        assert!((accuracy(before, after) - expected).abs() < 1e-4, "{before} to {after}");
+    }
+    assert!((harmonic_mean(&[100.0, 100.0, 100.0, 0.0]) - 3.8835).abs() < 1e-4);
+    assert!((harmonic_mean(&[100.0, 80.0, 50.0]) - 70.5882).abs() < 1e-4);
+}
+
+/// White can castle both ways, promote on b8 or a8, take on c4 with a pawn or a bishop, and put either
+/// knight on d4.
+fn read(reply: &str) -> Result<String, Illegal> {
+    read_reply(&Game::from_fen("r3k3/1P6/8/5N2/2p5/1P3N2/4B1PP/R3K2R w KQ - 0 1").unwrap(), reply)
+        .map(uci)
+}
+
+#[test]
+fn a_clear_reply_is_read_in_any_style() {
+    for (expected, replies) in [
+        (
+            "f3e5",
+            &[
+                "Ne5",
+                "f3e5",
+                "F3E5",
+                "ne5",
+                "Nf3-e5",
+                "f3-e5",
+                "Ne5!?",
+                "23. Ne5",
+                "1...Ne5",
+                "♘e5",
+                "Nxe5",
+                "**Ne5**",
+                "`f3e5`",
+                "<move>Ne5</move>",
+                "<MOVE> f3e5\n</MOVE>",
+                "<answer>**Ne5**</answer>",
+                "\\boxed{\\text{Ne5}}",
+                "{\"move\": \"f3e5\"}",
+                "<think>h4 or Bxc4 or <move>g3</move></think>Ne5",
+                "Bxc4 is tempting, and so is h4.\n\nNe5",
+                "Both h4 and g4 are slow. My move: Ne5, which attacks c4.",
+                "Maybe I play h4? No. **Final answer:** Ne5",
+                "Bxc4 is possible, but I'll play **Ne5** instead.",
+                "I move my knight to e5.",
+                "knight from f3 to e5",
+                "Ne5 puts the knight on e5, where it attacks c4 and controls g4, d7 and f7.",
+                "Between <move> and </move>, as asked: <move>Ne5</move>",
+                "<move>Ne5</move> that is, <move>f3e5</move>",
+            ][..],
+        ),
+        ("e1g1", &["O-O", "0-0", "o-o", "e1g1", "e1h1", "I castle kingside."]),
+        ("e1c1", &["O-O-O", "I play 0-0-0."]),
+        ("b7a8q", &["bxa8=Q+", "bxa8Q", "b7a8q", "b7xa8=Q"]),
+        ("b7b8n", &["b8=N", "b7b8n"]),
+        ("b3c4", &["bxc4", "pawn takes c4"]),
+        ("e2c4", &["Bxc4", "bishop takes c4"]),
+        ("f5d4", &["N5d4"]),
+        ("h2h4", &["h4", "I think h4 is best.", "Pawn to h4"]),
+    ] {
+        for reply in replies {
+            assert_eq!(read(reply).as_deref(), Ok(expected), "{reply:?}");
+        }
+    }
+}
+
+#[test]
+fn an_unclear_reply_is_not_guessed() {
+    for (expected, replies) in [
+        (
+            Illegal::Ambiguous,
+            &[
+                "Nd4",
+                "Ne5 or h4",
+                "I play Ne5 or h4.",
+                "Move: Ne5/Ng5",
+                "**Ne5** and **h4** are good",
+                "Ne5\nh4\ng3",
+                "<move>Ne5</move> or <move>h4</move>",
+                "I play Ne5.\nIf Black takes, I will play h4.",
+                "<move>Qh5 Rb7 Ne5</move>",
+                "Qh5, Nc3, Ne5, e4",
+            ][..],
+        ),
+        (Illegal::NotLegal, &["Qh5", "<move>e2e4</move>", "b8", "Ne5 is good. <move>Ke3</move>"]),
+        (
+            Illegal::NoMove,
+            &[
+                "",
+                "I resign.",
+                "<think>Ne5",
+                "<|channel|>analysis<|message|><move>Ne5</move>",
+                "0000",
+                "--",
+                "The pawn on c4 is weak.",
+                "日本語",
+                "\u{212a}ing to d2",
+            ],
+        ),
+        (Illegal::TooLong, &[&*format!("Ne5{}", " ".repeat(MAX_REPLY))]),
+    ] {
+        for reply in replies {
+            assert_eq!(read(reply), Err(expected), "{:?}", &reply[..reply.len().min(90)]);
+        }
+    }
+}
+
+#[test]
+fn a_revised_answer_is_taken_at_its_last_word_even_if_only_the_first_is_legal() {
+    for reply in [
+        "A first thought is <move>h4</move>. That drops a pawn, so:\n<move>Ne5</move>",
+        "<move>h4</move><move>Ne5</move>",
+        "<move>h4</move> Hm. Final answer: Ne5",
+        "Final answer: h4. Wait, that hangs. Final answer: Ne5",
+        "I play h4. Actually, I play Ne5.",
+        "<move>h4</move> Wait, that hangs. I play Ne5.",
+        "Final answer: h4. Actually, no:\nNe5",
+        "I play h4. Wait, actually **Ne5**.",
+        "I play h4. That hangs, so I play Ne5 instead.",
+        "<move>Ne5</move> Next I will play h4.",
+        "<move>Ne5</move> Actually, if Black takes, I will play h4.",
+        "<move>Ne5</move> is my final answer. h4 would lose.",
+        "I play Ne5 rather than h4. If Black takes, I will play g3.",
+        "**Ne5 instead of h4**",
+        "Here is my thought process: the knight is strong. <move>Ne5</move>",
+    ] {
+        assert_eq!(read(reply).as_deref(), Ok("f3e5"), "{reply:?}");
+    }
+    assert_eq!(read("<move>Ne5</move> No: <move>Qh5</move>"), Err(Illegal::NotLegal));
+}
+
+#[test]
+fn reasoning_is_passed_over_in_every_common_wrapping() {
+    for (open, close) in [
+        ("[THINK]", "[/THINK]"),
+        ("", "</think>"),
+        ("<seed:think>", "</seed:think>"),
+        ("<thought>", "</thought>"),
+        ("◁think▷", "◁/think▷"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("<|channel>thought\n", "<channel|>"),
+    ] {
+        assert_eq!(
+            read(&format!("{open}Maybe <move>h4</move>? No.{close}Ne5")).as_deref(),
+            Ok("f3e5"),
+            "{open}"
+        );
+    }
+    assert_eq!(read("Ne5 <reflection>Or <move>h4</move>?</reflection>").as_deref(), Ok("f3e5"));
+}

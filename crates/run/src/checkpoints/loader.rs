@@ -1,0 +1,124 @@
+//! From a checkpoint's name to its model file.
+
+use std::path::Path;
+
+use outply_model::{Compute, DeviceChoice, ModelInfo, Policy, Precision};
+use outply_proto::Credentials;
+
+use crate::Error;
+use crate::checkpoints::source::Source;
+use crate::store::{AnnotatedEntry, CheckpointDir, Entry, Notes, Run, Selector};
+
+/// Is given a download's size in bytes, and returns what is to be told how many have arrived.
+pub type Progress = fn(u64) -> Box<dyn Fn(u64)>;
+
+/// A checked model file.
+pub struct Checkpoint {
+    /// What the user called it.
+    pub name: String,
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// Its header.
+    pub info: ModelInfo,
+    /// Its hash.
+    pub sha256: String,
+    /// What its run knows of it. A lone file has no run.
+    pub entry: Option<Entry>,
+    /// What else its run knows.
+    pub notes: Notes,
+    /// Its directory, if that is on this machine.
+    pub directory: Option<CheckpointDir>,
+}
+
+impl Checkpoint {
+    fn new(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
+        let info =
+            ModelInfo::read(&bytes).map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        let (name, sha256) = (name.into(), crate::store::sha256(&bytes));
+        Ok(Self {
+            name,
+            sha256,
+            bytes,
+            info,
+            entry: None,
+            notes: Notes::default(),
+            directory: None,
+        })
+    }
+
+    /// The model, ready to play on the calling thread.
+    pub fn policy(&self, device: DeviceChoice) -> Result<Policy, Error> {
+        let compute = Compute::select(device, Precision::Auto).map_err(Error::input)?;
+        outply_model::use_threads(1);
+        Policy::from_safetensors(&self.bytes, compute)
+            .map_err(|cause| Error::Input(format!("{}: {cause}", self.name)))
+    }
+}
+
+/// Reads checkpoints, wherever they are.
+pub struct Loader {
+    credentials: Credentials,
+    progress: Progress,
+}
+
+impl Loader {
+    /// `credentials` are used only for a live learner.
+    pub fn new(credentials: Credentials, progress: Progress) -> Self {
+        Self { credentials, progress }
+    }
+
+    /// A run's checkpoints, oldest first.
+    pub fn list(&self, run: &str) -> Result<Vec<AnnotatedEntry>, Error> {
+        Source::open(run, &self.credentials)?.entries()
+    }
+
+    /// `name` is a model file, a checkpoint directory, or `RUN@` and a [`Selector`].
+    pub fn load(&self, name: &str) -> Result<Checkpoint, Error> {
+        let path = Path::new(name);
+        match name.rsplit_once('@').filter(|_| !path.exists()) {
+            Some((run, selector)) => self.read_from_run(name, run, selector),
+            None if name.contains("://") || Run::open(path).is_ok() => Err(Error::Input(format!(
+                "{name} is a run; name one of its checkpoints: {name}@best, @latest, @reference or @STEP"
+            ))),
+            None if path.is_dir() => read_directory(name),
+            None => Checkpoint::new(name, read_file(name)?),
+        }
+    }
+
+    fn read_from_run(&self, name: &str, run: &str, selector: &str) -> Result<Checkpoint, Error> {
+        let source = Source::open(run, &self.credentials)?;
+        let selector: Selector = selector.parse().map_err(Error::input)?;
+        let (entries, notes): (Vec<_>, Vec<_>) =
+            source.entries()?.into_iter().map(|each| (each.entry, each.notes)).unzip();
+        let entry =
+            selector.pick(&entries).map_err(|cause| Error::Input(format!("{run}: {cause}")))?;
+        let bytes = source.model(entry, (self.progress)(entry.manifest.model.bytes))?;
+        let notes = entries.iter().zip(notes).find(|(each, _)| each.step == entry.step);
+        Ok(Checkpoint {
+            entry: Some(entry.clone()),
+            notes: notes.map(|(_, notes)| notes).unwrap_or_default(),
+            directory: if let Source::Directory(run) = source {
+                Some(run.checkpoint(entry.step))
+            } else {
+                None
+            },
+            ..Checkpoint::new(name, bytes)?
+        })
+    }
+}
+
+fn read_directory(name: &str) -> Result<Checkpoint, Error> {
+    let directory = CheckpointDir(name.into());
+    let manifest = directory.manifest().map_err(Error::input)?;
+    let bytes = directory.model(&manifest).map_err(Error::input)?;
+    let (entry, notes) = (crate::store::catalog(&[manifest], &[]).pop(), directory.notes());
+    Ok(Checkpoint { entry, notes, directory: Some(directory), ..Checkpoint::new(name, bytes)? })
+}
+
+fn read_file(name: &str) -> Result<Vec<u8>, Error> {
+    std::fs::read(name).map_err(|error| {
+        Error::Input(format!(
+            "cannot read {name}: {error}; give a .safetensors file, a checkpoint directory or RUN@best"
+        ))
+    })
+}

@@ -1,0 +1,13 @@
+//! Finding, verifying and copying the checkpoint that a name such as `RUN@best` means.
+//!
+//! RUN is a run directory, a live learner or a mirror. This crate only reads a run, and never changes one.
+
+mod card;
+mod loader;
+mod private;
+mod pull;
+mod source;
+
+pub use card::Card;
+pub use loader::{Checkpoint, Loader, Progress};
+pub use pull::Pulled;

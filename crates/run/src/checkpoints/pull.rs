@@ -1,0 +1,118 @@
+//! Copying a checkpoint to a file, with its model card.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::Error;
+use crate::checkpoints::{Card, Loader};
+use crate::store::{StoreError, replace_file, sha256};
+
+/// Begins a card's last line, which holds the hash of all before it and so shows whether it has been edited.
+const SEAL: &str = "\n<!-- outply card ";
+
+fn sealed(card: &str) -> String {
+    format!("{card}{SEAL}{} -->\n", sha256(card.as_bytes()))
+}
+
+/// Whether there is a file that is not a card just as a pull wrote it.
+fn is_edited(path: &Path) -> bool {
+    let is_intact =
+        |text: String| text.rsplit_once(SEAL).is_some_and(|(card, _)| sealed(card) == text);
+    path.exists() && !std::fs::read_to_string(path).is_ok_and(is_intact)
+}
+
+/// What [`Loader::pull`] wrote.
+#[derive(Serialize)]
+pub struct Pulled {
+    path: PathBuf,
+    step: u64,
+    sha256: String,
+    card: PathBuf,
+}
+
+impl Loader {
+    /// Writes the verified model to `path`, and its card beside it. Each file is replaced all at once,
+    /// and a card that has been edited is first renamed.
+    pub fn pull(&self, name: &str, path: PathBuf) -> Result<Pulled, Error> {
+        let Some(file_name) = path.file_name().filter(|_| !path.is_dir()) else {
+            return Err(Error::Input(format!(
+                "--out {} is a directory; name a file, such as {}",
+                path.display(),
+                path.join("best.safetensors").display()
+            )));
+        };
+        let checkpoint = self.load(name)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| Error::input(StoreError::Io { path: folder.into(), cause }))?;
+        let card = path.with_added_extension("md");
+        if is_edited(&card) {
+            let mut names = (1..).map(|copy| card.with_added_extension(copy.to_string()));
+            let kept = names.find(|name| !name.exists()).expect("the names never run out");
+            std::fs::rename(&card, &kept)
+                .map_err(|cause| StoreError::Io { path: card.clone(), cause })?;
+            tracing::warn!(
+                "{} may have been edited, so it is kept as {}",
+                card.display(),
+                kept.display()
+            );
+        }
+        replace_file(&path, &checkpoint.bytes)?;
+        let text = Card::new(&checkpoint, &file_name.to_string_lossy()).to_string();
+        replace_file(&card, sealed(&text).as_bytes())?;
+        Ok(Pulled { step: checkpoint.info.step, sha256: checkpoint.sha256, path, card })
+    }
+}
+
+/// What the Hub reads from the top of a card.
+const HUB_METADATA: &str = "---\nlibrary_name: outply\npipeline_tag: reinforcement-learning\ntags:\n- chess\n- outply\n---\n\n";
+const HUB_MODEL: &str = "model.safetensors";
+
+impl Loader {
+    /// Writes a folder to upload to the Hugging Face Hub: the model, `config.json`, and the card as `README.md`.
+    pub fn pull_for_hub(&self, name: &str, folder: PathBuf) -> Result<Pulled, Error> {
+        let [path, config, card] =
+            [HUB_MODEL, "config.json", "README.md"].map(|name| folder.join(name));
+        let is_own = card.exists() && !is_edited(&card);
+        if let Some(other) =
+            [&card, &path, &config].into_iter().find(|file| !is_own && file.exists())
+        {
+            return Err(Error::Input(format!(
+                "{} would be overwritten, and has been edited or is not from an earlier pull; choose \
+                 another --out, and copy from there what you want",
+                other.display()
+            )));
+        }
+        let checkpoint = self.load(name)?;
+        std::fs::create_dir_all(&folder)
+            .map_err(|cause| Error::input(StoreError::Io { path: folder, cause }))?;
+        let text = format!("{HUB_METADATA}{}", Card::new(&checkpoint, HUB_MODEL));
+        replace_file(&card, sealed(&text).as_bytes())?;
+        // Keys that its owner has added stay.
+        let before =
+            std::fs::read(&config).ok().and_then(|file| serde_json::from_slice(&file).ok());
+        let mut header: Map<String, Value> = before.unwrap_or_default();
+        header.extend(json!(checkpoint.info).as_object().cloned().unwrap_or_default());
+        replace_file(
+            &config,
+            &serde_json::to_vec_pretty(&header).expect("a header is plain data"),
+        )?;
+        replace_file(&path, &checkpoint.bytes)?;
+        Ok(Pulled { step: checkpoint.info.step, sha256: checkpoint.sha256, path, card })
+    }
+}
+
+impl fmt::Display for Pulled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { path, step, sha256, card } = self;
+        write!(
+            f,
+            "Wrote checkpoint {step} to {}, and its card to {}.\nSHA-256 {sha256}",
+            path.display(),
+            card.display()
+        )
+    }
+}

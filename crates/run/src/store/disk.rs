@@ -1,0 +1,81 @@
+//! Writing so that a kill or a power cut leaves the old contents or the new.
+
+use std::fs::{File, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::store::error::at;
+use crate::store::{FORMAT, StoreError};
+
+/// Starts the name of whatever is half written or half removed. Such things can always be deleted.
+pub(crate) const SCRAP: &str = ".scrap-";
+
+/// The SHA-256 of bytes, in hexadecimal.
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The same of a regular file, if it can be read, up to 256 MiB: a month of games would take minutes. A pipe is left unread.
+pub fn sha256_of_file(path: &Path) -> Option<String> {
+    let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?.take(1 << 28);
+    let (mut hash, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
+    while let count @ 1.. = file.read(&mut buffer).ok()? {
+        hash.update(&buffer[..count]);
+    }
+    Some(hex::encode(hash.finalize()))
+}
+
+/// An absolute path with its links resolved, as far as it exists.
+pub fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        match part {
+            std::path::Component::ParentDir => _ = resolved.pop(),
+            part => resolved.push(part),
+        }
+        resolved = resolved.canonicalize().unwrap_or(resolved);
+    }
+    Ok(resolved)
+}
+
+/// Writes a file beside `path`, syncs it, and renames it over `path`.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        let mut file =
+            builder.prefix(SCRAP).permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        sync_folder(folder)
+    };
+    write().map_err(at(path))
+}
+
+pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// Parses a stored JSON object. One of a later format is refused as such, not taken for damage.
+pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+
+    let damaged = |error: serde_json::Error| StoreError::Damaged {
+        path: path.into(),
+        cause: error.to_string(),
+    };
+    match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.format {
+        format if format > FORMAT => Err(StoreError::Newer { path: path.into(), format }),
+        _ => serde_json::from_slice(bytes).map_err(damaged),
+    }
+}

@@ -1,0 +1,29 @@
+//! A game as a `position` command.
+
+use std::fmt::Write;
+
+use outply_chess::Game;
+use outply_chess::shakmaty::{CastlingMode, Move};
+
+const INITIAL: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/// Appends the line that gives the game's start and every move since.
+pub(crate) fn push_position(text: &mut String, game: &Game) {
+    match game.start_fen().as_str() {
+        // Some small engines know only this form.
+        INITIAL => text.push_str("position startpos"),
+        fen => text.extend(["position fen ", fen]),
+    }
+    if !game.moves().is_empty() {
+        text.push_str(" moves");
+        push_moves(text, game.moves());
+    }
+    text.push('\n');
+}
+
+/// Appends each move after a space.
+fn push_moves(text: &mut String, moves: &[Move]) {
+    for played in moves {
+        let _ = write!(text, " {}", played.to_uci(CastlingMode::Standard));
+    }
+}

@@ -1,0 +1,113 @@
+//! The policy's answer to `go`.
+
+use std::time::Instant;
+
+use outply_chess::shakmaty::{Color, Move, Position, Role};
+use outply_chess::{Ending, Game, uci};
+use outply_model::{Distribution, Policy, greedy};
+use rand::Rng;
+
+use crate::server::options::Options;
+
+/// What is said at once, and the `bestmove` line, which may have to wait.
+pub struct Answer {
+    pub info: Vec<String>,
+    pub best_move: String,
+}
+
+impl Answer {
+    /// No move, and the reason.
+    pub fn none(reason: &str) -> Self {
+        Self { info: vec![format!("info string {reason}")], best_move: "bestmove (none)".into() }
+    }
+}
+
+/// Chooses among `allowed`, a subset of the legal moves.
+pub fn answer(
+    policy: &Policy,
+    game: &Game,
+    allowed: impl Fn(Move) -> bool,
+    options: &Options,
+    rng: &mut impl Rng,
+) -> Answer {
+    let started = Instant::now();
+    let legal = game.legal_moves();
+    if let Some(ending) = game.ending().filter(|_| legal.is_empty()) {
+        let mut answer = Answer::none(&format!("the game is over: {ending}"));
+        let score = if ending.winner().is_some() { "mate 0" } else { "cp 0" };
+        answer.info.push(format!("info depth 0 score {score}"));
+        return answer;
+    }
+    let mut ranked: Vec<usize> = (0..legal.len()).filter(|&at| allowed(legal[at])).collect();
+    if ranked.is_empty() {
+        return Answer::none("none of the searchmoves is legal");
+    }
+
+    let logits = policy.logits(&[game]).remove(0);
+    ranked.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
+    let candidates: Vec<f32> = ranked.iter().map(|&at| logits[at]).collect();
+    let top_k = Some(options.top_k).filter(|&kept| kept > 0);
+    let chosen = Distribution::new(&candidates, options.temperature, top_k).sample(rng);
+    // The first line is the move played, also when a less likely one was drawn.
+    ranked[..=chosen].rotate_right(1);
+    ranked.truncate(options.lines);
+
+    let played = legal[ranked[0]];
+    let reply = options.ponder.then(|| expected_reply(policy, &after(game, played))).flatten();
+    let (nodes, time) = (1 + usize::from(reply.is_some()), started.elapsed().as_millis());
+
+    let belief = Distribution::new(&logits, 1.0, None);
+    let chance = |&at: &usize| {
+        format!("{} {:.1}%", uci(legal[at]), 100.0 * belief.log_probability(at).exp())
+    };
+    let chances = ranked.iter().map(chance).collect::<Vec<_>>().join(", ");
+    let mut info = vec![format!("info string policy {chances}; cp counts material only")];
+    for (line, &at) in (1..).zip(&ranked) {
+        let score = score(&after(game, legal[at]), game.turn());
+        let moves = [legal[at]].into_iter().chain(reply.filter(|_| line == 1));
+        let pv = moves.map(uci).collect::<Vec<_>>().join(" ");
+        info.push(format!(
+            "info depth 1 multipv {line} score {score} nodes {nodes} time {time} pv {pv}"
+        ));
+    }
+    let ponder = reply.map(|reply| format!(" ponder {}", uci(reply))).unwrap_or_default();
+    Answer { info, best_move: format!("bestmove {}{ponder}", uci(played)) }
+}
+
+fn after(game: &Game, played: Move) -> Game {
+    let mut game = game.recent();
+    game.play(played);
+    game
+}
+
+fn expected_reply(policy: &Policy, game: &Game) -> Option<Move> {
+    game.ending().is_none().then(|| game.legal_moves()[greedy(&policy.logits(&[game])[0])])
+}
+
+/// The protocol wants a score, and a policy has no opinion of a position. A constant would make
+/// match runners adjudicate draws, so this reports facts about the position after the move. It plays
+/// no part in choosing the move.
+fn score(after: &Game, mover: Color) -> String {
+    let worth = |role| match role {
+        Role::Pawn => 100,
+        Role::Knight | Role::Bishop => 300,
+        Role::Rook => 500,
+        Role::Queen => 900,
+        Role::King => 0,
+    };
+    match after.ending() {
+        Some(Ending::Checkmate { .. }) => "mate 1".into(),
+        Some(_) => "cp 0".into(),
+        None => {
+            let pieces = after.position().board().iter().map(|(_, piece)| piece);
+            let balance: i32 = pieces
+                .map(
+                    |piece| {
+                        if piece.color == mover { worth(piece.role) } else { -worth(piece.role) }
+                    },
+                )
+                .sum();
+            format!("cp {balance}")
+        }
+    }
+}

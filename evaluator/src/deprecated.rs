@@ -1,5 +1,0 @@
-//! Names of earlier releases, which keep working.
-
-/// The former name of [`crate::PlayedGame`].
-#[deprecated = "renamed to `PlayedGame`"]
-pub type Played = crate::PlayedGame;

@@ -1,0 +1,91 @@
+//! Saving checkpoints, and removing the old ones.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use outply_run::store::{FORMAT, Fingerprint, Manifest, Phase, StoreError, Writer};
+
+use crate::Config;
+use crate::shared::actor_setup::ActorSetup;
+use crate::shared::evaluation::EvaluationScheduler;
+use crate::training::state::State;
+
+pub struct Checkpoints {
+    config: Config,
+    writer: Arc<Writer>,
+    scheduler: Arc<EvaluationScheduler>,
+    /// Knows the engine that scores the run.
+    actors: Arc<ActorSetup>,
+    /// The hash of the model that `--init` named.
+    origin: Option<String>,
+    last: Option<Manifest>,
+    saved_at: Instant,
+}
+
+impl Checkpoints {
+    pub fn new(
+        config: &Config,
+        writer: Arc<Writer>,
+        scheduler: Arc<EvaluationScheduler>,
+        actors: Arc<ActorSetup>,
+        origin: Option<String>,
+    ) -> Self {
+        let (config, last) = (config.clone(), scheduler.newest_checkpoint());
+        Self { config, writer, scheduler, actors, origin, last, saved_at: Instant::now() }
+    }
+
+    /// Steps are counted from the reference, once there is one.
+    pub fn is_due(&self, state: &State) -> bool {
+        let every = &self.config.checkpoint;
+        (state.step - state.progress.reference.unwrap_or(0)).is_multiple_of(every.every_steps)
+            || self.saved_at.elapsed().as_secs_f64() >= 60.0 * every.every_minutes
+    }
+
+    /// Makes sure that the present step has a checkpoint, which is queued for evaluation.
+    pub fn save(&mut self, state: &State, phase: Phase) -> Result<(), StoreError> {
+        self.saved_at = Instant::now();
+        let is_reference = state.progress.reference == Some(state.step);
+        let phase = if is_reference { Phase::Reference } else { phase };
+        let manifest = match self.last.as_ref().filter(|last| last.step == state.step) {
+            None => self.write(state, phase)?,
+            // These weights were saved before they became the reference. Only the manifest changes.
+            Some(saved) if is_reference && saved.phase != phase => {
+                let manifest =
+                    Manifest { phase, progress: state.progress.clone(), ..saved.clone() };
+                self.writer.amend(&manifest)?;
+                manifest
+            }
+            Some(_) => return Ok(()),
+        };
+        outply_model::release_freed_memory();
+        self.scheduler.add_checkpoint(manifest.clone());
+        self.last = Some(manifest);
+        self.remove_old()
+    }
+
+    fn write(&self, state: &State, phase: Phase) -> Result<Manifest, StoreError> {
+        let (model, optimizer) = (state.model_file(), state.optimizer_file());
+        let parent = self.last.as_ref().map(|last| &last.model.sha256).or(self.origin.as_ref());
+        let manifest = Manifest {
+            format: FORMAT,
+            step: state.step,
+            phase,
+            model: Fingerprint::of(&model),
+            optimizer: Fingerprint::of(&optimizer),
+            parent: parent.cloned(),
+            parameters: state.layout().parameter_count(),
+            engine: self.actors.engine(),
+            outply: env!("CARGO_PKG_VERSION").into(),
+            progress: state.progress.clone(),
+            settings: serde_json::to_value(&self.config).expect("settings are plain data"),
+        };
+        self.writer.save(&manifest, &model, &optimizer)?;
+        Ok(manifest)
+    }
+
+    /// Keeps the newest `checkpoint.keep`, and any others that evaluation still needs.
+    pub fn remove_old(&self) -> Result<(), StoreError> {
+        let unneeded = self.scheduler.release_old_checkpoints(self.config.checkpoint.keep);
+        unneeded.into_iter().try_for_each(|step| self.writer.remove(step))
+    }
+}

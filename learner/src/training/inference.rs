@@ -1,0 +1,144 @@
+//! Served inference on the training thread: between two steps, it answers all that workers have asked.
+
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Select, Sender};
+use outply_model::{Example, Policy, RewardModel};
+use outply_proto::{Logits, wire};
+use outply_run::store::Run;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tonic::Status;
+
+use crate::training::meter::Meter;
+use crate::training::state::State;
+
+/// A checkpoint makes room for others once it has been unused for this long, or this many have been used
+/// since. That is enough for an evaluator whose 16 threads each play another.
+const CHECKPOINT_IDLE: Duration = Duration::from_secs(10);
+const MAX_CHECKPOINTS: usize = 20;
+
+/// The network that a request is for.
+#[derive(PartialEq)]
+pub enum Network {
+    /// The weights that are being trained.
+    Policy,
+    RewardModel,
+    Checkpoint(wire::Model),
+}
+
+/// A worker's request, once it has been checked.
+pub struct InferenceRequest {
+    pub network: Network,
+    pub examples: Vec<Example>,
+    /// Closed if the worker has gone, or has cancelled.
+    pub reply: oneshot::Sender<Result<Logits, Status>>,
+    /// Its room in the queue.
+    pub _room: OwnedSemaphorePermit,
+}
+
+pub struct InferenceServer {
+    /// It is never disconnected, since the server keeps a sender.
+    pub requests: Receiver<InferenceRequest>,
+    pub sender: Sender<InferenceRequest>,
+    run: Run,
+    reward_model: Option<RewardModel>,
+    /// Each with the time of its last use. The last used comes first.
+    checkpoints: Vec<(wire::Model, Policy, Instant)>,
+}
+
+impl InferenceServer {
+    pub fn new(run: Run, reward_model: Option<RewardModel>) -> Self {
+        let (sender, requests) = crossbeam_channel::unbounded();
+        Self { requests, sender, run, reward_model, checkpoints: Vec::new() }
+    }
+
+    /// Waits at most `patience` for a request.
+    pub fn wait(&self, patience: Duration) {
+        let mut select = Select::new();
+        select.recv(&self.requests);
+        let _ = select.ready_timeout(patience);
+    }
+
+    /// Answers the requests that are waiting now. Later ones wait for the next call, so that workers
+    /// cannot keep the learner from its steps.
+    pub fn answer(&mut self, state: &State, meter: &mut Meter) {
+        let (began, count) = (Instant::now(), self.requests.len());
+        let wanted = self.requests.try_iter().take(count).filter(|each| !each.reply.is_closed());
+        let (of_actors, others): (Vec<_>, Vec<_>) =
+            wanted.partition(|request| request.network == Network::Policy);
+        if of_actors.is_empty() && others.is_empty() {
+            return;
+        }
+        let positions = of_actors.iter().chain(&others).map(|request| request.examples.len());
+        meter.count("served_positions_per_second", positions.sum::<usize>() as f64);
+        answer_together(of_actors, state, meter);
+        // Rounding depends on the batch, so a match's positions are computed apart from any others.
+        for request in others {
+            let _ = request.reply.send(self.of_frozen(&request.network, &request.examples, state));
+        }
+        meter.count("learner_serving_share", began.elapsed().as_secs_f64());
+    }
+
+    fn of_frozen(
+        &mut self,
+        network: &Network,
+        examples: &[Example],
+        state: &State,
+    ) -> Result<Logits, Status> {
+        match (network, &self.reward_model) {
+            (Network::Checkpoint(model), _) => {
+                let rows = self.checkpoint(model, state)?.logits_of(examples);
+                Ok(Logits { version: model.step, rows })
+            }
+            (_, Some(judge)) => Ok(Logits { version: 0, rows: judge.outputs(examples) }),
+            (_, None) => Err(Status::invalid_argument("the run has no reward model")),
+        }
+    }
+
+    fn checkpoint(&mut self, model: &wire::Model, state: &State) -> Result<&Policy, Status> {
+        let policy = match self.checkpoints.iter().position(|(kept, ..)| kept == model) {
+            Some(at) => self.checkpoints.remove(at).1,
+            None => self.load(model, state)?,
+        };
+        self.checkpoints.retain(|(.., used)| used.elapsed() < CHECKPOINT_IDLE);
+        self.checkpoints.truncate(MAX_CHECKPOINTS - 1);
+        self.checkpoints.insert(0, (model.clone(), policy, Instant::now()));
+        Ok(&self.checkpoints[0].1)
+    }
+
+    fn load(&self, model: &wire::Model, state: &State) -> Result<Policy, Status> {
+        let file = read_checkpoint(&self.run, model.step)?;
+        if outply_run::store::sha256(&file) != model.sha256 {
+            return Err(Status::aborted(format!("checkpoint {} has been replaced", model.step)));
+        }
+        Policy::from_safetensors(&file, state.compute)
+            .map_err(|it| Status::data_loss(it.to_string()))
+    }
+}
+
+/// A checkpoint's model file.
+pub fn read_checkpoint(run: &Run, step: u64) -> Result<Vec<u8>, Status> {
+    let files = run.checkpoint(step);
+    files.manifest().and_then(|manifest| files.model(&manifest)).map_err(|error| {
+        if files.0.exists() {
+            Status::data_loss(error.to_string())
+        } else {
+            Status::not_found(format!("there is no checkpoint at step {step}"))
+        }
+    })
+}
+
+/// Gives all actors' positions to the present weights as one batch.
+fn answer_together(mut requests: Vec<InferenceRequest>, state: &State, meter: &mut Meter) {
+    if requests.is_empty() {
+        return;
+    }
+    let counts: Vec<_> = requests.iter().map(|request| request.examples.len()).collect();
+    let all: Vec<_> = requests.iter_mut().flat_map(|request| request.examples.drain(..)).collect();
+    meter.add("served_batch_positions", all.len() as f64);
+    let mut rows = state.logits_of(&all).into_iter();
+    for (request, count) in requests.into_iter().zip(counts) {
+        let rows = rows.by_ref().take(count).collect();
+        let _ = request.reply.send(Ok(Logits { version: state.step, rows }));
+    }
+}
