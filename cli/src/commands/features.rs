@@ -4,7 +4,8 @@ use std::io::{BufRead, Write};
 
 use anyhow::Context;
 use outply_chess::{Game, uci};
-use outply_model::sparse::{Candidate, Features, VERSION};
+use outply_model::Example;
+use outply_model::facts::{Features, VERSION};
 use serde::{Deserialize, Serialize};
 
 use crate::failure::bad_input;
@@ -63,10 +64,7 @@ fn answer(line: &str, version: u32) -> anyhow::Result<Option<String>> {
     let mut game = Game::from_fen(&fen)?;
     moves.iter().try_for_each(|text| game.play_uci(text))?;
 
-    let mut features = Features::new(version);
-    let candidate =
-        |&played| Candidate { played: Some(played), repeats: game.facts(played).repeats };
-    features.push(game.position(), game.legal_moves().iter().map(candidate));
+    let features = Features::new(version, &[Example::legal(&game)]);
     let (rows, changes) = features.positions().next().expect("one position was added");
     let moves = game.legal_moves().iter().zip(changes).map(|(&played, changes)| MoveAnswer {
         uci: uci(played),

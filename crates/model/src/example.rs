@@ -40,7 +40,12 @@ impl Example {
 
     /// The position with its legal moves, in the order of [`Game::legal_moves`].
     pub fn legal(game: &Game) -> Self {
-        Self::new(game, game.legal_moves().iter().map(|&each| Choice::legal(game, each)).collect())
+        Self::with_legal_moves(game, game.legal_moves())
+    }
+
+    /// The position with the given moves, which must be legal.
+    pub fn with_legal_moves(game: &Game, moves: &[Move]) -> Self {
+        Self::new(game, moves.iter().map(|&each| Choice::legal(game, each)).collect())
     }
 
     /// The position with the given moves, which need not be legal.

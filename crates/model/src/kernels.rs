@@ -5,31 +5,43 @@ use crate::layout::Layout;
 use crate::parallel::{in_parallel, in_shards};
 use crate::seam::{Pass, Shard};
 
-/// Positions in one forward pass on a CPU. More would push the activations out of its cache.
-pub const CPU_BATCH: usize = 32;
-
 /// The inputs of consecutive parts of `examples`, one part for each thread.
 pub fn encode(layout: Layout, examples: &[Example]) -> Vec<Box<dyn Shard>> {
     let kernels = layout.kernels().expect("the design has kernels");
     in_shards(examples, |shard| kernels(layout.shape, shard))
 }
 
-/// Runs each shard on a thread of its own.
-pub fn forward<'a>(
+/// The forward pass of each shard of a batch.
+pub struct Passes<'a> {
     layout: Layout,
-    parameters: &'a [f32],
-    shards: &'a [Box<dyn Shard>],
-) -> Vec<Box<dyn Pass + 'a>> {
-    in_parallel(shards.iter(), |shard| {
-        let mut rest = parameters;
-        shard.forward(layout.slices(|length| rest.split_off(..length)))
-    })
+    passes: Vec<Box<dyn Pass + 'a>>,
 }
 
-/// For each example, its outputs, without any values.
-pub fn outputs(layout: Layout, parameters: &[f32], examples: &[Example]) -> Vec<Vec<f32>> {
-    let shards = encode(layout, examples);
-    let passes = forward(layout, parameters, &shards);
-    let mut all = passes.iter().flat_map(|pass| pass.outputs()).copied().step_by(layout.channels());
-    examples.iter().map(|each| all.by_ref().take(each.outputs()).collect()).collect()
+impl<'a> Passes<'a> {
+    /// Runs each shard on a thread of its own.
+    pub fn forward(layout: Layout, parameters: &'a [f32], shards: &'a [Box<dyn Shard>]) -> Self {
+        let passes = in_parallel(shards.iter(), |shard| {
+            let mut rest = parameters;
+            shard.forward(layout.slices(|length| rest.split_off(..length)))
+        });
+        Self { layout, passes }
+    }
+
+    /// The outputs of all examples, one after another.
+    pub fn outputs(&self) -> impl Iterator<Item = f32> {
+        self.passes.iter().flat_map(|pass| pass.outputs()).copied()
+    }
+
+    /// Adds the gradient of the parameters to `gradients`, a vector for each shard, given that of each output.
+    pub fn backward<'g>(
+        &self,
+        mut slopes: impl Iterator<Item = f32>,
+        gradients: impl Iterator<Item = &'g mut [f32]>,
+    ) {
+        let jobs = self.passes.iter().zip(gradients).map(|(pass, mut rest)| {
+            let slopes: Vec<f32> = slopes.by_ref().take(pass.outputs().len()).collect();
+            (pass, slopes, self.layout.slices(|length| rest.split_off_mut(..length)))
+        });
+        in_parallel(jobs, |(pass, slopes, gradient)| pass.backward(&slopes, gradient));
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::architecture::{Architecture, Head, Shape};
+use crate::compute::Compute;
 use crate::designs::Design;
 use crate::parameter::Parameter;
 use crate::seam::{Kernels, Slices};
@@ -109,6 +110,21 @@ impl Layout {
     /// Whether it has vector kernels. It is then fast on a CPU, and runs without libtorch.
     pub fn has_kernels(self) -> bool {
         self.kernels().is_some()
+    }
+
+    /// Whether the network runs on vector kernels there, and not on libtorch.
+    pub fn uses_kernels(self, compute: Compute) -> bool {
+        self.has_kernels() && compute.allows_kernels()
+    }
+
+    /// Where and how the network runs, for people to read.
+    #[cfg(feature = "libtorch")]
+    pub fn describe_on(self, compute: Compute) -> String {
+        if self.uses_kernels(compute) {
+            return crate::simd::describe();
+        }
+        let is_fp32 = self.parameters().iter().all(|parameter| parameter.is_fp32);
+        if is_fp32 { compute.in_fp32() } else { compute }.to_string()
     }
 }
 

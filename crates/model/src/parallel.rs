@@ -4,17 +4,22 @@ use rayon::prelude::*;
 
 #[cfg(not(feature = "libtorch"))]
 thread_local! {
-    pub static THREADS: std::cell::Cell<usize> = const { std::cell::Cell::new(1) };
+    static THREADS: std::cell::Cell<usize> = const { std::cell::Cell::new(1) };
 }
 
-#[cfg(not(feature = "libtorch"))]
+/// Sets how many threads libtorch and the vector kernels use for work started on the calling thread.
+pub fn use_threads(count: usize) {
+    #[cfg(feature = "libtorch")]
+    tch::set_num_threads(count.clamp(1, 1024) as i32);
+    #[cfg(not(feature = "libtorch"))]
+    THREADS.set(count.max(1));
+}
+
 pub fn threads() -> usize {
+    #[cfg(feature = "libtorch")]
+    return tch::get_num_threads().max(1) as usize;
+    #[cfg(not(feature = "libtorch"))]
     THREADS.get()
-}
-
-#[cfg(feature = "libtorch")]
-pub fn threads() -> usize {
-    tch::get_num_threads().max(1) as usize
 }
 
 /// Does the jobs at once. A single job stays on the calling thread.

@@ -2,11 +2,7 @@
 
 use outply_chess::Centipawns;
 
-#[cfg(not(feature = "libtorch"))]
-use crate::LoadError;
-#[cfg(feature = "libtorch")]
-use crate::ModelError as LoadError;
-use crate::{Compute, Example, Head, Policy};
+use crate::{Compute, Example, Head, ModelError, Policy};
 
 /// A Bradley-Terry score has no unit. A lead of 1, which is odds of e to 1, is taken as a pawn.
 const CP_PER_UNIT: f32 = 100.0;
@@ -16,7 +12,7 @@ pub struct RewardModel(Policy);
 
 impl RewardModel {
     /// Reads a model file.
-    pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, LoadError> {
+    pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, ModelError> {
         Policy::with_head(bytes, Head::Value, compute).map(Self)
     }
 

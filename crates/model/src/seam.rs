@@ -12,7 +12,7 @@ use crate::architecture::{Architecture, Shape, Size};
 use crate::example::Example;
 use crate::parameter::Parameter;
 #[cfg(feature = "libtorch")]
-use crate::tensors::{Compute, Parameters};
+use crate::{Compute, tensors::Parameters};
 
 /// The first format of model file that may hold any design, at any version.
 pub const OPEN_FORMAT: u32 = 4;

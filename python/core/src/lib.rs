@@ -1,17 +1,15 @@
 //! `outply._core`: the networks' inputs, made by the same code as in the binary. It links no libtorch.
 
-use outply_chess::shakmaty::{Bitboard, Move, Square};
+use outply_chess::shakmaty::{Bitboard, Square};
 use outply_chess::{Game, MoveError};
-use outply_model::planes::{FACTS, PLANES, fact_bits, movers_board, planes_of, reach};
-use outply_model::sparse::{Candidate, Features};
-use outply_model::squares::{self, Squares};
-use outply_model::{Architecture, Design, Size};
+use outply_model::facts::{self, Features};
+use outply_model::planes::{self, FACTS, PLANES};
+use outply_model::{Architecture, Design, Example, Size, squares};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// A first FEN, the moves played since, and the moves that need a logit. Moves are in UCI notation.
 type Request = (String, Vec<String>, Vec<String>);
-type Position = (Game, Vec<Move>);
 /// Little-endian unsigned 16-bit integers, and their shape.
 type Array = (Vec<u8>, Vec<usize>);
 
@@ -26,29 +24,19 @@ fn array(lists: impl Iterator<Item = Vec<u16>>, inner: &[usize]) -> Array {
     (bytes, [&[count], inner].concat())
 }
 
-fn position((fen, history, moves): Request) -> PyResult<Position> {
+fn example((fen, history, moves): Request) -> PyResult<Example> {
     let refuse = |why: String| PyValueError::new_err(format!("{fen}: {why}"));
     let mut game = Game::from_fen(&fen).map_err(|why| refuse(why.to_string()))?;
     let moves = (history.iter().try_for_each(|text| game.play_uci(text))).and_then(|()| {
-        moves.iter().map(|text| game.parse_uci(text)).collect::<Result<_, MoveError>>()
+        moves.iter().map(|text| game.parse_uci(text)).collect::<Result<Vec<_>, MoveError>>()
     });
-    Ok((game, moves.map_err(|why| refuse(why.to_string()))?))
+    Ok(Example::with_legal_moves(&game, &moves.map_err(|why| refuse(why.to_string()))?))
 }
 
 fn padded(rows: &[u16], size: usize) -> Vec<u16> {
     let mut list = rows.to_vec();
     list.resize(size, 0);
     list
-}
-
-fn features(positions: &[Position], version: u32) -> Features {
-    let mut features = Features::new(version);
-    for (game, moves) in positions {
-        let candidate =
-            |&played| Candidate { played: Some(played), repeats: game.facts(played).repeats };
-        features.push(game.position(), moves.iter().map(candidate));
-    }
-    features
 }
 
 fn sparse(features: &Features, width: usize) -> Vec<Array> {
@@ -69,44 +57,28 @@ fn sparse(features: &Features, width: usize) -> Vec<Array> {
     ]
 }
 
-fn deep(positions: &[Position], width: usize) -> Vec<Array> {
-    let features = features(positions, squares::FACTS);
-    let describe = |((game, moves), (rows, _)): (&Position, _)| {
-        let squares = Squares::new(game.position(), rows);
-        (squares.whole().to_vec(), moves.iter().flat_map(|&played| squares.ends(played)).collect())
-    };
-    let (wholes, ends): (Vec<_>, Vec<Vec<_>>) =
-        positions.iter().zip(features.positions()).map(describe).unzip();
-    let of_whole = wholes.iter().map(Vec::len).fold(1, usize::max);
-    let of_end = ends.iter().flatten().map(Vec::len).fold(1, usize::max);
-    let ends = ends.iter().map(|sets| sets.iter().flat_map(|rows| padded(rows, of_end)).collect());
-    let own = [array(wholes.into_iter(), &[of_whole]), array(ends, &[width, 2, of_end])];
+fn deep(examples: &[Example], width: usize) -> Vec<Array> {
+    let (features, squares) = squares::encode(examples);
+    let of_whole = squares.iter().map(|each| each.whole.len()).fold(1, usize::max);
+    let of_end = squares.iter().flat_map(|each| &each.ends).map(Vec::len).fold(1, usize::max);
+    let wholes = squares.iter().map(|each| each.whole.clone());
+    let ends =
+        squares.iter().map(|each| each.ends.iter().flat_map(|rows| padded(rows, of_end)).collect());
+    let own = [array(wholes, &[of_whole]), array(ends, &[width, 2, of_end])];
     sparse(&features, width).into_iter().chain(own).collect()
 }
 
-fn transformer(positions: &[Position], width: usize, is_graph: bool) -> Vec<Array> {
-    let each = |of: &dyn Fn(&Game, &[Move]) -> Vec<u16>, inner: &[usize]| {
-        array(positions.iter().map(|(game, moves)| of(game, moves)), inner)
-    };
+fn transformer(examples: &[Example], width: usize, is_graph: bool) -> Vec<Array> {
+    let each =
+        |of: &dyn Fn(&Example) -> Vec<u16>, inner: &[usize]| array(examples.iter().map(of), inner);
     let bits = |set: u64, count: usize| (0..count).map(move |bit| (set >> bit & 1) as u16);
-    let squares = |game: &Game, _: &[Move]| {
-        let planes = planes_of(game.position());
+    let squares = |example: &Example| {
+        let planes = planes::planes(example);
         (0..64).flat_map(|square| planes.map(|plane| (plane >> square & 1) as u16)).collect()
     };
-    let from_to = |game: &Game, moves: &[Move]| {
-        moves
-            .iter()
-            .map(|&played| game.index(played).squares())
-            .map(|(from, to)| 64 * from as u16 + to as u16)
-            .collect()
-    };
-    let facts = |game: &Game, moves: &[Move]| {
-        moves
-            .iter()
-            .flat_map(|&played| {
-                bits(fact_bits(game.index(played), game.facts(played)).into(), FACTS)
-            })
-            .collect()
+    let from_to = |example: &Example| planes::moves(example).map(|(from_to, _)| from_to).collect();
+    let facts = |example: &Example| {
+        planes::moves(example).flat_map(|(_, facts)| bits(facts.into(), FACTS)).collect()
     };
     let mut arrays = vec![
         each(&squares, &[64, PLANES]),
@@ -114,16 +86,14 @@ fn transformer(positions: &[Position], width: usize, is_graph: bool) -> Vec<Arra
         each(&facts, &[width, FACTS]),
     ];
     if is_graph {
-        let spread = |sets: &mut dyn Iterator<Item = Bitboard>| {
-            sets.flat_map(|set| bits(set.0, 64)).collect()
+        let spread = |set: Bitboard| bits(set.0, 64);
+        let attacks = |example: &Example| {
+            let board = planes::board(example);
+            Square::ALL.into_iter().flat_map(|square| spread(board.attacks_from(square))).collect()
         };
-        let attacks = |game: &Game, _: &[Move]| {
-            let board = movers_board(game.position());
-            spread(&mut Square::ALL.into_iter().map(|square| board.attacks_from(square)))
-        };
-        let reaches = |game: &Game, moves: &[Move]| {
-            let board = movers_board(game.position());
-            spread(&mut moves.iter().map(|&played| reach(&board, game.index(played))))
+        let reaches = |example: &Example| {
+            let board = planes::board(example);
+            example.moves().flat_map(|index| spread(planes::reach(&board, index))).collect()
         };
         arrays.extend([each(&attacks, &[64, 64]), each(&reaches, &[width, 64])]);
     }
@@ -133,12 +103,12 @@ fn transformer(positions: &[Position], width: usize, is_graph: bool) -> Vec<Arra
 /// The arguments of a design's `forward`, with a row for each position. Moves are padded with zeros.
 #[pyfunction]
 fn encode(design: &str, version: u32, requests: Vec<Request>) -> PyResult<Vec<Array>> {
-    let positions = requests.into_iter().map(position).collect::<PyResult<Vec<_>>>()?;
-    let width = positions.iter().map(|(_, moves)| moves.len()).fold(1, usize::max);
+    let examples = requests.into_iter().map(example).collect::<PyResult<Vec<_>>>()?;
+    let width = examples.iter().map(|each| each.moves().len()).fold(1, usize::max);
     Ok(match design {
-        "sparse" => sparse(&features(&positions, version), width),
-        "deep" => deep(&positions, width),
-        _ => transformer(&positions, width, design == "graph"),
+        "sparse" => sparse(&Features::new(version, &examples), width),
+        "deep" => deep(&examples, width),
+        _ => transformer(&examples, width, design == "graph"),
     })
 }
 
@@ -155,9 +125,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(sparse_architecture, module)?)?;
     module.add("PLANES", PLANES)?;
     module.add("FACTS", FACTS)?;
-    module.add(
-        "SPARSE_ROWS",
-        Vec::from_iter((1..=outply_model::sparse::VERSION).map(outply_model::sparse::rows)),
-    )?;
+    module.add("SPARSE_ROWS", Vec::from_iter((1..=facts::VERSION).map(facts::rows)))?;
     module.add("FORMAT", outply_model::FORMAT)
 }

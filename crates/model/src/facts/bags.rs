@@ -2,7 +2,7 @@
 
 use tch::{Device, Tensor};
 
-use crate::sparse::Features;
+use super::Features;
 use crate::{Example, upload};
 
 /// Sets of a table's rows, each of which is to be summed.

@@ -1,32 +1,38 @@
-//! What the designs `sparse` and `deep` share: the facts of `outply_sparse`, as rows of a table to be summed.
+//! The facts about positions and moves that the designs `sparse` and `deep` read. Each fact selects one row
+//! of a learnt table, and the rows are summed.
+//!
+//! Every fact follows from the rules. Pieces have an order but no values, and no reply is played.
+//!
+//! From the board up: `board`, `attack_map` and `tactics` work out what is true, `pieces`, `captures`, `whole`
+//! and `moves` turn that into the rows that `table` lays out, and [`Features`] gathers those of a batch. Their
+//! functions are always inlined, so that they are compiled for the instruction set that it chooses at run time.
 
+mod attack_map;
 #[cfg(feature = "libtorch")]
-mod bags;
+pub(crate) mod bags;
+mod board;
+mod by_piece;
+mod captures;
+mod features;
+mod moves;
+mod pieces;
+mod table;
+mod tactics;
+#[cfg(test)]
+mod tests;
+mod whole;
 
-#[cfg(feature = "libtorch")]
-pub use self::bags::{Bags, MoveSums};
-use crate::Example;
-use crate::sparse::{Candidate, Features};
+pub use self::features::{Features, MoveRows};
+pub use self::table::{VERSION, rows};
+pub(crate) use self::{board::View, by_piece::ByPiece};
 
 /// About how many rows a middlegame has, and how many a move changes.
 const ROWS_OF_A_POSITION: f64 = 240.0;
 const ROWS_OF_A_MOVE: f64 = 80.0;
 /// What one core takes to work out the facts of a position and all its legal moves.
-pub const CORE_SECONDS: f64 = 60e-6;
+pub(crate) const CORE_SECONDS: f64 = 60e-6;
 
 /// How many rows are summed for a position with so many moves.
-pub fn rows_summed(moves: f64) -> f64 {
+pub(crate) fn rows_summed(moves: f64) -> f64 {
     ROWS_OF_A_POSITION + moves * ROWS_OF_A_MOVE
-}
-
-/// `version` is that of the facts.
-pub fn features(version: u32, examples: &[Example]) -> Features {
-    let mut features = Features::new(version);
-    for example in examples {
-        let moves = example.choices();
-        let moves =
-            moves.map(|each| Candidate { played: each.played, repeats: each.facts.repeats });
-        features.push(&example.position, moves);
-    }
-    features
 }

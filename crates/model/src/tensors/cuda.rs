@@ -6,13 +6,13 @@
 
 use std::ffi::{OsStr, c_int};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 use libloading::Library;
 use tch::{Cuda, Device};
 
 /// The reason on a machine that presumably has no GPU, which calls for no warning.
-pub(crate) const NO_DRIVER: &str = "no NVIDIA driver is installed";
+const NO_DRIVER: &str = "no NVIDIA driver is installed";
 
 const TURING: [c_int; 2] = [7, 5];
 const AMPERE: [c_int; 2] = [8, 0];
@@ -34,6 +34,18 @@ pub(crate) fn device(index: usize) -> Result<Device, String> {
             _ => Ok(Device::Cuda(index)),
         },
     }
+}
+
+/// What `auto` means. It says once why that is the CPU, with a warning if a driver suggests that there is a GPU.
+pub(crate) fn first_or_cpu() -> Device {
+    static EXPLAINED: Once = Once::new();
+    device(0).unwrap_or_else(|why| {
+        EXPLAINED.call_once(|| match why.as_str() {
+            NO_DRIVER => tracing::debug!("using the CPU: {why}"),
+            _ => tracing::warn!("using the CPU and not the GPU: {why}"),
+        });
+        Device::Cpu
+    })
 }
 
 /// Whether a GPU that [`device`] has found has instructions for bf16.

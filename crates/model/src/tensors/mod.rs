@@ -1,14 +1,12 @@
-//! What every user of libtorch shares: the device, the way to it and back, and parameters by name.
+//! What every user of libtorch shares: finding a GPU, the way to a device and back, and parameters by name.
 
-mod compute;
-mod cuda;
+pub mod cuda;
 mod parameters;
 mod transfer;
 
-pub use compute::{Compute, use_threads};
 pub use cuda::load_cuda_libraries;
 pub use parameters::Parameters;
-pub(crate) use transfer::{copy_to, copy_to_host};
+pub(crate) use transfer::{copy_to, copy_to_host, values, values_mut};
 pub use transfer::{download, downloads, upload};
 
 /// The logit that fills a row past its last move. It is finite so that `0 * logit` is 0.

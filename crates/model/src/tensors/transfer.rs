@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use tch::kind::Element;
-use tch::{Device, Tensor};
+use tch::{Device, Kind, Tensor};
 
 thread_local! {
     static DOWNLOADS: Cell<u64> = const { Cell::new(0) };
@@ -51,4 +51,28 @@ pub(crate) fn copy_to(flat: &Tensor, device: Device) -> Tensor {
     } else {
         upload(&download::<f32>(flat), device)
     }
+}
+
+/// The numbers of a tensor on the CPU, where they lie, for the vector kernels.
+#[allow(unsafe_code)]
+pub(crate) fn values(tensor: &Tensor) -> &[f32] {
+    // SAFETY: the tensor holds that many contiguous numbers for as long as it lives. Nothing writes to them
+    // while the slice is held: a `Policy` owns its parameters or borrows a `Trainable`'s, and the other slices
+    // end with the call that made them.
+    unsafe { std::slice::from_raw_parts(address(tensor), tensor.numel()) }
+}
+
+#[allow(unsafe_code)]
+pub(crate) fn values_mut(tensor: &mut Tensor) -> &mut [f32] {
+    // SAFETY: as in `values`. `Trainable` owns its gradients, and `adamw` checks that its tensors lie apart.
+    unsafe { std::slice::from_raw_parts_mut(address(tensor), tensor.numel()) }
+}
+
+fn address(tensor: &Tensor) -> *mut f32 {
+    let is_plain = tensor.device() == Device::Cpu && tensor.kind() == Kind::Float;
+    assert!(
+        is_plain && tensor.is_contiguous() && tensor.numel() > 0,
+        "{tensor:?} is no fp32 vector"
+    );
+    tensor.data_ptr().cast()
 }

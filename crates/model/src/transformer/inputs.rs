@@ -3,8 +3,7 @@
 use outply_chess::shakmaty::Bitboard;
 use tch::{Kind, Tensor};
 
-use super::planes::{FACTS, PLANES, fact_bits, planes};
-use crate::example::Choice;
+use super::planes::{FACTS, PLANES, moves, planes};
 use crate::{Compute, Example, upload};
 
 /// Rows of moves are padded to a multiple of this, so that there are few shapes to compile kernels for.
@@ -51,10 +50,8 @@ impl Planes {
                         1 << (plane % 8);
                 }
             }
-            for (slot, &Choice { index, facts: known, .. }) in (row * width..).zip(&example.moves) {
-                let (from, to) = index.squares();
-                from_to[slot] = from as i16 * 64 + to as i16;
-                facts[slot] = fact_bits(index, known);
+            for (slot, (ends, bits)) in (row * width..).zip(moves(example)) {
+                (from_to[slot], facts[slot]) = (ends as i16, bits);
             }
         }
         let (bits, device, rows) = (Bits::new(compute), compute.device(), rows as i64);

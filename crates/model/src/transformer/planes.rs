@@ -1,11 +1,11 @@
 //! What the transformers are shown of a position and of a move. The model and the Python package share it.
 
+use outply_chess::MoveIndex;
 use outply_chess::shakmaty::{
-    Bitboard, Board, Chess, Color, EnPassantMode, Position, Role, Square, attacks,
+    Bitboard, Board, Color, EnPassantMode, Position, Role, Square, attacks,
 };
-use outply_chess::{MoveFacts, MoveIndex};
 
-use crate::Example;
+use crate::example::{Choice, Example};
 
 /// The inputs for each square.
 ///
@@ -18,19 +18,27 @@ pub const FACTS: usize = 6;
 const SIDE: usize = 15;
 const CASTLING: usize = 30;
 
-/// A position's pieces, with the mover's as White.
-pub fn movers_board(position: &Chess) -> Board {
+/// An example's pieces, with the mover's as White, and mirrored if it is.
+pub fn board(example: &Example) -> Board {
+    let position = example.seen();
     let mut board = position.board().clone();
     if position.turn() == Color::Black {
         board.mirror();
     }
+    if example.is_mirrored {
+        board.flip_horizontal();
+    }
     board
 }
 
-/// A bit for each of a move's facts: its promotion, whether it repeats a position, and whether it checks.
-pub fn fact_bits(index: MoveIndex, facts: MoveFacts) -> u8 {
-    let promotion = index.promotion().map_or(0, |role| 1 << (role as u8 - Role::Knight as u8));
-    promotion | u8::from(facts.repeats) << 4 | u8::from(facts.checks) << 5
+/// For each move, `from * 64 + to`, and a bit for each of its [`FACTS`].
+pub fn moves(example: &Example) -> impl Iterator<Item = (u16, u8)> {
+    example.moves.iter().map(|&Choice { index, facts, .. }| {
+        let (from, to) = index.squares();
+        let promotion = index.promotion().map_or(0, |role| 1 << (role as u8 - Role::Knight as u8));
+        let bits = promotion | u8::from(facts.repeats) << 4 | u8::from(facts.checks) << 5;
+        (from as u16 * 64 + to as u16, bits)
+    })
 }
 
 /// The squares that the moved piece would attack from where it lands.
@@ -42,8 +50,9 @@ pub fn reach(board: &Board, index: MoveIndex) -> Bitboard {
     })
 }
 
-/// A set of squares for each plane, with the mover's side at the bottom.
-pub fn planes_of(position: &Chess) -> [u64; PLANES] {
+/// A set of squares for each plane, with the mover's side at the bottom, and mirrored if the example is.
+pub fn planes(example: &Example) -> [u64; PLANES] {
+    let position = example.seen();
     let (board, mover) = (position.board(), position.turn());
     let mut planes = [Bitboard::EMPTY; PLANES];
     for (side, colour) in planes.chunks_exact_mut(SIDE).zip([mover, !mover]) {
@@ -60,7 +69,8 @@ pub fn planes_of(position: &Chess) -> [u64; PLANES] {
     }
     planes[CASTLING] = position.castles().castling_rights();
     planes[CASTLING + 1] = position.ep_square(EnPassantMode::Legal).into_iter().collect();
-    planes.map(|plane| mover.fold_wb(plane, plane.flip_vertical()).0)
+    let planes = planes.map(|plane| mover.fold_wb(plane, plane.flip_vertical()));
+    planes.map(|plane| if example.is_mirrored { plane.flip_horizontal().0 } else { plane.0 })
 }
 
 /// The pieces of `colour` that alone stand between their king and an enemy slider.
@@ -73,22 +83,6 @@ fn pinned(board: &Board, colour: Color) -> Bitboard {
         .filter_map(|slider| (attacks::between(king, slider) & board.occupied()).single_square())
         .collect::<Bitboard>()
         & board.by_color(colour)
-}
-
-/// An example's planes, mirrored if it is.
-pub(crate) fn planes(example: &Example) -> [u64; PLANES] {
-    let mirror = |plane| Bitboard(plane).flip_horizontal().0;
-    let planes = planes_of(&example.seen());
-    if example.is_mirrored { planes.map(mirror) } else { planes }
-}
-
-/// An example's pieces, with the mover's as White.
-pub(crate) fn board(example: &Example) -> Board {
-    let mut board = movers_board(&example.seen());
-    if example.is_mirrored {
-        board.flip_horizontal();
-    }
-    board
 }
 
 #[cfg(test)]

@@ -46,7 +46,7 @@ impl Definition for Deep {
             Parameter { is_hidden_matrix: true, ..Parameter::new(name, [outputs, inputs], start) }
         };
         let mut all = vec![
-            table("table", crate::sparse::rows(FACTS)),
+            table("table", facts::rows(FACTS)),
             table("squares", squares::table_rows()),
             Parameter {
                 is_hidden_matrix: false,
@@ -77,7 +77,7 @@ impl Definition for Deep {
 
     fn describe(&self, shape: Shape) -> String {
         let Architecture { layers, width, .. } = shape.architecture;
-        format!("{} sparse facts, {layers} layers, width {width}", crate::sparse::rows(FACTS))
+        format!("{} sparse facts, {layers} layers, width {width}", facts::rows(FACTS))
     }
 
     #[cfg(feature = "libtorch")]

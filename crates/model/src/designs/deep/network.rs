@@ -2,9 +2,9 @@
 
 use tch::{Device, Kind, Tensor};
 
-use super::squares::{FACTS, Squares};
+use super::squares;
 use crate::Example;
-use crate::facts::{self, Bags, MoveSums};
+use crate::facts::bags::{Bags, MoveSums};
 use crate::parallel::in_shards;
 use crate::tensors::Parameters;
 
@@ -17,22 +17,13 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn new(examples: &[Example], device: Device) -> Self {
-        let shards = in_shards(examples, |shard| {
-            let (features, mut wholes, mut ends) =
-                (facts::features(FACTS, shard), Vec::new(), Vec::new());
-            for (example, (rows, _)) in shard.iter().zip(features.positions()) {
-                let squares = Squares::new(&example.position, rows);
-                let of_move =
-                    |played: Option<_>| played.map(|it| squares.ends(it)).unwrap_or_default();
-                wholes.push(squares.whole().to_vec());
-                ends.extend(example.choices().flat_map(|choice| of_move(choice.played)));
-            }
-            (features, (wholes, ends))
-        });
-        let (features, (wholes, ends)): (Vec<_>, (Vec<_>, Vec<_>)) = shards.into_iter().unzip();
+        let (features, squares): (Vec<_>, Vec<_>) =
+            in_shards(examples, squares::encode).into_iter().unzip();
+        let wholes = squares.iter().flatten().map(|each| &each.whole);
+        let ends = squares.iter().flatten().flat_map(|each| &each.ends);
         Self {
             moves: MoveSums::new(&features, examples, device),
-            squares: Bags::new(wholes.iter().chain(&ends).flatten().map(Vec::as_slice), device),
+            squares: Bags::new(wholes.chain(ends).map(Vec::as_slice), device),
             positions: examples.len() as i64,
         }
     }

@@ -1,10 +1,12 @@
 //! The rows that describe a move's two squares as they were before it.
 
-use crate::sparse::{ByPiece, View, rows};
 use outply_chess::shakmaty::{Chess, Move, Position, Role, Square};
 
+use crate::Example;
+use crate::facts::{ByPiece, Features, View, rows};
+
 /// The version of the facts that the design reads.
-pub const FACTS: u32 = 2;
+pub(super) const FACTS: u32 = 2;
 /// For one side: no attacker, or the lowest one's role and whether there are one, two or more.
 const ATTACKERS: usize = 1 + 6 * 3;
 
@@ -13,43 +15,44 @@ pub(super) fn table_rows() -> usize {
     rows(FACTS) + 64 + 2 * ATTACKERS * ATTACKERS
 }
 
-/// A position, ready to describe its squares.
-pub struct Squares<'a> {
-    position: &'a Chess,
-    facts: ByPiece<'a>,
+/// One example's rows of that table.
+pub struct Squares {
+    /// The facts of the position as a whole, which both squares of every move add to their own.
+    pub whole: Vec<u16>,
+    /// For each move, the rows of the square that it leaves, and then of the one where it lands. An illegal
+    /// move's two sets are empty.
+    pub ends: Vec<Vec<u16>>,
 }
 
-impl<'a> Squares<'a> {
-    /// `rows` are the position's own, from [`crate::sparse::Features::positions`].
-    pub fn new(position: &'a Chess, rows: &'a [u16]) -> Self {
-        Self { position, facts: ByPiece::new(rows) }
-    }
-
-    /// The facts of the position as a whole, which both squares of every move add to their own.
-    pub fn whole(&self) -> &'a [u16] {
-        self.facts.whole
-    }
-
-    /// The rows of the square that a move leaves, and of the one where it lands.
-    pub fn ends(&self, played: Move) -> [Vec<u16>; 2] {
-        let to =
-            played.castling_side().map_or(played.to(), |side| side.king_to(self.position.turn()));
-        [played.from().unwrap_or(to), to].map(|square| self.rows(square))
-    }
-
-    fn rows(&self, square: Square) -> Vec<u16> {
-        let (board, mover) = (self.position.board(), self.position.turn());
-        let attackers = |colour| {
-            let all = board.attacks_to(square, colour, board.occupied());
-            let lowest = Role::ALL.into_iter().position(|role| (all & board.by_role(role)).any());
-            lowest.map_or(0, |role| 3 * role + all.count().min(3))
+/// All that the design reads of a batch. The model and the Python package share it.
+pub fn encode(examples: &[Example]) -> (Features, Vec<Squares>) {
+    let features = Features::new(FACTS, examples);
+    let mut all = Vec::new();
+    for (example, (rows, _)) in examples.iter().zip(features.positions()) {
+        let (position, facts) = (&example.position, ByPiece::new(rows));
+        let ends = |played: Move| {
+            let to =
+                played.castling_side().map_or(played.to(), |side| side.king_to(position.turn()));
+            [played.from().unwrap_or(to), to].map(|square| square_rows(position, &facts, square))
         };
-        let is_occupied = usize::from(board.occupied().contains(square));
-        let control = (is_occupied * ATTACKERS + attackers(mover)) * ATTACKERS + attackers(!mover);
-        let seen = View::of(self.position).square(square) as usize;
-        let own = [seen, 64 + control].map(|row| (rows(FACTS) + row) as u16);
-        [&own[..], self.facts.pieces[seen]].concat()
+        let ends = example.choices().flat_map(|choice| choice.played.map(ends).unwrap_or_default());
+        all.push(Squares { whole: facts.whole.to_vec(), ends: ends.collect() });
     }
+    (features, all)
+}
+
+fn square_rows(position: &Chess, facts: &ByPiece, square: Square) -> Vec<u16> {
+    let (board, mover) = (position.board(), position.turn());
+    let attackers = |colour| {
+        let all = board.attacks_to(square, colour, board.occupied());
+        let lowest = Role::ALL.into_iter().position(|role| (all & board.by_role(role)).any());
+        lowest.map_or(0, |role| 3 * role + all.count().min(3))
+    };
+    let is_occupied = usize::from(board.occupied().contains(square));
+    let control = (is_occupied * ATTACKERS + attackers(mover)) * ATTACKERS + attackers(!mover);
+    let seen = View::of(position).square(square) as usize;
+    let own = [seen, 64 + control].map(|row| (rows(FACTS) + row) as u16);
+    [&own[..], facts.pieces[seen]].concat()
 }
 
 #[cfg(test)]
@@ -57,13 +60,11 @@ mod tests {
     use outply_chess::Game;
 
     use super::*;
-    use crate::{Example, facts};
 
     fn ends(fen: &str, text: &str) -> [Vec<u16>; 2] {
         let game = Game::from_fen(fen).unwrap();
-        let features = facts::features(FACTS, &[Example::legal(&game)]);
-        let shared = features.positions().next().unwrap().0;
-        Squares::new(game.position(), shared).ends(game.parse_uci(text).unwrap())
+        let (_, mut squares) = encode(&[Example::after(&game, game.parse_uci(text).unwrap())]);
+        squares.remove(0).ends.try_into().unwrap()
     }
 
     #[test]

@@ -1,16 +1,30 @@
 //! No squares and no blocks: each move is scored from facts about the position that it leaves.
-//! `outply_sparse` has the facts, and the arithmetic of the vector kernels.
+//! Their rows of the table are summed, and a small dense layer turns the sum into a logit, and into a guess
+//! at the move's score.
+//!
+//! ```text
+//! x     = the sum of the table's rows for the facts after a move       [width]
+//! h     = relu(hidden.weight · relu(x) + hidden.bias)                  [HIDDEN]
+//! logit = LOGIT_GAIN * (output · h + linear · x)
+//! value = value.output · h + value.linear · x
+//! ```
 
 mod kernels;
 #[cfg(feature = "libtorch")]
 mod network;
+#[cfg(all(test, feature = "libtorch"))]
+mod tests;
 
-use crate::sparse::{BLOCK, HIDDEN, VERSION, rows};
-
+use crate::facts::{self, Features, VERSION, rows};
 use crate::parameter::{Parameter, Start};
 use crate::seam::{Definition, Kernels, OPEN_FORMAT};
-use crate::{Architecture, Head, Shape, Size, facts};
+use crate::simd::BLOCK;
+use crate::{Architecture, Head, Shape, Size};
 
+/// The size of the dense layer.
+const HIDDEN: usize = 32;
+/// Logits span tens of nats, which the last layer reaches sooner with this gain.
+const LOGIT_GAIN: f32 = 4.0;
 /// The prefixes of the parameters of the policy's head, and of the value head.
 const HEADS: [&str; 2] = ["", "value."];
 
@@ -92,13 +106,13 @@ impl Definition for Sparse {
         examples: &[crate::Example],
         compute: crate::Compute,
     ) -> crate::seam::Forward {
-        let shards = crate::parallel::in_shards(examples, |it| facts::features(shape.version, it));
-        let sums = facts::MoveSums::new(&shards, examples, compute.device());
+        let shards = crate::parallel::in_shards(examples, |it| Features::new(shape.version, it));
+        let sums = facts::bags::MoveSums::new(&shards, examples, compute.device());
         let has_values = self.has_values(shape);
         Box::new(move |parameters| network::forward(parameters, &sums, has_values))
     }
 
     fn kernels(&self) -> Option<Kernels> {
-        Some(|shape, examples| Box::new(facts::features(shape.version, examples)))
+        Some(|shape, examples| Box::new(Features::new(shape.version, examples)))
     }
 }

@@ -1,10 +1,9 @@
 //! The network on libtorch.
 
-use crate::sparse::LOGIT_GAIN;
 use tch::Tensor;
 
-use super::HEADS;
-use crate::facts::MoveSums;
+use super::{HEADS, LOGIT_GAIN};
+use crate::facts::bags::MoveSums;
 use crate::tensors::Parameters;
 
 pub fn forward(parameters: &Parameters, sums: &MoveSums, has_values: bool) -> Tensor {

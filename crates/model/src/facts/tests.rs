@@ -3,14 +3,17 @@ use std::collections::BTreeMap;
 use outply_chess::shakmaty::{Bitboard, Chess, Position, Square};
 use outply_chess::{Game, Openings};
 
-use super::board::{KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK};
+use super::board::{Board, KING, KNIGHT, MOVER, OPPONENT, PAWN, QUEEN, ROOK};
+use super::moves::move_rows;
+use super::pieces::piece_rows;
 use super::table::{
-    CAPTURE, CONTEST, DEFLECTION, ENDING, ESCORT, PRESSURE, REPLIES, SHELTER, SPECIAL, Special,
-    X_RAY,
+    CAPTURE, CONTEST, DEFLECTION, ENDING, ESCORT, NONE, PRESSURE, REPLIES, Row, SHELTER, SPECIAL,
+    Special, X_RAY,
 };
-use super::tactics::Check;
+use super::tactics::{Check, Tactics};
+use super::whole::whole_rows;
 use super::*;
-use crate::sparse::{Candidate, Features};
+use crate::Example;
 
 /// The position with White as the mover. Its king must be on the right half.
 fn tactics(fen: &str) -> Tactics {
@@ -20,9 +23,7 @@ fn tactics(fen: &str) -> Tactics {
 
 /// How often each row is summed for a move.
 fn rows_after(game: &Game, text: &str) -> BTreeMap<Row, i32> {
-    let (played, mut features) = (game.parse_uci(text).unwrap(), Features::new(VERSION));
-    let repeats = game.facts(played).repeats;
-    features.push(game.position(), [Candidate { played: Some(played), repeats }]);
+    let features = Features::new(VERSION, &[Example::after(game, game.parse_uci(text).unwrap())]);
     let (shared, mut moves) = features.positions().next().unwrap();
     let changes = moves.next().unwrap();
     let mut counts = BTreeMap::new();
@@ -183,9 +184,7 @@ fn an_attacked_piece_and_a_coming_skewer_have_their_rows() {
 fn an_earlier_version_has_the_same_facts_less_the_later_ones() {
     for game in varied_games() {
         let [old, new] = [1, VERSION].map(|version| {
-            let mut features = Features::new(version);
-            let candidate = |&played| Candidate { played: Some(played), repeats: false };
-            features.push(game.position(), game.legal_moves().iter().map(candidate));
+            let features = Features::new(version, &[Example::legal(&game)]);
             let (shared, moves) = features.positions().next().unwrap();
             let changes = moves.flat_map(|each| [each.added, each.removed].concat());
             shared.iter().copied().chain(changes).map(usize::from).collect::<Vec<_>>()

@@ -2,12 +2,10 @@
 
 use tch::Tensor;
 
-use crate::tensors::{Parameters, copy_to, copy_to_host};
-use crate::torch::inputs::{Encoding, Inputs, Predictions};
-use crate::torch::kernels::{Passes, values};
-use crate::torch::policy::Policy;
-use crate::torch::weights::Weights;
-use crate::{Compute, Example, Layout};
+use crate::inputs::{Encoding, Inputs, Predictions};
+use crate::kernels::Passes;
+use crate::tensors::{Parameters, copy_to, copy_to_host, values, values_mut};
+use crate::{Compute, Example, Layout, Policy, Weights};
 
 /// A network's parameters, and the gradient that has been summed for them.
 ///
@@ -62,12 +60,16 @@ impl Trainable {
     pub fn add_gradient(&mut self, inputs: &Inputs, loss: impl FnOnce(Predictions) -> Tensor) {
         match &inputs.encoding {
             Encoding::Kernels(shards) => {
-                let passes = Passes::forward(self.layout, &self.parameters, shards);
+                let passes = Passes::forward(self.layout, values(&self.parameters), shards);
                 let outputs = inputs.padded(passes.outputs()).set_requires_grad(true);
                 loss(Predictions::of(&outputs)).backward();
                 let padded = outputs.grad().contiguous();
                 let slopes = values(&padded);
-                passes.backward(inputs.places().map(|at| slopes[at]), &mut self.gradients);
+                while self.gradients.len() < shards.len() {
+                    self.gradients.push(self.parameters.zeros_like());
+                }
+                let gradients = self.gradients.iter_mut().map(values_mut);
+                passes.backward(inputs.places().map(|at| slopes[at]), gradients);
             }
             Encoding::Libtorch(forward) => {
                 let tracked = self.parameters.detach().set_requires_grad(true);
@@ -94,11 +96,4 @@ impl Trainable {
         self.gradients.iter_mut().for_each(|gradient| drop(gradient.zero_()));
         result
     }
-}
-
-/// AdamW as a vector kernel, for an optimiser whose tensors are on a CPU.
-#[doc(hidden)]
-pub mod fused {
-    pub use crate::sparse::AdamW;
-    pub use crate::torch::kernels::{adamw, norm};
 }

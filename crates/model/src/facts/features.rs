@@ -1,22 +1,15 @@
 //! A batch of positions and moves, as rows of the table.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Level, dispatch};
 use outply_chess::shakmaty::{Bitboard, Chess, Move, Position, Square};
 
-use crate::sparse::InstructionSet;
-use crate::sparse::facts::{
-    Board, NONE, PieceRows, Row, Tactics, View, WholeRows, changed_pawns, illegal_row, move_rows,
-    piece_rows, rows, whole_rows,
-};
-
-/// A move that needs a logit.
-#[derive(Clone, Copy, Debug)]
-pub struct Candidate {
-    /// The move, or `None` for one that is not legal.
-    pub played: Option<Move>,
-    /// Whether it reaches a position that the game has already seen.
-    pub repeats: bool,
-}
+use super::board::{Board, View};
+use super::moves::{illegal_row, move_rows};
+use super::pieces::{PieceRows, changed_pawns, piece_rows};
+use super::table::{NONE, Row, rows};
+use super::tactics::Tactics;
+use super::whole::{WholeRows, whole_rows};
+use crate::example::{Choice, Example};
 
 /// How the facts after a move differ from those of its position.
 #[derive(Clone, Copy, Debug)]
@@ -52,25 +45,21 @@ struct Root {
 }
 
 impl Features {
-    /// An empty batch, for a network of this version.
-    pub fn new(version: u32) -> Self {
+    /// The facts of a batch that a network of this version is shown.
+    pub fn new(version: u32, examples: &[Example]) -> Self {
         let (shared, added, removed, positions, moves) = Default::default();
-        Self { limit: rows(version) as Row, shared, added, removed, positions, moves }
-    }
-
-    /// Adds a position, and the moves that need a logit in it.
-    pub fn push(&mut self, position: &Chess, moves: impl IntoIterator<Item = Candidate>) {
-        self.push_any(position, &mut moves.into_iter());
-    }
-
-    /// It is not generic, so that its large body is compiled only once for each instruction set.
-    fn push_any(&mut self, position: &Chess, moves: &mut dyn Iterator<Item = Candidate>) {
-        // Nothing here is a vector operation, but counting and finding bits have newer instructions too.
-        dispatch!(InstructionSet::best().0, _simd => self.push_inline(position, moves));
+        let mut all =
+            Self { limit: rows(version) as Row, shared, added, removed, positions, moves };
+        for example in examples {
+            // Nothing here is a vector operation, but counting and finding bits have newer instructions too.
+            dispatch!(Level::new(), _simd => all.push(example));
+        }
+        all
     }
 
     #[inline(always)]
-    fn push_inline(&mut self, position: &Chess, moves: &mut dyn Iterator<Item = Candidate>) {
+    fn push(&mut self, example: &Example) {
+        let position = &example.position;
         let view = View::of(position);
         let tactics = Tactics::new(Board::new(position, view));
         let mut pieces = [PieceRows::default(); 64];
@@ -81,9 +70,11 @@ impl Features {
         self.shared.extend(all.filter(|&row| is_shown(row, self.limit)));
 
         let mut changes = Changes::new(self.limit);
-        for Candidate { played, repeats } in moves {
+        for &Choice { played, facts, .. } in example.choices() {
             match played {
-                Some(played) => self.push_move(position, &root, (played, repeats), &mut changes),
+                Some(played) => {
+                    self.push_move(position, &root, (played, facts.repeats), &mut changes)
+                }
                 None => self.added.push(illegal_row()),
             }
             self.moves.push([self.added.len() as u32, self.removed.len() as u32]);
@@ -122,7 +113,7 @@ impl Features {
     }
 
     /// The number of moves in all positions.
-    pub fn move_count(&self) -> usize {
+    pub(crate) fn move_count(&self) -> usize {
         self.moves.len()
     }
 

@@ -1,10 +1,12 @@
-//! The optimiser's step, in one pass over the parameters.
+//! AdamW as a vector kernel, in one pass over the parameters, for an optimiser whose tensors are on a CPU.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16};
+use fearless_simd::{Level, dispatch, f32x16};
+use tch::Tensor;
 
-use crate::sparse::InstructionSet;
-use crate::sparse::vector::LANES;
+use crate::parallel::{in_parallel, threads};
+use crate::simd::{BLOCK, LANES};
+use crate::tensors::{values, values_mut};
 
 /// Added to every gradient. Most rows of the table get none in a step, and their moments would otherwise
 /// decay into subnormal numbers, which some processors take a hundred times as long to multiply.
@@ -27,22 +29,36 @@ pub struct AdamW {
     pub gradient_scale: f32,
 }
 
-impl AdamW {
-    /// Updates the two moments and the parameters. The slices have one length, a multiple of 16.
-    pub fn step(
-        &self,
-        parameters: &mut [f32],
-        [first, second]: [&mut [f32]; 2],
-        gradient: &[f32],
-        instructions: InstructionSet,
-    ) {
-        let lengths = [first.len(), second.len(), gradient.len()];
-        assert!(lengths == [parameters.len(); 3] && parameters.len().is_multiple_of(LANES));
-        dispatch!(instructions.0, simd => self.step_inline(simd, parameters, first, second, gradient));
-    }
+/// Takes a step: updates the two moments and the parameters.
+pub fn adamw(step: &AdamW, parameters: &mut Tensor, moments: &mut [Tensor; 2], gradient: &Tensor) {
+    let all = [&*parameters, &moments[0], &moments[1], gradient].map(values);
+    assert!(all.iter().all(|each| each.len() == gradient.numel()), "the tensors differ in length");
+    let mut spans = all.map(<[f32]>::as_ptr_range);
+    spans.sort_by_key(|span| span.start);
+    assert!(spans.is_sorted_by(|a, b| a.end <= b.start), "the optimiser's tensors overlap");
+    let length = part_length(gradient);
+    let [first, second] = moments.each_mut().map(|moment| values_mut(moment).chunks_mut(length));
+    let parts = values_mut(parameters).chunks_mut(length).zip(values(gradient).chunks(length));
+    in_parallel(parts.zip(first.zip(second)), |((parameters, gradient), (first, second))| {
+        dispatch!(Level::new(), simd => step.apply(simd, parameters, first, second, gradient));
+    });
+}
 
+/// The norm of a vector of parameters.
+pub fn norm(vector: &Tensor) -> f64 {
+    let squares = in_parallel(values(vector).chunks(part_length(vector)), sum_of_squares);
+    squares.into_iter().sum::<f64>().sqrt()
+}
+
+/// The length of each thread's part of a vector, whose own length must be a multiple of [`LANES`].
+fn part_length(vector: &Tensor) -> usize {
+    assert!(vector.numel().is_multiple_of(LANES));
+    vector.numel().div_ceil(threads()).next_multiple_of(BLOCK)
+}
+
+impl AdamW {
     #[inline(always)]
-    fn step_inline<S: Simd>(
+    fn apply<S: Simd>(
         &self,
         simd: S,
         parameters: &mut [f32],
@@ -67,10 +83,8 @@ impl AdamW {
     }
 }
 
-/// The square of a vector's norm. Its length is a multiple of 16.
-pub fn sum_of_squares(values: &[f32], instructions: InstructionSet) -> f64 {
-    assert!(values.len().is_multiple_of(LANES));
-    dispatch!(instructions.0, simd => {
+fn sum_of_squares(values: &[f32]) -> f64 {
+    dispatch!(Level::new(), simd => {
         let mut total = 0.0;
         // Short runs are summed in fp32, and those sums in fp64.
         for run in values.chunks(64 * LANES) {

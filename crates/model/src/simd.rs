@@ -1,4 +1,4 @@
-//! The instruction set, and the block of numbers that the kernels keep in registers.
+//! What all vector kernels share: the instruction set, and the block of numbers that they keep in registers.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x16};
@@ -7,39 +7,16 @@ use fearless_simd::{Level, f32x16};
 pub const BLOCK: usize = 64;
 pub const LANES: usize = 16;
 
-/// The vector instructions that a kernel runs on.
-#[derive(Clone, Copy, Debug)]
-pub struct InstructionSet(pub(crate) Level);
-
-impl InstructionSet {
-    /// The widest that this processor has.
-    pub fn best() -> Self {
-        Self(Level::new())
-    }
-
-    /// Every one that this processor has, the portable one first.
-    pub fn available() -> Vec<Self> {
-        let mut levels = vec![Level::baseline()];
+/// Where the kernels run, for people to read. They use the widest instructions that this processor has.
+pub fn describe() -> String {
+    let instructions = match Level::new() {
         #[cfg(target_arch = "x86_64")]
-        levels.extend(
-            [Level::new().as_avx2().map(Level::Avx2), Level::new().as_avx512().map(Level::Avx512)]
-                .into_iter()
-                .flatten(),
-        );
-        levels.into_iter().map(Self).collect()
-    }
-}
-
-impl std::fmt::Display for InstructionSet {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self.0 {
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx512(_) => "AVX-512",
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx2(_) => "AVX2",
-            _ => "portable",
-        })
-    }
+        Level::Avx512(_) => "AVX-512",
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(_) => "AVX2",
+        _ => "portable",
+    };
+    format!("cpu ({instructions} kernels)")
 }
 
 /// `N` times [`LANES`] numbers, in registers.

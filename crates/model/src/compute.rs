@@ -1,25 +1,50 @@
-//! Where tensors live, and in what precision their matrix work is done.
+//! Where a network runs, and in what precision its matrix work is done.
 
-use std::sync::Once;
-
+#[cfg(feature = "libtorch")]
 use tch::{Device, Kind, Tensor};
 
-use super::cuda;
 use crate::allocator::keep_freed_memory;
-use crate::{ComputeError, DeviceChoice, Precision, download};
+#[cfg(feature = "libtorch")]
+use crate::tensors::{cuda, download};
+use crate::{ComputeError, DeviceChoice, Precision};
 
 /// With this variable set to 1, `cuda` means the CPU on the code paths of a GPU.
 const REHEARSE: &str = "OUTPLY_REHEARSE_GPU";
 
-/// A device that exists, and a precision.
+/// A device that exists, and a precision. Without libtorch, it is always the CPU's vector kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Compute {
+    #[cfg(feature = "libtorch")]
     device: Device,
+    #[cfg(feature = "libtorch")]
     kind: Kind,
     allows_kernels: bool,
     has_gpu_paths: bool,
 }
 
+impl Compute {
+    /// Whether a design that has vector kernels runs on them here.
+    pub(crate) fn allows_kernels(self) -> bool {
+        self.allows_kernels
+    }
+
+    /// Whether to compute as suits a GPU: in large batches, and with the host working ahead.
+    pub fn has_gpu_paths(self) -> bool {
+        self.has_gpu_paths
+    }
+
+    /// Refuses a GPU. The kernels are always in fp32.
+    #[cfg(not(feature = "libtorch"))]
+    pub fn select(choice: DeviceChoice, _: Precision) -> Result<Self, ComputeError> {
+        if matches!(choice, DeviceChoice::Cuda(_)) {
+            return Err(ComputeError::NoCuda("only the `outply` binary can use a GPU".into()));
+        }
+        keep_freed_memory();
+        Ok(Self { allows_kernels: true, has_gpu_paths: false })
+    }
+}
+
+#[cfg(feature = "libtorch")]
 impl Compute {
     /// The CPU at its fastest precision.
     pub fn cpu() -> Self {
@@ -33,10 +58,7 @@ impl Compute {
             DeviceChoice::Cpu => Device::Cpu,
             DeviceChoice::Cuda(_) if rehearses => return Ok(Self::rehearsing_gpu(precision)),
             DeviceChoice::Cuda(index) => cuda::device(index).map_err(ComputeError::NoCuda)?,
-            DeviceChoice::Auto => cuda::device(0).unwrap_or_else(|why| {
-                explain_cpu(&why);
-                Device::Cpu
-            }),
+            DeviceChoice::Auto => cuda::first_or_cpu(),
         };
         Ok(Self::on(device, precision))
     }
@@ -73,11 +95,6 @@ impl Compute {
         Self { allows_kernels: false, ..self }
     }
 
-    /// Whether a design that has vector kernels runs on them here.
-    pub(crate) fn allows_kernels(self) -> bool {
-        self.allows_kernels
-    }
-
     pub(crate) fn in_fp32(self) -> Self {
         Self { kind: Kind::Float, ..self }
     }
@@ -90,11 +107,6 @@ impl Compute {
     /// Whether the device is a GPU. To choose how to compute, ask [`Self::has_gpu_paths`].
     pub fn is_cuda(self) -> bool {
         self.device != Device::Cpu
-    }
-
-    /// Whether to compute as suits a GPU: in large batches, and with the host working ahead.
-    pub fn has_gpu_paths(self) -> bool {
-        self.has_gpu_paths
     }
 
     /// Measures the operations a second of a large matrix product, which no network can exceed. On a CPU
@@ -119,11 +131,6 @@ impl Compute {
     }
 }
 
-/// Sets how many threads libtorch and the vector kernels use for work started on the calling thread.
-pub fn use_threads(count: usize) {
-    tch::set_num_threads(count.clamp(1, 1024) as i32);
-}
-
 fn cpu_has_bf16() -> bool {
     #[cfg(target_arch = "x86_64")]
     return std::arch::is_x86_feature_detected!("avx512bf16");
@@ -131,16 +138,13 @@ fn cpu_has_bf16() -> bool {
     false
 }
 
-/// Says once why `auto` means the CPU. It is a warning if a driver suggests that there is a GPU.
-fn explain_cpu(why: &str) {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| match why {
-        cuda::NO_DRIVER => tracing::debug!("using the CPU: {why}"),
-        _ => tracing::warn!("using the CPU and not the GPU: {why}"),
-    });
-}
-
 impl std::fmt::Display for Compute {
+    #[cfg(not(feature = "libtorch"))]
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&crate::simd::describe())
+    }
+
+    #[cfg(feature = "libtorch")]
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let precision = if self.kind == Kind::BFloat16 { "bf16" } else { "fp32" };
         match self.device {

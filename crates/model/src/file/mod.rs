@@ -1,4 +1,7 @@
-//! Reading model files: safetensors that carry their own architecture and format version.
+//! Model files: safetensors that carry their own architecture and format version. Any build reads them.
+
+#[cfg(feature = "libtorch")]
+pub mod write;
 
 use half::f16;
 use safetensors::{Dtype, SafeTensors};
@@ -35,13 +38,19 @@ pub enum ModelError {
         Head::Moves => "this is a policy, not a reward model; `outply reward-model` makes one",
     })]
     Head(Head),
+    /// They hold a design that has no vector kernels, and this build has no libtorch.
+    #[error(
+        "the design `{0}` needs libtorch, which outply-worker lacks; give the same arguments to the \
+         `outply` binary"
+    )]
+    NeedsLibtorch(Design),
     /// Their contents contradict their header.
     #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
     Invalid(String),
 }
 
 /// All metadata is JSON under one key: several keys would be written in a random order.
-pub(crate) const KEY: &str = "outply";
+const KEY: &str = "outply";
 
 /// What a model file says about itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,14 +75,14 @@ fn first_version() -> u32 {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Versioned<T> {
-    pub format: u32,
+struct Versioned<T> {
+    format: u32,
     #[serde(flatten)]
-    pub header: T,
+    header: T,
 }
 
 impl ModelInfo {
-    pub(crate) fn new(Layout { design, shape }: Layout, step: u64) -> Self {
+    fn new(Layout { design, shape }: Layout, step: u64) -> Self {
         let Shape { architecture, head, version } = shape;
         Self { architecture, step, design, head, version }
     }

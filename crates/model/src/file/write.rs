@@ -8,37 +8,12 @@ use safetensors::tensor::TensorView;
 use serde::Serialize;
 use tch::Tensor;
 
-use crate::file::{KEY, Versioned};
-use crate::{Layout, ModelInfo, download};
+use super::{KEY, ModelInfo, Versioned};
+use crate::{Layout, download};
 
-/// How a file holds its numbers.
-#[derive(Clone, Copy)]
-pub(crate) enum Encoding {
-    Fp32,
-    /// Half the size, and good to three decimal digits. Only weights on their way to actors have it.
-    Fp16,
-}
-
-impl Encoding {
-    fn dtype(self) -> Dtype {
-        match self {
-            Self::Fp32 => Dtype::F32,
-            Self::Fp16 => Dtype::F16,
-        }
-    }
-
-    fn encode(self, values: &[f32]) -> Vec<u8> {
-        let limit = f16::MAX.to_f32();
-        let half = |value: &f32| f16::from_f32(value.clamp(-limit, limit)).to_le_bytes();
-        match self {
-            Self::Fp32 => values.iter().flat_map(|value| value.to_le_bytes()).collect(),
-            Self::Fp16 => values.iter().flat_map(half).collect(),
-        }
-    }
-}
-
-pub(crate) fn write_model(layout: Layout, step: u64, flat: &Tensor, encoding: Encoding) -> Vec<u8> {
-    write(layout, &ModelInfo::new(layout, step), &[("", flat)], encoding)
+/// `dtype` is `F32`, or `F16`, which is good to three decimal digits and only for weights on their way to actors.
+pub fn write_model(layout: Layout, step: u64, flat: &Tensor, dtype: Dtype) -> Vec<u8> {
+    write(layout, &ModelInfo::new(layout, step), &[("", flat)], dtype)
 }
 
 /// Writes vectors that are shaped like the parameters, each tensor named by a prefix and its parameter.
@@ -47,18 +22,18 @@ pub fn write_tensors(
     header: &impl Serialize,
     vectors: &[(&str, &Tensor)],
 ) -> Vec<u8> {
-    write(layout, header, vectors, Encoding::Fp32)
+    write(layout, header, vectors, Dtype::F32)
 }
 
 fn write(
     layout: Layout,
     header: &impl Serialize,
     vectors: &[(&str, &Tensor)],
-    encoding: Encoding,
+    dtype: Dtype,
 ) -> Vec<u8> {
-    let (parameters, dtype) = (layout.parameters(), encoding.dtype());
+    let parameters = layout.parameters();
     let copies: Vec<_> =
-        vectors.iter().map(|(prefix, flat)| (prefix, encoding.encode(&download(flat)))).collect();
+        vectors.iter().map(|(prefix, flat)| (prefix, encode(&download(flat), dtype))).collect();
     let mut views = Vec::new();
     for (prefix, bytes) in &copies {
         let mut rest = &bytes[..];
@@ -74,4 +49,13 @@ fn write(
     let header = serde_json::to_string(&Versioned { format, header });
     let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")
+}
+
+fn encode(values: &[f32], dtype: Dtype) -> Vec<u8> {
+    let limit = f16::MAX.to_f32();
+    let half = |value: &f32| f16::from_f32(value.clamp(-limit, limit)).to_le_bytes();
+    match dtype {
+        Dtype::F16 => values.iter().flat_map(half).collect(),
+        _ => values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+    }
 }

@@ -1,13 +1,16 @@
 //! The sparse design's vector kernels against the same network on libtorch.
-#![allow(clippy::disallowed_methods)]
 
+use fearless_simd::Level;
 use outply_chess::{Game, MoveIndex, Openings};
-use outply_model::sparse::{Candidate, Features, InstructionSet, Network, Parts, VERSION};
-use outply_model::{
-    Architecture, Compute, Design, Example, Head, Inputs, Layout, Predictions, Trainable, Weights,
-    use_threads,
-};
 use tch::Tensor;
+
+use super::kernels::Activations;
+use crate::facts::{Features, VERSION};
+use crate::seam::Pass;
+use crate::{
+    Architecture, Compute, Design, Example, Head, Inputs, Layout, Predictions, Trainable, Weights,
+    download, use_threads,
+};
 
 fn weights(width: u32, head: Head) -> Weights {
     let sparse = Layout::smallest(Design::named("sparse"));
@@ -72,13 +75,14 @@ fn outputs_and_gradients_agree_for_every_width_head_and_number_of_threads() {
     }
 }
 
-/// Cuts up the flat vector of a policy of width 128.
-fn parts<T>(take: impl FnMut(usize) -> Option<T>) -> Parts<T> {
-    let lengths = [outply_model::sparse::rows(VERSION) * 128, 32 * 128, 32, 128, 32, 128, 32];
-    let [table, hidden_weight, hidden_bias, a, b, c, d] = lengths.map(take).map(Option::unwrap);
-    let heads =
-        [(a, b), (c, d)].map(|(linear, output)| outply_model::sparse::Head { linear, output });
-    Parts { table, hidden_weight, hidden_bias, heads: heads.into() }
+/// Every instruction set that this processor has.
+fn instruction_sets() -> impl Iterator<Item = Level> {
+    #[cfg(target_arch = "x86_64")]
+    let wider =
+        [Level::new().as_avx2().map(Level::Avx2), Level::new().as_avx512().map(Level::Avx512)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let wider = [None];
+    wider.into_iter().flatten().chain([Level::baseline()])
 }
 
 #[test]
@@ -87,21 +91,17 @@ fn every_instruction_set_of_this_processor_agrees_with_libtorch() {
     let examples: Vec<Example> = games.iter().map(Example::legal).collect();
     let [padded, expected] =
         outputs_and_gradient(&weights, &examples, Compute::cpu().without_kernels());
-    let parameters = Vec::<f32>::try_from(weights.parameters()).unwrap();
-    let mut features = Features::new(VERSION);
-    for game in &games {
-        let candidate = |&each| Candidate { played: Some(each), repeats: game.facts(each).repeats };
-        features.push(game.position(), game.legal_moves().iter().map(candidate));
-    }
-    for instructions in InstructionSet::available() {
+    let parameters = download::<f32>(weights.parameters());
+    let (features, layout) = (Features::new(VERSION, &examples), weights.layout());
+    for instructions in instruction_sets() {
         let mut rest = &parameters[..];
-        let network = Network::new(parts(|length| rest.split_off(..length)), instructions);
-        let pass = network.forward(&features);
+        let slices = layout.slices(|length| rest.split_off(..length));
+        let pass = Activations::new(&features, slices, instructions);
         assert_close(&Tensor::from_slice(pass.outputs()), &padded.masked_select(&padded.gt(-1e8)));
         let slopes: Vec<f32> = pass.outputs().iter().map(|output| output.cos()).collect();
         let mut gradient = vec![0.0; parameters.len()];
         let mut rest = &mut gradient[..];
-        network.backward(&features, &pass, &slopes, parts(|length| rest.split_off_mut(..length)));
+        pass.backward(&slopes, layout.slices(|length| rest.split_off_mut(..length)));
         assert_close(&Tensor::from_slice(&gradient), &expected);
     }
 }

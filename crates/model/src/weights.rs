@@ -2,10 +2,11 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use safetensors::Dtype;
 use tch::{Device, Tensor};
 
-use super::write::{Encoding, write_model};
 use crate::file::read_model;
+use crate::file::write::write_model;
 use crate::parameter::Start;
 use crate::{Head, Layout, ModelError, upload};
 
@@ -42,12 +43,12 @@ impl Weights {
 
     /// The model file of these weights, as of a training step.
     pub fn to_safetensors(&self, step: u64) -> Vec<u8> {
-        write_model(self.layout, step, &self.flat, Encoding::Fp32)
+        write_model(self.layout, step, &self.flat, Dtype::F32)
     }
 
     /// The same with the numbers rounded to fp16, which halves what is sent to actors.
     pub fn to_fp16_safetensors(&self, step: u64) -> Vec<u8> {
-        write_model(self.layout, step, &self.flat, Encoding::Fp16)
+        write_model(self.layout, step, &self.flat, Dtype::F16)
     }
 
     /// Refuses weights with another head.
