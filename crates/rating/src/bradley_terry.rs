@@ -14,10 +14,14 @@ const MISFIT_LEVEL: f64 = 0.01;
 pub struct Contest {
     pub a: usize,
     pub b: usize,
-    pub moments: Moments,
+    moments: Moments,
 }
 
 impl Contest {
+    pub fn new(a: usize, b: usize, pentanomial: &[u64; 5]) -> Self {
+        Self { a, b, moments: Moments::of(pentanomial) }
+    }
+
     /// The points of `a` and of `b`.
     fn points(&self) -> (f64, f64) {
         let games = 2.0 * self.moments.pairs;

@@ -5,7 +5,7 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::elo::ELO_PER_LOGIT;
-use crate::elo_from_score;
+use crate::{RatingError, elo_from_score};
 
 /// The rounded quantile of the usual rule, so that its published tables come out to the game.
 const Z: f64 = 1.96;
@@ -14,18 +14,18 @@ const Z: f64 = 1.96;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Power(f64);
 
-/// A power that no match can be planned for.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("a power is a chance from 0.5 up to, but not including, 1; write 80% as 0.8")]
-pub struct PowerError;
-
 impl Power {
     /// An even chance: the edge just equals the interval's half-width.
     pub const EVEN: Self = Self(0.5);
 
     /// A power from ½ up to, but not including, 1.
-    pub fn new(chance: f64) -> Result<Self, PowerError> {
-        if (0.5..1.0).contains(&chance) { Ok(Self(chance)) } else { Err(PowerError) }
+    pub fn new(chance: f64) -> Result<Self, RatingError> {
+        let advice = "a power is a chance from 0.5 up to, but not including, 1; write 80% as 0.8";
+        if (0.5..1.0).contains(&chance) {
+            Ok(Self(chance))
+        } else {
+            Err(RatingError(advice.into()))
+        }
     }
 
     /// The chance itself.
@@ -52,7 +52,7 @@ impl Power {
 ///
 /// assert_eq!(resolvable_elo(200).round(), 48.0);
 /// assert!(games_needed(48.0, Power::new(0.8)?) > 400);
-/// # Ok::<(), outply_rating::PowerError>(())
+/// # Ok::<(), outply_rating::RatingError>(())
 /// ```
 pub fn games_needed(elo: f64, power: Power) -> u64 {
     let edge = score_edge(elo);

@@ -13,22 +13,24 @@
 //! let links = [Link { a: 0, b: 1, pentanomial: [30, 12, 7, 1, 0] }];
 //! let player = fit(&rungs, &links)?.player;
 //! assert!(player.elo_low < 1050.0 && 1050.0 < player.elo_high);
-//! # Ok::<(), outply_rating::ladder::LadderError>(())
+//! # Ok::<(), outply_rating::RatingError>(())
 //! ```
 
 use serde::{Deserialize, Serialize};
 
-use crate::MAX_ELO;
 use crate::bradley_terry::{Contest, Model};
 use crate::elo::ELO_PER_LOGIT;
 use crate::likelihood::{COST_95, boundary};
-use crate::pentanomial::Moments;
+use crate::{MAX_ELO, RatingError};
 
 /// The largest rating, of either sign, that a rung may be given.
 const MAX_RATING: f64 = 10_000.0;
 
+const UNANCHORED: &str =
+    "no games tie the player's opponents to a rated rung; play a match against one";
+
 /// One opponent, and the player's results against it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rung {
     /// Its known rating, or `None` if [`Link`]s must supply one.
     pub rating: Option<f64>,
@@ -37,7 +39,7 @@ pub struct Rung {
 }
 
 /// A match between two rungs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
     /// The index of one rung.
     pub a: usize,
@@ -45,6 +47,12 @@ pub struct Link {
     pub b: usize,
     /// Their pairs, from `a`'s side.
     pub pentanomial: [u64; 5],
+}
+
+impl Link {
+    pub(crate) fn contest(&self) -> Contest {
+        Contest::new(self.a, self.b, &self.pentanomial)
+    }
 }
 
 /// A rating with its 95% interval.
@@ -72,7 +80,7 @@ pub enum Outside {
 }
 
 /// The result of [`fit`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
     /// The player's rating.
     pub player: Rating,
@@ -84,31 +92,12 @@ pub struct Fit {
     pub rungs_disagree: bool,
 }
 
-/// Why no rating could be fitted.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum LadderError {
-    /// The player has no results.
-    #[error("the player finished no pair of games, so there is nothing to rate")]
-    NoGames,
-    /// Nothing connects the player with the scale.
-    #[error("no games tie the player's opponents to a rated rung; play a match against one")]
-    Unanchored,
-    /// A rung's rating is absurd.
-    #[error("a rung's rating must be from -{MAX_RATING} to {MAX_RATING}, not {0}")]
-    Rating(f64),
-    /// A link does not join two rungs.
-    #[error("a link must join two different rungs of the ladder, not {0} and {1}")]
-    Link(usize, usize),
-}
-
 /// The maximum-likelihood rating of the player, with a profile-likelihood interval.
-pub fn fit(rungs: &[Rung], links: &[Link]) -> Result<Fit, LadderError> {
-    check(rungs, links)?;
+pub fn fit(rungs: &[Rung], links: &[Link]) -> Result<Fit, RatingError> {
+    check(rungs, links).map_err(RatingError)?;
     let player = rungs.len();
-    let met = rungs.iter().enumerate().map(|(index, rung)| (player, index, &rung.pentanomial));
-    let contests = met
-        .chain(links.iter().map(|link| (link.a, link.b, &link.pentanomial)))
-        .map(|(a, b, pentanomial)| Contest { a, b, moments: Moments::of(pentanomial) });
+    let met = (0..player).map(|index| Contest::new(player, index, &rungs[index].pentanomial));
+    let contests = met.chain(links.iter().map(Link::contest));
     let known = rungs.iter().map(|rung| rung.rating.map(|elo| elo / ELO_PER_LOGIT));
     let model = Model::fit(known.chain([None]).collect(), contests);
 
@@ -121,7 +110,7 @@ pub fn fit(rungs: &[Rung], links: &[Link]) -> Result<Fit, LadderError> {
         None => Some(profile(&model, index, elo(index)?, limits, misfit.unwrap_or(1.0))),
     };
 
-    let rating = rate(player).ok_or(LadderError::Unanchored)?;
+    let rating = rate(player).ok_or_else(|| RatingError(UNANCHORED.into()))?;
     let opponents = (0..player).filter(|&index| rungs[index].pentanomial != [0; 5]);
     let (weakest, strongest) = span(opponents.filter_map(elo));
     // Half a point of slack, so that a level score against the last rung counts as inside.
@@ -134,18 +123,20 @@ pub fn fit(rungs: &[Rung], links: &[Link]) -> Result<Fit, LadderError> {
     Ok(Fit { player: rating, outside, rungs, rungs_disagree: misfit.is_some() })
 }
 
-fn check(rungs: &[Rung], links: &[Link]) -> Result<(), LadderError> {
+fn check(rungs: &[Rung], links: &[Link]) -> Result<(), String> {
     let mut ratings = rungs.iter().filter_map(|rung| rung.rating);
     if let Some(elo) = ratings.find(|elo| !(0.0..=MAX_RATING).contains(&elo.abs())) {
-        return Err(LadderError::Rating(elo));
+        return Err(format!(
+            "a rung's rating must be from -{MAX_RATING} to {MAX_RATING}, not {elo}"
+        ));
     }
-    if let Some(link) =
+    if let Some(Link { a, b, .. }) =
         links.iter().find(|link| link.a == link.b || link.a.max(link.b) >= rungs.len())
     {
-        return Err(LadderError::Link(link.a, link.b));
+        return Err(format!("a link must join two different rungs of the ladder, not {a} and {b}"));
     }
     if rungs.iter().all(|rung| rung.pentanomial == [0; 5]) {
-        return Err(LadderError::NoGames);
+        return Err("the player finished no pair of games, so there is nothing to rate".into());
     }
     Ok(())
 }

@@ -22,12 +22,17 @@ mod summary;
 mod tally;
 pub mod tournament;
 
-pub use budget::{Power, PowerError, games_needed, ladder_games_needed, resolvable_elo};
+pub use budget::{Power, games_needed, ladder_games_needed, resolvable_elo};
 pub use budget_report::BudgetReport;
 pub use elo::{MAX_ELO, elo_from_score, score_from_elo};
 pub use mean::Mean;
 pub use pentanomial::{Method, PairStatistics, share_interval};
 pub use pentanomial_report::PentanomialReport;
-pub use sprt::{Sprt, SprtError, SprtModel, Verdict};
+pub use sprt::{Sprt, SprtModel, Verdict};
 pub use summary::MatchSummary;
 pub use tally::{Outcome, Tally};
+
+/// Why a test, a budget or a fit cannot be made from its input. The message says what to change.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct RatingError(String);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::elo::NELO_PER_DEVIATION;
 use crate::likelihood::Observed;
-use crate::{MAX_ELO, score_from_elo};
+use crate::{MAX_ELO, RatingError, score_from_elo};
 
 /// The scale on which a test's hypotheses are stated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,13 +22,15 @@ pub enum SprtModel {
 }
 
 impl FromStr for SprtModel {
-    type Err = SprtError;
+    type Err = RatingError;
 
-    fn from_str(text: &str) -> Result<Self, SprtError> {
+    fn from_str(text: &str) -> Result<Self, RatingError> {
         match text.to_ascii_lowercase().as_str() {
             "normalized" | "normalised" => Ok(Self::Normalized),
             "logistic" => Ok(Self::Logistic),
-            _ => Err(SprtError::Model(text.into())),
+            _ => Err(RatingError(format!(
+                "{text:?} is not an SPRT model; choose normalized or logistic"
+            ))),
         }
     }
 }
@@ -51,26 +53,6 @@ pub enum Verdict {
     H1,
 }
 
-/// Why a test could not be set up.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum SprtError {
-    /// The text is not two numbers.
-    #[error("{0:?} is not a pair of SPRT hypotheses; write two numbers, as in 0,5 or -1.75,0.25")]
-    Syntax(String),
-    /// A hypothesis is too large, or not a number.
-    #[error("an SPRT hypothesis must be from -{MAX_ELO} to {MAX_ELO}, not {0}")]
-    Range(f64),
-    /// The hypotheses are equal, or the wrong way round.
-    #[error("the first SPRT hypothesis ({0}) must be below the second ({1}), as in 0,5")]
-    Reversed(f64, f64),
-    /// An error rate is out of range.
-    #[error("an SPRT error rate must be above 0 and below 0.5, not {0}; write 5% as 0.05")]
-    ErrorRate(f64),
-    /// The model's name is unknown.
-    #[error("{0:?} is not an SPRT model; choose normalized or logistic")]
-    Model(String),
-}
-
 /// A test of "A's edge is `elo0`" against "A's edge is `elo1`" that may be read after every pair.
 ///
 /// ```
@@ -79,7 +61,7 @@ pub enum SprtError {
 /// let test = Sprt::new(0.0, 20.0, SprtModel::Normalized)?;
 /// assert_eq!(test.verdict(&[1, 2, 4, 3, 2]), None);
 /// assert_eq!(test.verdict(&[20, 60, 120, 100, 40]), Some(Verdict::H1));
-/// # Ok::<(), outply_rating::SprtError>(())
+/// # Ok::<(), outply_rating::RatingError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sprt {
@@ -92,31 +74,39 @@ pub struct Sprt {
 
 impl Sprt {
     /// A test with both error rates at 5%.
-    pub fn new(elo0: f64, elo1: f64, model: SprtModel) -> Result<Self, SprtError> {
+    pub fn new(elo0: f64, elo1: f64, model: SprtModel) -> Result<Self, RatingError> {
         if let Some(elo) =
             [elo0, elo1].into_iter().find(|elo| !(0.0..=MAX_ELO).contains(&elo.abs()))
         {
-            return Err(SprtError::Range(elo));
+            let fault =
+                format!("an SPRT hypothesis must be from -{MAX_ELO} to {MAX_ELO}, not {elo}");
+            return Err(RatingError(fault));
         }
         if elo0 >= elo1 {
-            return Err(SprtError::Reversed(elo0, elo1));
+            return Err(RatingError(format!(
+                "the first SPRT hypothesis ({elo0}) must be below the second ({elo1}), as in 0,5"
+            )));
         }
         Ok(Self { elo0, elo1, model, alpha: 0.05, beta: 0.05 })
     }
 
     /// Like [`Self::new`], from hypotheses written `E0,E1`.
-    pub fn parse(text: &str, model: SprtModel) -> Result<Self, SprtError> {
+    pub fn parse(text: &str, model: SprtModel) -> Result<Self, RatingError> {
         let numbers = text.trim().trim_start_matches('[').trim_end_matches(']').split(',');
         match numbers.map(|number| number.trim().parse()).collect::<Vec<_>>()[..] {
             [Ok(elo0), Ok(elo1)] => Self::new(elo0, elo1, model),
-            _ => Err(SprtError::Syntax(text.into())),
+            _ => Err(RatingError(format!(
+                "{text:?} is not a pair of SPRT hypotheses; write two numbers, as in 0,5 or -1.75,0.25"
+            ))),
         }
     }
 
     /// Sets the chances of accepting H1 when H0 holds (`alpha`), and H0 when H1 holds (`beta`).
-    pub fn with_error_rates(self, alpha: f64, beta: f64) -> Result<Self, SprtError> {
+    pub fn with_error_rates(self, alpha: f64, beta: f64) -> Result<Self, RatingError> {
         match [alpha, beta].into_iter().find(|rate| !(f64::MIN_POSITIVE..0.5).contains(rate)) {
-            Some(rate) => Err(SprtError::ErrorRate(rate)),
+            Some(rate) => Err(RatingError(format!(
+                "an SPRT error rate must be above 0 and below 0.5, not {rate}; write 5% as 0.05"
+            ))),
             None => Ok(Self { alpha, beta, ..self }),
         }
     }

@@ -49,28 +49,22 @@ pub struct MatchSummary {
 impl Tally {
     /// What the match shows. The same counts and `seed` give the same interval.
     pub fn summary(&self, seed: u64) -> MatchSummary {
-        MatchSummary::of(self, seed)
-    }
-}
-
-impl MatchSummary {
-    fn of(tally: &Tally, seed: u64) -> Self {
-        let statistics = PairStatistics::of(&tally.pentanomial);
+        let statistics = PairStatistics::of(&self.pentanomial);
         let (elo_low, elo_high) = if statistics.method == Method::Wilson {
             (statistics.elo_low, statistics.elo_high)
         } else {
             // A bootstrap never draws a result that the match did not see, so alone it is too sure
             // of a short or one-sided match. On any other the two intervals agree.
-            let resampled = bootstrap::interval(&tally.pentanomial, seed);
-            let likely = Observed::new(&tally.pentanomial).interval(statistics.score);
+            let resampled = bootstrap::interval(&self.pentanomial, seed);
+            let likely = Observed::new(&self.pentanomial).interval(statistics.score);
             (elo_from_score(resampled.0.min(likely.0)), elo_from_score(resampled.1.max(likely.1)))
         };
-        Self {
-            games: tally.games(),
-            wins: tally.wins,
-            draws: tally.draws,
-            losses: tally.losses,
-            pentanomial: tally.pentanomial,
+        MatchSummary {
+            games: self.games(),
+            wins: self.wins,
+            draws: self.draws,
+            losses: self.losses,
+            pentanomial: self.pentanomial,
             score: statistics.score,
             elo: statistics.elo,
             elo_low,
@@ -78,21 +72,7 @@ impl MatchSummary {
             los: statistics.los,
             nelo: statistics.nelo,
             nelo_error: statistics.nelo_error,
-            resolvable_elo: resolvable_elo(tally.games()),
-            illegal_a: tally.illegal_a,
-            illegal_b: tally.illegal_b,
-            forfeits_a: tally.forfeits_a,
-            forfeits_b: tally.forfeits_b,
-        }
-    }
-
-    /// The counts that this summary was made from.
-    pub fn tally(&self) -> Tally {
-        Tally {
-            pentanomial: self.pentanomial,
-            wins: self.wins,
-            draws: self.draws,
-            losses: self.losses,
+            resolvable_elo: resolvable_elo(self.games()),
             illegal_a: self.illegal_a,
             illegal_b: self.illegal_b,
             forfeits_a: self.forfeits_a,

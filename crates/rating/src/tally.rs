@@ -1,10 +1,7 @@
 //! The counts that a match keeps.
 
-use serde::{Deserialize, Serialize};
-
 /// How a game ended for player A.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// A won.
     Win,
@@ -25,7 +22,7 @@ pub enum Outcome {
 /// assert_eq!(summary.score, 0.75);
 /// assert!(summary.elo_low < 0.0, "one pair proves nothing");
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     /// Pairs in which A scored 0, ½, 1, 1½ and 2 points.
     pub pentanomial: [u64; 5],

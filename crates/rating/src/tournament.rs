@@ -1,11 +1,10 @@
 //! Ratings on one scale, from matches among any players.
 
 use crate::MAX_ELO;
-use crate::bradley_terry::{Contest, Model};
+use crate::bradley_terry::Model;
 use crate::elo::ELO_PER_LOGIT;
 use crate::ladder::{Link, Rating, profile, span};
 use crate::likelihood::COST_95;
-use crate::pentanomial::Moments;
 
 /// The result of [`fit`].
 #[derive(Clone, Debug)]
@@ -22,13 +21,7 @@ pub struct Standings {
 /// average is that of the largest group in which everyone has taken points from everyone, directly or through
 /// others. The rest are rated against that group, with one end of their interval open.
 pub fn fit(players: usize, matches: &[Link]) -> Standings {
-    let contests = || {
-        matches.iter().map(|&Link { a, b, ref pentanomial }| Contest {
-            a,
-            b,
-            moments: Moments::of(pentanomial),
-        })
-    };
+    let contests = || matches.iter().map(Link::contest);
     let group = largest_group(players, matches);
     let known =
         (0..players).map(|player| (Some(&player) == group.first()).then_some(0.0)).collect();
@@ -40,16 +33,11 @@ pub fn fit(players: usize, matches: &[Link]) -> Standings {
 
     let outer = Model::fit(centred.clone(), contests());
     let (weakest, strongest) = span(centred.iter().flatten().map(|logit| logit * ELO_PER_LOGIT));
+    let limits = (weakest - MAX_ELO, strongest + MAX_ELO);
     let rate = |player: usize| {
         let elo = outer.rating(player)? * ELO_PER_LOGIT;
         if !group.contains(&player) {
-            return Some(profile(
-                &outer,
-                player,
-                elo,
-                (weakest - MAX_ELO, strongest + MAX_ELO),
-                1.0,
-            ));
+            return Some(profile(&outer, player, elo, limits, 1.0));
         }
         let weight = |other| f64::from(other == player) - share * f64::from(group.contains(&other));
         let variance = model.variance(&(0..players).map(weight).collect::<Vec<_>>());

@@ -31,8 +31,7 @@ const KING_STEP_CP: f32 = 45.0;
 ///   alike. They are ranked by the room that they leave the king, and by the distance between the kings.
 pub fn shaped(game: &Game, played: Move, score: Centipawns) -> Centipawns {
     let score = worth(game, played, score);
-    let mut after = game.position().clone();
-    after.play_unchecked(played);
+    let after = game.after(played);
     let cp = score.get() as f32;
     let is_hunt = !after.us().more_than_one() && after.board().rooks_and_queens().any();
     let value = match score {

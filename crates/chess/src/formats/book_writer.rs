@@ -25,17 +25,13 @@ enum Notation {
 impl BookWriter {
     /// Begins a book. `path` ends in `.pgn`, `.epd` or `.fen`, and then perhaps `.gz` or `.zst`.
     pub fn create(path: &Path) -> Result<Self, FormatError> {
-        let unsupported = |reason: &str| {
-            Err(FormatError::Unsupported { path: path.into(), reason: reason.into() })
-        };
         let notation = match plain_name(path).rsplit_once('.') {
             Some((_, "pgn")) => Notation::Pgn,
             Some((_, "epd")) => Notation::Epd,
             Some((_, "fen")) => Notation::Fen,
             _ => {
-                return unsupported(
-                    "end the name in .pgn, .epd or .fen, then .gz or .zst if you like",
-                );
+                let reason = "end the name in .pgn, .epd or .fen, then .gz or .zst if you like";
+                return Err(FormatError::unsupported(path, reason));
             }
         };
         Ok(Self { notation, out: WholeFile::create(path)?, count: 0 })

@@ -8,6 +8,8 @@ use crate::formats::{FormatError, Kind, epd, pgn, table};
 
 const DOCUMENT: &str = "this is one JSON document, such as a list; write one object on each line, \
                         as `jq -c '.[]'` does with a list";
+const UNKNOWN: &str = "its first lines are not PGN, EPD or FEN, a puzzle CSV, an opening TSV, \
+                       or JSON objects with a `fen`, one on each line";
 
 /// Whether a line begins a JSON list, or continues a value that the file's first line has only `opened`.
 fn is_json_document(opened: &str, text: &str) -> bool {
@@ -18,20 +20,15 @@ fn is_json_document(opened: &str, text: &str) -> bool {
 
 impl Kind {
     /// Judges by the first lines. The name decides only where they fit several kinds, or none.
-    pub(crate) fn detect(path: &Path, lines: &mut Lines) -> Result<Self, FormatError> {
-        let named = Self::of_name(path);
+    pub(crate) fn detect(lines: &mut Lines) -> Result<Self, FormatError> {
+        let named = Self::of_name(&lines.path);
         let (mut first, mut fault, mut blank) = (None, None, true);
         let mut opening = String::new();
         for index in 0.. {
-            let peeked = lines.peek(index);
-            let peeked = peeked.map_err(|cause| FormatError::Read { path: path.into(), cause })?;
-            let Some(line) = peeked else { break };
+            let Some(line) = lines.peek(index)? else { break };
             let text = line.text.trim();
             if first.is_none() && is_json_document(&opening, text) {
-                return Err(FormatError::Unsupported {
-                    path: path.into(),
-                    reason: DOCUMENT.into(),
-                });
+                return Err(FormatError::unsupported(&lines.path, DOCUMENT));
             }
             if blank {
                 opening = text.into();
@@ -47,16 +44,9 @@ impl Kind {
             blank &= line.text.trim().is_empty();
         }
         let empty = blank && fault.is_none() && lines.is_all_in_view();
-        first.or(named).filter(|_| !empty).ok_or_else(|| FormatError::Unsupported {
-            path: path.into(),
-            reason: match fault {
-                Some(fault) => fault.into(),
-                None if empty => "the file is empty".into(),
-                None => "its first lines are not PGN, EPD or FEN, a puzzle CSV, an opening TSV, \
-                         or JSON objects with a `fen`, one on each line"
-                    .into(),
-            },
-        })
+        let reason = fault.unwrap_or(if empty { "the file is empty" } else { UNKNOWN });
+        let kind = first.or(named).filter(|_| !empty);
+        kind.ok_or_else(|| FormatError::unsupported(&lines.path, reason))
     }
 
     fn of_line(text: &str) -> Option<Self> {

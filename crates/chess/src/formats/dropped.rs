@@ -1,9 +1,24 @@
-//! A count of the records that were left out.
+//! Telling the user of the records that were left out.
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+
+use crate::formats::Problem;
+
+/// Logs the first few bad records of a file.
+pub fn report_skipped(path: &Path, skipped: u64, problems: &[Problem]) {
+    const SHOWN: usize = 3;
+    for Problem { line, reason } in problems.iter().take(SHOWN) {
+        tracing::warn!("{}:{line}: skipped: {reason}", path.display());
+    }
+    if skipped > SHOWN as u64 {
+        let more = skipped - SHOWN as u64;
+        tracing::warn!("{}: {more} more skipped; `outply data inspect` lists them", path.display());
+    }
+}
 
 /// How many rows were left out, for each reason.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use crate::Game;
 use crate::formats::Record;
 use crate::formats::error::quoted;
 use crate::formats::json_lines::json_line;
+use crate::formats::notation::read_fen;
 
 /// What may follow the fields of a FEN: operations, a comment, or the next cell of a table.
 const STOPS: [char; 5] = [';', '#', ',', '|', '"'];
@@ -46,9 +47,7 @@ pub(crate) fn parse_json(text: &str) -> Result<Record, String> {
         fen: String,
     }
     let Line { fen } = json_line(text)?;
-    Game::from_fen(&fen)
-        .map(Record::Position)
-        .map_err(|error| format!("FEN {}: {error}", quoted(&fen)))
+    read_fen(&fen).map(Record::Position)
 }
 
 /// Where a board follows the last field or operation of another record, with no space between.

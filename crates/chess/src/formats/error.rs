@@ -1,11 +1,9 @@
 //! What can go wrong with a whole file, and with one record of it.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-
-use crate::formats::Kind;
 
 /// Why a file as a whole cannot be used. A bad record is a [`Problem`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -26,7 +24,7 @@ pub enum FormatError {
         /// What the system said.
         cause: std::io::Error,
     },
-    /// The file is not in a format that this crate knows.
+    /// The file is not in a format that outply knows.
     #[error("{}: {reason}", path.display())]
     Unsupported {
         /// The file.
@@ -34,15 +32,7 @@ pub enum FormatError {
         /// What it seems to be, and what to do.
         reason: String,
     },
-    /// A table's header lacks a column, or has one twice.
-    #[error("{}:{}: {}", path.display(), problem.line, problem.reason)]
-    Header {
-        /// The file.
-        path: PathBuf,
-        /// The header's line and its fault.
-        problem: Problem,
-    },
-    /// A line is bad, in a file that is of no use without it.
+    /// A line is bad, in a file that is of no use without it, such as a table's header.
     #[error("{}:{}: {}", path.display(), problem.line, problem.reason)]
     Line {
         /// The file.
@@ -50,32 +40,19 @@ pub enum FormatError {
         /// The line and its fault.
         problem: Problem,
     },
-    /// The file is readable, but holds another kind of record.
-    #[error("{} holds {found}, but {expected} are needed here", path.display())]
-    WrongKind {
+    /// The file is readable, but does not hold what is needed.
+    #[error("{} {lack}", path.display())]
+    Unsuitable {
         /// The file.
         path: PathBuf,
-        /// What was asked for.
-        expected: Kind,
-        /// What it holds.
-        found: Kind,
-    },
-    /// No record gives a position to play from.
-    #[error("{} has no position to play from{}", path.display(), first_of(*skipped, first))]
-    NoPositions {
-        /// The file.
-        path: PathBuf,
-        /// How many records were skipped.
-        skipped: u64,
-        /// The first of them.
-        first: Option<Problem>,
+        /// The rest of a sentence that begins with the file's name.
+        lack: String,
     },
 }
 
-fn first_of(skipped: u64, first: &Option<Problem>) -> String {
-    match first {
-        Some(problem) => format!(": {skipped} skipped, the first at {problem}"),
-        None => "; give a PGN or EPD file with at least one".into(),
+impl FormatError {
+    pub(crate) fn unsupported(path: &Path, reason: &str) -> Self {
+        Self::Unsupported { path: path.into(), reason: reason.into() }
     }
 }
 

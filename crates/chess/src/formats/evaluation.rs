@@ -3,9 +3,8 @@
 use serde::Deserialize;
 use shakmaty::Move;
 
-use crate::formats::error::quoted;
 use crate::formats::json_lines::json_line;
-use crate::formats::notation::play_uci_line;
+use crate::formats::notation::{play_uci_line, read_fen};
 use crate::{Centipawns, Game};
 
 /// A position with the deepest of its record's searches.
@@ -54,8 +53,7 @@ struct RawLine {
 
 pub(crate) fn parse(text: &str) -> Result<Evaluation, String> {
     let raw: Raw = json_line(text)?;
-    let game =
-        Game::from_fen(&raw.fen).map_err(|error| format!("FEN {}: {error}", quoted(&raw.fen)))?;
+    let game = read_fen(&raw.fen)?;
     let read = |search: &RawSearch| {
         let lines = search.pvs.iter().map(|line| scored(&game, line));
         Ok((search.depth, lines.collect::<Result<Vec<_>, String>>()?))

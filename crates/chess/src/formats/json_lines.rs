@@ -1,16 +1,15 @@
 //! JSON Lines in which every record counts, so that a bad one is an error.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+use crate::formats::FormatError;
 use crate::formats::lines::Lines;
-use crate::formats::{FormatError, Problem};
 
 /// The records of a plain or compressed file, one on each line that is not blank or a `#` comment.
 pub struct JsonLines {
-    path: PathBuf,
     lines: Lines,
     line: u64,
     torn_end_allowed: bool,
@@ -19,7 +18,7 @@ pub struct JsonLines {
 impl JsonLines {
     /// Opens a file that a person may have written.
     pub fn open(path: &Path) -> Result<Self, FormatError> {
-        Ok(Self { path: path.into(), lines: Lines::open(path)?, line: 0, torn_end_allowed: false })
+        Ok(Self { lines: Lines::open(path)?, line: 0, torn_end_allowed: false })
     }
 
     /// Opens a file that a program appends to. Its lines may take `limit` bytes, and a last line that
@@ -32,11 +31,7 @@ impl JsonLines {
 
     /// The next record, or `None` at the end.
     pub fn read<T: DeserializeOwned>(&mut self) -> Result<Option<T>, FormatError> {
-        loop {
-            let next = self.lines.next_cut(later_starts);
-            let next =
-                next.map_err(|cause| FormatError::Read { path: self.path.clone(), cause })?;
-            let Some(line) = next else { return Ok(None) };
+        while let Some(line) = self.lines.next_cut(later_starts)? {
             let text = line.text.trim();
             self.line = line.number;
             return match line.fault.map_or_else(|| json_line(text), |fault| Err(fault.into())) {
@@ -48,11 +43,12 @@ impl JsonLines {
                 Err(reason) => Err(self.fault(reason)),
             };
         }
+        Ok(None)
     }
 
     /// An error about the record last read.
     pub fn fault(&self, reason: impl Into<String>) -> FormatError {
-        FormatError::Line { path: self.path.clone(), problem: Problem::new(self.line, reason) }
+        self.lines.refuse(self.line, reason)
     }
 }
 

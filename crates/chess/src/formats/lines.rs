@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
-use std::path::Path;
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::formats::FormatError;
+use crate::formats::{FormatError, Problem};
 
 /// The most bytes that a line, or a PGN game, may take.
 pub(crate) const MAX_BYTES: usize = 1 << 20;
@@ -43,6 +43,7 @@ pub(crate) struct Line {
 }
 
 pub(crate) struct Lines {
+    pub path: PathBuf,
     input: BufReader<Input>,
     ahead: VecDeque<Line>,
     ahead_bytes: usize,
@@ -73,6 +74,7 @@ impl Lines {
             _ => Box::new(whole),
         };
         let mut lines = Self {
+            path: path.into(),
             input: BufReader::with_capacity(1 << 16, input),
             ahead: VecDeque::new(),
             ahead_bytes: 0,
@@ -85,26 +87,32 @@ impl Lines {
         let head = lines.input.fill_buf().map(|head| head[..head.len().min(6)].to_vec());
         let head = match head {
             Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
-                return Err(FormatError::Unsupported { path: path.into(), reason: CUT_OFF.into() });
+                return Err(FormatError::unsupported(path, CUT_OFF));
             }
             other => other.map_err(unreadable)?,
         };
         match REFUSED.iter().find(|(start, _)| head.starts_with(start)) {
-            Some((_, reason)) => {
-                Err(FormatError::Unsupported { path: path.into(), reason: (*reason).into() })
-            }
+            Some((_, reason)) => Err(FormatError::unsupported(path, reason)),
             None => Ok(lines),
         }
     }
 
-    pub fn next(&mut self) -> io::Result<Option<Line>> {
+    /// The error for a line that the file is of no use without.
+    pub fn refuse(&self, line: u64, reason: impl Into<String>) -> FormatError {
+        FormatError::Line { path: self.path.clone(), problem: Problem::new(line, reason) }
+    }
+
+    pub fn next(&mut self) -> Result<Option<Line>, FormatError> {
         self.next_cut(|_| Vec::new())
     }
 
     /// The next line, or its first part if it holds several records. `cat` makes such lines of files that
     /// have no last line end. A record begins at a byte-order mark outside quotes, and at each place that
     /// `starts` finds.
-    pub fn next_cut(&mut self, starts: impl Fn(&str) -> Vec<usize>) -> io::Result<Option<Line>> {
+    pub fn next_cut(
+        &mut self,
+        starts: impl Fn(&str) -> Vec<usize>,
+    ) -> Result<Option<Line>, FormatError> {
         let line = match self.ahead.pop_front() {
             Some(line) => {
                 self.ahead_bytes -= line.text.len();
@@ -134,7 +142,7 @@ impl Lines {
     }
 
     /// The line `index` lines after the next one, unless that is past the end or too far to hold.
-    pub fn peek(&mut self, index: usize) -> io::Result<Option<&Line>> {
+    pub fn peek(&mut self, index: usize) -> Result<Option<&Line>, FormatError> {
         while self.ahead.len() <= index.min(MAX_LOOKAHEAD_LINES) && self.ahead_bytes < MAX_BYTES {
             let Some(line) = self.read()? else { break };
             self.ahead_bytes += line.text.len();
@@ -149,7 +157,7 @@ impl Lines {
     }
 
     /// Reads up to LF, CRLF or CR.
-    fn read(&mut self) -> io::Result<Option<Line>> {
+    fn read(&mut self) -> Result<Option<Line>, FormatError> {
         let mut bytes = Vec::new();
         while !self.ended {
             let chunk = match self.input.fill_buf() {
@@ -160,7 +168,7 @@ impl Lines {
                     self.ended = true;
                     return Ok(Some(self.line(&bytes, false, Some(CUT_OFF))));
                 }
-                Err(error) => return Err(error),
+                Err(cause) => return Err(FormatError::Read { path: self.path.clone(), cause }),
             };
             self.ended = chunk.is_empty();
             let was_after_cr = std::mem::take(&mut self.after_cr);

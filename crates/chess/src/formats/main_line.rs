@@ -1,9 +1,8 @@
 //! The moves of a game as a file gives them, which may include null moves.
 
-use shakmaty::zobrist::Zobrist64;
 use shakmaty::{Chess, Move, Position};
 
-use crate::Game;
+use crate::{Game, hash};
 
 /// A start position and legal moves from it. It is far cheaper to read and to hold than a [`Game`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,11 +39,8 @@ impl MainLine {
     /// The [`Game::key`] of the position before each move.
     pub fn keys(&self) -> impl Iterator<Item = u64> {
         self.moves.iter().scan(self.start.clone(), |position, played| {
-            let key = position.zobrist_hash::<Zobrist64>(shakmaty::EnPassantMode::Legal).0;
-            match *played {
-                Some(played) => position.play_unchecked(played),
-                None => *position = pass(position)?,
-            }
+            let key = hash(position);
+            advance(position, *played)?;
             Some(key)
         })
     }
@@ -59,11 +55,8 @@ impl MainLine {
         let (earlier, kept) =
             moves.split_at(moves.iter().rposition(forgets).map_or(0, |at| at + 1));
         let mut position = self.start.clone();
-        for played in earlier {
-            match *played {
-                Some(played) => position.play_unchecked(played),
-                None => position = pass(&position).expect("null moves are checked when read"),
-            }
+        for &played in earlier {
+            advance(&mut position, played).expect("null moves are checked when read");
         }
         let mut game = Game::from_position(position);
         kept.iter().flatten().for_each(|&played| game.play(played));
@@ -80,8 +73,16 @@ impl From<&Game> for MainLine {
     }
 }
 
-/// The position after a null move, or `None` if the side to move is in check.
-pub(crate) fn pass(position: &Chess) -> Option<Chess> {
+/// Plays a legal move or a null move. Gives `None` for a null move by a side that is in check.
+pub(crate) fn advance(position: &mut Chess, played: Option<Move>) -> Option<()> {
+    match played {
+        Some(played) => position.play_unchecked(played),
+        None => *position = pass(position)?,
+    }
+    Some(())
+}
+
+fn pass(position: &Chess) -> Option<Chess> {
     let mut setup = position.to_setup(shakmaty::EnPassantMode::Legal);
     setup.halfmoves = setup.halfmoves.saturating_add(1);
     setup.fullmoves = setup.fullmoves.saturating_add(setup.turn.is_black().into());

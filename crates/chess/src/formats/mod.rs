@@ -2,10 +2,9 @@
 //! evaluations, preference pairs, and tables of openings, each plain or compressed.
 //!
 //! A bad record is skipped, counted and reported with its line. It must never end the file or be
-//! half used, and memory must not grow with the file. This crate runs no engine.
+//! half used, and memory must not grow with the file.
 //!
-//! [`Reader`] gives the records of any file. [`Book`], [`Positions`] and [`PuzzleReader`] build on it
-//! for matches, training and puzzles.
+//! [`Reader`] gives the records of any file. [`Book`] and [`Positions`] build on it for matches and training.
 
 mod book;
 mod book_writer;
@@ -24,22 +23,19 @@ mod main_line;
 mod named_opening;
 mod notation;
 mod pair;
-mod pair_reader;
 mod parser;
 mod pgn;
 mod pgn_writer;
 mod positions;
 mod puzzle;
-mod puzzle_reader;
 mod reader;
 mod record;
-mod skipped;
 mod table;
 mod whole_file;
 
 pub use book::Book;
 pub use book_writer::BookWriter;
-pub use dropped::Dropped;
+pub use dropped::{Dropped, report_skipped};
 pub use error::{FormatError, Problem};
 pub use evaluation::{Evaluation, ScoredLine};
 pub use game_record::GameRecord;
@@ -49,12 +45,9 @@ pub use kind::Kind;
 pub use main_line::MainLine;
 pub use notation::read_move;
 pub use pair::PreferencePair;
-pub use pair_reader::PairReader;
 pub use pgn_writer::PgnWriter;
 pub use positions::Positions;
 pub use puzzle::Puzzle;
-pub use puzzle_reader::PuzzleReader;
-pub use reader::Reader;
+pub use reader::{PairReader, PuzzleReader, Reader, Records};
 pub use record::Record;
-pub use skipped::report_skipped;
 pub use whole_file::WholeFile;

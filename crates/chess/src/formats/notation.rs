@@ -1,13 +1,18 @@
-//! One move, as programs and people write it.
+//! Moves and positions, as programs and people write it.
 
 use std::borrow::Cow;
 
-use shakmaty::fen::Fen;
 use shakmaty::san::{San, SanError};
 use shakmaty::uci::UciMove;
-use shakmaty::{Chess, EnPassantMode, Move, Position, Role};
+use shakmaty::{Chess, Move, Position, Role};
 
 use crate::formats::error::quoted;
+use crate::{Game, fen};
+
+/// Reads the FEN in a field of a record. The error quotes it.
+pub(crate) fn read_fen(text: &str) -> Result<Game, String> {
+    Game::from_fen(text).map_err(|error| format!("FEN {}: {error}", quoted(text)))
+}
 
 /// Reads one legal move in SAN, long algebraic or UCI notation. The error says why it is none.
 pub fn read_move(position: &Chess, text: &str) -> Result<Move, String> {
@@ -86,10 +91,6 @@ pub(crate) fn play_uci_line(start: &Chess, text: &str) -> Result<Vec<Move>, Stri
 
 pub(crate) fn illegal(text: &str, position: &Chess) -> String {
     format!("{} is illegal in {}", quoted(text), fen(position))
-}
-
-fn fen(position: &Chess) -> Fen {
-    Fen::from_position(position, EnPassantMode::Legal)
 }
 
 fn standard_spelling(text: &str) -> Cow<'_, str> {

@@ -1,9 +1,7 @@
 //! What the parser of each kind of file has in common.
 
-use std::io;
-
 use crate::formats::lines::{Line, Lines};
-use crate::formats::{Problem, Record};
+use crate::formats::{FormatError, Problem, Record};
 
 /// A record with its first line, or why it is skipped.
 pub(crate) type Entry = Result<(u64, Record), Problem>;
@@ -11,7 +9,7 @@ pub(crate) type Entry = Result<(u64, Record), Problem>;
 /// Turns lines into records.
 pub(crate) trait Format: Send {
     /// The next record, or `None` at the end of the file.
-    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>>;
+    fn read(&mut self, lines: &mut Lines) -> Result<Option<Entry>, FormatError>;
 }
 
 /// A format in which every line stands alone.
@@ -22,7 +20,7 @@ pub(crate) struct EachLine {
 }
 
 impl Format for EachLine {
-    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
+    fn read(&mut self, lines: &mut Lines) -> Result<Option<Entry>, FormatError> {
         read_line_record(lines, self.starts, |line, _| Ok(Some((self.parse)(line.text.trim()))))
     }
 }
@@ -31,8 +29,8 @@ impl Format for EachLine {
 pub(crate) fn read_line_record(
     lines: &mut Lines,
     starts: impl Fn(&str) -> Vec<usize>,
-    mut parse: impl FnMut(&Line, &mut Lines) -> io::Result<Option<Result<Record, String>>>,
-) -> io::Result<Option<Entry>> {
+    mut parse: impl FnMut(&Line, &mut Lines) -> Result<Option<Result<Record, String>>, FormatError>,
+) -> Result<Option<Entry>, FormatError> {
     let is_comment = |text: &str| text.trim_start().starts_with('#');
     while let Some(line) =
         lines.next_cut(|text| if is_comment(text) { Vec::new() } else { starts(text) })?

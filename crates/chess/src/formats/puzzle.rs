@@ -4,9 +4,8 @@ use shakmaty::Move;
 
 use crate::Game;
 use crate::formats::columns::{Column, Layout, Row};
-use crate::formats::error::quoted;
 use crate::formats::game_record::rating;
-use crate::formats::notation::play_uci_line;
+use crate::formats::notation::{play_uci_line, read_fen};
 
 const ID: Column = Column { names: &["PuzzleId", "Id"], place: 0, required: false };
 const FEN: Column = Column { names: &["FEN"], place: 1, required: true };
@@ -36,11 +35,9 @@ pub struct Puzzle {
 }
 
 pub(crate) fn parse(row: &Row) -> Result<Puzzle, String> {
-    let fen = row.cell(&FEN);
-    let mut game = Game::from_fen(fen)
-        .map_err(|error| format!("FEN {}: {error}{}", quoted(fen), row.order_hint()))?;
-    let moves = play_uci_line(game.position(), row.cell(&MOVES))
-        .map_err(|reason| reason + &row.order_hint())?;
+    let hinted = |reason: String| reason + &row.order_hint();
+    let mut game = read_fen(row.cell(&FEN)).map_err(hinted)?;
+    let moves = play_uci_line(game.position(), row.cell(&MOVES)).map_err(hinted)?;
     if moves.is_empty() || moves.len() % 2 == 1 {
         return Err(format!(
             "Moves lists {}; a puzzle has the opponent's move first and the solver's last, so an \

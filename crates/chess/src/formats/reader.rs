@@ -1,38 +1,81 @@
 //! Any file as a stream of usable records, with an account of the others.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::formats::lines::Lines;
 use crate::formats::parser::{EachLine, Format};
 use crate::formats::pgn::Pgn;
 use crate::formats::table::{ParseRow, Table};
 use crate::formats::{
-    FormatError, Kind, Problem, Record, epd, evaluation, json_lines, named_opening, pair, puzzle,
+    Dropped, FormatError, Kind, PreferencePair, Problem, Puzzle, Record, epd, evaluation,
+    json_lines, named_opening, pair, puzzle,
 };
 
 /// The usable records of a file, in order, in memory that does not grow with the file.
 ///
 /// A bad record is skipped and counted. Only a failure to read the file is an `Err`, and the last item.
-pub struct Reader {
-    path: PathBuf,
+pub struct Records<T> {
     kind: Kind,
     lines: Lines,
     format: Box<dyn Format>,
+    /// Takes from a record what the caller asked for.
+    select: fn(Record) -> Option<T>,
     /// The first line of the latest record.
     line: u64,
-    skipped: u64,
+    dropped: Dropped,
     problems: Vec<Problem>,
     failed: bool,
 }
 
+/// The records of a file of any kind.
+pub type Reader = Records<Record>;
+/// The puzzles of a table.
+pub type PuzzleReader = Records<Puzzle>;
+/// The preference pairs of a file.
+pub type PairReader = Records<PreferencePair>;
+
 impl Reader {
     /// Opens a plain, gzip or Zstandard file, and tells its kind from its first lines.
     pub fn open(path: &Path) -> Result<Self, FormatError> {
+        Self::new(path, None, Some)
+    }
+
+    /// Like [`Self::open`], for a file that must hold one kind of record.
+    pub fn open_as(path: &Path, expected: Kind) -> Result<Self, FormatError> {
+        Self::new(path, Some(expected), Some)
+    }
+}
+
+impl PuzzleReader {
+    /// A file of another kind is an error.
+    pub fn open(path: &Path) -> Result<Self, FormatError> {
+        Self::new(path, Some(Kind::Puzzles), |record| match record {
+            Record::Puzzle(puzzle) => Some(puzzle),
+            _ => None,
+        })
+    }
+}
+
+impl PairReader {
+    /// A file of another kind is an error.
+    pub fn open(path: &Path) -> Result<Self, FormatError> {
+        Self::new(path, Some(Kind::Pairs), |record| match record {
+            Record::Pair(pair) => Some(pair),
+            _ => None,
+        })
+    }
+}
+
+impl<T> Records<T> {
+    fn new(
+        path: &Path,
+        expected: Option<Kind>,
+        select: fn(Record) -> Option<T>,
+    ) -> Result<Self, FormatError> {
         let mut lines = Lines::open(path)?;
-        let kind = Kind::detect(path, &mut lines)?;
-        let mut table = |layout, parse: ParseRow| {
-            Table::open(path, kind, layout, parse, &mut lines).map(Box::new)
-        };
+        let kind = Kind::detect(&mut lines)?;
+        let mut table =
+            |layout, parse: ParseRow| Table::open(kind, layout, parse, &mut lines).map(Box::new);
         let json = |parse| Box::new(EachLine { parse, starts: json_lines::later_starts });
         let format: Box<dyn Format> = match kind {
             Kind::Pgn => Box::new(Pgn::default()),
@@ -43,17 +86,12 @@ impl Reader {
             Kind::Puzzles => table(&puzzle::LAYOUT, |row| puzzle::parse(row).map(Record::Puzzle))?,
             Kind::Openings => table(&named_opening::LAYOUT, named_opening::parse)?,
         };
-        let (path, problems) = (path.into(), Vec::new());
-        Ok(Self { path, kind, lines, format, line: 0, skipped: 0, problems, failed: false })
-    }
-
-    /// Like [`Self::open`], for a file that must hold one kind of record.
-    pub fn open_as(path: &Path, expected: Kind) -> Result<Self, FormatError> {
-        let reader = Self::open(path)?;
-        match reader.kind {
-            found if found == expected => Ok(reader),
-            found => Err(FormatError::WrongKind { path: path.into(), expected, found }),
+        if let Some(expected) = expected.filter(|&expected| expected != kind) {
+            let lack = format!("holds {kind}, but {expected} are needed here");
+            return Err(FormatError::Unsuitable { path: path.into(), lack });
         }
+        let (dropped, problems) = Default::default();
+        Ok(Self { kind, lines, format, select, line: 0, dropped, problems, failed: false })
     }
 
     /// What the file holds.
@@ -63,36 +101,17 @@ impl Reader {
 
     /// How many records have been skipped so far.
     pub fn skipped(&self) -> u64 {
-        self.skipped
+        self.dropped.total()
+    }
+
+    /// The same for each reason. Only pairs have reasons other than "unreadable".
+    pub fn dropped(&self) -> &Dropped {
+        &self.dropped
     }
 
     /// The first [`Problem::KEPT`] of the skipped records.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
-    }
-
-    /// The next record. `note` sees why each bad one before it is skipped.
-    pub(crate) fn next_noting(
-        &mut self,
-        mut note: impl FnMut(&Problem),
-    ) -> Option<Result<Record, FormatError>> {
-        while !self.failed {
-            match self.format.read(&mut self.lines).transpose()? {
-                Ok(Ok((line, record))) => {
-                    self.line = line;
-                    return Some(Ok(record));
-                }
-                Ok(Err(problem)) => {
-                    note(&problem);
-                    self.skip(problem);
-                }
-                Err(cause) => {
-                    self.failed = true;
-                    return Some(Err(FormatError::Read { path: self.path.clone(), cause }));
-                }
-            }
-        }
-        None
     }
 
     /// Counts the latest record as skipped after all: it is sound, but of no use to the caller.
@@ -101,22 +120,39 @@ impl Reader {
     }
 
     pub(crate) fn no_positions(&self) -> FormatError {
-        let first = self.problems.first().cloned();
-        FormatError::NoPositions { path: self.path.clone(), skipped: self.skipped, first }
+        let detail = match self.problems.first() {
+            Some(first) => format!(": {} skipped, the first at {first}", self.skipped()),
+            None => "; give a PGN or EPD file with at least one".into(),
+        };
+        let lack = format!("has no position to play from{detail}");
+        FormatError::Unsuitable { path: self.lines.path.clone(), lack }
     }
 
     fn skip(&mut self, problem: Problem) {
-        self.skipped += 1;
+        self.dropped.add(pair::reason_of(&problem));
         if self.problems.len() < Problem::KEPT {
             self.problems.push(problem);
         }
     }
 }
 
-impl Iterator for Reader {
-    type Item = Result<Record, FormatError>;
+impl<T> Iterator for Records<T> {
+    type Item = Result<T, FormatError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_noting(|_| ())
+        while !self.failed {
+            match self.format.read(&mut self.lines).transpose()? {
+                Ok(Ok((line, record))) => {
+                    self.line = line;
+                    return (self.select)(record).map(Ok);
+                }
+                Ok(Err(problem)) => self.skip(problem),
+                Err(error) => {
+                    self.failed = true;
+                    return Some(Err(error));
+                }
+            }
+        }
+        None
     }
 }

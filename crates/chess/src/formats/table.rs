@@ -3,15 +3,12 @@
 //! A quoted cell may span lines, but never one that is a row of its own. So a stray quote costs one row, and
 //! not the rest of the file.
 
-use std::io;
-use std::path::Path;
-
 use crate::formats::columns::{Header, Layout, Row};
 use crate::formats::game_record::name_key;
 use crate::formats::lines::{Line, Lines};
 use crate::formats::notation::is_uci;
 use crate::formats::parser::{Entry, Format, read_line_record};
-use crate::formats::{FormatError, Kind, Problem, Record, epd, named_opening, pgn, puzzle};
+use crate::formats::{FormatError, Kind, Record, epd, named_opening, pgn, puzzle};
 
 const SEPARATORS: [u8; 4] = *b"\t,;|";
 /// The most line breaks within one row.
@@ -67,33 +64,30 @@ fn split(text: &str, separator: u8) -> Vec<String> {
 impl Table {
     /// Finds the separator and the header, and passes over any title above the header.
     pub fn open(
-        path: &Path,
         kind: Kind,
         layout: &'static Layout,
         parse_row: ParseRow,
         lines: &mut Lines,
     ) -> Result<Self, FormatError> {
-        let unreadable = |cause| FormatError::Read { path: path.into(), cause };
         let usual = if kind == Kind::Openings { b'\t' } else { b',' };
         let mut table =
             Self { layout, parse_row, separator: usual, header: None, header_text: None };
         for index in 0.. {
-            let Some(line) = lines.peek(index).map_err(unreadable)? else { break };
+            let Some(line) = lines.peek(index)? else { break };
             let mut splits = SEPARATORS.iter().map(|&it| (it, split(&line.text, it)));
             let Some((separator, _)) = splits.find(|it| kind_of_cells(&it.1) == Some(kind)) else {
                 continue;
             };
             table.separator = separator;
             let (number, first) = (line.number, line.text.clone());
-            let (text, breaks) = table.whole_row(&first, lines, index + 1).map_err(unreadable)?;
+            let (text, breaks) = table.whole_row(&first, lines, index + 1)?;
             let cells = split(&text, separator);
-            table.header = Header::parse(layout, &cells).transpose().map_err(|reason| {
-                FormatError::Header { path: path.into(), problem: Problem::new(number, reason) }
-            })?;
+            let header = Header::parse(layout, &cells).transpose();
+            table.header = header.map_err(|reason| lines.refuse(number, reason))?;
             if table.header.is_some() {
                 table.header_text = Some(first);
                 for _ in 0..=index + breaks {
-                    lines.next().map_err(unreadable)?;
+                    lines.next()?;
                 }
             }
             break;
@@ -107,7 +101,7 @@ impl Table {
         first: &str,
         lines: &mut Lines,
         next: usize,
-    ) -> io::Result<(String, usize)> {
+    ) -> Result<(String, usize), FormatError> {
         let is_open = |text: &str| text.matches('"').count() % 2 == 1;
         let mut text = first.to_string();
         for breaks in 1..=if is_open(first) { MAX_BREAKS } else { 0 } {
@@ -173,7 +167,7 @@ impl Table {
 }
 
 impl Format for Table {
-    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
+    fn read(&mut self, lines: &mut Lines) -> Result<Option<Entry>, FormatError> {
         let header = self.header_text.clone();
         let starts = |text: &str| {
             let row = header.as_ref().and_then(|header| text.strip_suffix(header));

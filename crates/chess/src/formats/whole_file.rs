@@ -27,8 +27,8 @@ impl WholeFile {
     /// Begins the file, making its folder if need be.
     pub fn create(path: &Path) -> Result<Self, FormatError> {
         if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            let reason = "this exists and is not a regular file; choose another name".into();
-            return Err(FormatError::Unsupported { path: path.into(), reason });
+            let reason = "this exists and is not a regular file; choose another name";
+            return Err(FormatError::unsupported(path, reason));
         }
         let sink = Sink::beside(path).map_err(|cause| unwritable(path, cause))?;
         Ok(Self { path: path.into(), out: BufWriter::new(sink) })

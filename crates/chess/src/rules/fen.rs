@@ -7,13 +7,14 @@ use shakmaty::{
 
 /// Why a FEN does not describe a position of standard chess.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum FenError {
-    /// The text is not a FEN.
-    #[error("{0}; a FEN looks like `rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1`")]
-    Syntax(String),
-    /// The position cannot arise in a game.
-    #[error("{0}")]
-    Impossible(String),
+#[error("{0}")]
+pub struct FenError(String);
+
+/// For text that is no FEN at all.
+fn syntax_error(cause: impl std::fmt::Display) -> FenError {
+    FenError(format!(
+        "{cause}; a FEN looks like `rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1`"
+    ))
 }
 
 /// Parses a FEN of four to six fields.
@@ -23,23 +24,20 @@ pub enum FenError {
 /// dropped, since it changes no legal move. Composed checks that no move could have given are kept.
 pub fn parse_fen(text: &str) -> Result<Chess, FenError> {
     let fields: Vec<&str> = text.split_whitespace().collect();
-    let fen = Fen::from_ascii(fields.join(" ").as_bytes())
-        .map_err(|error| FenError::Syntax(error.to_string()))?;
+    let fen = Fen::from_ascii(fields.join(" ").as_bytes()).map_err(syntax_error)?;
     // Filling in defaults would let a FEN that was cut short pass as another position.
     let needed = ["the board", "the side to move", "the castling field", "the en passant field"];
     if let Some(missing) = needed.get(fields.len()) {
-        return Err(FenError::Syntax(format!("{missing} is missing")));
+        return Err(syntax_error(format!("{missing} is missing")));
     }
     let setup = fen.into_setup();
     if setup.pockets.is_some() || setup.remaining_checks.is_some() {
-        return Err(FenError::Impossible(
-            "this is a variant's position, not standard chess".into(),
-        ));
+        return Err(FenError("this is a variant's position, not standard chess".into()));
     }
     Chess::from_setup(setup.clone(), CastlingMode::Standard)
         .or_else(PositionError::ignore_invalid_ep_square)
         .or_else(PositionError::ignore_impossible_check)
-        .map_err(|error| FenError::Impossible(explain(error.kinds(), &setup)))
+        .map_err(|error| FenError(explain(error.kinds(), &setup)))
 }
 
 fn explain(kinds: PositionErrorKinds, setup: &Setup) -> String {

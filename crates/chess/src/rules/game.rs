@@ -6,7 +6,7 @@ use shakmaty::uci::UciMove;
 use shakmaty::zobrist::Zobrist64;
 use shakmaty::{CastlingMode, Chess, Color, EnPassantMode, Move, Position};
 
-use crate::rules::{Ending, FenError, MoveIndex, parse_fen};
+use crate::{Ending, FenError, MoveIndex, parse_fen};
 
 /// A game in progress. It is legal by construction, and knows which positions it has seen.
 ///
@@ -60,11 +60,11 @@ pub fn uci(played: Move) -> String {
     played.to_uci(CastlingMode::Standard).to_string()
 }
 
-fn hash(position: &Chess) -> u64 {
+pub(crate) fn hash(position: &Chess) -> u64 {
     position.zobrist_hash::<Zobrist64>(EnPassantMode::Legal).0
 }
 
-fn fen(position: &Chess) -> String {
+pub(crate) fn fen(position: &Chess) -> String {
     Fen::from_position(position, EnPassantMode::Legal).to_string()
 }
 
@@ -195,7 +195,8 @@ impl Game {
         self.after(played).is_checkmate()
     }
 
-    fn after(&self, played: Move) -> Chess {
+    /// The position after a legal move.
+    pub fn after(&self, played: Move) -> Chess {
         let mut after = self.position.clone();
         after.play_unchecked(played);
         after

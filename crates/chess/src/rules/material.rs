@@ -1,4 +1,4 @@
-//! A count of material that looks far enough ahead to see what hangs. It only vets openings.
+//! A count of material, and a look far enough ahead to see what hangs, which only vets openings.
 
 use shakmaty::{Chess, Position, Role};
 
@@ -8,7 +8,7 @@ const VALUES: [(Role, i32); 5] =
 const EXCHANGE_PLIES: i32 = 6;
 
 /// The mover's lead in pawns, as the pieces stand.
-pub(crate) fn lead(position: &Chess) -> i32 {
+pub fn material_lead(position: &Chess) -> i32 {
     let difference = |role| position.our(role).count() as i32 - position.their(role).count() as i32;
     VALUES.iter().map(|&(role, value)| value * difference(role)).sum()
 }
@@ -16,8 +16,8 @@ pub(crate) fn lead(position: &Chess) -> i32 {
 /// Whether the mover can force a lead of `pawns`, or mate, with `plies` free moves and then captures.
 pub(crate) fn can_lead_by(position: &Chess, pawns: i32, plies: i32) -> bool {
     let may_stop = plies <= 0 && !position.is_check();
-    if plies <= -EXCHANGE_PLIES || (may_stop && lead(position) >= pawns) {
-        return lead(position) >= pawns;
+    if plies <= -EXCHANGE_PLIES || (may_stop && material_lead(position) >= pawns) {
+        return material_lead(position) >= pawns;
     }
     let mut moves = if may_stop { position.capture_moves() } else { position.legal_moves() };
     moves.sort_by_key(|played| std::cmp::Reverse(played.capture()));

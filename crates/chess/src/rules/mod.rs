@@ -1,6 +1,6 @@
 //! A chess position with its history, move indices, endings and seeded start positions.
 //!
-//! This crate does no I/O and knows nothing of engines or networks.
+//! This module does no I/O.
 
 mod centipawns;
 mod ending;
@@ -17,7 +17,9 @@ pub use centipawns::Centipawns;
 pub use ending::Ending;
 pub use fen::{FenError, parse_fen};
 pub use game::{Game, MoveError, MoveFacts, uci};
+pub(crate) use game::{fen, hash};
 pub use king_room::king_room;
+pub use material::material_lead;
 pub use move_index::MoveIndex;
 pub use openings::Openings;
 pub use shakmaty;

@@ -6,8 +6,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shakmaty::{Color, Move, Position, Role, Square};
 
-use crate::rules::material::{can_lead_by, lead};
-use crate::rules::{Game, Stream};
+use crate::rules::material::{can_lead_by, material_lead};
+use crate::{Game, Stream};
 
 const PLIES: usize = 8;
 /// A line that has not settled by now is dropped.
@@ -88,9 +88,7 @@ impl Openings {
             })?;
             let (played, weight) = candidates.swap_remove(drawn);
             total -= weight;
-            let mut after = game.position().clone();
-            after.play_unchecked(played);
-            if !can_lead_by(&after, 1, 0) {
+            if !can_lead_by(&game.after(played), 1, 0) {
                 return Some(played);
             }
         }
@@ -109,7 +107,7 @@ impl Iterator for Openings {
 /// Material is level, and stays so even if a fork or a pin comes next.
 fn is_settled(game: &Game) -> bool {
     let position = game.position();
-    lead(position) == 0
+    material_lead(position) == 0
         && !position.is_check()
         && can_lead_by(position, 0, 2)
         && !can_lead_by(position, 1, 2)

@@ -1,6 +1,6 @@
 //! What a generated position is for.
 
-use crate::rules::Game;
+use crate::Game;
 
 /// A use of generated positions. Every position belongs to exactly one, by its hash, so no choice of seeds
 /// can make a policy train on the openings that judge it.
@@ -43,7 +43,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::Stream::*;
-    use crate::rules::Openings;
+    use crate::Openings;
 
     #[test]
     fn no_two_streams_share_an_opening_whatever_their_seeds() {

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use shakmaty::Role::{Bishop, King, Knight, Pawn, Queen, Rook};
 use shakmaty::{CastlingMode, Color, Role, Setup, Square};
 
-use crate::rules::{Game, Stream};
+use crate::{Game, Stream};
 
 /// What the stronger side has beside its king, and what the other has. The rook's mate is the longest to
 /// learn, so it comes most often.

@@ -1,6 +1,6 @@
 //! The ladder's fit.
 
-use outply_rating::ladder::{LadderError, Link, Outside, Rating, Rung, fit};
+use outply_rating::ladder::{Link, Outside, Rating, Rung, fit};
 use proptest::prelude::*;
 
 use crate::{any_pentanomial, assert_near, seeded};
@@ -79,12 +79,13 @@ fn rungs_that_contradict_each_other_widen_the_interval() {
 
 #[test]
 fn what_cannot_be_rated_is_named() {
-    assert_eq!(fit(&[], &[]), Err(LadderError::NoGames));
-    assert_eq!(fit(&[rated(1350.0, [0; 5])], &[]), Err(LadderError::NoGames));
-    assert_eq!(fit(&[unrated(LEVEL), rated(1350.0, [0; 5])], &[]), Err(LadderError::Unanchored));
-    assert!(matches!(fit(&[rated(f64::NAN, LEVEL)], &[]), Err(LadderError::Rating(_))));
+    let error = |rungs: &[Rung], links: &[Link]| fit(rungs, links).unwrap_err().to_string();
+    assert!(error(&[], &[]).contains("nothing to rate"));
+    assert!(error(&[rated(1350.0, [0; 5])], &[]).contains("nothing to rate"));
+    assert!(error(&[unrated(LEVEL), rated(1350.0, [0; 5])], &[]).contains("no games tie"));
+    assert!(error(&[rated(f64::NAN, LEVEL)], &[]).contains("not NaN"));
     let link = Link { a: 0, b: 1, pentanomial: LEVEL };
-    assert_eq!(fit(&[rated(1350.0, LEVEL)], &[link]), Err(LadderError::Link(0, 1)));
+    assert!(error(&[rated(1350.0, LEVEL)], &[link]).contains("not 0 and 1"));
     assert_eq!(fit(&[unrated([0; 5]), rated(1350.0, LEVEL)], &[]).unwrap().rungs[0], None);
 }
 

@@ -18,7 +18,8 @@ fn a_win_and_a_loss_count_as_a_level_pair() {
     }
     assert_eq!(tally.pentanomial, [1, 0, 2, 1, 0]);
     assert_eq!((tally.wins, tally.draws, tally.losses, tally.games()), (2, 3, 3, 8));
-    assert_eq!(tally.summary(0).tally(), tally);
+    let MatchSummary { pentanomial, wins, draws, losses, .. } = tally.summary(0);
+    assert_eq!(Tally { pentanomial, wins, draws, losses, ..Tally::default() }, tally);
 }
 
 #[test]

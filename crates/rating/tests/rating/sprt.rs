@@ -1,7 +1,7 @@
 //! The sequential test's likelihood ratio.
 
 use outply_rating::SprtModel::{Logistic, Normalized};
-use outply_rating::{Sprt, SprtError, Verdict};
+use outply_rating::{Sprt, Verdict};
 use proptest::prelude::*;
 
 use crate::{any_pentanomial, assert_near, seeded};
@@ -97,18 +97,18 @@ fn hypotheses_are_read_as_testers_write_them() {
     for text in ["-1.75,0.25", " -1.75, 0.25 ", "[-1.75, +0.25]"] {
         assert_eq!(Sprt::parse(text, Logistic).unwrap().hypotheses(), (-1.75, 0.25));
     }
-    let error = |text| Sprt::parse(text, Normalized).unwrap_err();
-    assert!(
-        ["", "5", "0,5,9", "a,b"]
-            .into_iter()
-            .all(|text| matches!(error(text), SprtError::Syntax(_)))
-    );
-    assert!(
-        ["0,nan", "-inf,0", "0,1201"]
-            .into_iter()
-            .all(|text| matches!(error(text), SprtError::Range(_)))
-    );
-    assert!(["5,0", "2,2"].into_iter().all(|text| matches!(error(text), SprtError::Reversed(..))));
+    for (texts, cause) in [
+        (&["", "5", "0,5,9", "a,b"][..], "write two numbers"),
+        (&["0,nan", "-inf,0", "0,1201"], "from -1200 to 1200"),
+        (&["5,0", "2,2"], "below the second"),
+    ] {
+        for text in texts {
+            assert!(
+                Sprt::parse(text, Normalized).unwrap_err().to_string().contains(cause),
+                "{text}"
+            );
+        }
+    }
 }
 
 proptest! {

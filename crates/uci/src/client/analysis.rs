@@ -6,7 +6,7 @@ use outply_chess::shakmaty::Move;
 use outply_chess::{Centipawns, Game};
 
 use crate::client::scorer::Shared;
-use crate::client::{EngineCommand, EngineError, Pool, Search};
+use crate::{EngineCommand, EngineError, Pool, Search};
 
 const SEARCHES_PER_ENGINE: usize = 128;
 

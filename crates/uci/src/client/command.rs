@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::client::EngineError;
+use crate::EngineError;
 
 /// How long an engine may take before it counts as hung.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,7 +15,7 @@ use crate::client::patience::Patience;
 use crate::client::position::push_position;
 use crate::client::process::Process;
 use crate::client::spawn::Group;
-use crate::client::{EngineCommand, EngineError, Limit, Timeouts};
+use crate::{EngineCommand, EngineError, Limit, Timeouts};
 
 /// An engine's answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +24,6 @@ pub struct Reply {
     pub played: Move,
     /// The last score that the engine gave its best line, for the mover.
     pub score: Option<Centipawns>,
-    /// The depth of that score.
-    pub depth: Option<u32>,
     /// The time from `go` to `bestmove`.
     pub elapsed: Duration,
 }
@@ -62,7 +60,7 @@ impl Engine {
         command: &EngineCommand,
         stop: &CancellationToken,
     ) -> Result<Self, EngineError> {
-        let (process, options) = handshake::start(command, Group::Own, Some(stop))?;
+        let (process, options) = handshake::start(command, Group::Own, stop)?;
         Ok(Self { process, options, timeouts: command.timeouts, failure: None })
     }
 
@@ -78,7 +76,7 @@ impl Engine {
 
     /// Tells the engine to forget earlier games, and waits until it has.
     pub fn new_game(&mut self, stop: &CancellationToken) -> Result<(), EngineError> {
-        let patience = Patience::new(self.timeouts.handshake, Some(stop));
+        let patience = Patience::new(self.timeouts.handshake, stop);
         self.converse(|process| {
             process.send("ucinewgame\n");
             synchronise(process, patience)
@@ -98,26 +96,24 @@ impl Engine {
         let go = limit.go()?;
         let mut position = String::new();
         push_position(&mut position, game);
-        let (timeouts, mut score, mut depth) = (self.timeouts, None, None);
+        let (timeouts, mut score) = (self.timeouts, None);
         let (text, elapsed) = self.converse(|process| {
             // Set-up stays off the clock, and a stray earlier `bestmove` is not taken for this one.
             process.send(&position);
-            synchronise(process, Patience::new(timeouts.handshake, Some(stop)))?;
+            synchronise(process, Patience::new(timeouts.handshake, stop))?;
             process.send(&go);
             let began = Instant::now();
-            let mut patience = Patience::new(limit.allowance(game.turn(), &timeouts), Some(stop));
+            let mut patience = Patience::new(limit.allowance(game.turn(), &timeouts), stop);
             loop {
                 match info::parse(&process.line(&mut patience)?) {
                     Line::BestMove(text) => return Ok((excerpt(text), began.elapsed())),
-                    Line::Score(line) if line.rank == 1 => {
-                        (score, depth) = (Some(line.value), line.depth);
-                    }
+                    Line::Score(line) if line.rank == 1 => score = Some(line.value),
                     _ => {}
                 }
             }
         })?;
         match game.parse_uci(&text) {
-            Ok(played) => Ok(Reply { played, score, depth, elapsed }),
+            Ok(played) => Ok(Reply { played, score, elapsed }),
             Err(_) => Err(EngineError::IllegalMove {
                 engine: self.name().into(),
                 played: text,

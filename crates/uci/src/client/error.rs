@@ -82,7 +82,7 @@ pub enum EngineError {
         /// The last failure.
         last: Box<EngineError>,
     },
-    /// The caller raised its stop flag, or dropped the pool. The engine is not at fault.
+    /// The caller cancelled the search, or dropped the pool. The engine is not at fault.
     #[error("the search was interrupted")]
     Interrupted,
 }

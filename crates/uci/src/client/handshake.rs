@@ -7,13 +7,13 @@ use crate::client::options::Options;
 use crate::client::patience::Patience;
 use crate::client::process::Process;
 use crate::client::spawn::Group;
-use crate::client::{EngineCommand, EngineError};
+use crate::{EngineCommand, EngineError};
 
 /// Starts the process, learns its name and options, and sets the command's options.
 pub(crate) fn start(
     command: &EngineCommand,
     group: Group,
-    stop: Option<&CancellationToken>,
+    stop: &CancellationToken,
 ) -> Result<(Process, Options), EngineError> {
     let patience = || Patience::new(command.timeouts.handshake, stop);
     let unfinished = |error, process: &Process| match error {

@@ -15,7 +15,6 @@ pub(crate) enum Line<'a> {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Score<'a> {
     pub value: Centipawns,
-    pub depth: Option<u32>,
     /// 1 for the engine's best line.
     pub rank: u32,
     /// The first move of the line.
@@ -32,12 +31,11 @@ pub(crate) fn parse(line: &str) -> Line<'_> {
 }
 
 fn score<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Score<'a>> {
-    let (mut value, mut depth, mut rank, mut first) = (None, None, 1, None);
+    let (mut value, mut rank, mut first) = (None, 1, None);
     while let Some(word) = words.next() {
         match word {
             // The rest of the line is free text.
             "string" => break,
-            "depth" => depth = words.next()?.parse().ok(),
             "multipv" => rank = words.next()?.parse().ok()?,
             "pv" => first = words.next(),
             "cp" => value = Some(Centipawns::saturating(words.next()?.parse().ok()?)),
@@ -49,7 +47,7 @@ fn score<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Score<'a>> {
             _ => {}
         }
     }
-    Some(Score { value: value?, depth, rank, first })
+    Some(Score { value: value?, rank, first })
 }
 
 #[cfg(test)]

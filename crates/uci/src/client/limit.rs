@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use outply_chess::shakmaty::Color;
 
-use crate::client::{EngineError, Timeouts};
+use crate::{EngineError, Timeouts};
 
 /// Both players' remaining time and increments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

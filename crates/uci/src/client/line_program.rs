@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use tokio_util::sync::CancellationToken;
+
 use crate::client::patience::Patience;
 use crate::client::process::Process;
 use crate::client::spawn::Group;
-use crate::client::{EngineCommand, EngineError};
+use crate::{EngineCommand, EngineError};
 
 /// A running program. It dies when this is dropped or this process is killed.
 pub struct LineProgram {
@@ -30,7 +32,8 @@ impl LineProgram {
         }
         self.process.send(line);
         self.process.send("\n");
-        let answer = self.process.line(&mut Patience::new(self.timeout, None)).map(String::from);
+        let never = CancellationToken::new();
+        let answer = self.process.line(&mut Patience::new(self.timeout, &never)).map(String::from);
         answer.inspect_err(|error| self.failure = Some(error.clone()))
     }
 }

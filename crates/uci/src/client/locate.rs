@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
-use crate::client::EngineError;
+use crate::EngineError;
 
 /// Where `scripts/setup.sh` unpacks Debian's package, below the user's cache directory.
 const IN_CACHE: &str = "outply/stockfish/usr/games";

@@ -1,7 +1,7 @@
 //! A UCI client for any engine, and a supervised pool of Stockfish processes that scores moves.
 //!
 //! Everything here blocks, and nothing blocks for ever: each wait on an engine has a limit. No
-//! engine outlives its owner. This crate must not judge a move or a game, and must not know of
+//! engine outlives its owner. This module must not judge a move or a game, and must not know of
 //! networks or rewards.
 
 mod analysis;

@@ -11,16 +11,16 @@ const LONGEST_GAP: Duration = Duration::from_millis(500);
 
 /// An allowance of time that runs down only while this process is running.
 pub(crate) struct Patience<'a> {
-    allowance: Duration,
+    pub allowance: Duration,
     spent: Duration,
     checked: Instant,
-    stop: Option<&'a CancellationToken>,
+    stop: &'a CancellationToken,
     /// Whether nobody wants the answer any more.
     pub is_abandoned: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Patience<'a> {
-    pub fn new(allowance: Duration, stop: Option<&'a CancellationToken>) -> Self {
+    pub fn new(allowance: Duration, stop: &'a CancellationToken) -> Self {
         Self {
             allowance,
             spent: Duration::ZERO,
@@ -30,12 +30,8 @@ impl<'a> Patience<'a> {
         }
     }
 
-    pub fn allowance(&self) -> Duration {
-        self.allowance
-    }
-
     pub fn interrupted(&self) -> bool {
-        self.stop.is_some_and(|stop| stop.is_cancelled()) || (self.is_abandoned)()
+        self.stop.is_cancelled() || (self.is_abandoned)()
     }
 
     /// How long to wait next, or `None` once the allowance is spent.

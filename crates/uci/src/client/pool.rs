@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -11,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::client::scorer::{Answer, Job, Scorer, Shared};
 use crate::client::search::{Hash, Query};
-use crate::client::{EngineCommand, EngineError, Search};
+use crate::{EngineCommand, EngineError, Search};
 
 const STOP_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 const SEARCHES_PER_JOB: usize = 16;
@@ -91,11 +90,6 @@ impl Pool {
     /// How many searches can run at once.
     pub fn engines(&self) -> usize {
         self.engines.threads.len()
-    }
-
-    /// How many processes have been replaced.
-    pub fn restarts(&self) -> u64 {
-        self.engines.shared.restarts.load(Ordering::Relaxed)
     }
 
     /// Queues searches and returns. It blocks only while the queue is full, which takes 256

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use outply_chess::Game;
-use outply_chess::shakmaty::{CastlingMode, Move};
+use outply_chess::shakmaty::CastlingMode;
 
 const INITIAL: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
@@ -16,14 +16,9 @@ pub(crate) fn push_position(text: &mut String, game: &Game) {
     }
     if !game.moves().is_empty() {
         text.push_str(" moves");
-        push_moves(text, game.moves());
     }
-    text.push('\n');
-}
-
-/// Appends each move after a space.
-fn push_moves(text: &mut String, moves: &[Move]) {
-    for played in moves {
+    for played in game.moves() {
         let _ = write!(text, " {}", played.to_uci(CastlingMode::Standard));
     }
+    text.push('\n');
 }

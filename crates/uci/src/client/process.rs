@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, wa
 use crate::client::error::excerpt;
 use crate::client::patience::Patience;
 use crate::client::spawn::{Group, spawn};
-use crate::client::{EngineCommand, EngineError};
+use crate::{EngineCommand, EngineError};
 
 const MAX_LINE: usize = 1 << 20;
 /// A pipe's default capacity, so that one read empties it.
@@ -131,7 +131,7 @@ impl Process {
                 return Err(EngineError::Interrupted);
             }
             let Some(wait) = patience.next_wait() else {
-                let waited = patience.allowance();
+                let waited = patience.allowance;
                 return Err(EngineError::Hung { engine: self.name.clone(), waited });
             };
             self.exchange(wait)?;
@@ -144,20 +144,17 @@ impl Process {
 
     /// Adds what the engine itself has said of its trouble to a crash or a hang.
     pub fn with_complaint(&self, error: EngineError) -> EngineError {
-        match (error, &self.complaint) {
-            (EngineError::Crashed { engine, how }, Some(said)) => {
+        match error {
+            EngineError::Crashed { engine, how } if let Some(said) = &self.complaint => {
                 EngineError::Crashed { engine, how: format!("{how}; its output had {said:?}") }
             }
-            (EngineError::Hung { waited, .. }, said)
-                if said.is_some() || self.last_of_stderr().is_some() =>
+            EngineError::Hung { waited, .. }
+                if let Some(said) = self.complaint.clone().or_else(|| self.last_of_stderr()) =>
             {
-                let said = said.clone().or_else(|| self.last_of_stderr()).unwrap_or_default();
-                self.fault(format!(
-                    "gave no answer within {:.1} s, after writing {said:?}",
-                    waited.as_secs_f64()
-                ))
+                let seconds = waited.as_secs_f64();
+                self.fault(format!("gave no answer within {seconds:.1} s, after writing {said:?}"))
             }
-            (error, _) => error,
+            error => error,
         }
     }
 

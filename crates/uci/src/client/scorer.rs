@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -11,12 +10,13 @@ use crossbeam_channel::{Receiver, Sender};
 use outply_chess::Centipawns;
 use tokio_util::sync::CancellationToken;
 
+use crate::client::handshake;
 use crate::client::info::{self, Line};
 use crate::client::patience::Patience;
 use crate::client::process::Process;
 use crate::client::search::Query;
 use crate::client::spawn::Group;
-use crate::client::{EngineCommand, EngineError, handshake};
+use crate::{EngineCommand, EngineError};
 
 /// How often one search may take its engine down.
 const MAX_ATTEMPTS: u32 = 3;
@@ -56,7 +56,6 @@ pub(crate) struct Shared {
     /// Its engines search for the best move alone, which is far quicker than scoring each.
     pub best_only: bool,
     pub closing: CancellationToken,
-    pub restarts: AtomicU64,
 }
 
 impl Shared {
@@ -64,12 +63,12 @@ impl Shared {
         let lines = if best_only { 1 } else { MULTI_PV };
         // Clearing the table before each search costs time in proportion to its size.
         let command = command.clone().with_option("Hash", 1).with_option("MultiPV", lines);
-        Self { command, best_only, closing: CancellationToken::new(), restarts: 0.into() }
+        Self { command, best_only, closing: CancellationToken::new() }
     }
 
     pub fn start_stockfish(&self) -> Result<Process, EngineError> {
         let named = |name: &str| name.to_ascii_lowercase().contains("stockfish");
-        match handshake::start(&self.command, Group::Callers, Some(&self.closing)) {
+        match handshake::start(&self.command, Group::Callers, &self.closing) {
             Ok((process, _)) if named(&process.name) => Ok(process),
             Ok((process, _)) => Err(EngineError::NotStockfish(process.name.clone())),
             Err(EngineError::Option { engine, .. }) if !named(&engine) => {
@@ -143,7 +142,7 @@ impl Scorer {
             since.set(since.get().or_else(|| (wanted.strong_count() == 0).then(Instant::now)));
             since.get().is_some_and(|since| since.elapsed() > ABANDONED_GRACE)
         };
-        let mut patience = Patience::new(allowance, Some(&self.shared.closing));
+        let mut patience = Patience::new(allowance, &self.shared.closing);
         patience.is_abandoned = &is_abandoned;
         process.flush();
         if !query.commands.is_empty() {
@@ -200,7 +199,6 @@ impl Scorer {
             let was = &self.version;
             return Err(process.fault(format!("has replaced {was}, whose scores differ")));
         }
-        self.shared.restarts.fetch_add(1, Ordering::Relaxed);
         metrics::counter!("outply_engine_restarts_total").increment(1);
         self.jobs.iter().for_each(|job| send(&mut process, job));
         Ok(process)

@@ -8,7 +8,7 @@ use outply_chess::shakmaty::uci::UciMove;
 use outply_chess::shakmaty::{CastlingMode, Move, Position};
 use outply_chess::{Centipawns, Game, uci};
 
-use crate::client::EngineError;
+use crate::EngineError;
 use crate::client::info::Score;
 use crate::client::position::push_position;
 
@@ -65,8 +65,7 @@ struct Listed {
 impl Listed {
     fn new(game: &Game, played: Move) -> Self {
         // A shallow search does not see stalemate, and would score a thrown-away win as a win.
-        let mut after = game.position().clone();
-        after.play_unchecked(played);
+        let after = game.after(played);
         let draws = after.is_insufficient_material() || after.is_stalemate();
         Self { text: played.to_uci(CastlingMode::Standard), draws, heard: None }
     }

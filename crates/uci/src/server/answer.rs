@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use outply_chess::shakmaty::{Color, Move, Position, Role};
-use outply_chess::{Ending, Game, uci};
+use outply_chess::shakmaty::Move;
+use outply_chess::{Ending, Game, material_lead, uci};
 use outply_model::{Distribution, Policy, greedy};
 use rand::Rng;
 
@@ -63,7 +63,7 @@ pub fn answer(
     let chances = ranked.iter().map(chance).collect::<Vec<_>>().join(", ");
     let mut info = vec![format!("info string policy {chances}; cp counts material only")];
     for (line, &at) in (1..).zip(&ranked) {
-        let score = score(&after(game, legal[at]), game.turn());
+        let score = score(&after(game, legal[at]));
         let moves = [legal[at]].into_iter().chain(reply.filter(|_| line == 1));
         let pv = moves.map(uci).collect::<Vec<_>>().join(" ");
         info.push(format!(
@@ -87,27 +87,11 @@ fn expected_reply(policy: &Policy, game: &Game) -> Option<Move> {
 /// The protocol wants a score, and a policy has no opinion of a position. A constant would make
 /// match runners adjudicate draws, so this reports facts about the position after the move. It plays
 /// no part in choosing the move.
-fn score(after: &Game, mover: Color) -> String {
-    let worth = |role| match role {
-        Role::Pawn => 100,
-        Role::Knight | Role::Bishop => 300,
-        Role::Rook => 500,
-        Role::Queen => 900,
-        Role::King => 0,
-    };
+fn score(after: &Game) -> String {
     match after.ending() {
         Some(Ending::Checkmate { .. }) => "mate 1".into(),
         Some(_) => "cp 0".into(),
-        None => {
-            let pieces = after.position().board().iter().map(|(_, piece)| piece);
-            let balance: i32 = pieces
-                .map(
-                    |piece| {
-                        if piece.color == mover { worth(piece.role) } else { -worth(piece.role) }
-                    },
-                )
-                .sum();
-            format!("cp {balance}")
-        }
+        // It is now the opponent's turn.
+        None => format!("cp {}", -100 * material_lead(after.position())),
     }
 }

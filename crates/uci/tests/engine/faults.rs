@@ -76,7 +76,7 @@ fn untidy_output_is_read_and_a_stray_move_is_not_kept_for_the_next_search() {
     for _ in 0..2 {
         let reply = engine.best_move(&Game::new(), &Limit::Depth(1), &Default::default()).unwrap();
         assert_eq!(uci(reply.played), "e2e4");
-        assert_eq!((reply.score.map(|cp| cp.get()), reply.depth), (Some(9), Some(3)));
+        assert_eq!(reply.score.map(|cp| cp.get()), Some(9));
     }
 }
 
@@ -90,7 +90,7 @@ fn a_program_that_is_no_engine_fails_the_handshake() {
 }
 
 #[test]
-fn raising_the_stop_flag_ends_a_search_without_blaming_the_engine() {
+fn cancelling_ends_a_search_without_blaming_the_engine() {
     let script = Script::on_go("touch $HERE/searching");
     let (mut engine, stop) = (Engine::start(&script.command()).unwrap(), CancellationToken::new());
     std::thread::scope(|scope| {

@@ -16,7 +16,7 @@ const SCRIPT: &str = "OUTPLY_TEST_ENGINE_SCRIPT";
 const READY: &str = "OUTPLY_TEST_READY_FILE";
 
 /// Runs the calling test again as a process that owns an engine and a pool, in a group of its own.
-/// Told to go on, that process uses both, and succeeds if neither was disturbed.
+/// Told to go on, that process uses both, and succeeds if both answer.
 fn owner(test: &str) -> (Child, Script) {
     if let Ok(line) = env::var(SCRIPT) {
         signal_hook::flag::register(SIGINT, Arc::new(AtomicBool::new(false))).unwrap();
@@ -27,7 +27,7 @@ fn owner(test: &str) -> (Child, Script) {
         std::io::stdin().read_line(&mut String::new()).unwrap();
         engine.best_move(&Game::new(), &Limit::Depth(1), &Default::default()).unwrap();
         pool.submit(varied_searches(1)).wait().unwrap();
-        std::process::exit(i32::from(pool.restarts() > 0));
+        std::process::exit(0);
     }
     let script = Script::real();
     let child = Command::new(env::current_exe().unwrap())
@@ -55,10 +55,11 @@ fn engines_die_when_their_owner_is_killed() {
 
 #[test]
 fn ctrl_c_does_not_reach_engines() {
-    let (mut child, _script) = owner("ctrl_c_does_not_reach_engines");
+    let (mut child, script) = owner("ctrl_c_does_not_reach_engines");
     kill_process_group(Pid::from_child(&child), Signal::INT).unwrap();
     writeln!(child.stdin.as_ref().unwrap()).unwrap();
     assert!(child.wait().unwrap().success());
+    assert_eq!(script.pids().len(), 2, "the pool did not have to replace its engine");
 }
 
 #[test]

@@ -56,7 +56,8 @@ fn history_makes_a_third_repetition_a_draw() {
 fn a_score_does_not_depend_on_other_searches_the_order_of_moves_or_the_pool() {
     let searches = varied_searches(300);
     let expected = undisturbed(&searches);
-    let pool = Pool::start(&stockfish(), 2).unwrap();
+    let script = Script::real();
+    let pool = Pool::start_with(&script.command(), 2).unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| assert_eq!(pool.submit(searches.clone()).wait().unwrap(), expected));
         for (search, expected) in searches.iter().zip(&expected).rev() {
@@ -65,7 +66,7 @@ fn a_score_does_not_depend_on_other_searches_the_order_of_moves_or_the_pool() {
             assert!(scores.into_iter().rev().eq(expected.iter().map(|cp| cp.get())));
         }
     });
-    assert_eq!(pool.restarts(), 0);
+    assert_eq!(script.pids().len(), 2, "no engine was replaced");
 }
 
 #[test]
@@ -124,7 +125,7 @@ fn a_killed_or_stopped_engine_is_replaced_and_no_score_changes() {
     let script = Script::real();
     let pool = Pool::start_with(&script.impatient(1500), 1).unwrap();
     for signal in [Signal::KILL, Signal::STOP] {
-        let (restarts, victim) = (pool.restarts(), *script.pids().last().unwrap());
+        let (started, victim) = (script.pids().len(), *script.pids().last().unwrap());
         let first = pool.submit(searches[..20].to_vec());
         let rest = pool.submit(searches[20..].to_vec());
         assert_eq!(first.wait().unwrap(), expected[..20]);
@@ -132,7 +133,7 @@ fn a_killed_or_stopped_engine_is_replaced_and_no_score_changes() {
         assert_eq!(rest.wait().unwrap(), expected[20..]);
         // The engine may have finished everything before the signal came.
         assert_eq!(pool.submit(searches[..1].to_vec()).wait().unwrap(), expected[..1]);
-        assert!(pool.restarts() > restarts && !is_running(victim));
+        assert!(script.pids().len() > started && !is_running(victim));
     }
 }
 
@@ -164,7 +165,7 @@ fn a_request_gets_the_same_scores_from_any_pool_after_other_requests_and_after_a
     assert_eq!(same.wait().unwrap(), expected);
     // The engine may have finished everything before the signal came.
     assert_eq!(pool.submit_request(searches).wait().unwrap(), expected);
-    assert_eq!(pool.restarts(), 1);
+    assert_eq!(script.pids().len(), 2, "the engine was replaced once");
 }
 
 #[test]

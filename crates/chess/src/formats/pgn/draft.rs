@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use shakmaty::{Chess, Outcome, Position};
+use shakmaty::{Chess, Outcome};
 
 use super::word::{self, Word};
 use crate::formats::error::quoted;
 use crate::formats::game_record::name_key;
 use crate::formats::lines::MAX_BYTES;
-use crate::formats::main_line::pass;
+use crate::formats::main_line::advance;
 use crate::formats::notation::{illegal, parse_move};
 use crate::formats::{GameRecord, MainLine, Problem};
 use crate::parse_fen;
@@ -178,10 +178,7 @@ impl Draft {
         self.set_up();
         let (None, Some((main_line, position))) = (&self.problem, &mut self.board) else { return };
         let played = parse_move(position, text).and_then(|played| {
-            match played {
-                Some(played) => position.play_unchecked(played),
-                None => *position = pass(position).ok_or_else(|| illegal(text, position))?,
-            }
+            advance(position, played).ok_or_else(|| illegal(text, position))?;
             Ok(played)
         });
         match played {

@@ -9,7 +9,6 @@ mod tag;
 mod word;
 
 use std::collections::VecDeque;
-use std::io;
 
 use shakmaty::Chess;
 
@@ -19,7 +18,7 @@ use crate::formats::error::quoted;
 use crate::formats::lines::{Line, Lines};
 use crate::formats::notation::{is_move, parse_move};
 use crate::formats::parser::{Entry, Format};
-use crate::formats::{GameRecord, Problem, Record};
+use crate::formats::{FormatError, GameRecord, Problem, Record};
 
 /// Whether a line looks like the first of a game, with or without tags.
 pub(crate) fn begins_game(text: &str) -> bool {
@@ -65,7 +64,7 @@ struct Comment {
 }
 
 impl Format for Pgn {
-    fn read(&mut self, lines: &mut Lines) -> io::Result<Option<Entry>> {
+    fn read(&mut self, lines: &mut Lines) -> Result<Option<Entry>, FormatError> {
         while self.ready.is_empty() {
             let Some(mut line) = lines.next_cut(tag::later_starts)? else {
                 self.end_of_input();
@@ -88,7 +87,7 @@ impl Format for Pgn {
 }
 
 /// Joins a tag that a stray line end has broken to the rest of it.
-fn mend_tag(line: &mut Line, lines: &mut Lines) -> io::Result<()> {
+fn mend_tag(line: &mut Line, lines: &mut Lines) -> Result<(), FormatError> {
     let text = line.text.trim();
     if line.terminated
         && line.fault.is_none()
@@ -108,7 +107,7 @@ fn mend_tag(line: &mut Line, lines: &mut Lines) -> io::Result<()> {
 }
 
 /// Whether the next brace closes a comment rather than opens one.
-fn comment_closes(lines: &mut Lines) -> io::Result<bool> {
+fn comment_closes(lines: &mut Lines) -> Result<bool, FormatError> {
     for index in 0.. {
         let Some(line) = lines.peek(index)? else { break };
         if let Some(at) = line.text.find(['{', '}']).filter(|_| !tag::fills(&line.text)) {
