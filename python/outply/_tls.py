@@ -1,4 +1,7 @@
-"""Keeping the token off the network: which URL a client uses, and whom it trusts there."""
+"""Keeping the token off the network: which URL a client uses, and whom it trusts there.
+
+`outply` and `outply_chess` each install alone, so each has this file. A test keeps the two equal.
+"""
 
 import os
 import shutil

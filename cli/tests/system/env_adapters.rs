@@ -14,6 +14,12 @@ fn gymnasiums_checks_pass() {
 }
 
 #[test]
+fn the_two_python_packages_have_the_same_tls_module() {
+    let read = |package: &str| std::fs::read_to_string(project(package).join("_tls.py")).unwrap();
+    assert_eq!(read("python/outply"), read("environments/outply_chess/outply_chess"));
+}
+
+#[test]
 #[ignore = "needs verifiers and uv, which fetches packages"]
 fn vf_eval_runs_the_built_package_and_records_the_same_rewards() {
     let mock = Mock::new();

@@ -102,7 +102,7 @@ fn a_fault_that_will_not_pass_gets_its_own_advice_and_no_grade() {
 }
 
 #[test]
-fn traces_of_the_first_parser_are_finished_with_it_and_not_compared_with_newer_ones() {
+fn traces_of_the_first_parser_are_summarised_apart_from_newer_ones_and_not_continued() {
     let mock = Mock::new();
     for model in ["old", "new"] {
         mock.scratch.json(&mock.line(model, "--episodes 2"));
@@ -112,14 +112,28 @@ fn traces_of_the_first_parser_are_finished_with_it_and_not_compared_with_newer_o
         "old/traces.jsonl",
         traces.replace("\"parser\":2,", "").replace("\"format\":1,", "\"format\":1.0,"),
     );
-    mock.scratch.json(&mock.line("old", ""));
-    assert_eq!(mock.scratch.lines("old/traces.jsonl")[3]["parser"], 1);
+    let stored = || (mock.scratch.read("old/traces.jsonl"), mock.requests("old").len());
+    let before = stored();
+    assert_eq!(mock.scratch.json(&mock.line("old", "--episodes 2"))["models"][0]["parser"], 1);
+    mock.scratch.refuses(&mock.line("old", ""), "reply parser 1");
+    assert_eq!(stored(), before);
     assert_eq!(mock.scratch.json("env summarize old new")["differences"], json!([]));
     assert!(
         mock.scratch
             .text(&mut mock.scratch.command("env summarize old new"))
             .contains("read by parser 1")
     );
+}
+
+#[test]
+fn paid_replies_of_the_first_parser_are_kept_and_not_graded_again() {
+    let mock = Mock::new();
+    // The first reply passes the cap, so no episode ends.
+    mock.scratch.json(&mock.line("old", "--input-price 1000 --output-price 0 --max-cost 0.1"));
+    let replies = mock.scratch.read("old/replies.jsonl").replace("\"parser\":2,", "");
+    mock.scratch.write("old/replies.jsonl", &replies);
+    mock.scratch.refuses(&mock.line("old", ""), "reply parser 1");
+    assert_eq!(mock.scratch.read("old/replies.jsonl"), replies);
 }
 
 #[test]

@@ -58,7 +58,7 @@ pub fn absolute_path(run: &Run) -> String {
 
 impl Overview {
     pub fn of(run: &Run) -> Result<Self, StoreError> {
-        let Observation { state, status, silence, .. } = run.observe()?;
+        let Observation { state, status, silence } = run.observe()?;
         let mut checkpoints = run.list()?.entries;
         checkpoints.iter_mut().for_each(|entry| entry.manifest.settings = serde_json::Value::Null);
         let (settings, matches) = (settings::of(run), Rated::all(&run.evaluations()?));

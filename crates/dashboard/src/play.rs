@@ -1,4 +1,4 @@
-//! What a checkpoint thinks of a position, for the page's board. The page knows no rules of chess.
+//! A checkpoint's move probabilities, for the page's board. The page knows no rules of chess.
 //!
 //! The cost is bounded: one forward pass at a time, on one CPU thread, with one model in memory.
 
@@ -11,14 +11,14 @@ use outply_run::store::CheckpointDir;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 
-use crate::failure::Failure;
+use crate::error::HttpError;
 
 const MAX_PLIES: usize = 2000;
 /// Requests that may wait for their turn. Any more are refused.
 const MAX_WAITING: usize = 4;
 
 #[derive(Deserialize)]
-pub struct Question {
+pub struct GameQuery {
     /// The game's first position, if it is not the usual one.
     fen: Option<String>,
     /// The moves since, in UCI notation with spaces between.
@@ -40,34 +40,38 @@ struct Outcome {
 }
 
 #[derive(Serialize)]
-pub struct Opinion {
+pub struct Prediction {
     fen: String,
     /// Every legal move, likeliest first. None once the game is over.
     moves: Vec<Candidate>,
     outcome: Option<Outcome>,
 }
 
-pub struct Player {
+pub struct Board {
     waiting: Semaphore,
     /// The model that was asked last, with its SHA-256.
     loaded: Arc<Mutex<Option<(String, Policy)>>>,
 }
 
-impl Player {
+impl Board {
     pub fn new() -> Self {
         Self { waiting: Semaphore::new(MAX_WAITING), loaded: Arc::default() }
     }
 
-    pub async fn ask(&self, files: CheckpointDir, question: Question) -> Result<Opinion, Failure> {
-        let game = question.game().map_err(Failure::BadRequest)?;
-        let _place = self.waiting.try_acquire().map_err(|_| Failure::Busy)?;
+    pub async fn ask(
+        &self,
+        files: CheckpointDir,
+        query: GameQuery,
+    ) -> Result<Prediction, HttpError> {
+        let game = query.game().map_err(HttpError::BadRequest)?;
+        let _permit = self.waiting.try_acquire().map_err(|_| HttpError::Busy)?;
         // The guard goes with the work, so a request that is abandoned cannot let a second one in.
         let mut loaded = self.loaded.clone().lock_owned().await;
-        tokio::task::spawn_blocking(move || Ok(opinion(load(&mut loaded, &files)?, &game))).await?
+        tokio::task::spawn_blocking(move || Ok(predict(load(&mut loaded, &files)?, &game))).await?
     }
 }
 
-impl Question {
+impl GameQuery {
     fn game(&self) -> Result<Game, String> {
         if self.moves.split_whitespace().count() > MAX_PLIES {
             return Err(format!("A game may have {MAX_PLIES} plies; start another."));
@@ -88,10 +92,11 @@ impl Question {
 fn load<'a>(
     loaded: &'a mut Option<(String, Policy)>,
     files: &CheckpointDir,
-) -> Result<&'a Policy, Failure> {
+) -> Result<&'a Policy, HttpError> {
     let manifest = files.manifest()?;
     let kept = loaded.take().filter(|(sha256, _)| *sha256 == manifest.model.sha256);
-    let cannot = |why: String| Failure::BadRequest(format!("This checkpoint cannot play: {why}."));
+    let cannot =
+        |why: String| HttpError::BadRequest(format!("This checkpoint cannot play: {why}."));
     let policy = match kept {
         Some((_, policy)) => policy,
         None => {
@@ -106,7 +111,7 @@ fn load<'a>(
     Ok(&loaded.insert((manifest.model.sha256, policy)).1)
 }
 
-fn opinion(policy: &Policy, game: &Game) -> Opinion {
+fn predict(policy: &Policy, game: &Game) -> Prediction {
     let outcome = game.ending().map(|ending| Outcome {
         result: match ending.winner() {
             Some(Color::White) => "1-0",
@@ -126,5 +131,5 @@ fn opinion(policy: &Policy, game: &Game) -> Opinion {
         }));
         moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     }
-    Opinion { fen: game.fen(), moves, outcome }
+    Prediction { fen: game.fen(), moves, outcome }
 }

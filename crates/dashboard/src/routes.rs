@@ -9,22 +9,22 @@ use axum::routing::get;
 use axum::{Json, Router};
 use outply_run::store::{CheckpointDir, GameSamples, GroupSamples, Run, Snapshot, StoreError};
 use serde::Serialize;
-use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use crate::diagnosis::Diagnosed;
-use crate::failure::Failure;
+use crate::error::HttpError;
 use crate::overview::{Overview, absolute_path, key};
-use crate::play::{Opinion, Player, Question};
+use crate::play::{Board, GameQuery, Prediction};
 use crate::series::{Envelope, Series, Window};
 
-struct Served {
+struct ServedRun {
     run: Run,
     envelope: Mutex<Envelope>,
 }
 
-impl Served {
-    fn checkpoint(&self, step: u64) -> Result<CheckpointDir, Failure> {
-        Some(self.run.checkpoint(step)).filter(|files| files.0.exists()).ok_or(Failure::NotFound)
+impl ServedRun {
+    fn checkpoint(&self, step: u64) -> Result<CheckpointDir, HttpError> {
+        Some(self.run.checkpoint(step)).filter(|files| files.0.exists()).ok_or(HttpError::NotFound)
     }
 
     fn series(&self, window: Window) -> Result<Series, StoreError> {
@@ -39,34 +39,34 @@ impl Served {
     }
 }
 
-struct Shared {
-    runs: Vec<Served>,
-    player: Player,
-    /// Becomes true when the server is about to close.
-    closing: watch::Receiver<bool>,
+struct Dashboard {
+    runs: Vec<ServedRun>,
+    board: Board,
+    /// Cancelled when the server is about to close.
+    closing: CancellationToken,
 }
 
-impl Shared {
-    fn find(&self, name: &str) -> Result<&Served, Failure> {
+impl Dashboard {
+    fn find(&self, name: &str) -> Result<&ServedRun, HttpError> {
         let found = match name.parse::<usize>() {
             Ok(number) => self.runs.get(number),
             Err(_) => self.runs.iter().find(|served| key(&served.run) == name),
         };
-        found.ok_or(Failure::NotFound)
+        found.ok_or(HttpError::NotFound)
     }
 
     fn each<T>(
         &self,
-        of: impl Fn(&Served) -> Result<T, StoreError>,
-    ) -> Result<Json<Vec<T>>, Failure> {
+        of: impl Fn(&ServedRun) -> Result<T, StoreError>,
+    ) -> Result<Json<Vec<T>>, HttpError> {
         Ok(Json(self.runs.iter().map(of).collect::<Result<_, _>>()?))
     }
 }
 
-type Site = State<Arc<Shared>>;
+type Shared = State<Arc<Dashboard>>;
 
-pub fn of(runs: Vec<Run>, closing: watch::Receiver<bool>) -> Router {
-    let runs = runs.into_iter().map(|run| Served { run, envelope: Mutex::default() }).collect();
+pub fn of(runs: Vec<Run>, closing: CancellationToken) -> Router {
+    let runs = runs.into_iter().map(|run| ServedRun { run, envelope: Mutex::default() }).collect();
     Router::new()
         .route("/api/runs", get(overviews))
         .route("/api/briefs", get(briefs))
@@ -76,23 +76,23 @@ pub fn of(runs: Vec<Run>, closing: watch::Receiver<bool>) -> Router {
         .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .route("/api/runs/{run}/checkpoints/{step}/moves", get(moves))
-        .with_state(Arc::new(Shared { runs, player: Player::new(), closing }))
+        .with_state(Arc::new(Dashboard { runs, board: Board::new(), closing }))
 }
 
 /// Reads files off the thread that answers `/healthz`.
 async fn read<T: Send + 'static>(
-    State(site): Site,
-    answer: impl FnOnce(&Shared) -> Result<T, Failure> + Send + 'static,
-) -> Result<T, Failure> {
+    State(site): Shared,
+    answer: impl FnOnce(&Dashboard) -> Result<T, HttpError> + Send + 'static,
+) -> Result<T, HttpError> {
     tokio::task::spawn_blocking(move || answer(&site)).await?
 }
 
-async fn overviews(site: Site) -> Result<Json<Vec<Diagnosed>>, Failure> {
+async fn overviews(site: Shared) -> Result<Json<Vec<Diagnosed>>, HttpError> {
     read(site, |site| site.each(|served| Overview::of(&served.run).map(Diagnosed::from))).await
 }
 
-async fn briefs(site: Site) -> Result<Json<Vec<Diagnosed>>, Failure> {
-    read(site, |site| site.each(Served::brief)).await
+async fn briefs(site: Shared) -> Result<Json<Vec<Diagnosed>>, HttpError> {
+    read(site, |site| site.each(ServedRun::brief)).await
 }
 
 /// All that the page shows of a run, since it will not be able to ask for more.
@@ -106,9 +106,9 @@ struct FinalSnapshot {
 }
 
 /// Answers only when the server closes. A learner's does as the run ends, which polling would miss.
-async fn final_snapshots(site: Site) -> Result<Json<Vec<FinalSnapshot>>, Failure> {
-    drop(site.closing.clone().wait_for(|&closing| closing).await);
-    let of = |served: &Served| {
+async fn final_snapshots(site: Shared) -> Result<Json<Vec<FinalSnapshot>>, HttpError> {
+    site.closing.cancelled().await;
+    let of = |served: &ServedRun| {
         Ok(FinalSnapshot {
             brief: served.brief()?,
             series: served.series(Window::default())?,
@@ -120,24 +120,24 @@ async fn final_snapshots(site: Site) -> Result<Json<Vec<FinalSnapshot>>, Failure
 }
 
 async fn series(
-    site: Site,
+    site: Shared,
     Path(run): Path<String>,
     Query(window): Query<Window>,
-) -> Result<Json<Series>, Failure> {
+) -> Result<Json<Series>, HttpError> {
     read(site, move |site| Ok(Json(site.find(&run)?.series(window)?))).await
 }
 
 async fn snapshot<T: Snapshot + Send + 'static>(
-    site: Site,
+    site: Shared,
     Path(run): Path<String>,
-) -> Result<Json<Option<T>>, Failure> {
+) -> Result<Json<Option<T>>, HttpError> {
     read(site, move |site| Ok(Json(site.find(&run)?.run.snapshot()))).await
 }
 
 async fn download(
-    site: Site,
+    site: Shared,
     Path((run, step)): Path<(String, u64)>,
-) -> Result<impl IntoResponse, Failure> {
+) -> Result<impl IntoResponse, HttpError> {
     read(site, move |site| {
         let served = site.find(&run)?;
         let (files, path) = (served.checkpoint(step)?, absolute_path(&served.run));
@@ -150,10 +150,10 @@ async fn download(
 }
 
 async fn moves(
-    site: Site,
+    site: Shared,
     Path((run, step)): Path<(String, u64)>,
-    Query(question): Query<Question>,
-) -> Result<Json<Opinion>, Failure> {
+    Query(query): Query<GameQuery>,
+) -> Result<Json<Prediction>, HttpError> {
     let files = read(site.clone(), move |site| site.find(&run)?.checkpoint(step)).await?;
-    site.player.ask(files, question).await.map(Json)
+    site.board.ask(files, query).await.map(Json)
 }

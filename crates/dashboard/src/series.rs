@@ -35,7 +35,8 @@ pub struct Window {
 }
 
 impl Window {
-    fn place(&self, step: u64, seconds: f64) -> f64 {
+    /// Where a row lies on the chart's horizontal axis.
+    fn x(&self, step: u64, seconds: f64) -> f64 {
         if matches!(self.axis, Some(Axis::Seconds)) { seconds } else { step as f64 }
     }
 }
@@ -89,17 +90,17 @@ impl Envelope {
         self.catch_up(run)?;
         let (Some(from), Some(to)) = (window.from, window.to) else { return Ok(self.points()) };
         let firsts = self.buckets.iter().map(|bucket| bucket.first);
-        let before = firsts.take_while(|&(_, step, seconds)| window.place(step, seconds) < from);
+        let before = firsts.take_while(|&(_, step, seconds)| window.x(step, seconds) < from);
         // One row on each side is included, so that lines reach the edges.
         let (mut zoomed, mut outside) = (Self::default(), None);
         run.scan_metrics(before.last().map_or(0, |(offset, ..)| offset), |bytes, row| {
-            let place = window.place(row.step, row.seconds);
-            if place < from {
+            let x = window.x(row.step, row.seconds);
+            if x < from {
                 outside = Some((bytes, row));
                 return ControlFlow::Continue(());
             }
             outside.take().into_iter().chain([(bytes, row)]).for_each(|each| zoomed.push(each));
-            if place > to { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if x > to { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         outside.into_iter().for_each(|each| zoomed.push(each));
         Ok(zoomed.points())

@@ -82,6 +82,12 @@ pub struct Verdict {
     pub choice: Option<Choice>,
 }
 
+impl Verdict {
+    fn new(answer: impl Into<String>, tone: Tone, evidence: impl Into<String>) -> Self {
+        Self { answer: answer.into(), tone, evidence: evidence.into(), gain: None, choice: None }
+    }
+}
+
 /// What a verdict rests on.
 pub struct Evidence<'a> {
     pub state: RunState,
@@ -94,45 +100,36 @@ pub struct Evidence<'a> {
 
 impl Evidence<'_> {
     pub fn verdict(&self) -> Verdict {
-        let choice =
-            |entry: &Entry, selector, reason| Choice { step: entry.step, selector, reason };
-        let (gain, choice, (answer, tone, evidence)) = match self
-            .checkpoints
-            .iter()
-            .find(|it| it.best)
-        {
-            Some(best) if best.manifest.phase == Phase::Reference => {
-                let reason = "It is the reference: no checkpoint has been promoted over it.";
-                (None, Some(choice(best, "best", reason)), self.without_promotion())
+        let mut verdict = self.of_matches();
+        if let Some((share, measured)) = self.validation.and_then(accuracy) {
+            if self.matches.is_empty() {
+                (verdict.answer, verdict.evidence) = (share, measured);
+            } else {
+                verdict.evidence += &format!(" {measured}");
             }
-            Some(best) => {
-                let gain = self.matches.iter().find(|each| each.step == best.step);
-                let reason = "It won the last promotion.";
-                (
-                    gain.cloned(),
-                    Some(choice(best, "best", reason)),
-                    of_best(best.step, gain, self.state.is_live()),
-                )
-            }
-            None => {
-                let last = self
-                    .checkpoints
-                    .last()
-                    .filter(|_| !self.state.is_live() || !self.plays_matches);
-                let reason = "It is the newest; no match has chosen a best one.";
-                (None, last.map(|last| choice(last, "latest", reason)), self.without_promotion())
-            }
-        };
-        let accuracy = self.validation.and_then(accuracy);
-        let (answer, evidence) = match accuracy {
-            Some((share, measured)) if self.matches.is_empty() => (share, measured),
-            Some((_, measured)) => (answer, format!("{evidence} {measured}")),
-            None => (answer, evidence),
-        };
-        Verdict { answer, tone, evidence, gain, choice }
+        }
+        verdict
     }
 
-    fn without_promotion(&self) -> (String, Tone, String) {
+    fn of_matches(&self) -> Verdict {
+        let is_live = self.state.is_live();
+        let Some(best) = self.checkpoints.iter().find(|it| it.best) else {
+            let last = self.checkpoints.last().filter(|_| !is_live || !self.plays_matches);
+            let reason = "It is the newest; no match has chosen a best one.";
+            let choice = last.map(|last| Choice { step: last.step, selector: "latest", reason });
+            return Verdict { choice, ..self.without_promotion() };
+        };
+        let choice = |reason| Some(Choice { step: best.step, selector: "best", reason });
+        if best.manifest.phase == Phase::Reference {
+            let choice = choice("It is the reference: no checkpoint has been promoted over it.");
+            return Verdict { choice, ..self.without_promotion() };
+        }
+        let gain = self.matches.iter().find(|each| each.step == best.step);
+        let choice = choice("It won the last promotion.");
+        Verdict { gain: gain.cloned(), choice, ..of_best(best.step, gain, is_live) }
+    }
+
+    fn without_promotion(&self) -> Verdict {
         let is_live = self.state.is_live();
         let Some(last) = self.matches.last() else {
             let why = match (self.plays_matches, is_live) {
@@ -142,7 +139,7 @@ impl Evidence<'_> {
                 (false, false) => "No held-out examples were measured.",
             };
             let unknown = if is_live { "Not known yet" } else { "Not known" };
-            return (unknown.into(), Tone::Plain, why.into());
+            return Verdict::new(unknown, Tone::Plain, why);
         };
         let (answer, tone) = match is_live {
             _ if last.elo_high < 0.0 => ("No", Tone::Bad),
@@ -154,11 +151,11 @@ impl Evidence<'_> {
             last.step,
             last.describe()
         );
-        (answer.into(), tone, evidence)
+        Verdict::new(answer, tone, evidence)
     }
 }
 
-fn of_best(step: u64, gain: Option<&Rated>, is_live: bool) -> (String, Tone, String) {
+fn of_best(step: u64, gain: Option<&Rated>, is_live: bool) -> Verdict {
     let Some(played) = gain else {
         let (answer, how) = if is_live {
             ("Not known yet", "is not over")
@@ -166,7 +163,7 @@ fn of_best(step: u64, gain: Option<&Rated>, is_live: bool) -> (String, Tone, Str
             ("Not known", "was not played")
         };
         let why = format!("Step {step} was promoted, but its match against the reference {how}.");
-        return (answer.into(), Tone::Plain, why);
+        return Verdict::new(answer, Tone::Plain, why);
     };
     let (word, tone) = match played.is_final {
         false if is_live => ("So far", Tone::Plain),
@@ -185,7 +182,7 @@ fn of_best(step: u64, gain: Option<&Rated>, is_live: bool) -> (String, Tone, Str
     };
     let evidence =
         format!("Step {step} scored {} against the reference. {games}", played.describe());
-    (format!("{word}: {:+.0} Elo", played.elo), tone, evidence)
+    Verdict::new(format!("{word}: {:+.0} Elo", played.elo), tone, evidence)
 }
 
 /// The share of held-out examples that were answered rightly, beside that of a baseline.

@@ -49,9 +49,9 @@ pub struct Answer {
     /// It answers [`Message::without_system`], since the model takes no system message.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_no_system_message: bool,
-    /// Whether a language model gave it.
+    /// A language model gave it, so asking again would cost something.
     #[serde(skip)]
-    pub(crate) is_models: bool,
+    pub(crate) is_paid_for: bool,
 }
 
 impl From<Move> for Answer {
@@ -61,15 +61,28 @@ impl From<Move> for Answer {
 }
 
 /// What a model is asked for, besides the conversation.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
 pub struct Sampling {
-    /// The longest reply, reasoning included.
-    pub max_tokens: Option<u32>,
-    /// `None` leaves it to the endpoint.
-    pub temperature: Option<f64>,
-    /// More fields of the request, such as `reasoning_effort`.
-    pub extra: Map<String, Value>,
+    /// The longest reply, reasoning included. One that is cut off counts as illegal
+    #[arg(long, value_name = "N", default_value = "4096", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) max_tokens: Option<u32>,
+    /// [default: the endpoint's]
+    #[arg(long, value_name = "T", value_parser = amount)]
+    pub(crate) temperature: Option<f64>,
+    /// More fields for each request, such as {"reasoning_effort": "low"}
+    #[arg(
+        long = "extra-body",
+        value_name = "JSON",
+        default_value = "{}",
+        hide_default_value = true
+    )]
+    pub(crate) extra: Map<String, Value>,
+}
+
+/// Parses a flag's temperature, price or cost.
+pub(crate) fn amount(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=1e9).contains(value)).ok_or("write a number, 0 or more")
 }
 
 /// Tokens, and what they cost.

@@ -29,6 +29,22 @@ pub struct Graded {
     scores: Vec<Option<i32>>,
 }
 
+impl Graded {
+    /// `named` has an entry for each reply, and `scores` one for each legal reply.
+    fn new(game: &Game, named: &[Option<Move>], scores: &[Centipawns]) -> Self {
+        let mut scores = scores.iter().map(|cp| cp.get());
+        let scores: Vec<_> =
+            named.iter().map(|played| played.and_then(|_| scores.next())).collect();
+        let rewards = named.iter().zip(&scores).map(|reply| match reply {
+            (&Some(played), _) if game.mates(played) => 1.0,
+            (_, &Some(cp)) => expected_score(cp),
+            _ => ILLEGAL_REWARD,
+        });
+        let moves = named.iter().map(|played| played.map(uci));
+        Self { rewards: rewards.collect(), moves: moves.collect(), scores }
+    }
+}
+
 /// Each position takes one search, of its distinct legal moves.
 pub fn grade(items: &[Item], depth: u32, engines: &Pool) -> Result<Vec<Graded>, EnvError> {
     if items.len() > MAX_ITEMS || items.iter().any(|item| item.replies.len() > MAX_REPLIES) {
@@ -36,34 +52,19 @@ pub fn grade(items: &[Item], depth: u32, engines: &Pool) -> Result<Vec<Graded>, 
             "the limits are {MAX_ITEMS} items a request, and {MAX_REPLIES} replies an item"
         )));
     }
-    let (mut searches, mut played) = (Vec::new(), Vec::new());
+    let (mut searches, mut named) = (Vec::new(), Vec::new());
     for (at, Item { fen, replies }) in items.iter().enumerate() {
         let game = Task::new("", fen, 0)
             .game()
             .map_err(|error| EnvError::Invalid(format!("items[{at}]: {error}")))?;
         let moves: Vec<_> = replies.iter().map(|reply| read(&game, reply.as_deref()?)).collect();
         searches.push(Search { game, moves: moves.iter().flatten().copied().collect(), depth });
-        played.push(moves);
+        named.push(moves);
     }
-    let graded = |((moves, scores), Search { game, .. }): (
-        (Vec<Option<Move>>, Vec<Centipawns>),
-        &Search,
-    )| {
-        let mut scores = scores.into_iter();
-        let scored: Vec<_> = moves
-            .iter()
-            .map(|&played| played.and_then(|played| Some((played, scores.next()?))))
-            .collect();
-        let reward = |(played, cp): (Move, Centipawns)| {
-            if game.mates(played) { 1.0 } else { expected_score(cp.get()) }
-        };
-        Graded {
-            rewards: scored.iter().map(|each| each.map_or(ILLEGAL_REWARD, reward)).collect(),
-            moves: moves.iter().map(|played| played.map(uci)).collect(),
-            scores: scored.iter().map(|each| each.map(|(_, cp)| cp.get())).collect(),
-        }
-    };
-    Ok(played.into_iter().zip(engines.scores(&searches)?).zip(&searches).map(graded).collect())
+    let scores = engines.scores(&searches)?;
+    Ok((0..items.len())
+        .map(|at| Graded::new(&searches[at].game, &named[at], &scores[at]))
+        .collect())
 }
 
 /// A network's bare UCI move is spared the search through prose.

@@ -8,9 +8,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::reply::Parser;
-use crate::rubric::{Facts, MAX_ILLEGAL};
-use crate::{End, EnvError, Illegal, Rubric, Score, Settings, Task, accuracy, prompt};
+use crate::rubric::{End, FinishedEpisode, MAX_ILLEGAL, Rubric};
+use crate::{EnvError, Illegal, Score, Settings, Task, accuracy, prompt, read_reply};
 
 /// What came of one reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,7 +33,6 @@ pub struct Turn {
 #[derive(Clone, Debug)]
 pub struct Episode {
     settings: Settings,
-    pub(crate) parser: Parser,
     game: Game,
     player: Color,
     seed: u64,
@@ -47,9 +45,6 @@ pub struct Episode {
 }
 
 impl Episode {
-    /// The system prompt.
-    pub const SYSTEM: &str = prompt::SYSTEM;
-
     /// Begins an episode, in which the player has the side to move.
     pub fn reset(task: &Task, settings: Settings, engines: &Pool) -> Result<Self, EnvError> {
         let (game, settings) = (task.game()?, settings.checked()?);
@@ -57,7 +52,6 @@ impl Episode {
             observation: prompt::position(&game, &settings.show),
             player: game.turn(),
             settings,
-            parser: Parser::NEWEST,
             game,
             seed: task.seed,
             start_cp: 0,
@@ -95,7 +89,7 @@ impl Episode {
         if self.score.is_some() {
             return Err(EnvError::Invalid("the episode is over; reset to begin another".into()));
         }
-        match if is_cut_off { Err(Illegal::CutOff) } else { self.parser.read(&self.game, reply) } {
+        match if is_cut_off { Err(Illegal::CutOff) } else { read_reply(&self.game, reply) } {
             Ok(played) => *self = self.clone().play(played, engines)?,
             Err(why) => {
                 self.turns.push(Turn { illegal: Some(why), ..Turn::default() });
@@ -187,7 +181,7 @@ impl Episode {
 
     fn finish(&mut self, end: End) -> Score {
         self.observation = "The game is over.".into();
-        *self.score.insert(self.settings.rubric.score(Facts {
+        *self.score.insert(self.settings.rubric.score(FinishedEpisode {
             end,
             start_cp: self.start_cp,
             final_cp: self.cp,

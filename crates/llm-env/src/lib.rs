@@ -1,7 +1,8 @@
 //! A chess environment for language models. docs/language-models.md is its manual.
 //!
-//! The rules and the grading are in [`Episode`], which knows nothing of models or HTTP. [`serve`] offers
-//! episodes to other programs, and [`eval`] plays them against an endpoint. Nothing here holds a tensor.
+//! The rules and the grading are in `Episode`, which knows nothing of models or HTTP. [`serve`] offers
+//! episodes to other programs, and an [`Evaluation`] plays them against an [`Endpoint`] or a [`Script`].
+//! Nothing here holds a tensor.
 
 mod accuracy;
 mod agent;
@@ -9,7 +10,7 @@ mod batch;
 mod dropped;
 mod episode;
 mod error;
-pub mod eval;
+mod eval;
 mod prompt;
 mod reply;
 mod rubric;
@@ -21,14 +22,15 @@ mod task;
 mod trace;
 
 pub use accuracy::{accuracy, harmonic_mean};
+pub use agent::{Agent, Answer, Message, Sampling};
 pub use dropped::DroppedEpisode;
-pub use episode::{Episode, Turn};
 pub use error::EnvError;
+pub use eval::{Endpoint, EndpointSettings, Evaluation, EvaluationOutcome, Script};
 pub use reply::{Illegal, MAX_REPLY, read_reply};
-pub use rubric::{End, Rubric, Score};
+pub use rubric::Score;
 pub use self_check::SelfCheck;
 pub use server::{Serving, serve};
-pub use settings::{Settings, Show};
+pub use settings::Settings;
 pub use summary::Summary;
 pub use task::Task;
 pub use trace::Trace;

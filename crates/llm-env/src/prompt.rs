@@ -5,8 +5,9 @@ use std::fmt::Write;
 use outply_chess::Game;
 use outply_chess::shakmaty::{File, Position, Rank, Square};
 
+use crate::Illegal;
 use crate::rubric::MAX_ILLEGAL;
-use crate::{Illegal, Show};
+use crate::settings::Show;
 
 /// The same for every task, so that all episodes share it as a prefix.
 pub const SYSTEM: &str = "You are playing chess. End each reply with one move in standard or UCI notation, \

@@ -16,22 +16,8 @@ use serde::{Deserialize, Serialize};
 /// The most bytes of a reply.
 pub const MAX_REPLY: usize = 1 << 20;
 
-/// The version of the rules by which replies are read. Rewards under different versions do not compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Parser(pub u32);
-
-impl Parser {
-    /// It knows only tags such as `<think>`, and finds a revised answer ambiguous. An evaluation that it began
-    /// is finished with it.
-    pub const FIRST: Self = Self(1);
-    pub const NEWEST: Self = Self(2);
-
-    /// That of a record that names none.
-    pub fn first() -> Self {
-        Self::FIRST
-    }
-}
+/// The version of these rules, which each trace records. Rewards under different versions do not compare.
+pub const PARSER_VERSION: u32 = 2;
 
 /// Why a reply gave no move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,8 +49,6 @@ patterns! {
            | b[a-h][1-8]
            | (?:[a-h]x)?[a-h][1-8](?:=?[QRBN]|=[qrbn])?
         ) (?-u:\b)";
-    THOUGHT_END = r"(?i)</(?:think|thinking|reasoning)>";
-    THOUGHT_START = r"(?i)<(?:think|thinking|reasoning)>";
     // A mark that opens reasoning is captured, and one that closes it is not.
     REASONING = r"(?ix)
         ( < \|? (?:\w+:)? (?:think|thinking|thought|reasoning|reflection|scratchpad|analysis) \|? >
@@ -92,105 +76,87 @@ patterns! {
 
 /// Reads the one legal move that a reply names.
 pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
-    Parser::NEWEST.read(game, reply)
+    if reply.len() > MAX_REPLY {
+        return Err(Illegal::TooLong);
+    }
+    let text = in_notation(&without_reasoning(reply));
+    let forms: [&dyn Fn() -> Vec<String>; 6] = [
+        &|| revised(&text),
+        &|| explicit(&text),
+        &|| last_line(&text).into_iter().collect(),
+        &|| moves_of(statements(&LABEL, &text, leading)),
+        &|| moves_of(statements(&EMPHASIS, &closed_brackets(&text), leading)),
+        &|| in_prose(&text),
+    ];
+    let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
+    one_move(game, named.ok_or(Illegal::NoMove)?)
 }
 
-impl Parser {
-    pub fn read(self, game: &Game, reply: &str) -> Result<Move, Illegal> {
-        if reply.len() > MAX_REPLY {
-            return Err(Illegal::TooLong);
-        }
-        let text = in_notation(&self.without_reasoning(reply));
-        let forms: [&dyn Fn() -> Vec<String>; 6] = [
-            &|| if self == Self::FIRST { Vec::new() } else { self.revised(&text) },
-            &|| self.explicit(&text),
-            &|| last_line(&text).into_iter().collect(),
-            &|| moves_of(statements(&LABEL, &text, leading)),
-            &|| moves_of(statements(&EMPHASIS, &closed_brackets(&text), leading)),
-            &|| in_prose(&text),
-        ];
-        let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
-        one_move(game, named.ok_or(Illegal::NoMove)?)
+/// The last answer that follows a word such as "wait". It replaces an earlier one of any form.
+fn revised(text: &str) -> Vec<String> {
+    let mut starts: Vec<usize> = Vec::new();
+    let mut since = 0;
+    for mark in REVISION.captures_iter(text) {
+        let span = mark.get_match().range();
+        // "Instead" comes after the new answer, or in the midst of it.
+        let sentence =
+            || since + text[since..span.start].rfind(['.', '!', '?', '\n']).map_or(0, |at| at + 1);
+        starts.push(if mark.get(1).is_some() { sentence() } else { span.end });
+        since = span.end;
     }
+    let mut end = text.len();
+    for start in starts.into_iter().rev() {
+        let part = text[start..end].trim_start_matches([',', ':', ' ']);
+        let mut named = explicit(part);
+        if named.is_empty() && end == text.len() {
+            named.extend(last_line(part));
+        }
+        if named.is_empty() {
+            // "If Black takes, I will play h4" is about a later move.
+            let first = statements(&LABEL, part, leading).into_iter().next();
+            named = moves_of(first.filter(|(span, _)| !LATER.is_match(&part[..span.start])));
+        }
+        if !named.is_empty() {
+            return named;
+        }
+        end = start;
+    }
+    Vec::new()
+}
 
-    /// The last answer that follows a word such as "wait". It replaces an earlier one of any form.
-    fn revised(self, text: &str) -> Vec<String> {
-        let mut starts: Vec<usize> = Vec::new();
-        let mut since = 0;
-        for mark in REVISION.captures_iter(text) {
-            let place = mark.get_match().range();
-            // "Instead" comes after the new answer, or in the midst of it.
-            let sentence = || {
-                since + text[since..place.start].rfind(['.', '!', '?', '\n']).map_or(0, |at| at + 1)
-            };
-            starts.push(if mark.get(1).is_some() { sentence() } else { place.end });
-            since = place.end;
+fn without_reasoning(reply: &str) -> String {
+    // `from` is where the text outside reasoning began, if that is where we are.
+    let (mut answer, mut from) = (String::new(), Some(0));
+    for mark in REASONING.captures_iter(reply) {
+        let (span, opens) = (mark.get_match().range(), mark.get(1).is_some());
+        match (from, opens) {
+            (Some(from), true) => answer += &reply[from..span.start],
+            // The template has opened the reasoning, so all before this was part of it.
+            (Some(_), false) => answer.clear(),
+            (None, _) => {}
         }
-        let mut end = text.len();
-        for start in starts.into_iter().rev() {
-            let part = text[start..end].trim_start_matches([',', ':', ' ']);
-            let mut named = self.explicit(part);
-            if named.is_empty() && end == text.len() {
-                named.extend(last_line(part));
-            }
-            if named.is_empty() {
-                // "If Black takes, I will play h4" is about a later move.
-                let first = statements(&LABEL, part, leading).into_iter().next();
-                named = moves_of(first.filter(|(place, _)| !LATER.is_match(&part[..place.start])));
-            }
-            if !named.is_empty() {
-                return named;
-            }
-            end = start;
-        }
-        Vec::new()
+        from = (!opens).then_some(span.end);
+        answer.push('\n');
     }
+    answer += from.map_or("", |from| &reply[from..]);
+    SPECIAL_TOKEN.replace_all(&answer, "\n").into()
+}
 
-    fn without_reasoning(self, reply: &str) -> String {
-        if self == Self::FIRST {
-            let answer = THOUGHT_END.split(reply).last().unwrap_or_default();
-            return THOUGHT_START.split(answer).next().unwrap_or_default().into();
-        }
-        // `from` is where the text outside reasoning began, if that is where we are.
-        let (mut answer, mut from) = (String::new(), Some(0));
-        for mark in REASONING.captures_iter(reply) {
-            let (place, opens) = (mark.get_match().range(), mark.get(1).is_some());
-            match (from, opens) {
-                (Some(from), true) => answer += &reply[from..place.start],
-                // The template has opened the reasoning, so all before this was part of it.
-                (Some(_), false) => answer.clear(),
-                (None, _) => {}
-            }
-            from = (!opens).then_some(place.end);
-            answer.push('\n');
-        }
-        answer += from.map_or("", |from| &reply[from..]);
-        SPECIAL_TOKEN.replace_all(&answer, "\n").into()
-    }
-
-    /// The moves in tags, or after "Final answer".
-    fn explicit(self, text: &str) -> Vec<String> {
-        let forms = [
-            statements(&MOVE_TAG, text, in_prose),
-            statements(&OTHER_TAG, &only_closed(text, '{', '}'), in_prose),
-            statements(
-                &FINAL_LABEL,
-                text,
-                if self == Self::FIRST { leading } else { leading_in_sentence },
-            ),
-        ];
-        if self == Self::FIRST {
-            return moves_of(forms.into_iter().find(|form| !form.is_empty()).unwrap_or_default());
-        }
-        let mut all = forms.concat();
-        all.sort_by_key(|(place, _)| place.start);
-        let is_revised = |pair: &[Statement]| {
-            text.get(pair[0].0.end..pair[1].0.start)
-                .is_none_or(|between| !ALTERNATIVE.is_match(between))
-        };
-        let last = all.windows(2).rposition(is_revised).map_or(0, |at| at + 1);
-        moves_of(all.drain(last..))
-    }
+/// The moves in tags, or after "Final answer".
+fn explicit(text: &str) -> Vec<String> {
+    let forms = [
+        statements(&MOVE_TAG, text, in_prose),
+        statements(&OTHER_TAG, &only_closed(text, '{', '}'), in_prose),
+        statements(&FINAL_LABEL, text, leading_in_sentence),
+    ];
+    let mut all = forms.concat();
+    all.sort_by_key(|(span, _)| span.start);
+    let is_revised = |pair: &[Statement]| {
+        text.get(pair[0].0.end..pair[1].0.start)
+            .is_none_or(|between| !ALTERNATIVE.is_match(between))
+    };
+    let last = all.windows(2).rposition(is_revised).map_or(0, |at| at + 1);
+    moves_of(all.drain(last..))
 }
 
 fn one_move(game: &Game, mut named: Vec<String>) -> Result<Move, Illegal> {

@@ -11,12 +11,13 @@ const ILLEGAL_COST: f64 = 0.1;
 const LOST_CP: i32 = -200;
 
 /// How an episode is scored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+///
+/// `Classic` takes the outcome, the moves' quality and the penalty as they come. `Guarded` measures the outcome
+/// against the start, and no way of ending early pays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Rubric {
-    /// The outcome is measured against the start, and no way of ending early pays.
     Guarded,
-    /// The outcome, the moves' quality and the penalty, taken as they come.
     Classic,
 }
 
@@ -41,7 +42,7 @@ pub enum End {
 }
 
 /// What the rubric needs to know. Scores are for the player.
-pub(crate) struct Facts {
+pub(crate) struct FinishedEpisode {
     pub end: End,
     pub start_cp: i32,
     pub final_cp: i32,
@@ -72,8 +73,9 @@ pub struct Score {
 }
 
 impl Rubric {
-    pub(crate) fn score(self, facts: Facts) -> Score {
-        let Facts { end, start_cp, final_cp, mut accuracies, max_moves, illegal } = facts;
+    pub(crate) fn score(self, episode: FinishedEpisode) -> Score {
+        let FinishedEpisode { end, start_cp, final_cp, mut accuracies, max_moves, illegal } =
+            episode;
         let (start, expected) = (expected_score(start_cp), expected_score(final_cp));
         let (is_guarded, agent_moves) = (self == Self::Guarded, accuracies.len() as u32);
         let result = match end {
@@ -115,7 +117,14 @@ mod tests {
     fn reward(rubric: Rubric, end: End, final_cp: i32, accuracies: &[f64], illegal: usize) -> f64 {
         let accuracies = accuracies.to_vec();
         rubric
-            .score(Facts { end, start_cp: 0, final_cp, accuracies, max_moves: 20, illegal })
+            .score(FinishedEpisode {
+                end,
+                start_cp: 0,
+                final_cp,
+                accuracies,
+                max_moves: 20,
+                illegal,
+            })
             .reward
     }
 

@@ -6,8 +6,10 @@ use outply_chess::{Game, uci};
 use outply_uci::Pool;
 use serde::Serialize;
 
-use crate::eval::{Evaluation, Sampling, Script};
-use crate::{EnvError, Illegal, Score, Settings, Task, accuracy, harmonic_mean, read_reply};
+use crate::{
+    EnvError, Evaluation, Illegal, Sampling, Score, Script, Settings, Task, accuracy,
+    harmonic_mean, read_reply,
+};
 
 const TASKS: usize = 8;
 
@@ -21,7 +23,8 @@ struct Check {
 /// Whether replies are read and graded rightly, and whether farming the reward pays.
 #[derive(Serialize)]
 pub struct SelfCheck {
-    ok: bool,
+    /// Whether all of them passed.
+    pub ok: bool,
     checks: Vec<Check>,
 }
 
@@ -31,11 +34,6 @@ impl SelfCheck {
         let mut checks = vec![formulas(), replies()];
         checks.extend(players(engines)?);
         Ok(Self { ok: checks.iter().all(|check| check.ok), checks })
-    }
-
-    /// Whether all of them passed.
-    pub fn passed(&self) -> bool {
-        self.ok
     }
 }
 
@@ -60,15 +58,14 @@ fn replies() -> Check {
 
 fn players(engines: &Pool) -> Result<[Check; 3], EnvError> {
     let settings = Settings { max_agent_moves: 8, grader_depth: 6, ..Settings::default() };
-    let tasks = Task::generate(TASKS, 0, engines, &Default::default())?;
+    let tasks = Task::generate(TASKS, 0, engines)?;
     let play = |script: Script, concurrency| -> Result<Vec<Score>, EnvError> {
-        let (settings, sampling) = (&settings, &Sampling::default());
         let plan = Evaluation {
             model: "check",
             tasks: &tasks,
             episodes: TASKS,
-            settings,
-            sampling,
+            settings: &settings,
+            sampling: &Sampling::default(),
             concurrency,
             max_cost: None,
             engines,

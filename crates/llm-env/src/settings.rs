@@ -2,36 +2,43 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{EnvError, Rubric};
+use crate::EnvError;
+use crate::rubric::Rubric;
 
-/// Something that each prompt shows of the position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Something that each prompt shows of the position: its FEN, a diagram, or the legal moves in SAN and in
+/// alphabetical order.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Show {
-    /// Its FEN.
     Fen,
-    /// A diagram.
     Board,
-    /// The legal moves in SAN, in alphabetical order.
     LegalMoves,
 }
 
-/// The rules of an episode.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The rules of an episode. Each is a flag, a key of `/reset`'s `settings`, and a field of every trace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The episode ends after this many legal moves of the player.
-    pub max_agent_moves: u32,
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_agent_moves)]
+    pub(crate) max_agent_moves: u32,
     /// Stockfish's depth as the opponent.
-    pub opponent_depth: u32,
+    #[arg(long, value_name = "D", default_value_t = Settings::default().opponent_depth)]
+    pub(crate) opponent_depth: u32,
     /// The chance that the opponent plays a random move instead.
-    pub opponent_random_move_prob: f64,
+    #[arg(long, value_name = "P", default_value_t = Settings::default().opponent_random_move_prob)]
+    pub(crate) opponent_random_move_prob: f64,
     /// Stockfish's depth as the grader.
-    pub grader_depth: u32,
-    /// How the episode is scored.
-    pub rubric: Rubric,
-    /// What the prompts show.
-    pub show: Vec<Show>,
+    #[arg(long, value_name = "D", default_value_t = Settings::default().grader_depth)]
+    pub(crate) grader_depth: u32,
+    /// How an episode is scored.
+    #[arg(long, default_value = "guarded")]
+    pub(crate) rubric: Rubric,
+    /// What each prompt shows.
+    #[arg(long, value_delimiter = ',', default_value = "fen,board,legal-moves")]
+    pub(crate) show: Vec<Show>,
 }
 
 impl Default for Settings {

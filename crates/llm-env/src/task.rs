@@ -11,18 +11,20 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
 use crate::{EnvError, FORMAT};
 
 /// A middlegame is reached by this many plies of the engine's play at this depth, after an opening.
 const PLIES: std::ops::Range<usize> = 12..24;
 const PLAY_DEPTH: u32 = 4;
-/// It is balanced if it scores within this at that depth.
-const BALANCE: (i32, u32) = (60, 10);
+/// It is balanced if it scores within this many centipawns at this depth.
+const BALANCE_CP: i32 = 60;
+const BALANCE_DEPTH: u32 = 10;
 const LEAST_PIECES: usize = 22;
 /// Tasks that are looked for at once.
 const THREADS: usize = 16;
+/// The most tasks of one set.
+const MAX_COUNT: usize = 100_000;
 
 /// A position to play from, with the side to move.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +42,9 @@ pub struct Task {
     pub seed: u64,
 }
 
+/// A position and a seed.
+pub(crate) type TaskKey = (String, u64);
+
 fn format() -> u32 {
     FORMAT
 }
@@ -54,16 +59,12 @@ fn name<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::
 }
 
 impl Task {
-    /// The most tasks of one set.
-    pub const MAX_COUNT: usize = 100_000;
-
-    /// A task of one's own.
-    pub fn new(id: impl Into<String>, fen: impl Into<String>, seed: u64) -> Self {
+    pub(crate) fn new(id: &str, fen: &str, seed: u64) -> Self {
         Self { format: FORMAT, id: id.into(), fen: fen.into(), seed }
     }
 
     /// Equal for the same task in two files, whatever it is called there.
-    pub(crate) fn key(&self) -> (String, u64) {
+    pub(crate) fn key(&self) -> TaskKey {
         (self.fen.clone(), self.seed)
     }
 
@@ -85,21 +86,15 @@ impl Task {
     }
 
     /// Distinct, balanced middlegames, for White and Black in turn. A longer set of a seed begins with
-    /// the shorter one. Raising `stop` cuts it short.
-    pub fn generate(
-        count: usize,
-        seed: u64,
-        engines: &Pool,
-        stop: &CancellationToken,
-    ) -> Result<Vec<Self>, EnvError> {
-        if !(1..=Self::MAX_COUNT).contains(&count) {
+    /// the shorter one.
+    pub fn generate(count: usize, seed: u64, engines: &Pool) -> Result<Vec<Self>, EnvError> {
+        if !(1..=MAX_COUNT).contains(&count) {
             return Err(EnvError::Invalid(format!(
-                "the count is {count}; it must be from 1 to {}",
-                Self::MAX_COUNT
+                "the count is {count}; it must be from 1 to {MAX_COUNT}"
             )));
         }
         let (mut tasks, mut seen) = (Vec::new(), HashSet::new());
-        while tasks.len() < count && !stop.is_cancelled() {
+        while tasks.len() < count {
             let numbers = tasks.len()..count.min(tasks.len() + THREADS);
             let found: Vec<_> = std::thread::scope(|scope| {
                 let seen = &seen;
@@ -140,11 +135,10 @@ impl Task {
             if !is_middlegame || game.ending().is_some() || seen.contains(&game.key()) {
                 continue;
             }
-            if engines.best(&Game::from_position(position.clone()), BALANCE.1)?.1.get().abs()
-                <= BALANCE.0
-            {
+            let (_, cp) = engines.best(&Game::from_position(position.clone()), BALANCE_DEPTH)?;
+            if cp.get().abs() <= BALANCE_CP {
                 let task =
-                    Self::new(format!("{seed}-{number}"), game.fen(), rng.random::<u32>().into());
+                    Self::new(&format!("{seed}-{number}"), &game.fen(), rng.random::<u32>().into());
                 return Ok((game.key(), task));
             }
         }
@@ -159,14 +153,13 @@ impl Task {
         let mut tasks = Vec::new();
         if matches!(reader.kind(), Kind::Tasks | Kind::Evaluations) {
             let mut lines = JsonLines::open(path)?;
-            while let Some(task) = lines.read::<Self>()?.filter(|_| tasks.len() <= Self::MAX_COUNT)
-            {
+            while let Some(task) = lines.read::<Self>()?.filter(|_| tasks.len() <= MAX_COUNT) {
                 let game = task.game().map_err(|error| lines.fault(error.to_string()))?;
                 tasks.push(Self { fen: game.fen(), ..task });
             }
         } else {
-            for record in reader.by_ref().take(Self::MAX_COUNT + 1) {
-                tasks.push(Self::new("", record?.into_game().fen(), 0));
+            for record in reader.by_ref().take(MAX_COUNT + 1) {
+                tasks.push(Self::new("", &record?.into_game().fen(), 0));
             }
             if let Some(problem) = reader.problems().first() {
                 return invalid(&format!(":{}: {}", problem.line, problem.reason));
@@ -186,8 +179,8 @@ impl Task {
         }
         match tasks.len() {
             0 => invalid(" has no task; `outply env tasks` makes some"),
-            count if count > Self::MAX_COUNT => {
-                invalid(&format!(" is over the limit of {} tasks", Self::MAX_COUNT))
+            count if count > MAX_COUNT => {
+                invalid(&format!(" is over the limit of {MAX_COUNT} tasks"))
             }
             _ => Ok(tasks),
         }

@@ -6,8 +6,8 @@ use outply_chess::formats::{JsonLines, with_whole_numbers};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::{Message, Sampling, Usage};
-use crate::reply::Parser;
-use crate::{EnvError, FORMAT, Score, Settings, Task, Turn};
+use crate::episode::Turn;
+use crate::{EnvError, FORMAT, Score, Settings, Task};
 
 /// Far more than the longest conversation that any model holds.
 pub(crate) const MAX_LINE: usize = 1 << 30;
@@ -19,10 +19,11 @@ pub(crate) const FILE: &str = "traces.jsonl";
 #[serde(expecting = "a trace, as `outply env eval` writes them")]
 pub struct Trace {
     pub(crate) format: u32,
-    #[serde(default = "Parser::first")]
-    pub(crate) parser: Parser,
+    /// The version of the rules by which its replies were read.
+    #[serde(default = "first_parser")]
+    pub(crate) parser: u32,
     /// Who played.
-    pub model: String,
+    pub(crate) model: String,
     /// From where.
     pub task: Task,
     /// Which of the task's episodes this is, from 0.
@@ -31,17 +32,22 @@ pub struct Trace {
     #[serde(flatten)]
     pub score: Score,
     /// Its tokens and their cost.
-    pub usage: Usage,
+    pub(crate) usage: Usage,
     /// The rules.
-    pub settings: Settings,
+    pub(crate) settings: Settings,
     /// What each request asked for.
-    pub sampling: Sampling,
+    pub(crate) sampling: Sampling,
     /// The Stockfish that opposed and graded.
-    pub engine: String,
+    pub(crate) engine: String,
     /// What came of each reply.
-    pub turns: Vec<Turn>,
+    pub(crate) turns: Vec<Turn>,
     /// The conversation.
-    pub messages: Vec<Message>,
+    pub(crate) messages: Vec<Message>,
+}
+
+/// The parser of a record that names none.
+pub(crate) fn first_parser() -> u32 {
+    1
 }
 
 impl Trace {
@@ -50,7 +56,7 @@ impl Trace {
         if path.is_dir() { path.join(FILE) } else { path.into() }
     }
 
-    /// Reads a file of traces, or an evaluation's directory. Conversations are left out, to save memory.
+    /// Reads a file of traces, or an evaluation's directory, without the conversations.
     pub fn read_all(path: &Path) -> Result<Vec<Self>, EnvError> {
         let path = Self::file(path);
         let (mut lines, mut traces) = (JsonLines::open_journal(&path, MAX_LINE)?, Vec::new());
@@ -63,8 +69,13 @@ impl Trace {
             let trace = Self::deserialize(line).map_err(|error| {
                 lines.fault(format!("{error}; give the traces.jsonl of `outply env eval`"))
             })?;
-            traces.push(Self { turns: Vec::new(), messages: Vec::new(), ..trace });
+            traces.push(trace.without_conversation());
         }
         Ok(traces)
+    }
+
+    /// All that a summary needs, in far less memory.
+    pub(crate) fn without_conversation(self) -> Self {
+        Self { turns: Vec::new(), messages: Vec::new(), ..self }
     }
 }

@@ -1,7 +1,7 @@
 //! `outply env`: the chess environment for language models.
 
+mod engines;
 mod eval;
-mod rules;
 mod serve;
 mod tasks;
 
@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use outply_llm_env::{DroppedEpisode, EnvError, SelfCheck, Summary, Trace};
 
+use self::engines::Engines;
 use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 
@@ -23,7 +24,7 @@ enum Command {
     /// Write distinct, balanced middlegames; the same seed gives the same tasks
     Tasks(tasks::Args),
     /// Check the environment with no model: reading replies, grading, and that farming does not pay
-    Check(rules::Engines),
+    Check(Engines),
     /// Serve reset, step and close over HTTP
     Serve(serve::Args),
     /// Have a model or a baseline play the tasks; repeat the command to resume
@@ -50,10 +51,10 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     })
 }
 
-fn check(engines: &rules::Engines, output: Output) -> anyhow::Result<()> {
+fn check(engines: &Engines, output: Output) -> anyhow::Result<()> {
     let report = SelfCheck::run(&engines.start()?)?;
     output.print(&report)?;
-    anyhow::ensure!(report.passed(), "a check failed; try another Stockfish with --engine");
+    anyhow::ensure!(report.ok, "a check failed; try another Stockfish with --engine");
     Ok(())
 }
 
@@ -61,11 +62,11 @@ fn summarize(paths: &[PathBuf], output: Output) -> anyhow::Result<()> {
     let (mut traces, mut dropped, mut files) = (Vec::new(), Vec::new(), Vec::new());
     for path in paths {
         let file = Trace::file(path);
-        let place = file.canonicalize().ok();
-        if place.is_none() || !files.contains(&place) {
+        let canonical = file.canonicalize().ok();
+        if canonical.is_none() || !files.contains(&canonical) {
             traces.extend(Trace::read_all(&file)?);
             dropped.extend(DroppedEpisode::read_all(&file)?);
-            files.push(place);
+            files.push(canonical);
         }
     }
     if traces.is_empty() {

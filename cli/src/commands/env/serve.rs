@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use outply_llm_env::Serving;
+use outply_llm_env::{Serving, Settings};
 use serde::Serialize;
 
-use super::rules::{Engines, Rules};
+use super::engines::Engines;
 use crate::access::{Bound, HttpCertificate, TokenArgs};
 use crate::interrupt::Stopping;
 use crate::output::Output;
@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     certificate: HttpCertificate,
     #[command(flatten)]
-    rules: Rules,
+    settings: Settings,
     #[command(flatten)]
     engines: Engines,
     #[command(flatten)]
@@ -51,7 +51,7 @@ impl fmt::Display for Address {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (token, stop, settings) =
-        (args.token.read()?, args.stopping.token()?, args.rules.settings()?);
+        (args.token.read()?, args.stopping.token()?, args.settings.checked()?);
     let bound = Bound::new("--listen", &args.listen, token.as_ref(), args.certificate.read()?)?;
     let serving = Serving {
         engines: args.engines.start()?,

@@ -7,7 +7,7 @@ use outply_chess::formats::WholeFile;
 use outply_llm_env::Task;
 use serde::Serialize;
 
-use super::rules::Engines;
+use super::engines::Engines;
 use crate::failure::bad_input;
 use crate::output::Output;
 
@@ -38,8 +38,9 @@ struct Written {
 pub fn run(Args { count, seed, out, engines }: Args, output: Output) -> anyhow::Result<()> {
     let (stop, mut file) =
         (crate::interrupt::on_signal()?, WholeFile::create(&out).map_err(bad_input)?);
-    let tasks = Task::generate(count, seed, &engines.start()?, &stop)?;
+    let tasks = Task::generate(count, seed, &engines.start()?.until(stop.clone()));
     anyhow::ensure!(!stop.is_cancelled(), "interrupted; no task was written");
+    let tasks = tasks?;
     tasks.iter().try_for_each(|task| file.write_json(task))?;
     file.finish()?;
     output.print(&Written { tasks: tasks.len(), seed, path: out.display().to_string() })

@@ -1,30 +1,30 @@
 //! An evaluation's directory: its traces, its failures, and the paid replies of episodes that have not ended yet.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{File, TryLockError};
-use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use outply_chess::formats::{JsonLines, with_whole_numbers};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Answer, Evaluation};
-use crate::reply::Parser;
-use crate::trace::{FILE, MAX_LINE};
-use crate::{DroppedEpisode, EnvError, FORMAT, Task, Trace};
+use super::Evaluation;
+use super::log::Log;
+use crate::reply::PARSER_VERSION;
+use crate::task::TaskKey;
+use crate::trace::{FILE, MAX_LINE, first_parser};
+use crate::{Answer, DroppedEpisode, EnvError, FORMAT, Task, Trace};
 
 const REPLIES: &str = "replies.jsonl";
 
-type Key = ((String, u64), u32);
+/// A task and a rollout.
+type EpisodeKey = (TaskKey, u32);
 
 /// A line of `replies.jsonl`.
 #[derive(Serialize, Deserialize)]
 struct Reply {
     format: u32,
-    #[serde(default = "Parser::first")]
-    parser: Parser,
+    #[serde(default = "first_parser")]
+    parser: u32,
     model: String,
     /// All else that the reply depends on.
     conditions: Value,
@@ -33,69 +33,18 @@ struct Reply {
     answer: Answer,
 }
 
-/// A file of lines, each of which is durable once it has been added.
-struct Log {
-    path: PathBuf,
-    file: File,
-}
-
-impl Log {
-    /// Locks the file.
-    fn open(path: PathBuf) -> Result<Self, EnvError> {
-        let unwritable = |cause| EnvError::Write { path: path.clone(), cause };
-        let file =
-            File::options().read(true).append(true).create(true).open(&path).map_err(unwritable)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                return Err(EnvError::Invalid(format!(
-                    "another evaluation is writing {}; choose another --out",
-                    path.display()
-                )));
-            }
-            locked => locked.map_err(io::Error::from).map_err(unwritable)?,
-        }
-        Ok(Self { path, file })
-    }
-
-    /// Ends the last line if it is a whole record, and otherwise removes it.
-    fn mend(&mut self) -> Result<(), EnvError> {
-        let mut mend = || {
-            let length = self.file.metadata()?.len();
-            let (mut start, mut tail) = (length, Vec::new());
-            while start > 0 && !tail.contains(&b'\n') {
-                start = length.saturating_sub(2 * (length - start) + 4096);
-                tail.resize((length - start) as usize, 0);
-                self.file.read_exact_at(&mut tail, start)?;
-            }
-            let last = tail.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-            match serde_json::from_slice::<serde::de::IgnoredAny>(last) {
-                Ok(_) => self.file.write_all(b"\n"),
-                Err(_) => self.file.set_len(length - last.len() as u64),
-            }
-        };
-        mend().map_err(|cause| EnvError::Write { path: self.path.clone(), cause })
-    }
-
-    fn add(&mut self, record: &impl Serialize) -> Result<(), EnvError> {
-        let mut line = serde_json::to_vec(record).expect("a record is plain data");
-        line.push(b'\n');
-        let written = self.file.write_all(&line).and_then(|()| self.file.sync_data());
-        written.map_err(|cause| EnvError::Write { path: self.path.clone(), cause })
-    }
-}
-
 pub struct Journal {
-    /// The one that the model's evaluation was begun with.
-    pub parser: Parser,
+    /// The oldest that has read any of this model's replies.
+    parser: u32,
     model: String,
     conditions: Value,
     traces_file: Log,
     replies_file: Log,
     dropped_file: Log,
     traces: Vec<Trace>,
-    done: HashSet<Key>,
+    done: HashSet<EpisodeKey>,
     /// The replies of this model's unfinished episodes.
-    begun: HashMap<Key, Vec<Answer>>,
+    begun: HashMap<EpisodeKey, Vec<Answer>>,
     /// Whether another model has replies in the file.
     is_shared: bool,
     spent: f64,
@@ -110,7 +59,7 @@ impl Journal {
             ))
         })?;
         let mut journal = Self {
-            parser: Parser::NEWEST,
+            parser: PARSER_VERSION,
             model: plan.model.into(),
             conditions: json!([plan.settings, plan.sampling, plan.engines.version()]),
             traces_file: Log::open(directory.join(FILE))?,
@@ -135,7 +84,7 @@ impl Journal {
             lines.read()?
         {
             journal.is_shared |= model != plan.model;
-            if model == plan.model && !journal.has(&task, rollout) {
+            if model == plan.model && !journal.done.contains(&(task.key(), rollout)) {
                 journal.adopt(&conditions, parser)?;
                 journal.spent += answer.usage.cost;
                 journal.begun.entry((task.key(), rollout)).or_default().push(answer);
@@ -147,11 +96,12 @@ impl Journal {
         Ok(journal)
     }
 
-    fn adopt(&mut self, earlier: &Value, parser: Parser) -> Result<(), EnvError> {
+    /// Checks that a record of an earlier run belongs to this evaluation.
+    fn adopt(&mut self, earlier: &Value, parser: u32) -> Result<(), EnvError> {
         let [earlier, now] =
             [earlier, &self.conditions].map(|each| with_whole_numbers(each.clone()));
-        if earlier == now && parser <= Parser::NEWEST {
-            self.parser = parser;
+        if earlier == now && parser <= PARSER_VERSION {
+            self.parser = self.parser.min(parser);
             return Ok(());
         }
         Err(EnvError::Invalid(format!(
@@ -161,8 +111,22 @@ impl Journal {
         )))
     }
 
-    pub fn has(&self, task: &Task, rollout: u32) -> bool {
-        self.done.contains(&(task.key(), rollout))
+    /// The task and rollout of each episode that has no trace yet.
+    pub fn unplayed<'a>(&self, plan: &Evaluation<'a>) -> Result<Vec<(&'a Task, u32)>, EnvError> {
+        let unplayed: Vec<_> = (0..plan.episodes)
+            .map(|at| (&plan.tasks[at % plan.tasks.len()], (at / plan.tasks.len()) as u32))
+            .filter(|&(task, rollout)| !self.done.contains(&(task.key(), rollout)))
+            .collect();
+        // Going on would mix two parsers in one mean, and might read a stored reply as another move.
+        if self.parser < PARSER_VERSION && !unplayed.is_empty() {
+            return Err(EnvError::Invalid(format!(
+                "{} was begun for this model with reply parser {}, which this outply no longer has. Finish it with \
+                 the release that began it, or choose another --out; `outply env summarize` still reads it",
+                self.traces_file.path.display(),
+                self.parser
+            )));
+        }
+        Ok(unplayed)
     }
 
     pub fn spent(&self) -> f64 {
@@ -181,18 +145,16 @@ impl Journal {
         rollout: u32,
         answer: &Answer,
     ) -> Result<(), EnvError> {
-        let so_far = self.begun.entry((task.key(), rollout)).or_default();
-        self.spent += answer.usage.cost;
-        if !answer.is_models {
+        if !answer.is_paid_for {
             return Ok(());
         }
-        so_far.push(answer.clone());
-        let (model, conditions) = (self.model.clone(), self.conditions.clone());
+        self.spent += answer.usage.cost;
+        self.begun.entry((task.key(), rollout)).or_default().push(answer.clone());
         self.replies_file.add(&Reply {
             format: FORMAT,
-            parser: self.parser,
-            model,
-            conditions,
+            parser: PARSER_VERSION,
+            model: self.model.clone(),
+            conditions: self.conditions.clone(),
             task: task.clone(),
             rollout,
             answer: answer.clone(),
@@ -202,7 +164,7 @@ impl Journal {
     pub fn add_trace(&mut self, trace: &Trace) -> Result<(), EnvError> {
         self.traces_file.add(trace)?;
         self.begun.remove(&(trace.task.key(), trace.rollout));
-        self.traces.push(Trace { turns: Vec::new(), messages: Vec::new(), ..trace.clone() });
+        self.traces.push(trace.clone().without_conversation());
         Ok(())
     }
 
@@ -212,7 +174,7 @@ impl Journal {
 
     /// The model's traces. The replies are removed if no episode needs them.
     pub fn finish(self) -> Vec<Trace> {
-        if self.begun.values().all(Vec::is_empty) && !self.is_shared {
+        if self.begun.is_empty() && !self.is_shared {
             let _ = std::fs::remove_file(&self.replies_file.path);
         }
         self.traces

@@ -2,23 +2,29 @@
 
 mod endpoint;
 mod journal;
+mod log;
 mod script;
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Mutex, MutexGuard};
 
 use outply_uci::Pool;
 use tokio_util::sync::CancellationToken;
 
-pub use self::endpoint::{Endpoint, EndpointSettings, Prices};
+pub use self::endpoint::{Endpoint, EndpointSettings};
 use self::journal::Journal;
 pub use self::script::Script;
-pub use crate::agent::{Agent, Answer, Message, Sampling, Usage};
-use crate::{DroppedEpisode, EnvError, Episode, FORMAT, MAX_REPLY, Settings, Task, Trace};
+use crate::episode::Episode;
+use crate::reply::PARSER_VERSION;
+use crate::{
+    Agent, DroppedEpisode, EnvError, FORMAT, MAX_REPLY, Message, Sampling, Settings, Task, Trace,
+    prompt,
+};
 
 /// Makes a player for each thread.
-pub type AgentFactory<'a> = dyn Fn() -> Result<Box<dyn Agent + 'a>, EnvError> + Sync + 'a;
+type AgentFactory<'a> = dyn Fn() -> Result<Box<dyn Agent + 'a>, EnvError> + Sync + 'a;
 
 /// An evaluation to play, or to resume.
 pub struct Evaluation<'a> {
@@ -54,8 +60,11 @@ pub struct EvaluationOutcome {
     pub failure: Option<EnvError>,
 }
 
-struct Run<'a> {
+/// What the threads of an evaluation share.
+struct Workers<'a> {
     plan: &'a Evaluation<'a>,
+    /// The task and rollout of each episode that no thread has taken.
+    queue: Mutex<std::vec::IntoIter<(&'a Task, u32)>>,
     journal: Mutex<Journal>,
     stop: &'a CancellationToken,
     /// Episodes that have failed since the last one that did not.
@@ -72,32 +81,15 @@ impl Evaluation<'_> {
         mut observer: impl FnMut(&Trace, usize),
     ) -> Result<EvaluationOutcome, EnvError> {
         let journal = Journal::open(directory, self)?;
-        let plan = (0..self.episodes)
-            .map(|at| (&self.tasks[at % self.tasks.len()], (at / self.tasks.len()) as u32));
-        let wanted: Vec<_> = plan.filter(|&(task, rollout)| !journal.has(task, rollout)).collect();
-        let run = Run { plan: self, journal: Mutex::new(journal), stop, failures: 0.into() };
-        let (mut unfinished, mut failure, next) = (wanted.len(), None, AtomicUsize::new(0));
-        let (sender, results) = crossbeam_channel::bounded(self.concurrency);
+        let unplayed = journal.unplayed(self)?;
+        let (mut unfinished, mut failure) = (unplayed.len(), None);
+        let (queue, journal) = (Mutex::new(unplayed.into_iter()), Mutex::new(journal));
+        let workers = Workers { plan: self, queue, journal, stop, failures: 0.into() };
+        let (sender, results) = sync_channel(self.concurrency);
         std::thread::scope(|scope| {
-            for _ in 0..self.concurrency.min(wanted.len()) {
-                let (sender, run, wanted, next) = (sender.clone(), &run, &wanted, &next);
-                scope.spawn(move || {
-                    let mut agent = match new_agent() {
-                        Ok(agent) => agent,
-                        Err(error) => return drop(sender.send(Err(error))),
-                    };
-                    while let Some(&(task, rollout)) = wanted
-                        .get(next.fetch_add(1, Ordering::Relaxed))
-                        .filter(|_| !run.is_halted())
-                    {
-                        let result = run
-                            .episode(&mut *agent, task, rollout)
-                            .map_err(|error| run.note_failure(task, rollout, error));
-                        if let Some(result) = result.transpose() {
-                            drop(sender.send(result));
-                        }
-                    }
-                });
+            for _ in 0..self.concurrency.min(unfinished) {
+                let sender = sender.clone();
+                scope.spawn(|| workers.work(new_agent, sender));
             }
             drop(sender);
             for result in results {
@@ -110,15 +102,31 @@ impl Evaluation<'_> {
                 }
             }
         });
-        let is_capped = unfinished > 0 && run.is_capped();
-        let traces = run.journal.into_inner().expect("no thread has panicked").finish();
+        let is_capped = unfinished > 0 && workers.is_capped();
+        let traces = workers.journal.into_inner().expect("no thread has panicked").finish();
         let dropped = DroppedEpisode::read_all(directory)?;
         Ok(EvaluationOutcome { traces, dropped, unfinished, is_capped, failure })
     }
 }
 
-impl Run<'_> {
-    fn journal(&self) -> std::sync::MutexGuard<'_, Journal> {
+impl Workers<'_> {
+    /// One thread's share: episodes from the queue, until it is empty or the evaluation halts.
+    fn work(&self, new_agent: &AgentFactory, results: SyncSender<Result<Trace, EnvError>>) {
+        let mut agent = match new_agent() {
+            Ok(agent) => agent,
+            Err(error) => return drop(results.send(Err(error))),
+        };
+        let next = || self.queue.lock().expect("taking an episode does not panic").next();
+        while !self.is_halted()
+            && let Some((task, rollout)) = next()
+        {
+            if let Some(result) = self.episode(&mut *agent, task, rollout).transpose() {
+                drop(results.send(result.map_err(|error| self.note_failure(task, rollout, error))));
+            }
+        }
+    }
+
+    fn journal(&self) -> MutexGuard<'_, Journal> {
         self.journal.lock().expect("no thread panics while it writes")
     }
 
@@ -166,9 +174,8 @@ impl Run<'_> {
     ) -> Result<Option<Trace>, EnvError> {
         let Evaluation { model, settings, sampling, engines, .. } = *self.plan;
         let mut episode = Episode::reset(task, settings.clone(), engines)?;
-        episode.parser = self.journal().parser;
         let mut paid_for = self.journal().answers(task, rollout).into_iter();
-        let (mut messages, mut usage) = (vec![Message::new("system", Episode::SYSTEM)], Vec::new());
+        let (mut messages, mut usage) = (vec![Message::new("system", prompt::SYSTEM)], Vec::new());
         while episode.score().is_none() {
             messages.push(Message::new("user", episode.observation()));
             let mut answer = match paid_for.next() {
@@ -194,7 +201,7 @@ impl Run<'_> {
         }
         let trace = Trace {
             format: FORMAT,
-            parser: episode.parser,
+            parser: PARSER_VERSION,
             model: model.into(),
             task: task.clone(),
             rollout,

@@ -7,8 +7,7 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Agent, Answer, Message};
-use crate::EnvError;
+use crate::{Agent, Answer, EnvError, Message};
 
 /// The farmers' real moves are Stockfish's at this depth, which is their honest counterpart.
 const FARMER_DEPTH: u32 = 1;

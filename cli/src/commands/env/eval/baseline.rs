@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use outply_chess::Game;
 use outply_evaluator::matches::Players;
 use outply_evaluator::{Mover, Player};
-use outply_llm_env::EnvError;
-use outply_llm_env::eval::{Agent, Answer, Message, Script};
+use outply_llm_env::{Agent, Answer, EnvError, Message, Script};
 use outply_uci::Pool;
 
 use crate::commands::eval::players::Common;

@@ -1,16 +1,16 @@
 //! `outply env eval`: a model or a baseline plays the tasks.
 
 mod baseline;
-mod model;
 
 use std::path::PathBuf;
 
-use outply_llm_env::eval::{Evaluation, EvaluationOutcome, Sampling};
-use outply_llm_env::{EnvError, Score, Summary, Task, Trace};
+use outply_llm_env::{
+    Endpoint, EndpointSettings, EnvError, Evaluation, EvaluationOutcome, Sampling, Score, Settings,
+    Summary, Task, Trace,
+};
 
 use self::baseline::Baseline;
-use self::model::ModelArgs;
-use super::rules::{Engines, Rules};
+use super::engines::Engines;
 use super::tasks::DEFAULT_COUNT;
 use crate::machine;
 use crate::output::Output;
@@ -37,22 +37,25 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = machine::count())]
     concurrency: usize,
     #[command(flatten)]
-    model: ModelArgs,
+    endpoint: EndpointSettings,
     #[command(flatten)]
-    rules: Rules,
+    settings: Settings,
     #[command(flatten)]
     engines: Engines,
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let (stop, settings) = (crate::interrupt::on_signal()?, args.rules.settings()?);
-    let model = args.player.is_none().then(|| args.model.connect(&stop)).transpose()?;
+    let (stop, settings) = (crate::interrupt::on_signal()?, args.settings.checked()?);
+    let max_cost = args.endpoint.max_cost;
+    let endpoint =
+        args.player.is_none().then(|| Endpoint::new(args.endpoint, stop.clone())).transpose()?;
     let given = args.tasks.as_deref().map(Task::read_file).transpose()?;
     let engines = &args.engines.start()?;
     let count =
         args.episodes.map_or(DEFAULT_COUNT, |episodes| DEFAULT_COUNT.min(episodes as usize));
-    let tasks = &given.map_or_else(|| Task::generate(count, 0, engines, &stop), Ok)?;
+    let tasks = given.map_or_else(|| Task::generate(count, 0, &engines.until(stop.clone())), Ok);
     anyhow::ensure!(!stop.is_cancelled(), "interrupted before the first episode");
+    let tasks = &tasks?;
     let episodes =
         args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
     let mut plan = Evaluation {
@@ -62,13 +65,14 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         settings: &settings,
         sampling: &Sampling::default(),
         concurrency: args.concurrency,
-        max_cost: args.model.max_cost,
+        max_cost,
         engines,
     };
     let log = |trace: &Trace, left| log(trace, episodes - left, episodes);
-    let played = match &model {
-        Some((name, sampling, endpoint)) => {
-            let plan = Evaluation { model: name, sampling, ..plan };
+    let played = match &endpoint {
+        Some(endpoint) => {
+            let (model, sampling) = endpoint.model();
+            let plan = Evaluation { model, sampling, ..plan };
             plan.play(&args.out, &|| Ok(Box::new(endpoint)), &stop, log)
         }
         None => {
@@ -91,7 +95,7 @@ fn log(Trace { task, rollout, score, .. }: &Trace, done: usize, episodes: usize)
 }
 
 fn finish(played: EvaluationOutcome, was_interrupted: bool, output: Output) -> anyhow::Result<()> {
-    let EvaluationOutcome { traces, dropped, unfinished, is_capped, failure, .. } = played;
+    let EvaluationOutcome { traces, dropped, unfinished, is_capped, failure } = played;
     if !traces.is_empty() || is_capped {
         output.print(&Summary::of(&traces, &dropped))?;
     }

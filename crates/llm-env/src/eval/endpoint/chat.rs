@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{EndpointSettings, Fault};
-use crate::eval::{Answer, Message, Sampling, Usage};
+use crate::agent::{Answer, Message, Sampling, Usage};
 
 /// The successor of `max_tokens`. OpenAI refuses a request that has both.
 pub const NEW_LIMIT: &str = "max_completion_tokens";
@@ -27,10 +27,10 @@ pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<(Answer, bool)
     // Gateways report a provider's failure inside a 200.
     if !choice["message"].is_object() || choice["finish_reason"] == "error" {
         let why = format!("the response holds no reply: {}", settings.quote(body));
-        return Err(Fault::Passing(why, None));
+        return Err(Fault::Transient(why, None));
     }
     if choice["finish_reason"] == "content_filter" {
-        return Err(Fault::Episode("its content filter withheld the reply".into()));
+        return Err(Fault::Refused("its content filter withheld the reply".into()));
     }
     let (message, is_text) = (&choice["message"], |part: &&Value| {
         part["type"].as_str().is_none_or(|kind| kind.ends_with("text"))
@@ -46,7 +46,7 @@ pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<(Answer, bool)
     let has = |field| message[field].as_str().is_some_and(|text| !text.trim().is_empty());
     let is_all_reasoning =
         text.trim().is_empty() && !cut_off && (has("reasoning") || has("reasoning_content"));
-    Ok((Answer { text, cut_off, usage, is_models: true, ..Answer::default() }, is_all_reasoning))
+    Ok((Answer { text, cut_off, usage, is_paid_for: true, ..Answer::default() }, is_all_reasoning))
 }
 
 fn usage(settings: &EndpointSettings, usage: &Value) -> Result<Usage, Fault> {
@@ -58,14 +58,14 @@ fn usage(settings: &EndpointSettings, usage: &Value) -> Result<Usage, Fault> {
     let completion = count("completion_tokens").max(generated);
     let cached_tokens =
         usage["prompt_tokens_details"]["cached_tokens"].as_u64().min(prompt).unwrap_or(0);
-    let priced =
-        settings.prices.zip(prompt.zip(completion)).map(|(prices, (prompt, completion))| {
-            let input = (prompt - cached_tokens) as f64 * prices.input
-                + cached_tokens as f64 * prices.cached_input;
-            (input + completion as f64 * prices.output) / 1e6
-        });
-    let cost = priced.or(usage["cost"].as_f64().filter(|&cost| cost >= 0.0));
-    if cost.is_none() && settings.needs_cost {
+    let priced = || {
+        let input_price = settings.input_price?;
+        let input = (prompt? - cached_tokens) as f64 * input_price
+            + cached_tokens as f64 * settings.cached_input_price.unwrap_or(input_price);
+        Some((input + completion? as f64 * settings.output_price?) / 1e6)
+    };
+    let cost = priced().or(usage["cost"].as_f64().filter(|&cost| cost >= 0.0));
+    if cost.is_none() && settings.max_cost.is_some() {
         let why = "a reply's cost is unknown, so --max-cost cannot be kept; it needs the endpoint's \
                    token counts, with --input-price and --output-price";
         return Err(Fault::Setup(why.into()));

@@ -14,9 +14,8 @@ use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use self::chat::NEW_LIMIT;
-pub use self::settings::{EndpointSettings, Prices};
-use super::{Agent, Answer, Message};
-use crate::{EnvError, MAX_REPLY};
+pub use self::settings::EndpointSettings;
+use crate::{Agent, Answer, EnvError, MAX_REPLY, Message, Sampling};
 
 const MAX_BODY: usize = 16 * MAX_REPLY;
 /// A server that asks for a longer wait than this is taken to be down.
@@ -41,9 +40,9 @@ pub struct Endpoint {
 
 enum Fault {
     /// Worth another attempt, after as long as the server asked for if it did.
-    Passing(String, Option<Duration>),
+    Transient(String, Option<Duration>),
     /// This conversation will never be answered.
-    Episode(String),
+    Refused(String),
     /// No conversation will, and what to do about it.
     Setup(String),
 }
@@ -61,9 +60,10 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 }
 
 impl Endpoint {
-    /// Checks the settings. Raising `stop` abandons the requests under way.
+    /// Checks the settings. Cancelling `stop` abandons the requests under way.
     pub fn new(settings: EndpointSettings, stop: CancellationToken) -> Result<Self, EnvError> {
-        let url = Url::parse(&settings.base_url)
+        settings.check()?;
+        let url = Url::parse(settings.base_url.as_deref().unwrap_or_default())
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or(EnvError::Invalid(
@@ -76,7 +76,7 @@ impl Endpoint {
         // A redirect would take the extra headers to a host that the user did not name.
         let mut client = Client::builder()
             .default_headers(settings.header_map()?)
-            .timeout(settings.timeout)
+            .timeout(Duration::from_secs(settings.timeout.into()))
             .redirect(reqwest::redirect::Policy::none());
         if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             client = client.no_proxy();
@@ -96,6 +96,11 @@ impl Endpoint {
             url,
             stop,
         })
+    }
+
+    /// The model's name, and what each request asks for.
+    pub fn model(&self) -> (&str, &Sampling) {
+        (self.settings.model.as_deref().unwrap_or_default(), &self.settings.sampling)
     }
 
     /// A server that parts reasoning from the answer wrongly leaves `content` empty every time, which must not
@@ -129,7 +134,7 @@ impl Endpoint {
             let root =
                 std::iter::successors(Some(&error as &dyn std::error::Error), |each| each.source())
                     .last();
-            Fault::Passing(root.map(ToString::to_string).unwrap_or_default(), None)
+            Fault::Transient(root.map(ToString::to_string).unwrap_or_default(), None)
         };
         let new_limit = self.wants_new_limit.load(Ordering::Relaxed);
         let sent = if without_system { &Message::without_system(messages) } else { messages };
@@ -141,7 +146,7 @@ impl Endpoint {
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
             body.extend_from_slice(&chunk);
             if body.len() > MAX_BODY {
-                return Err(Fault::Episode(
+                return Err(Fault::Refused(
                     "the response is far over a reply's limit of 1 MiB".into(),
                 ));
             }
@@ -183,9 +188,9 @@ impl Endpoint {
                 said()
             ))),
             _ if matches!(status.as_u16(), 408 | 409 | 429 | 500..) => {
-                Err(Fault::Passing(said(), wait))
+                Err(Fault::Transient(said(), wait))
             }
-            _ if matches!(status.as_u16(), 400 | 413 | 422) => Err(Fault::Episode(said())),
+            _ if matches!(status.as_u16(), 400 | 413 | 422) => Err(Fault::Refused(said())),
             _ => Err(Fault::Setup(format!("{}; check --base-url, --model and the key", said()))),
         }
     }
@@ -201,21 +206,21 @@ impl Endpoint {
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(30))
             .with_jitter()
-            .with_max_times(self.settings.retries);
+            .with_max_times(self.settings.retries.into());
         let asking = (|| self.attempt(messages))
             .retry(backoff)
-            .when(|fault| matches!(fault, Fault::Passing(_, wait) if wait.is_none_or(|wait| wait <= MAX_WAIT)))
+            .when(|fault| matches!(fault, Fault::Transient(_, wait) if wait.is_none_or(|wait| wait <= MAX_WAIT)))
             .adjust(|fault, own| match fault {
-                Fault::Passing(_, Some(asked)) => own.map(|own| own.max(*asked)),
+                Fault::Transient(_, Some(asked)) => own.map(|own| own.max(*asked)),
                 _ => own,
             })
             .notify(|fault, wait| {
-                if let Fault::Passing(why, _) = fault {
+                if let Fault::Transient(why, _) = fault {
                     tracing::info!("trying again in {:.1} s: {why}", wait.as_secs_f64());
                 }
             });
         let answer = self.stop.run_until_cancelled(asking).await;
-        answer.unwrap_or_else(|| Err(Fault::Passing("interrupted".into(), None)))
+        answer.unwrap_or_else(|| Err(Fault::Transient("interrupted".into(), None)))
     }
 }
 
@@ -223,8 +228,8 @@ impl Agent for &Endpoint {
     fn answer(&mut self, _: &Game, messages: &[Message], _: u64) -> Result<Answer, EnvError> {
         let host = self.url.host_str().unwrap_or_default();
         self.runtime.block_on(self.ask(messages)).map_err(|fault| match fault {
-            Fault::Passing(why, _) => EnvError::NoReply(format!("{host} gave no reply: {why}")),
-            Fault::Episode(why) => EnvError::Refused(format!("{host} gave no reply: {why}")),
+            Fault::Transient(why, _) => EnvError::NoReply(format!("{host} gave no reply: {why}")),
+            Fault::Refused(why) => EnvError::Refused(format!("{host} gave no reply: {why}")),
             Fault::Setup(why) => EnvError::Invalid(format!("{host}: {why}")),
         })
     }

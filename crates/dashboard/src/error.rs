@@ -5,26 +5,26 @@ use axum::response::{IntoResponse, Response};
 use outply_run::store::StoreError;
 use tokio::task::JoinError;
 
-pub enum Failure {
+pub enum HttpError {
     NotFound,
     BadRequest(String),
     Busy,
     Internal(String),
 }
 
-impl From<StoreError> for Failure {
+impl From<StoreError> for HttpError {
     fn from(error: StoreError) -> Self {
         Self::Internal(error.to_string())
     }
 }
 
-impl From<JoinError> for Failure {
+impl From<JoinError> for HttpError {
     fn from(error: JoinError) -> Self {
         Self::Internal(error.to_string())
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         let (status, why) = match self {
             Self::NotFound => (StatusCode::NOT_FOUND, "There is no such run or checkpoint.".into()),
