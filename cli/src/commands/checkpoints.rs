@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use outply_run::checkpoints::Card;
 use outply_run::mirror::Mirror;
-use outply_run::store::{AnnotatedEntry, Entry, Purpose, Run};
+use outply_run::store::{Entry, Purpose, Run};
 use serde::Serialize;
 
 use crate::access::ClientArgs;
@@ -58,7 +58,7 @@ enum Command {
 
 #[derive(Serialize)]
 struct Listed {
-    checkpoints: Vec<AnnotatedEntry>,
+    checkpoints: Vec<Entry>,
 }
 
 #[derive(Serialize)]
@@ -72,8 +72,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         Command::List { run, client } => {
             output.print(&Listed { checkpoints: client.loader().list(&run)? })
         }
-        Command::Show { checkpoint, client } => {
-            output.print(&Card::new(&client.loader().load(&checkpoint)?, &checkpoint))
+        Command::Show { checkpoint: name, client } => {
+            output.print(&Card { checkpoint: &client.loader().load(&name)?, name: &name })
         }
         Command::Pull { checkpoint, out, huggingface: true, client } => {
             output.print(&client.loader().pull_for_hub(&checkpoint, out)?)
@@ -98,9 +98,10 @@ impl fmt::Display for Listed {
             "{:>9}  {:<10}  {:<12}  Elo against the reference (95% interval)",
             "Step", "Phase", "SHA-256"
         )?;
-        for AnnotatedEntry { entry, notes, .. } in &self.checkpoints {
-            let Entry { step, sha256, best, evaluation, manifest, .. } = entry;
-            let games = match notes.evaluation_purpose {
+        for Entry { step, sha256, best, evaluation, evaluation_purpose, manifest, .. } in
+            &self.checkpoints
+        {
+            let games = match evaluation_purpose {
                 Some(Purpose::Final) => "games of the final match",
                 Some(_) => "selection games",
                 None => "games",

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use outply_run::store::{Entry, Observation, Phase, Row, Run, RunState, Status, StoreError};
+use outply_run::store::{
+    Entry, Listing, Observation, Phase, Row, Run, RunState, Status, StoreError,
+};
 use serde::Serialize;
 
 use crate::settings::{self, Settings};
@@ -59,9 +61,14 @@ pub fn absolute_path(run: &Run) -> String {
 impl Overview {
     pub fn of(run: &Run) -> Result<Self, StoreError> {
         let Observation { state, status, silence, .. } = run.observe()?;
-        let mut checkpoints = run.list()?.entries;
-        checkpoints.iter_mut().for_each(|entry| entry.manifest.settings = serde_json::Value::Null);
-        let (settings, matches) = (settings::of(run), Rated::all(&run.evaluations()?));
+        let Listing { entries: mut checkpoints, evaluations, .. } = run.list()?;
+        for entry in &mut checkpoints {
+            // These are long, and the page does not show them.
+            entry.manifest.settings = serde_json::Value::Null;
+            entry.weaknesses = None;
+            entry.changes.clear();
+        }
+        let (settings, matches) = (settings::of(run), Rated::all(&evaluations));
         let method = settings::method(&settings);
         let plays_matches = method.plays_matches(settings.contains_key("init"));
         let rows = run.recent_metrics(VALIDATION_ROWS)?;

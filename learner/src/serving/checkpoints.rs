@@ -1,7 +1,7 @@
 //! Listing and fetching checkpoints. A request names a step, never a path.
 
 use outply_proto::{split, wire};
-use outply_run::store::{AnnotatedEntry, Run};
+use outply_run::store::{Entry, Run};
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
 
@@ -24,13 +24,13 @@ impl wire::checkpoints_server::Checkpoints for Service {
         &self,
         _: Request<wire::ListRequest>,
     ) -> Result<Response<Self::ListStream>, Status> {
-        let entries = block_in_place(|| self.0.annotate(self.0.list()?.entries))
+        let listing = block_in_place(|| self.0.list())
             .map_err(|error| Status::internal(error.to_string()))?;
-        let describe = |annotated: AnnotatedEntry| {
-            let json = serde_json::to_string(&annotated).expect("an entry is plain data");
-            wire::Checkpoint { step: annotated.entry.step, sha256: annotated.entry.sha256, json }
+        let describe = |entry: Entry| {
+            let json = serde_json::to_string(&entry).expect("an entry is plain data");
+            wire::Checkpoint { step: entry.step, sha256: entry.sha256, json }
         };
-        Ok(respond(entries.into_iter().map(describe)))
+        Ok(respond(listing.entries.into_iter().map(describe)))
     }
 
     async fn fetch(

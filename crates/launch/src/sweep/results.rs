@@ -9,7 +9,7 @@ use outply_evaluator::matches::MatchRequest;
 use outply_rating::MatchSummary;
 use outply_run::Error;
 use outply_run::config::{Change, Config};
-use outply_run::store::{AnnotatedEntry, Phase, Purpose};
+use outply_run::store::{Entry, Phase, Purpose};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
@@ -50,12 +50,8 @@ struct Opponent {
     identity: String,
 }
 
-fn reference(entries: &[AnnotatedEntry]) -> Option<&String> {
-    entries
-        .iter()
-        .map(|each| &each.entry)
-        .find(|entry| entry.manifest.phase == Phase::Reference)
-        .map(|entry| &entry.sha256)
+fn reference(entries: &[Entry]) -> Option<&String> {
+    entries.iter().find(|entry| entry.manifest.phase == Phase::Reference).map(|entry| &entry.sha256)
 }
 
 pub fn gather(
@@ -81,7 +77,7 @@ pub fn gather(
                         "{source} has lost its checkpoints; remove it, and repeat the command"
                     )));
                 };
-                let mut changes = last.notes.changes.iter().filter_map(|it| Change::deserialize(it).ok());
+                let mut changes = last.changes.iter().filter_map(|it| Change::deserialize(it).ok());
                 if let Some(change) = changes.find(Change::alters_results) {
                     outcomes.push(Outcome::Failed(format!(
                         "it was resumed outside the sweep, and {change}; remove it, and repeat the command"
@@ -93,9 +89,8 @@ pub fn gather(
                     identity: own.clone(),
                 });
                 is_shared &= *own == opponent.identity;
-                let is_final = last.notes.evaluation_purpose == Some(Purpose::Final);
+                let is_final = last.evaluation_purpose == Some(Purpose::Final);
                 let played = match last
-                    .entry
                     .evaluation
                     .clone()
                     .filter(|_| is_final && *own == opponent.identity)
@@ -103,7 +98,7 @@ pub fn gather(
                     Some(played) => Some(played),
                     None => play(
                         sweep,
-                        (&source, &last.entry.sha256),
+                        (&source, &last.sha256),
                         opponent,
                         &run.settings.config,
                         record,

@@ -1,145 +1,155 @@
-//! A model card, in Markdown.
+//! A model card, in Markdown or JSON.
 
 use std::fmt;
 
-use outply_model::{Architecture, Design, Head, Layout, ModelInfo};
-use outply_rating::MatchSummary;
-use serde::{Deserialize, Serialize};
+use outply_model::{Head, ModelInfo};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::checkpoints::Checkpoint;
 use crate::checkpoints::private::{last_part, without_folders};
 use crate::config::{Change, Config, quoted};
-use crate::store::{Entry, Estimate, Manifest, Notes, Purpose};
+use crate::store::{Entry, Manifest, Purpose};
 
 /// What a checkpoint is, how strong it is, and how it was trained.
-#[derive(Serialize)]
-pub struct Card {
-    step: u64,
-    sha256: String,
-    parent: Option<String>,
-    parameters: u64,
-    architecture: Architecture,
-    design: Design,
-    version: u32,
-    head: Head,
-    #[serde(skip)]
-    layout: Layout,
-    evaluation: Option<MatchSummary>,
-    ladder: Option<Value>,
-    puzzles: Option<Value>,
-    #[serde(flatten)]
-    notes: Notes,
-    manifest: Option<Manifest>,
-    #[serde(skip)]
-    rating: Option<Estimate>,
-    #[serde(skip)]
-    puzzle_accuracy: Option<Estimate>,
-    #[serde(skip)]
-    name: String,
+pub struct Card<'a> {
+    /// The model.
+    pub checkpoint: &'a Checkpoint,
+    /// How the card's commands are to name it.
+    pub name: &'a str,
 }
 
-impl Card {
-    /// `name` is how the card's commands are to name the model.
-    pub fn new(
-        Checkpoint { bytes, info, sha256, entry, notes, .. }: &Checkpoint,
-        name: &str,
-    ) -> Self {
-        let entry = entry.as_ref();
-        Self {
-            step: info.step,
-            sha256: sha256.clone(),
-            parent: entry
-                .map_or_else(|| ModelInfo::parent(bytes), |entry| entry.manifest.parent.clone()),
-            parameters: info.layout().parameter_count(),
-            architecture: info.architecture,
-            design: info.design,
-            version: info.version,
-            head: info.head,
-            layout: info.layout(),
-            evaluation: entry.and_then(|entry| entry.evaluation.clone()),
-            ladder: entry.and_then(|entry| entry.ladder.clone()),
-            puzzles: entry.and_then(|entry| entry.puzzles.clone()),
-            notes: notes.clone(),
-            manifest: entry.map(|entry| entry.manifest.clone()),
-            rating: entry.and_then(Entry::rating),
-            puzzle_accuracy: entry.and_then(Entry::puzzle_accuracy),
-            name: name.into(),
+impl Card<'_> {
+    /// The hash of the model that it was trained from. A lone file has that in its header.
+    fn parent(&self) -> Option<String> {
+        match &self.checkpoint.entry {
+            Some(entry) => entry.manifest.parent.clone(),
+            None => ModelInfo::parent(&self.checkpoint.bytes),
         }
-    }
-
-    fn results(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let which = match self.notes.evaluation_purpose {
-            Some(Purpose::Final) => "in the final match, on openings that chose no checkpoint",
-            Some(_) => {
-                "on the openings that also select `best`, so for `best` the figure may flatter"
-            }
-            None => "on openings that may also have selected it",
-        };
-        match &self.evaluation {
-            Some(played) => {
-                writeln!(f, "Against its run's reference, {which}:\n\n{}", indented(played))?
-            }
-            None => writeln!(f, "No match result is known here.\n")?,
-        }
-        let changes = self
-            .notes
-            .changes
-            .iter()
-            .filter_map(|change| Change::deserialize(without_folders("", change)).ok());
-        for change in
-            changes.filter(|change| change.step >= self.step && change.outdates().is_some())
-        {
-            writeln!(
-                f,
-                "These results may rest on a later setting than those below:\n\n{}",
-                indented(&change)
-            )?;
-        }
-        if let Some((Estimate { value: elo, low, high, .. }, ladder)) =
-            self.rating.zip(self.ladder.as_ref())
-        {
-            let scale = ladder["scale"]
-                .as_str()
-                .unwrap_or("that version's own UCI_Elo, which versions do not share");
-            let terms = format!(
-                "Engine  {}\nScale   {scale}",
-                ladder["engine"].as_str().unwrap_or("not known")
-            );
-            writeln!(
-                f,
-                "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n\n{}",
-                indented(&terms)
-            )?;
-        }
-        if let Some(Estimate { value, low, high, .. }) = self.puzzle_accuracy {
-            let [solved, low, high] = [value, low, high].map(|share| 100.0 * share);
-            writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
-        }
-        if let Some(summary) =
-            self.notes.weaknesses.as_ref().and_then(|report| report["summary"].as_str())
-        {
-            let opponent = self.notes.weaknesses.as_ref().and_then(|it| it["opponent"].as_str());
-            let summary =
-                opponent.map_or(summary.into(), |name| summary.replace(name, last_part(name)));
-            writeln!(f, "Weaknesses, by `outply eval weaknesses`:\n\n{}", indented(&summary))?;
-        }
-        Ok(())
     }
 }
 
-/// A Markdown code block that no text inside it can end.
-fn indented(text: &impl fmt::Display) -> String {
-    text.to_string()
-        .lines()
-        .map(|line| format!("    {line}").trim_end().to_string() + "\n")
-        .collect()
+/// A lone file has the same keys as a checkpoint of a run.
+impl Serialize for Card<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Checkpoint { info, sha256, entry, .. } = self.checkpoint;
+        let (entry, mut card) = (entry.as_ref(), serializer.serialize_map(None)?);
+        card.serialize_entry("step", &info.step)?;
+        card.serialize_entry("sha256", sha256)?;
+        card.serialize_entry("parent", &self.parent())?;
+        card.serialize_entry("parameters", &info.layout().parameter_count())?;
+        card.serialize_entry("architecture", &info.architecture)?;
+        card.serialize_entry("design", &info.design)?;
+        card.serialize_entry("version", &info.version)?;
+        card.serialize_entry("head", &info.head)?;
+        card.serialize_entry("evaluation", &entry.map(|it| &it.evaluation))?;
+        card.serialize_entry("ladder", &entry.map(|it| &it.ladder))?;
+        card.serialize_entry("puzzles", &entry.map(|it| &it.puzzles))?;
+        card.serialize_entry("evaluation_purpose", &entry.map(|it| it.evaluation_purpose))?;
+        card.serialize_entry("weaknesses", &entry.map(|it| &it.weaknesses))?;
+        card.serialize_entry("changes", entry.map_or(&[][..], |it| &it.changes))?;
+        card.serialize_entry("manifest", &entry.map(|it| &it.manifest))?;
+        card.end()
+    }
+}
+
+impl fmt::Display for Card<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Checkpoint { info, sha256, entry, .. } = self.checkpoint;
+        let (step, layout, name) = (info.step, info.layout(), quoted(self.name));
+        let network = format!("{layout}; {} parameters", layout.parameter_count());
+        if info.head == Head::Value {
+            writeln!(f, "# outply reward model, step {step}\n")?;
+            writeln!(f, "It scores the position after a move: {network}.\n")?;
+            writeln!(f, "SHA-256 `{sha256}`\n\nIt cannot play. Train against it with:\n")?;
+            f.write_str(&indented(&format!("outply train --set scoring.reward_model={name}")))?;
+            return entry.as_ref().map_or(Ok(()), |entry| lineage(f, &entry.manifest));
+        }
+        writeln!(f, "# outply chess policy, step {step}\n")?;
+        writeln!(f, "A network that picks a move without search: {network}.\n")?;
+        writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
+        match entry {
+            Some(entry) => results(f, entry, step)?,
+            None => writeln!(f, "{NO_MATCH}")?,
+        }
+        let commands = indented(&format!(
+            "outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100"
+        ));
+        write!(f, "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{commands}")?;
+        match (entry, self.parent()) {
+            (Some(entry), _) => lineage(f, &entry.manifest),
+            (None, Some(parent)) => {
+                write!(f, "\n## Lineage\n\n{}", indented(&format!("Parent      {parent}")))
+            }
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// A rating or a share of puzzles solved, with its 95% interval.
+#[derive(Deserialize)]
+struct Estimate {
+    #[serde(rename = "elo", alias = "accuracy")]
+    value: f64,
+    #[serde(rename = "elo_low", alias = "accuracy_low")]
+    low: f64,
+    #[serde(rename = "elo_high", alias = "accuracy_high")]
+    high: f64,
+}
+
+const NO_MATCH: &str = "No match result is known here.\n";
+
+/// `step` is the one in the model's header.
+fn results(f: &mut fmt::Formatter<'_>, entry: &Entry, step: u64) -> fmt::Result {
+    let which = match entry.evaluation_purpose {
+        Some(Purpose::Final) => "in the final match, on openings that chose no checkpoint",
+        Some(_) => "on the openings that also select `best`, so for `best` the figure may flatter",
+        None => "on openings that may also have selected it",
+    };
+    match &entry.evaluation {
+        Some(played) => {
+            writeln!(f, "Against its run's reference, {which}:\n\n{}", indented(played))?
+        }
+        None => writeln!(f, "{NO_MATCH}")?,
+    }
+    let changes = entry.changes.iter().flat_map(|it| Change::deserialize(without_folders("", it)));
+    for change in changes.filter(|change| change.step >= step && change.outdates().is_some()) {
+        let change = indented(&change);
+        writeln!(f, "These results may rest on a later setting than those below:\n\n{change}")?;
+    }
+    // A report that is missing reads as null, which has no fields.
+    let [ladder, puzzles, weaknesses] = [&entry.ladder, &entry.puzzles, &entry.weaknesses]
+        .map(|it| it.as_ref().unwrap_or(&Value::Null));
+    if let Ok(Estimate { value: elo, low, high }) = Estimate::deserialize(ladder) {
+        let engine = ladder["engine"].as_str().unwrap_or("not known");
+        let scale = ladder["scale"]
+            .as_str()
+            .unwrap_or("that version's own UCI_Elo, which versions do not share");
+        writeln!(
+            f,
+            "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n\n{}",
+            indented(&format!("Engine  {engine}\nScale   {scale}"))
+        )?;
+    }
+    if let Ok(Estimate { value, low, high }) = Estimate::deserialize(puzzles) {
+        let [solved, low, high] = [value, low, high].map(|share| 100.0 * share);
+        writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
+    }
+    if let Some(summary) = weaknesses["summary"].as_str() {
+        let opponent = weaknesses["opponent"].as_str();
+        let summary =
+            opponent.map_or(summary.into(), |name| summary.replace(name, last_part(name)));
+        writeln!(f, "Weaknesses, by `outply eval weaknesses`:\n\n{}", indented(&summary))?;
+    }
+    Ok(())
 }
 
 fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
     let Manifest { phase, parent, engine, outply, progress, settings, .. } = manifest;
     let settings = &without_folders("", settings);
     let engine = engine.as_deref().unwrap_or("no engine yet");
+    // Read as JSON, since the settings of another release may not make a `Config`.
     let judge = match settings["scoring"]["reward_model"].as_str() {
         Some(model) => format!("the reward model {model}"),
         None => engine.into(),
@@ -169,48 +179,10 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
     f.write_str(&indented(&toml::to_string(&config).map_err(|_| fmt::Error)?))
 }
 
-impl fmt::Display for Card {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { step, sha256, parameters, layout: architecture, .. } = self;
-        if self.head == Head::Value {
-            writeln!(f, "# outply reward model, step {step}\n")?;
-            writeln!(
-                f,
-                "It scores the position after a move: {architecture}; {parameters} parameters.\n"
-            )?;
-            writeln!(f, "SHA-256 `{sha256}`\n\nIt cannot play. Train against it with:\n")?;
-            write!(
-                f,
-                "{}",
-                indented(&format!(
-                    "outply train --set scoring.reward_model={}",
-                    quoted(&self.name)
-                ))
-            )?;
-            return self.manifest.as_ref().map_or(Ok(()), |manifest| lineage(f, manifest));
-        }
-        writeln!(f, "# outply chess policy, step {step}\n")?;
-        writeln!(
-            f,
-            "A network that picks a move without search: {architecture}; {parameters} parameters.\n"
-        )?;
-        writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
-        self.results(f)?;
-        let name = quoted(&self.name);
-        let commands = format!(
-            "outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100"
-        );
-        write!(
-            f,
-            "## Play it\n\nAs an engine for a chess GUI, or in a match:\n\n{}",
-            indented(&commands)
-        )?;
-        match (&self.manifest, &self.parent) {
-            (Some(manifest), _) => lineage(f, manifest),
-            (None, Some(parent)) => {
-                write!(f, "\n## Lineage\n\n{}", indented(&format!("Parent      {parent}")))
-            }
-            (None, None) => Ok(()),
-        }
-    }
+/// A Markdown code block that no text inside it can end.
+fn indented(text: &impl fmt::Display) -> String {
+    text.to_string()
+        .lines()
+        .map(|line| format!("    {line}").trim_end().to_string() + "\n")
+        .collect()
 }

@@ -6,8 +6,9 @@ use outply_model::{Compute, DeviceChoice, ModelInfo, Policy, Precision};
 use outply_proto::Credentials;
 
 use crate::Error;
+use crate::checkpoints::selector::Selector;
 use crate::checkpoints::source::Source;
-use crate::store::{AnnotatedEntry, CheckpointDir, Entry, Notes, Run, Selector};
+use crate::store::{CheckpointDir, Entry, Run, catalog, sha256};
 
 /// Is given a download's size in bytes, and returns what is to be told how many have arrived.
 pub type Progress = fn(u64) -> Box<dyn Fn(u64)>;
@@ -24,26 +25,17 @@ pub struct Checkpoint {
     pub sha256: String,
     /// What its run knows of it. A lone file has no run.
     pub entry: Option<Entry>,
-    /// What else its run knows.
-    pub notes: Notes,
     /// Its directory, if that is on this machine.
     pub directory: Option<CheckpointDir>,
 }
 
 impl Checkpoint {
-    fn new(name: &str, bytes: Vec<u8>) -> Result<Self, Error> {
+    /// `bytes` must have been verified against `entry`, if there is one.
+    fn new(name: &str, bytes: Vec<u8>, entry: Option<Entry>) -> Result<Self, Error> {
         let info =
             ModelInfo::read(&bytes).map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
-        let (name, sha256) = (name.into(), crate::store::sha256(&bytes));
-        Ok(Self {
-            name,
-            sha256,
-            bytes,
-            info,
-            entry: None,
-            notes: Notes::default(),
-            directory: None,
-        })
+        let sha256 = entry.as_ref().map_or_else(|| sha256(&bytes), |entry| entry.sha256.clone());
+        Ok(Self { name: name.into(), bytes, info, sha256, entry, directory: None })
     }
 
     /// The model, ready to play on the calling thread.
@@ -68,11 +60,11 @@ impl Loader {
     }
 
     /// A run's checkpoints, oldest first.
-    pub fn list(&self, run: &str) -> Result<Vec<AnnotatedEntry>, Error> {
+    pub fn list(&self, run: &str) -> Result<Vec<Entry>, Error> {
         Source::open(run, &self.credentials)?.entries()
     }
 
-    /// `name` is a model file, a checkpoint directory, or `RUN@` and a [`Selector`].
+    /// `name` is a model file, a checkpoint directory, or a name such as `RUN@best`.
     pub fn load(&self, name: &str) -> Result<Checkpoint, Error> {
         let path = Path::new(name);
         match name.rsplit_once('@').filter(|_| !path.exists()) {
@@ -81,29 +73,18 @@ impl Loader {
                 "{name} is a run; name one of its checkpoints: {name}@best, @latest, @reference or @STEP"
             ))),
             None if path.is_dir() => read_directory(name),
-            None => Checkpoint::new(name, read_file(name)?),
+            None => Checkpoint::new(name, read_file(name)?, None),
         }
     }
 
     fn read_from_run(&self, name: &str, run: &str, selector: &str) -> Result<Checkpoint, Error> {
         let source = Source::open(run, &self.credentials)?;
-        let selector: Selector = selector.parse().map_err(Error::input)?;
-        let (entries, notes): (Vec<_>, Vec<_>) =
-            source.entries()?.into_iter().map(|each| (each.entry, each.notes)).unzip();
+        let (selector, entries) = (Selector::parse(selector)?, source.entries()?);
         let entry =
             selector.pick(&entries).map_err(|cause| Error::Input(format!("{run}: {cause}")))?;
         let bytes = source.model(entry, (self.progress)(entry.manifest.model.bytes))?;
-        let notes = entries.iter().zip(notes).find(|(each, _)| each.step == entry.step);
-        Ok(Checkpoint {
-            entry: Some(entry.clone()),
-            notes: notes.map(|(_, notes)| notes).unwrap_or_default(),
-            directory: if let Source::Directory(run) = source {
-                Some(run.checkpoint(entry.step))
-            } else {
-                None
-            },
-            ..Checkpoint::new(name, bytes)?
-        })
+        let directory = source.directory(entry.step);
+        Ok(Checkpoint { directory, ..Checkpoint::new(name, bytes, Some(entry.clone()))? })
     }
 }
 
@@ -111,8 +92,9 @@ fn read_directory(name: &str) -> Result<Checkpoint, Error> {
     let directory = CheckpointDir(name.into());
     let manifest = directory.manifest().map_err(Error::input)?;
     let bytes = directory.model(&manifest).map_err(Error::input)?;
-    let (entry, notes) = (crate::store::catalog(&[manifest], &[]).pop(), directory.notes());
-    Ok(Checkpoint { entry, notes, directory: Some(directory), ..Checkpoint::new(name, bytes)? })
+    let weaknesses = directory.weaknesses();
+    let entry = catalog(&[manifest], &[]).pop().map(|entry| Entry { weaknesses, ..entry });
+    Ok(Checkpoint { directory: Some(directory), ..Checkpoint::new(name, bytes, entry)? })
 }
 
 fn read_file(name: &str) -> Result<Vec<u8>, Error> {

@@ -13,6 +13,10 @@ use crate::store::{StoreError, replace_file, sha256};
 /// Begins a card's last line, which holds the hash of all before it and so shows whether it has been edited.
 const SEAL: &str = "\n<!-- outply card ";
 
+/// What the Hub reads from the top of a card.
+const HUB_METADATA: &str = "---\nlibrary_name: outply\npipeline_tag: reinforcement-learning\ntags:\n- chess\n- outply\n---\n\n";
+const HUB_MODEL: &str = "model.safetensors";
+
 fn sealed(card: &str) -> String {
     format!("{card}{SEAL}{} -->\n", sha256(card.as_bytes()))
 }
@@ -61,17 +65,11 @@ impl Loader {
             );
         }
         replace_file(&path, &checkpoint.bytes)?;
-        let text = Card::new(&checkpoint, &file_name.to_string_lossy()).to_string();
+        let text = Card { checkpoint: &checkpoint, name: &file_name.to_string_lossy() }.to_string();
         replace_file(&card, sealed(&text).as_bytes())?;
         Ok(Pulled { step: checkpoint.info.step, sha256: checkpoint.sha256, path, card })
     }
-}
 
-/// What the Hub reads from the top of a card.
-const HUB_METADATA: &str = "---\nlibrary_name: outply\npipeline_tag: reinforcement-learning\ntags:\n- chess\n- outply\n---\n\n";
-const HUB_MODEL: &str = "model.safetensors";
-
-impl Loader {
     /// Writes a folder to upload to the Hugging Face Hub: the model, `config.json`, and the card as `README.md`.
     pub fn pull_for_hub(&self, name: &str, folder: PathBuf) -> Result<Pulled, Error> {
         let [path, config, card] =
@@ -89,7 +87,7 @@ impl Loader {
         let checkpoint = self.load(name)?;
         std::fs::create_dir_all(&folder)
             .map_err(|cause| Error::input(StoreError::Io { path: folder, cause }))?;
-        let text = format!("{HUB_METADATA}{}", Card::new(&checkpoint, HUB_MODEL));
+        let text = format!("{HUB_METADATA}{}", Card { checkpoint: &checkpoint, name: HUB_MODEL });
         replace_file(&card, sealed(&text).as_bytes())?;
         // Keys that its owner has added stay.
         let before =

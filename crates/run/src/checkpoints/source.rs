@@ -6,7 +6,7 @@ use outply_proto::{Credentials, Remote};
 
 use crate::Error;
 use crate::mirror::Mirror;
-use crate::store::{AnnotatedEntry, Entry, Run};
+use crate::store::{CheckpointDir, Entry, Run};
 
 pub enum Source {
     Directory(Run),
@@ -24,14 +24,14 @@ impl Source {
     }
 
     /// Oldest first. Damaged checkpoints are named and left out.
-    pub fn entries(&self) -> Result<Vec<AnnotatedEntry>, Error> {
+    pub fn entries(&self) -> Result<Vec<Entry>, Error> {
         match self {
             Self::Directory(run) => {
                 let listing = run.list().map_err(Error::input)?;
                 for (step, error) in listing.damaged {
                     tracing::warn!("checkpoint {step} is left out: {error}");
                 }
-                run.annotate(listing.entries).map_err(Error::input)
+                Ok(listing.entries)
             }
             Self::Learner(remote) => {
                 let listed = remote.list().map_err(|status| remote.explain(&status))?;
@@ -46,16 +46,21 @@ impl Source {
         }
     }
 
+    /// Where a checkpoint is, if that is on this machine.
+    pub fn directory(&self, step: u64) -> Option<CheckpointDir> {
+        let Self::Directory(run) = self else { return None };
+        Some(run.checkpoint(step))
+    }
+
     /// The entry's model file, verified. `progress` is told how many bytes have arrived.
     pub fn model(&self, entry: &Entry, progress: impl Fn(u64)) -> Result<Vec<u8>, Error> {
-        let progress = |done, _| progress(done);
         let bytes = match self {
             Self::Directory(run) => {
-                run.checkpoint(entry.step).model(&entry.manifest).map_err(Error::input)?
+                return run.checkpoint(entry.step).model(&entry.manifest).map_err(Error::input);
             }
-            Self::Learner(remote) => {
-                remote.fetch(entry.step, progress).map_err(|status| remote.explain(&status))?
-            }
+            Self::Learner(remote) => remote
+                .fetch(entry.step, |done, _| progress(done))
+                .map_err(|status| remote.explain(&status))?,
             Self::Mirror(mirror) => mirror.model(entry.step, progress)?,
         };
         if crate::store::sha256(&bytes) != entry.sha256 {

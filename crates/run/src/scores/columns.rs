@@ -71,21 +71,9 @@ pub fn write(file: &mut SerializedFileWriter<File>, mut all: Vec<Rollouts>) -> R
     let names = RowKind::NAMES.map(|(_, name)| ByteArray::from(name));
     let mut row_group = file.next_row_group()?;
     let group = &mut row_group;
-    put::<ByteArrayType>(
-        group,
-        &rows.iter().map(|row| names[row.kind as usize].clone()).collect::<Vec<_>>(),
-        None,
-    )?;
-    put::<ByteArrayType>(
-        group,
-        &rows.iter_mut().map(|row| text(&mut row.fen)).collect::<Vec<_>>(),
-        None,
-    )?;
-    put::<ByteArrayType>(
-        group,
-        &rows.iter_mut().map(|row| text(&mut row.history_fen)).collect::<Vec<_>>(),
-        None,
-    )?;
+    put::<ByteArrayType>(group, rows.iter().map(|row| names[row.kind as usize].clone()).collect())?;
+    put::<ByteArrayType>(group, rows.iter_mut().map(|row| text(&mut row.fen)).collect())?;
+    put::<ByteArrayType>(group, rows.iter_mut().map(|row| text(&mut row.history_fen)).collect())?;
     put_lists::<ByteArrayType>(
         group,
         rows.iter_mut().map(|row| row.history.iter_mut().map(text).map(Some)),
@@ -99,23 +87,15 @@ pub fn write(file: &mut SerializedFileWriter<File>, mut all: Vec<Rollouts>) -> R
         group,
         rows.iter().map(|row| row.probabilities.iter().copied().map(Some)),
     )?;
-    put::<Int64Type>(group, &versions, None)?;
-    put::<ByteArrayType>(group, &engines, None)?;
-    put::<Int32Type>(group, &depths, None)?;
+    put::<Int64Type>(group, versions)?;
+    put::<ByteArrayType>(group, engines)?;
+    put::<Int32Type>(group, depths)?;
     row_group.close().map(drop)
 }
 
-fn put<T: DataType>(
-    group: &mut SerializedRowGroupWriter<File>,
-    values: &[T::T],
-    levels: Option<[&[i16]; 2]>,
-) -> Result<()> {
+fn put<T: DataType>(group: &mut SerializedRowGroupWriter<File>, values: Vec<T::T>) -> Result<()> {
     let mut column = group.next_column()?.expect("the schema has this column");
-    column.typed::<T>().write_batch(
-        values,
-        levels.map(|both| both[0]),
-        levels.map(|both| both[1]),
-    )?;
+    column.typed::<T>().write_batch(&values, None, None)?;
     column.close()
 }
 
@@ -136,7 +116,9 @@ fn put_lists<T: DataType>(
         repetitions.push(0);
         repetitions.resize(definitions.len(), 1);
     }
-    put::<T>(group, &values, Some([&definitions, &repetitions]))
+    let mut column = group.next_column()?.expect("the schema has this column");
+    column.typed::<T>().write_batch(&values, Some(&definitions), Some(&repetitions))?;
+    column.close()
 }
 
 /// Each row's entries in one column. A column that is no list has one for each row.

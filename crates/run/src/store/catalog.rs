@@ -1,14 +1,14 @@
-//! Checkpoints joined with their evaluations, and the names that pick one out.
-
-use std::str::FromStr;
+//! Checkpoints joined with their evaluations.
 
 use outply_rating::MatchSummary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{Evaluation, Finding, Manifest, Phase, Purpose, StoreError};
+use crate::store::{Evaluation, Finding, Manifest, Phase, Purpose};
 
-/// A checkpoint and what is known of its strength.
+/// A checkpoint and what its run knows of it.
+///
+/// A learner or a mirror of an earlier release gives none of the fields after `manifest`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// Its step.
@@ -25,55 +25,13 @@ pub struct Entry {
     pub puzzles: Option<Value>,
     /// Its manifest.
     pub manifest: Manifest,
-}
-
-/// An [`Entry`] with what else its run knows of the checkpoint. As JSON it is the entry with more fields.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AnnotatedEntry {
-    /// The entry.
-    #[serde(flatten)]
-    pub entry: Entry,
-    /// The rest.
-    #[serde(flatten)]
-    pub notes: Notes,
-}
-
-/// What [`AnnotatedEntry`] adds. A learner or a mirror of an earlier release gives none of it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Notes {
-    /// Which match the entry's `evaluation` is. Only [`Purpose::Final`] took no part in choosing `best`.
+    /// Which match `evaluation` is. Only [`Purpose::Final`] took no part in choosing `best`.
     pub evaluation_purpose: Option<Purpose>,
     /// The report of `outply eval weaknesses`.
     pub weaknesses: Option<Value>,
     /// The run's whole log of changed settings, which may go on after the checkpoint was written.
+    #[serde(default)]
     pub changes: Vec<Value>,
-}
-
-/// A measured value, with its 95% interval.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-pub struct Estimate {
-    /// The value.
-    #[serde(rename = "elo", alias = "accuracy")]
-    pub value: f64,
-    /// The lower end of the interval.
-    #[serde(rename = "elo_low", alias = "accuracy_low")]
-    pub low: f64,
-    /// The upper end.
-    #[serde(rename = "elo_high", alias = "accuracy_high")]
-    pub high: f64,
-}
-
-impl Entry {
-    /// Its Elo on the ladder.
-    pub fn rating(&self) -> Option<Estimate> {
-        Estimate::deserialize(self.ladder.as_ref()?).ok()
-    }
-
-    /// The share of the puzzles that it solved.
-    pub fn puzzle_accuracy(&self) -> Option<Estimate> {
-        Estimate::deserialize(self.puzzles.as_ref()?).ok()
-    }
 }
 
 /// The checkpoint last promoted. If every challenger has failed it is the reference, and if none has
@@ -89,7 +47,7 @@ pub fn best<'a>(manifests: &'a [Manifest], evaluations: &[Evaluation]) -> Option
     })
 }
 
-/// Joins manifests with their evaluations.
+/// Joins manifests with their evaluations. `weaknesses` and `changes` are in other files, and are left empty.
 pub fn catalog(manifests: &[Manifest], evaluations: &[Evaluation]) -> Vec<Entry> {
     let best = best(manifests, evaluations).map(|manifest| manifest.step);
     let entry = |manifest: &Manifest| {
@@ -109,68 +67,12 @@ pub fn catalog(manifests: &[Manifest], evaluations: &[Evaluation]) -> Vec<Entry>
             ladder: report(Purpose::Ladder),
             puzzles: report(Purpose::Puzzles),
             manifest: manifest.clone(),
+            evaluation_purpose: against_reference.map(|evaluation| evaluation.purpose),
+            weaknesses: None,
+            changes: Vec::new(),
         }
     };
     manifests.iter().map(entry).collect()
-}
-
-/// What follows the `@` of `RUN@…`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Selector {
-    /// The strongest, by match evidence.
-    Best,
-    /// The newest.
-    Latest,
-    /// The one that GRPO started from.
-    Reference,
-    /// The one at a step.
-    Step(u64),
-}
-
-impl FromStr for Selector {
-    type Err = StoreError;
-
-    fn from_str(text: &str) -> Result<Self, StoreError> {
-        match text.to_ascii_lowercase().as_str() {
-            "best" => Ok(Self::Best),
-            "latest" => Ok(Self::Latest),
-            "reference" => Ok(Self::Reference),
-            step => step.parse().map(Self::Step).map_err(|_| {
-                StoreError::NoSuchCheckpoint(format!(
-                    "@{text} names no checkpoint; write @best, @latest, @reference or @STEP"
-                ))
-            }),
-        }
-    }
-}
-
-impl Selector {
-    /// Picks from a run's entries, which are oldest first.
-    pub fn pick(self, entries: &[Entry]) -> Result<&Entry, StoreError> {
-        let found = entries.iter().rfind(|entry| match self {
-            Self::Best => entry.best,
-            Self::Latest => true,
-            Self::Reference => entry.manifest.phase == Phase::Reference,
-            Self::Step(step) => entry.step == step,
-        });
-        found.ok_or_else(|| {
-            let steps: Vec<String> = entries.iter().map(|entry| entry.step.to_string()).collect();
-            StoreError::NoSuchCheckpoint(match self {
-                Self::Best => {
-                    "no checkpoint has been evaluated yet, so there is no best; take @latest, or wait for \
-                     an evaluator if the run has a reference to play"
-                        .into()
-                }
-                Self::Reference if !entries.is_empty() => {
-                    "there is no reference until the warm start ends; @latest is the newest".into()
-                }
-                Self::Step(step) if !entries.is_empty() => {
-                    format!("there is no checkpoint at step {step}, only at {}", steps.join(", "))
-                }
-                _ => "the run has no checkpoint yet".into(),
-            })
-        })
-    }
 }
 
 #[cfg(test)]

@@ -63,6 +63,11 @@ pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
     File::open(folder)?.sync_all()
 }
 
+/// Reads a file that holds one JSON object.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, StoreError> {
+    parse(path, &std::fs::read(path).map_err(at(path))?)
+}
+
 /// Parses a stored JSON object. One of a later format is refused as such, not taken for damage.
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T, StoreError> {
     #[derive(Deserialize)]
@@ -75,7 +80,10 @@ pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T,
         cause: error.to_string(),
     };
     match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.format {
-        format if format > FORMAT => Err(StoreError::Newer { path: path.into(), format }),
+        format if format > FORMAT => Err(StoreError::Other(format!(
+            "{} has format {format}, and this release reads format {FORMAT}; upgrade outply",
+            path.display()
+        ))),
         _ => serde_json::from_slice(bytes).map_err(damaged),
     }
 }

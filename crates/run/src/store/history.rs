@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 
 use crate::store::disk::parse;
 use crate::store::error::at;
-use crate::store::run::METRICS;
+use crate::store::layout::METRICS;
 use crate::store::{Row, Run, StoreError};
 
 /// More than a row takes.

@@ -4,10 +4,12 @@
 //! leaves the directory whole if the process is killed. Tensors are opaque bytes here.
 
 mod catalog;
+mod checkpoint;
 mod disk;
 mod error;
 mod history;
 mod journal;
+pub(crate) mod layout;
 mod records;
 mod run;
 mod snapshots;
@@ -15,13 +17,14 @@ mod state;
 mod tensorboard;
 mod writer;
 
-pub use catalog::{AnnotatedEntry, Entry, Estimate, Notes, Selector, best, catalog};
+pub use catalog::{Entry, best, catalog};
+pub use checkpoint::CheckpointDir;
 pub use disk::{replace_file, resolve, sha256, sha256_of_file};
 pub use error::StoreError;
 pub use records::{
     Endpoints, Evaluation, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,
 };
-pub use run::{CheckpointDir, Listing, Run};
+pub use run::{Listing, Run};
 pub use snapshots::{
     Activity, GameSample, GameSamples, GroupSample, GroupSamples, MoveSample, Role, Snapshot,
     Status, Worker,

@@ -1,31 +1,19 @@
 //! Reading a run, which is safe while its learner writes.
 
-use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::store::disk::parse;
+use crate::store::disk::read_json;
 use crate::store::error::at;
+use crate::store::layout::{
+    CHECKPOINTS, CONFIG, DAMAGED, ENDPOINTS, EVALUATIONS, GAMES, IDENTITY, LOCK, MANIFEST, METRICS,
+    SAVED, TENSORBOARD,
+};
 use crate::store::records::{Identity, Saved};
 use crate::store::{
-    AnnotatedEntry, Endpoints, Entry, Evaluation, Fingerprint, GameSamples, GroupSamples, Manifest,
-    Notes, Purpose, Row, Snapshot, Status, StoreError, journal,
+    CheckpointDir, Endpoints, Entry, Evaluation, GameSamples, GroupSamples, Manifest, Snapshot,
+    Status, StoreError, catalog, journal,
 };
-
-pub(crate) const CONFIG: &str = "config.toml";
-pub(crate) const IDENTITY: &str = "run.json";
-pub(crate) const LOCK: &str = "learner.lock";
-pub(crate) const DAMAGED: &str = "damaged";
-pub(crate) const ENDPOINTS: &str = "endpoints.json";
-pub(crate) const METRICS: &str = "metrics.jsonl";
-pub(crate) const EVALUATIONS: &str = "evaluations.jsonl";
-pub(crate) const SAVED: &str = "saved.jsonl";
-pub(crate) const CHECKPOINTS: &str = "checkpoints";
-pub(crate) const GAMES: &str = "games";
-const WEAKNESSES: &str = "weaknesses.json";
-pub(crate) const MANIFEST: &str = "manifest.json";
-pub(crate) const MODEL: &str = "model.safetensors";
-pub(crate) const OPTIMIZER: &str = "optimizer.safetensors";
 
 /// A run directory.
 #[derive(Clone, Debug)]
@@ -37,6 +25,8 @@ pub struct Run {
 pub struct Listing {
     /// Oldest first.
     pub entries: Vec<Entry>,
+    /// The evaluations that the entries were made from: [`Run::evaluations`].
+    pub evaluations: Vec<Evaluation>,
     /// The steps whose files are missing, cut short or unreadable, and why.
     pub damaged: Vec<(u64, StoreError)>,
 }
@@ -51,7 +41,10 @@ impl Run {
         {
             return Ok(run);
         }
-        Err(StoreError::NotARun(root.into()))
+        Err(StoreError::Other(format!(
+            "{} is not a run directory: it has no config.toml; give the --run of a training",
+            root.display()
+        )))
     }
 
     /// The run that keeps a file of its own at `path`, or would. Links must have been resolved.
@@ -74,7 +67,7 @@ impl Run {
             let is_own = match inside[..] {
                 [Some(name)] => FILES.contains(&name),
                 [Some(CHECKPOINTS), Some(step), ..] => step.parse::<u64>().is_ok(),
-                [Some(DAMAGED | GAMES | "scores" | "tensorboard" | "cluster"), ..] => true,
+                [Some(DAMAGED | GAMES | TENSORBOARD | "scores" | "cluster"), ..] => true,
                 _ => false,
             };
             Self::open(root).ok().filter(|_| is_own && root.join(CHECKPOINTS).is_dir())
@@ -83,24 +76,19 @@ impl Run {
 
     /// What tells it from every other run. A run of an earlier release gets one when it next resumes.
     pub fn id(&self) -> Option<String> {
-        let path = self.root.join(IDENTITY);
-        parse(&path, &std::fs::read(&path).ok()?).ok().map(|Identity { id, .. }| id)
-    }
-
-    /// Whether a process holds its lock. A learner does until it ends, however it ends.
-    pub fn has_writer(&self) -> bool {
-        File::open(self.root.join(LOCK))
-            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        read_json(&self.root.join(IDENTITY)).ok().map(|Identity { id, .. }| id)
     }
 
     /// Whether a model with this hash is one of its checkpoints, or once was.
-    pub fn has_saved(&self, sha256: &str) -> Result<bool, StoreError> {
-        let saved = journal::read::<Saved>(&self.root.join(SAVED))?.into_iter().map(|it| it.sha256);
+    pub(crate) fn has_saved(&self, sha256: &str) -> Result<bool, StoreError> {
+        if journal::read::<Saved>(&self.root.join(SAVED))?.iter().any(|it| it.sha256 == sha256) {
+            return Ok(true);
+        }
         // Earlier releases kept no such journal.
-        let evaluated = self.evaluations()?.into_iter().map(|it| it.sha256);
-        let kept =
-            self.list()?.entries.into_iter().flat_map(|it| [Some(it.sha256), it.manifest.parent]);
-        Ok(saved.chain(evaluated).chain(kept.flatten()).any(|own| own == sha256))
+        let Listing { entries, evaluations, .. } = self.list()?;
+        let evaluated = evaluations.into_iter().map(|it| it.sha256);
+        let kept = entries.into_iter().flat_map(|it| [Some(it.sha256), it.manifest.parent]);
+        Ok(evaluated.chain(kept.flatten()).any(|own| own == sha256))
     }
 
     /// Its directory.
@@ -115,8 +103,7 @@ impl Run {
 
     /// Where its learner listens, or last listened if it was killed.
     pub fn endpoints(&self) -> Result<Endpoints, StoreError> {
-        let path = self.root.join(ENDPOINTS);
-        parse(&path, &std::fs::read(&path).map_err(at(&path))?)
+        read_json(&self.root.join(ENDPOINTS))
     }
 
     /// Every evaluation, oldest first, also of checkpoints that have since been removed.
@@ -124,15 +111,9 @@ impl Run {
         journal::read(&self.root.join(EVALUATIONS))
     }
 
-    /// The history of its metrics.
-    pub fn metrics(&self) -> Result<Vec<Row>, StoreError> {
-        journal::read(&self.root.join(METRICS))
-    }
-
     /// The latest of something. `None` if there has been none, or a power cut lost it.
     pub fn snapshot<T: Snapshot>(&self) -> Option<T> {
-        let path = self.root.join(T::FILE);
-        parse(&path, &std::fs::read(&path).ok()?).ok()
+        read_json(&self.root.join(T::FILE)).ok()
     }
 
     /// The directory of the checkpoint at a step, which need not exist.
@@ -156,32 +137,20 @@ impl Run {
                 Err(error) => return Err(error),
             }
         }
-        Ok(Listing { entries: crate::store::catalog(&manifests, &self.evaluations()?), damaged })
+        let (evaluations, changes) = (self.evaluations()?, self.changes().unwrap_or_default());
+        let mut entries = catalog(&manifests, &evaluations);
+        for entry in &mut entries {
+            entry.weaknesses = self.checkpoint(entry.step).weaknesses();
+            entry.changes = changes.clone();
+        }
+        Ok(Listing { entries, evaluations, damaged })
     }
 
-    /// Adds the notes to entries of [`Self::list`].
-    pub fn annotate(&self, entries: Vec<Entry>) -> Result<Vec<AnnotatedEntry>, StoreError> {
-        let evaluations = self.evaluations()?;
-        let settings = std::fs::read_to_string(self.config_path()).unwrap_or_default();
-        let log =
-            settings.parse::<toml::Table>().ok().and_then(|mut table| table.remove("changes"));
-        let changes: Vec<serde_json::Value> =
-            log.and_then(|log| log.try_into().ok()).unwrap_or_default();
-        let annotate = |entry: Entry| {
-            let is_shown = |each: &&Evaluation| {
-                matches!(each.purpose, Purpose::Reference | Purpose::Final)
-                    && each.concerns(&entry.manifest)
-                    && each.summary() == entry.evaluation.as_ref()
-            };
-            let evaluation_purpose = evaluations.iter().rfind(is_shown).map(|each| each.purpose);
-            let notes = Notes {
-                evaluation_purpose,
-                changes: changes.clone(),
-                ..self.checkpoint(entry.step).notes()
-            };
-            AnnotatedEntry { entry, notes }
-        };
-        Ok(entries.into_iter().map(annotate).collect())
+    /// The log of changed settings, if its configuration can be read and has one.
+    fn changes(&self) -> Option<Vec<serde_json::Value>> {
+        let mut settings: toml::Table =
+            std::fs::read_to_string(self.config_path()).ok()?.parse().ok()?;
+        settings.remove("changes")?.try_into().ok()
     }
 
     fn steps(&self) -> Result<Vec<u64>, StoreError> {
@@ -198,70 +167,5 @@ impl Run {
         steps.sort_unstable();
         steps.dedup();
         Ok(steps)
-    }
-}
-
-/// A checkpoint's directory, in a run or copied out of one.
-#[derive(Clone, Debug)]
-pub struct CheckpointDir(pub PathBuf);
-
-impl CheckpointDir {
-    /// Its manifest, if the model file beside it has the size stated.
-    pub fn manifest(&self) -> Result<Manifest, StoreError> {
-        let manifest: Manifest = parse(&self.0.join(MANIFEST), &self.read(MANIFEST)?)?;
-        let path = self.0.join(MODEL);
-        let (size, expected) =
-            (path.metadata().map_err(missing(&path))?.len(), manifest.model.bytes);
-        if size != expected {
-            let cause = format!("it has {size} bytes, and its manifest says {expected}");
-            return Err(StoreError::Damaged { path, cause });
-        }
-        Ok(manifest)
-    }
-
-    /// The model file, checked against the manifest.
-    pub fn model(&self, manifest: &Manifest) -> Result<Vec<u8>, StoreError> {
-        self.verified(MODEL, &manifest.model)
-    }
-
-    /// The optimiser's file, checked against the manifest.
-    pub fn optimizer(&self, manifest: &Manifest) -> Result<Vec<u8>, StoreError> {
-        self.verified(OPTIMIZER, &manifest.optimizer)
-    }
-
-    /// The notes that are kept beside its files.
-    pub fn notes(&self) -> Notes {
-        let weaknesses = self.read(WEAKNESSES).and_then(|file| parse(&self.0, &file));
-        Notes { weaknesses: weaknesses.ok(), ..Notes::default() }
-    }
-
-    /// Keeps a report for its card. No learner reads or writes this file, so it needs no [`crate::store::Writer`].
-    pub fn keep_weaknesses(&self, mut report: serde_json::Value) -> Result<(), StoreError> {
-        report["format"] = crate::store::FORMAT.into();
-        crate::store::replace_file(&self.0.join(WEAKNESSES), format!("{report:#}\n").as_bytes())
-    }
-
-    fn verified(&self, name: &str, expected: &Fingerprint) -> Result<Vec<u8>, StoreError> {
-        let file = self.read(name)?;
-        if Fingerprint::of(&file) != *expected {
-            let cause = "it does not match the SHA-256 in its manifest".into();
-            return Err(StoreError::Damaged { path: self.0.join(name), cause });
-        }
-        Ok(file)
-    }
-
-    fn read(&self, name: &str) -> Result<Vec<u8>, StoreError> {
-        let path = self.0.join(name);
-        std::fs::read(&path).map_err(missing(&path))
-    }
-}
-
-/// A checkpoint appears whole, so a file that it lacks is damage.
-fn missing(path: &Path) -> impl Fn(std::io::Error) -> StoreError {
-    move |error| match error.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory => {
-            StoreError::Damaged { path: path.into(), cause: "it is missing".into() }
-        }
-        _ => at(path)(error),
     }
 }

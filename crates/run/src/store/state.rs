@@ -1,10 +1,11 @@
 //! What a run is doing now. The dashboard, its diagnoses, `outply status` and the progress line all ask here.
 
+use std::fs::{File, TryLockError};
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
-use crate::store::run::LOCK;
+use crate::store::layout::LOCK;
 use crate::store::{Activity, Role, Row, Run, Snapshot, Status, StoreError};
 
 /// A learner that reports, but has taken no step for this many seconds, is waiting.
@@ -45,7 +46,7 @@ impl RunState {
     }
 
     /// Whether the rates and workers that the learner last reported are true now.
-    pub fn is_reporting(self) -> bool {
+    fn is_reporting(self) -> bool {
         matches!(self, Self::Training | Self::Waiting | Self::LastMatches)
     }
 }
@@ -133,6 +134,12 @@ impl Run {
         Ok(Observation { state, status, silence })
     }
 
+    /// Whether a process holds its lock. A learner does until it ends, however it ends.
+    fn has_writer(&self) -> bool {
+        File::open(self.root.join(LOCK))
+            .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
     fn written(&self, name: &str) -> Option<SystemTime> {
         self.root.join(name).metadata().and_then(|file| file.modified()).ok()
     }
@@ -170,7 +177,6 @@ impl Run {
 
 #[cfg(test)]
 mod tests {
-    use std::fs::File;
     use std::path::Path;
 
     use super::*;

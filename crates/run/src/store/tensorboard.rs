@@ -8,9 +8,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use prost::Message;
 
 use crate::store::error::at;
+use crate::store::layout::TENSORBOARD;
 use crate::store::{Evaluation, Purpose, Row, StoreError};
 
-const FOLDER: &str = "tensorboard";
 const PREFIX: &str = "events.out.tfevents.";
 const SUFFIX: &str = ".outply";
 
@@ -54,7 +54,7 @@ impl Events {
     /// Starts an empty file in place of any earlier one, which may hold steps that a kill undid.
     pub fn replace(root: &Path) -> Result<Self, StoreError> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        let folder = root.join(FOLDER);
+        let folder = root.join(TENSORBOARD);
         let path = folder.join(format!("{PREFIX}{}{SUFFIX}", now.as_secs()));
         let create = || {
             fs::create_dir_all(&folder)?;

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use crate::store::disk::{SCRAP, replace_file, sync_folder};
 use crate::store::error::at;
-use crate::store::records::{Identity, Saved};
-use crate::store::run::{
+use crate::store::layout::{
     CHECKPOINTS, DAMAGED, ENDPOINTS, EVALUATIONS, GAMES, IDENTITY, LOCK, MANIFEST, METRICS, MODEL,
     OPTIMIZER, SAVED,
 };
+use crate::store::records::{Identity, Saved};
 use crate::store::tensorboard::Events;
 use crate::store::{
-    Endpoints, Evaluation, Listing, Manifest, Row, Run, Snapshot, StoreError, journal,
+    Endpoints, Evaluation, FORMAT, Listing, Manifest, Row, Run, Snapshot, StoreError, journal,
 };
 
 const LOCK_WAIT: Duration = Duration::from_millis(500);
@@ -35,22 +35,26 @@ impl Writer {
         fs::create_dir_all(root.join(CHECKPOINTS)).map_err(at(root))?;
         let path = root.join(LOCK);
         let lock = File::options().append(true).create(true).open(&path).map_err(at(&path))?;
-        // `Run::has_writer` holds the lock for an instant.
         let began = Instant::now();
-        while matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
-            && began.elapsed() < LOCK_WAIT
-        {
-            std::thread::sleep(LOCK_WAIT / 50);
-        }
-        match lock.try_lock() {
-            Ok(()) => {
-                // This dates the lock, which tells this writer's status from that of the one before.
-                lock.set_len(0).map_err(at(&path))?;
-                Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock })
+        loop {
+            match lock.try_lock() {
+                Ok(()) => break,
+                // `Run::observe` holds the lock for an instant.
+                Err(TryLockError::WouldBlock) if began.elapsed() < LOCK_WAIT => {
+                    std::thread::sleep(LOCK_WAIT / 50)
+                }
+                Err(TryLockError::WouldBlock) => {
+                    return Err(StoreError::Other(format!(
+                        "another learner is using {}; stop it, or choose another --run",
+                        root.display()
+                    )));
+                }
+                Err(TryLockError::Error(error)) => return Err(at(&path)(error)),
             }
-            Err(TryLockError::WouldBlock) => Err(StoreError::Locked(root.into())),
-            Err(TryLockError::Error(error)) => Err(at(&path)(error)),
         }
+        // This dates the lock, which tells this writer's status from that of the one before.
+        lock.set_len(0).map_err(at(&path))?;
+        Ok(Self { run: Run { root: root.into() }, events: Mutex::default(), _lock: lock })
     }
 
     /// The run, to read.
@@ -64,7 +68,7 @@ impl Writer {
     /// checkpoint are dropped, since those steps will be trained again.
     pub fn recover(&self) -> Result<Vec<Manifest>, StoreError> {
         let root = self.run.root();
-        let Listing { entries, mut damaged } = self.run.list()?;
+        let Listing { entries, mut damaged, .. } = self.run.list()?;
         let mut whole = Vec::new();
         for manifest in entries.into_iter().map(|entry| entry.manifest) {
             let files = self.run.checkpoint(manifest.step);
@@ -75,7 +79,10 @@ impl Writer {
             }
         }
         if let Some(cause) = beyond_repair(&whole, &damaged) {
-            return Err(StoreError::Unrecoverable { run: root.into(), cause });
+            return Err(StoreError::Other(format!(
+                "{} cannot resume: {cause}; restore that checkpoint from a copy, or start a new run with --init",
+                root.display()
+            )));
         }
         for (step, error) in &damaged {
             self.set_aside(*step, error)?;
@@ -118,10 +125,7 @@ impl Writer {
     /// Stores the resolved configuration, and gives the run an identity if it has none.
     pub fn write_config(&self, toml: &str) -> Result<(), StoreError> {
         if self.run.id().is_none() {
-            let identity = Identity {
-                format: crate::store::FORMAT,
-                id: hex::encode(rand::random::<[u8; 16]>()),
-            };
+            let identity = Identity { format: FORMAT, id: hex::encode(rand::random::<[u8; 16]>()) };
             replace_file(&self.run.root().join(IDENTITY), &pretty(&identity))?;
         }
         replace_file(&self.run.config_path(), toml.as_bytes())
@@ -143,10 +147,7 @@ impl Writer {
         let scrap = folder.join(format!("{SCRAP}{}", manifest.step));
         let place = self.run.checkpoint(manifest.step).0;
         let (step, sha256) = (manifest.step, manifest.model.sha256.clone());
-        journal::append(
-            &self.run.root().join(SAVED),
-            &Saved { format: crate::store::FORMAT, step, sha256 },
-        )?;
+        journal::append(&self.run.root().join(SAVED), &Saved { format: FORMAT, step, sha256 })?;
         let write = || {
             fs::create_dir(&scrap)?;
             for (name, bytes) in

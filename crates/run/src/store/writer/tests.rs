@@ -2,7 +2,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::store::{FORMAT, Fingerprint, Manifest, Phase, Progress, Row, StoreError, Writer};
+use crate::store::{FORMAT, Fingerprint, Manifest, Phase, Progress, Row, Writer};
 
 fn manifest(step: u64, reference: Option<u64>) -> Manifest {
     Manifest {
@@ -31,7 +31,8 @@ fn recovered_steps(writer: &Writer) -> Vec<u64> {
 #[test]
 fn a_second_writer_is_refused_until_the_first_is_gone() {
     let (folder, first) = run_with(&[], None);
-    assert!(matches!(Writer::lock(folder.path()), Err(StoreError::Locked(_))));
+    let error = Writer::lock(folder.path()).unwrap_err().to_string();
+    assert!(error.contains("another learner is using"), "{error}");
     drop(first);
     assert!(Writer::lock(folder.path()).is_ok());
 }
@@ -48,7 +49,8 @@ fn recovery_keeps_a_damaged_checkpoint_aside_and_drops_the_metrics_of_its_steps(
     assert_eq!(recovered_steps(&writer), [9, 10]);
     assert_eq!(fs::read(folder.path().join("damaged/20.1/model.safetensors")).unwrap(), b"modem");
     writer.add_metrics(&serde_json::from_str::<Row>(&row(12)).unwrap()).unwrap();
-    let steps: Vec<u64> = writer.run().metrics().unwrap().iter().map(|row| row.step).collect();
+    let steps: Vec<u64> =
+        writer.run().recent_metrics(9).unwrap().iter().map(|row| row.step).collect();
     assert_eq!(steps, [10, 12]);
 }
 
