@@ -3,7 +3,7 @@
 #
 # Checks outply on a machine with a GPU, in about fifteen minutes, and leaves the results in OUT. It needs
 # only the binary (set OUTPLY), libtorch and Stockfish. A check that fails does not stop the others.
-# docs/gpu.md shows how to rehearse it without a GPU.
+# docs/training.md shows how to rehearse it without a GPU.
 set -uo pipefail
 
 outply=${OUTPLY:-target/release/outply}

@@ -15,14 +15,8 @@ use crate::output::Output;
 /// Keeping openings distinct takes memory for each: about 200 MB at this count.
 const MAX_COUNT: i64 = 10_000_000;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Write distinct, balanced openings; the same seed gives the same book
     Generate {
         /// How many openings, up to ten million
@@ -44,8 +38,8 @@ struct Generated {
     path: String,
 }
 
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let Command::Generate { count, seed, out } = args.command;
+pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
+    let Command::Generate { count, seed, out } = command;
     let interrupted = interrupt::on_signal()?;
     let mut writer = BookWriter::create(&out).map_err(bad_input)?;
     let progress = ProgressBar::new(count.into()).with_finish(ProgressFinish::AndClear);

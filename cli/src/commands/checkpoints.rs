@@ -12,14 +12,8 @@ use crate::access::ClientArgs;
 use crate::failure::bad_input;
 use crate::output::Output;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List a run's checkpoints, with their results
     List {
         /// A run directory, a learner's URL or s3://BUCKET/FOLDER
@@ -67,8 +61,8 @@ struct Pushed {
     uploaded: Vec<u64>,
 }
 
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    match args.command {
+pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
+    match command {
         Command::List { run, client } => {
             output.print(&Listed { checkpoints: client.loader().list(&run)? })
         }

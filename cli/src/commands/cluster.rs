@@ -2,27 +2,15 @@
 
 use std::path::PathBuf;
 
-use outply_launch::cluster;
+use outply_launch::cluster::Scheduler;
 use outply_run::config::Request;
 
 use crate::access::TokenArgs;
 use crate::output::Output;
 use crate::settings::{self, TrainingArgs};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Scheduler {
-    Slurm,
-    Kubernetes,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Submit a learner, actors and evaluators
     Up {
         /// Which scheduler runs them
@@ -49,7 +37,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Target {
+pub struct Target {
     /// Which scheduler runs it
     #[arg(long)]
     scheduler: Scheduler,
@@ -75,25 +63,16 @@ impl Target {
     }
 }
 
-impl Scheduler {
-    pub fn get(self) -> cluster::Scheduler {
-        match self {
-            Self::Slurm => cluster::Scheduler::Slurm,
-            Self::Kubernetes => cluster::Scheduler::Kubernetes,
-        }
-    }
-}
-
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    output.print(&match args.command {
+pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
+    output.print(&match command {
         Command::Up { scheduler, actors, training, token } => {
             let loader = token.loader();
             let settings = settings::resolve(training.request()?, &loader)?;
-            scheduler.get().up(settings, actors, token.read()?, &loader, training.dry_run)?
+            scheduler.up(settings, actors, token.read()?, &loader, training.dry_run)?
         }
-        Command::Status(target) => target.scheduler.get().status(&target.run, target.table()?)?,
+        Command::Status(target) => target.scheduler.status(&target.run, target.table()?)?,
         Command::Down { target, dry_run } => {
-            target.scheduler.get().down(&target.run, target.table()?, dry_run)?
+            target.scheduler.down(&target.run, target.table()?, dry_run)?
         }
     })
 }

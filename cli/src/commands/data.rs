@@ -8,14 +8,8 @@ use crate::failure::bad_input;
 use crate::output::Output;
 use crate::terminal;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Count a file's usable records, and list the others with their lines
     Inspect {
         /// PGN, EPD or FEN, a puzzle CSV, evaluation JSONL or an opening TSV; plain, .gz or .zst
@@ -23,8 +17,8 @@ enum Command {
     },
 }
 
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let Command::Inspect { file } = args.command;
+pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
+    let Command::Inspect { file } = command;
     let bar = terminal::bar(0, "{spinner} {human_pos} records");
     let inspection = Inspection::of(&file, |records| bar.set_position(records));
     bar.finish_and_clear();

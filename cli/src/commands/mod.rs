@@ -49,19 +49,23 @@ pub enum Command {
     /// Play a learner's matches
     Evaluator(evaluator::Args),
     /// Run on Slurm or Kubernetes
-    Cluster(cluster::Args),
+    #[command(subcommand)]
+    Cluster(cluster::Command),
     /// Print the token's certificate, by which Prometheus or curl can verify a server
     Certificate(certificate::Args),
     /// List, describe, pull and mirror checkpoints
-    Checkpoints(checkpoints::Args),
+    #[command(subcommand)]
+    Checkpoints(checkpoints::Command),
     /// Show a run's state, progress, gain, workers and diagnoses
     Status(status::Args),
     /// Serve the dashboard of one run, or overlay several
     Dashboard(dashboard::Args),
     /// Play matches, rate players and solve puzzles
-    Eval(eval::Args),
+    #[command(subcommand)]
+    Eval(eval::Command),
     /// Grade and train language models at chess
-    Env(env::Args),
+    #[command(subcommand)]
+    Env(env::Command),
     /// Play a checkpoint as a UCI engine
     Uci(uci::Args),
     /// Show the reward of a move, term by term
@@ -69,11 +73,13 @@ pub enum Command {
     /// Show what five broken rewards do to advantages, and audit your own weights
     RewardGallery(gallery::Args),
     /// Look into PGN, EPD, puzzle, evaluation and opening files
-    Data(data::Args),
+    #[command(subcommand)]
+    Data(data::Command),
     /// Give the sparse design's inputs for each line of stdin, {"fen": FEN, "moves": [UCI, ...]}
     Features(features::Args),
     /// Make opening books
-    Book(book::Args),
+    #[command(subcommand)]
+    Book(book::Command),
     /// Measure the training pipeline's speed
     Bench(bench::Args),
     /// Check Stockfish, libtorch, the device and the disk

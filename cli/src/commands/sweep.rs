@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 
 use outply_launch::LocalRun;
+use outply_launch::cluster::Scheduler;
 use outply_launch::sweep::{Axis, Grid, Launcher, Sweep};
 use outply_run::Error;
 use serde::Serialize;
 
-use super::cluster::Scheduler;
 use super::eval::players::Common;
 use super::train::{self, Launching};
 use crate::failure::bad_usage;
@@ -65,7 +65,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     (players.loader, players.stockfish) = (loader, launching.engine.clone());
     let launcher = match scheduler {
         Some(scheduler) => Launcher::Cluster {
-            scheduler: scheduler.get(),
+            scheduler,
             actors: launching.actors,
             token: launching.serving.token.read()?,
         },

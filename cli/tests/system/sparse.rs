@@ -174,7 +174,7 @@ fn a_network_of_version_1_keeps_its_version_and_only_version_2_learns_values() {
         let printed = scratch.text(scratch.program("sh", "-c").args([&script, OUTPLY]));
         let answer: serde_json::Value = serde_json::from_str(&printed).unwrap();
         let last = items(&answer["rows"]).iter().map(number).fold(0.0, f64::max);
-        assert_eq!(last < outply_model::sparse::rows(1) as f64, run == "old");
+        assert_eq!(last < outply_model::facts::rows(1) as f64, run == "old");
     }
 }
 

@@ -52,7 +52,7 @@ pub use policy::Policy;
 pub use reward_model::RewardModel;
 pub use sampling::{Distribution, greedy};
 #[doc(hidden)]
-pub use {designs::deep::squares, facts as sparse, transformer::planes};
+pub use {designs::deep::squares, transformer::planes};
 #[cfg(feature = "libtorch")]
 pub use {
     file::write::write_tensors,

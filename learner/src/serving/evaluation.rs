@@ -25,13 +25,8 @@ impl wire::evaluation_server::Evaluation for Service {
         &self,
         request: Request<Streaming<FromEvaluator>>,
     ) -> Result<Response<Self::EvaluateStream>, Status> {
-        let (service, (outbox, response)) = (self.clone(), Outbox::new());
-        tokio::spawn(async move {
-            if let Err(status) = service.converse(request.into_inner(), &outbox).await {
-                outbox.close(status).await;
-            }
-        });
-        Ok(response)
+        let service = self.clone();
+        Ok(Outbox::open(async move |outbox| service.converse(request.into_inner(), &outbox).await))
     }
 }
 

@@ -149,8 +149,8 @@ async fn greet(
         .ok_or_else(|| refuse("message", Status::invalid_argument("a stream begins with Hello")))?;
     if hello.protocol != PROTOCOL {
         let why = format!(
-            "this worker speaks protocol {} and the learner speaks protocol {PROTOCOL}; run the same \
-             release of outply on both",
+            "this worker speaks protocol {} and the learner speaks protocol {PROTOCOL}; upgrade the \
+             older, so that both run the same release of outply",
             hello.protocol
         );
         return Err(refuse("protocol", Status::failed_precondition(why)));
@@ -192,16 +192,23 @@ struct Outbox<T>(mpsc::Sender<Result<T, Status>>);
 type Stream<T> = tokio_stream::wrappers::ReceiverStream<Result<T, Status>>;
 
 impl<T> Outbox<T> {
-    fn new() -> (Self, tonic::Response<Stream<T>>) {
+    /// Answers a worker with what `converse` sends, and then with its error if it fails.
+    fn open<Conversation>(converse: impl FnOnce(Self) -> Conversation) -> tonic::Response<Stream<T>>
+    where
+        T: Send + 'static,
+        Conversation: Future<Output = Result<(), Status>> + Send + 'static,
+    {
         let (sender, receiver) = mpsc::channel(2);
-        (Self(sender), tonic::Response::new(receiver.into()))
+        let conversation = converse(Self(sender.clone()));
+        tokio::spawn(async move {
+            if let Err(status) = conversation.await {
+                let _ = sender.send(Err(status)).await;
+            }
+        });
+        tonic::Response::new(receiver.into())
     }
 
     async fn send(&self, message: T) -> Result<(), Status> {
         self.0.send(Ok(message)).await.map_err(|_| gone())
-    }
-
-    async fn close(self, status: Status) {
-        let _ = self.0.send(Err(status)).await;
     }
 }

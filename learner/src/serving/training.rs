@@ -29,13 +29,10 @@ impl wire::training_server::Training for Service {
         &self,
         request: Request<Streaming<FromActor>>,
     ) -> Result<Response<Self::PlayStream>, Status> {
-        let (backend, (outbox, response)) = (self.0.clone(), Outbox::new());
-        tokio::spawn(async move {
-            if let Err(status) = converse(&backend, request.into_inner(), &outbox).await {
-                outbox.close(status).await;
-            }
-        });
-        Ok(response)
+        let backend = self.0.clone();
+        Ok(Outbox::open(async move |outbox| {
+            converse(&backend, request.into_inner(), &outbox).await
+        }))
     }
 }
 

@@ -13,14 +13,8 @@ use self::engines::Engines;
 use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Write distinct, balanced middlegames; the same seed gives the same tasks
     Tasks(tasks::Args),
     /// Check the environment with no model: reading replies, grading, and that farming does not pay
@@ -37,8 +31,8 @@ enum Command {
     },
 }
 
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let result = match args.command {
+pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
+    let result = match command {
         Command::Tasks(args) => tasks::run(args, output),
         Command::Check(engines) => check(&engines, output),
         Command::Serve(args) => serve::run(args, output),

@@ -12,14 +12,8 @@ mod weaknesses;
 
 use crate::output::Output;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Play two players against each other, each opening once with each colour
     Match(Box<matches::Args>),
     /// Play a round robin or a gauntlet, and rate its players on one scale
@@ -36,8 +30,8 @@ enum Command {
     GamesNeeded(games_needed::Args),
 }
 
-pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    match args.command {
+pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
+    match command {
         Command::Match(args) => matches::run(*args, output),
         Command::Tournament(args) => tournament::run(args, output),
         Command::Weaknesses(args) => weaknesses::run(args, output),

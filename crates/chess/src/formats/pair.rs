@@ -1,4 +1,4 @@
-//! Preference pairs, one JSON object on each line. docs/methods.md describes the format.
+//! Preference pairs, one JSON object on each line. docs/formats.md describes the format.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Number;

@@ -17,7 +17,7 @@ pub use self::report::Report;
 use self::settings::ClusterSettings;
 
 /// What places the roles on machines. With `dry_run`, its methods only say what they would do.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Scheduler {
     /// Three jobs, which share a file system.
     Slurm,

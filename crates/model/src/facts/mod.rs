@@ -22,9 +22,10 @@ mod tactics;
 mod tests;
 mod whole;
 
+pub(crate) use self::board::View;
+pub(crate) use self::by_piece::ByPiece;
 pub use self::features::{Features, MoveRows};
 pub use self::table::{VERSION, rows};
-pub(crate) use self::{board::View, by_piece::ByPiece};
 
 /// About how many rows a middlegame has, and how many a move changes.
 const ROWS_OF_A_POSITION: f64 = 240.0;

@@ -1,4 +1,4 @@
-//! A sweep's intervals. Run with `--nocapture`, the simulations print the rates in `docs/statistics.md`.
+//! A sweep's intervals. Run with `--nocapture`, the simulations print the rates in `docs/benchmarks.md`.
 
 use outply_rating::seeds::Arm;
 use rand::RngExt;

@@ -1,4 +1,4 @@
-//! Seeded simulations. Run with `--nocapture`, they print the rates in `docs/statistics.md`.
+//! Seeded simulations. Run with `--nocapture`, they print the rates in `docs/benchmarks.md`.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,4 @@
-//! A tournament's ratings. Run with `--nocapture`, the simulation prints the rates in `docs/statistics.md`.
+//! A tournament's ratings. Run with `--nocapture`, the simulation prints the rates in `docs/benchmarks.md`.
 
 use outply_rating::ladder::Link;
 use outply_rating::tournament::fit;

@@ -1,6 +1,6 @@
 //! Scored moves as data that leaves a run: in Parquet files, or on its way to a reward program.
 //!
-//! A [`ScoredRow`] is text and numbers alone, so that any program can read it. docs/scores.md has the columns.
+//! A [`ScoredRow`] is text and numbers alone, so that any program can read it. docs/formats.md has the columns.
 //! Nothing here trains, or knows a run directory.
 
 mod columns;

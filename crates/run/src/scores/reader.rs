@@ -58,7 +58,7 @@ impl Rows {
         }
         let path = path.to_path_buf();
         let unusable = move |cause: ParquetError| {
-            fault(&path, format!("{cause}; docs/scores.md describes the files"))
+            fault(&path, format!("{cause}; docs/formats.md describes the files"))
         };
         let reader = SerializedFileReader::new(file).map_err(&unusable)?;
         let keys = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();

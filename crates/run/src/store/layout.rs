@@ -1,4 +1,4 @@
-//! The names in a run directory. docs/run-directory.md describes each.
+//! The names in a run directory. docs/formats.md describes each.
 
 pub const CONFIG: &str = "config.toml";
 pub const IDENTITY: &str = "run.json";

@@ -1,4 +1,4 @@
-//! The JSON that a run stores. docs/run-directory.md describes each file.
+//! The JSON that a run stores. docs/formats.md describes each file.
 
 use std::collections::BTreeMap;
 

@@ -37,6 +37,7 @@ impl Pool {
         games: impl IntoIterator<Item = &'a Game>,
         depth: u32,
     ) -> Result<Vec<(Move, Centipawns)>, EngineError> {
+        assert!(self.is_for_analysis(), "other pools do not rank moves");
         let games: Vec<_> = games.into_iter().collect();
         let search = |game: &&Game| Search {
             game: game.recent(),

@@ -95,7 +95,7 @@ pub fn dataset(config: &Config) -> Result<Dataset<PositionExample>, Error> {
     if !has_example {
         return Err(Error::Input(format!(
             "data.scores has no row to train on (dropped: {faults}); `outply data inspect` reads a file of evaluations, \
-             and docs/scores.md describes the Parquet files"
+             and docs/formats.md describes the Parquet files"
         )));
     }
 
