@@ -26,8 +26,8 @@ train: outply
 	@"$(BUILT)/outply" train $(ARGS)
 
 # ARGS go to the test harness. For example: make test ARGS=--include-ignored
-test: PROFILE := dev
-test: worker python
+test:
+	@$(MAKE) --no-print-directory worker python PROFILE=dev
 	@scripts/setup.sh test python3 -m unittest discover --start-directory scripts/tests
 	@scripts/setup.sh test $(CARGO) test --workspace --no-fail-fast -- $(ARGS)
 

@@ -63,6 +63,7 @@ pub struct LadderReport {
     games: u64,
     /// Weakest first.
     rungs: Vec<RungReport>,
+    interrupted: bool,
 }
 
 struct Step {
@@ -121,7 +122,9 @@ impl Ladder<'_> {
                 break;
             }
         }
-        Ok(self.report(engine, &steps, &links))
+        Ok(self
+            .report(engine, &steps, &links)
+            .map(|it| LadderReport { interrupted: stop.is_cancelled(), ..it }))
     }
 
     /// The engine's name, and the rungs from the weakest up.
@@ -185,6 +188,7 @@ impl Ladder<'_> {
             time_control: self.pace.to_string(),
             games: steps.iter().map(|step| step.tally.games()).sum(),
             rungs: steps.iter().zip(fitted.rungs).map(rung).collect(),
+            interrupted: false,
         })
     }
 }
@@ -230,6 +234,9 @@ impl fmt::Display for LadderReport {
                 writeln!(f, "That lies outside the ladder, over its strongest rung.")?
             }
             None => {}
+        }
+        if self.interrupted {
+            writeln!(f, "The ladder was stopped early; only its finished pairs count.")?;
         }
         if self.rungs_disagree {
             writeln!(f, "The rungs disagree about this player, so the interval has been widened.")?;

@@ -58,6 +58,9 @@ pub struct PuzzleReport {
     pub skipped: u64,
     /// Puzzles that were left out because the player's training games started from them.
     pub trained_on: u64,
+    /// Whether the player may have been trained on others too, since not all of its data is known.
+    pub training_unknown: bool,
+    interrupted: bool,
     /// Puzzles in which an engine crashed, hung or played an illegal move. They count as unsolved.
     faults: u64,
     bands: Vec<Band>,
@@ -127,7 +130,7 @@ pub fn solve_puzzles(
         observer(&report);
         ControlFlow::Continue(())
     })?;
-    Ok(report)
+    Ok(PuzzleReport { interrupted: stop.is_cancelled(), ..report })
 }
 
 fn solve(
@@ -188,6 +191,15 @@ impl fmt::Display for PuzzleReport {
         write!(f, "Brackets hold 95% intervals. Records skipped: {}.", self.skipped)?;
         if self.trained_on > 0 {
             write!(f, " Left out because training started from them: {}.", self.trained_on)?;
+        }
+        if self.training_unknown {
+            write!(
+                f,
+                " Not all of this model's training data is known, so it may have seen some."
+            )?;
+        }
+        if self.interrupted {
+            write!(f, " Stopped early; only the finished puzzles count.")?;
         }
         if self.faults > 0 {
             write!(f, " Engine faults: {}.", self.faults)?;

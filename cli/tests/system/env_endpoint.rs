@@ -175,7 +175,7 @@ fn a_kill_loses_no_episode_and_pays_again_only_for_requests_in_flight() {
     assert_eq!(mock.scratch.json(&line)["models"][0]["episodes"], 16);
     assert_eq!(mock.episodes("slow"), mock.episodes("steady"));
     assert!(mock.requests("slow").len() <= mock.requests("steady").len() + 2);
-    mock.scratch.refuses(&format!("{line} --rubric classic"), "under other settings");
+    mock.scratch.refuses(&format!("{line} --rubric classic"), "other settings");
 }
 
 #[test]

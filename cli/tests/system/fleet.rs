@@ -84,6 +84,7 @@ fn an_evaluator_keeps_the_learner_waiting_only_while_it_makes_progress() {
         std::thread::sleep(Duration::from_millis(100));
         assert!(link.poll().unwrap().is_none(), "{}", learner.log());
     }
-    assert!(learner.json()["match"].is_null());
+    let summary = learner.json();
+    assert!(summary["match"].is_null() && summary["interrupted"] == true, "{summary}");
     assert!(learner.log().contains("no evaluator made progress"), "{}", learner.log());
 }

@@ -74,6 +74,12 @@ fn puzzles_that_training_started_from_are_left_out_and_counted() {
 
     let report = scratch.json("eval puzzles --player run@latest --puzzles both.csv");
     assert!(report["puzzles"] == 1 && report["trained_on"] == 1, "{report}");
+    scratch.json("train --config small.toml --steps 1 --init run@latest --run child");
+    scratch.json("checkpoints pull run@latest --out model");
+    for (player, expected) in [("child@latest", (1.0, false)), ("model", (0.0, true))] {
+        let report = scratch.json(&format!("eval puzzles --player {player} --puzzles both.csv"));
+        assert_eq!((number(&report["trained_on"]), report["training_unknown"] == true), expected);
+    }
     scratch.refuses("eval puzzles --player run@latest --puzzles seen.csv", "from all 1 puzzles");
     scratch.refuses("train --run run --set evaluation.puzzles=both.csv", "have started from some");
     scratch.refuses(
@@ -82,4 +88,15 @@ fn puzzles_that_training_started_from_are_left_out_and_counted() {
     );
     scratch.write("seen.csv", format!("{header}\n{unseen}\n"));
     scratch.refuses("eval puzzles --player run@latest --puzzles both.csv", "has been rewritten");
+}
+
+#[test]
+fn an_evaluation_of_a_checkpoint_does_not_go_on_with_other_weights_of_the_same_name() {
+    let scratch = Scratch::trained();
+    scratch.json("env tasks --count 1 --out tasks");
+    let eval = "env eval --player model --tasks tasks --max-agent-moves 1 --out llm";
+    scratch.json("checkpoints pull run@reference --out model");
+    assert_eq!(scratch.json(eval), scratch.json(eval));
+    scratch.json("checkpoints pull run@latest --out model");
+    scratch.refuses(eval, "other settings or weights");
 }

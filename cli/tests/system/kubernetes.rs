@@ -80,6 +80,8 @@ fn an_api_server_accepts_the_release_and_its_containers_make_a_run() {
     assert!(cluster(&format!("{up} --dry-run"))["plan"][1].as_str().unwrap().contains("kind: Job"));
     cluster(up);
     let (token, before) = (get("secret outply-night")["data"].take(), cluster("status"));
+    start(OUTPLY, &format!("cluster {up} --scheduler kubernetes --run other/night"))
+        .fails(2, "is the run night");
     cluster(&format!("{up} --actors 9"));
     let after = cluster("status");
     assert_eq!(
@@ -226,4 +228,17 @@ fn a_gpu_that_compose_or_the_chart_reserves_is_one_that_the_learner_must_use() {
         assert_eq!(manifests.matches("--device=cuda").count(), gpus);
         assert_eq!(manifests.matches("nvidia.com/gpu").count(), gpus);
     }
+}
+
+#[test]
+fn the_learner_is_sent_no_default_that_would_replace_a_setting_of_its_run() {
+    let up =
+        "cluster up --scheduler kubernetes --run night --actors 8 --set grpo.beta=0.5 --dry-run";
+    let plan = Scratch::new().json(up)["plan"].to_string();
+    assert!(
+        plan.contains("beta = 0.5")
+            && !plan.contains("minutes = ")
+            && !plan.contains("learning_rate"),
+        "{plan}"
+    );
 }

@@ -38,6 +38,7 @@ fn a_bad_setting_is_named_with_its_place() {
         ("--set evaluation.games=7", "it must be even"),
         ("--set model.design=graph --set model.heads=5", "must divide"),
         ("--config laptop", "leave --config out"),
+        ("--set model.size=tiny", "--set model.design=graph"),
         ("--set model.size=small", "--set model.design=graph"),
         ("--set play.legal_mask=false", "--set model.design=attention"),
         ("--minutes -1", "minutes is -1"),
@@ -70,7 +71,7 @@ fn a_setting_that_would_have_no_effect_is_refused() {
         ("--set grpo.objective=rloo --set grpo.kl=exact", "grpo.kl"),
         ("--set grpo.objective=rloo --set grpo.ranking=1", "grpo.ranking"),
         ("--set dpo.beta=0.5", "dpo.beta"),
-        ("--set model.version=1 --set grpo.value=1", "grpo.value"),
+        ("--set model.version=1 --set grpo.value=3", "grpo.value"),
         ("--set scoring.depth=4 --set scoring.late_depth=2", "scoring.late_depth"),
         ("--set optimizer.muon=1", "optimizer.muon"),
         ("--config minute --set scoring.late_depth=5", "scoring.late_depth"),
@@ -106,6 +107,14 @@ fn a_resumed_run_and_a_new_one_resolve_the_same_settings_alike() {
             "{flags}"
         );
     }
+    let init = "--config gpu --device cpu --init run@latest --steps 1 --set grpo.groups_per_step=16 \
+                --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
+    scratch.json(&format!("train --run next {init}"));
+    assert_eq!(
+        config(&format!("--run next {init}")),
+        config(init),
+        "the recipe names another design"
+    );
     let resumed = config(&format!("--run run {command}"));
     assert!(resumed["grpo"]["ranking"] == 0.0 && resumed["grpo"]["shaping"] == false, "{resumed}");
     assert_eq!(

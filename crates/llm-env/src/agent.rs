@@ -80,6 +80,13 @@ pub struct Sampling {
     pub(crate) extra: Map<String, Value>,
 }
 
+impl Sampling {
+    /// For a checkpoint, whose name may come to mean other weights.
+    pub fn of_weights(sha256: String) -> Self {
+        Self { extra: Map::from_iter([("sha256".into(), sha256.into())]), ..Self::default() }
+    }
+}
+
 /// Parses a flag's temperature, price or cost.
 pub(crate) fn amount(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|value| (0.0..=1e9).contains(value)).ok_or("write a number, 0 or more")

@@ -7,6 +7,8 @@ workerImage: ""
 imagePullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# The --run that `cluster up` was given, by which it tells two runs of one name apart.
+run: ""
 # The run's settings, as the TOML that `outply train --config` reads.
 config: |
   minutes = 60

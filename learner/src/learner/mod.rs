@@ -79,7 +79,7 @@ impl Learner {
     ) -> Result<Summary, Error> {
         let (writer, backend) = (self.writer.clone(), self.backend.clone());
         let mut reporter =
-            Reporter::new(&writer, &backend.workers, &backend.scheduler, &self.trainer, observer);
+            Reporter::new(&writer, &backend.workers, &backend.evaluations, &self.trainer, observer);
         self.trainer.publish();
         if self.trainer.is_done() || !self.trainer.needs_actors() {
             backend.dispatcher.finished.cancel();
@@ -167,20 +167,20 @@ impl Learner {
         if !self.trainer.is_done() {
             return Ok(Activity::Stopped);
         }
-        self.backend.scheduler.begin_closing();
+        self.backend.evaluations.begin_closing();
         let patience = Duration::from_secs_f64(self.trainer.config.evaluation.wait_seconds);
         let mut last_lease_seen = Instant::now();
-        while !self.backend.scheduler.is_done() {
+        while !self.backend.evaluations.is_done() {
             self.trainer.serve(POLL_INTERVAL);
             self.backend.failure.check()?;
             self.trainer.checkpoints.remove_old()?;
             reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
             if stop.is_cancelled() {
                 return Ok(Activity::Stopped);
-            } else if self.backend.scheduler.has_live_lease() {
+            } else if self.backend.evaluations.has_live_lease() {
                 last_lease_seen = Instant::now();
             } else if last_lease_seen.elapsed() > patience + POLL_INTERVAL {
-                let (what, remedy) = if self.backend.scheduler.has_lease() {
+                let (what, remedy) = if self.backend.evaluations.has_lease() {
                     ("no evaluator made progress in", "with a higher evaluation.lease_seconds")
                 } else {
                     ("no evaluator came for", "and start `outply evaluator`")
@@ -188,10 +188,13 @@ impl Learner {
                 tracing::warn!(
                     "{what} the last matches; to play them, repeat this command {remedy}"
                 );
-                break;
+                if patience.is_zero() {
+                    break;
+                }
+                return Ok(Activity::Stopped);
             }
         }
-        self.backend.scheduler.close();
+        self.backend.evaluations.close();
         self.trainer.checkpoints.remove_old()?;
         let closed = Instant::now();
         let streams = || {
@@ -207,7 +210,7 @@ impl Learner {
     fn summary(&self, interrupted: bool) -> Summary {
         let State { step, progress, .. } = &self.trainer.state;
         let (best, final_match) =
-            self.backend.scheduler.best().map(|(best, played)| (best.step, played)).unzip();
+            self.backend.evaluations.best().map(|(best, played)| (best.step, played)).unzip();
         Summary {
             run: self.writer.run().root().into(),
             steps: *step,
@@ -218,7 +221,7 @@ impl Learner {
             reference: progress.reference,
             best,
             final_match: final_match.flatten(),
-            latest_match: self.backend.scheduler.match_of_last(),
+            latest_match: self.backend.evaluations.match_of_last(),
             interrupted,
             held_out: self.trainer.held_out.clone(),
         }

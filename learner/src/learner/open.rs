@@ -14,7 +14,7 @@ use crate::Config;
 use crate::serving::Backend;
 use crate::shared::actor_setup::ActorSetup;
 use crate::shared::dispatcher::Dispatcher;
-use crate::shared::evaluation::{EvaluationScheduler, EvaluationSet};
+use crate::shared::evaluation::{EvaluationSet, Evaluations};
 use crate::shared::rewards::Rewards;
 use crate::shared::start_positions::StartPositions;
 use crate::training::budget::Budget;
@@ -88,7 +88,7 @@ impl Learner {
         let engine = manifests.last().and_then(|last| last.engine.clone());
         let actor_setup =
             Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model));
-        let scheduler = Arc::new(EvaluationScheduler::new(
+        let evaluations = Arc::new(Evaluations::new(
             writer.clone(),
             &config,
             evaluation_set,
@@ -99,7 +99,7 @@ impl Learner {
         let checkpoints = Checkpoints::new(
             &config,
             writer.clone(),
-            scheduler.clone(),
+            evaluations.clone(),
             actor_setup.clone(),
             origin,
         );
@@ -120,7 +120,7 @@ impl Learner {
             has_gpu: compute.has_gpu_paths(),
             rewards,
             recorder: config.record.scores.then(recorder),
-            scheduler,
+            evaluations,
             workers: Default::default(),
             failure: Default::default(),
         };

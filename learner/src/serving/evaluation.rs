@@ -70,7 +70,7 @@ impl Service {
         Ok(())
     }
 
-    /// Returns when the scheduler has closed.
+    /// Returns when the evaluations are over.
     async fn give_jobs(
         &self,
         handle: &WorkerHandle,
@@ -79,14 +79,14 @@ impl Service {
     ) -> Result<(), Status> {
         loop {
             let lease = tokio::select! {
-                lease = self.0.scheduler.lease(handle.name()) => lease,
+                lease = self.0.evaluations.lease(handle.name()) => lease,
                 unasked = report(handle, incoming, || ()) => return unasked.and(Err(bad("a report came without a job"))),
             };
             let Some((mut lease, job)) = lease else { return Ok(()) };
             send(outbox, to_evaluator::Message::Job(job)).await?;
             let report = tokio::select! {
                 report = report(handle, incoming, || lease.renew()) => report?,
-                () = self.0.scheduler.closed() => return Ok(()),
+                () = self.0.evaluations.closed() => return Ok(()),
             };
             match block_in_place(|| lease.settle(report)) {
                 Ok(games) => handle.update(|worker| worker.delivered += games),

@@ -29,7 +29,7 @@ use tonic::{Code, Request, Status};
 use crate::Config;
 use crate::shared::actor_setup::ActorSetup;
 use crate::shared::dispatcher::Dispatcher;
-use crate::shared::evaluation::EvaluationScheduler;
+use crate::shared::evaluation::Evaluations;
 use crate::shared::rewards::Rewards;
 use crate::shared::sync::Failure;
 use crate::shared::workers::WorkerRegistry;
@@ -61,7 +61,7 @@ pub struct Backend {
     pub rewards: Rewards,
     /// Keeps what the actors have scored, if the run does.
     pub recorder: Option<Arc<outply_run::scores::Recorder>>,
-    pub scheduler: Arc<EvaluationScheduler>,
+    pub evaluations: Arc<Evaluations>,
     pub workers: WorkerRegistry,
     pub failure: Failure,
 }

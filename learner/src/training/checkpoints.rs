@@ -7,13 +7,13 @@ use outply_run::store::{FORMAT, Fingerprint, Manifest, Phase, StoreError, Writer
 
 use crate::Config;
 use crate::shared::actor_setup::ActorSetup;
-use crate::shared::evaluation::EvaluationScheduler;
+use crate::shared::evaluation::Evaluations;
 use crate::training::state::State;
 
 pub struct Checkpoints {
     config: Config,
     writer: Arc<Writer>,
-    scheduler: Arc<EvaluationScheduler>,
+    evaluations: Arc<Evaluations>,
     /// Knows the engine that scores the run.
     actors: Arc<ActorSetup>,
     /// The hash of the model that `--init` named.
@@ -26,12 +26,12 @@ impl Checkpoints {
     pub fn new(
         config: &Config,
         writer: Arc<Writer>,
-        scheduler: Arc<EvaluationScheduler>,
+        evaluations: Arc<Evaluations>,
         actors: Arc<ActorSetup>,
         origin: Option<String>,
     ) -> Self {
-        let (config, last) = (config.clone(), scheduler.newest_checkpoint());
-        Self { config, writer, scheduler, actors, origin, last, saved_at: Instant::now() }
+        let (config, last) = (config.clone(), evaluations.newest_checkpoint());
+        Self { config, writer, evaluations, actors, origin, last, saved_at: Instant::now() }
     }
 
     /// Steps are counted from the reference, once there is one.
@@ -58,7 +58,7 @@ impl Checkpoints {
             Some(_) => return Ok(()),
         };
         outply_model::release_freed_memory();
-        self.scheduler.add_checkpoint(manifest.clone());
+        self.evaluations.add_checkpoint(manifest.clone());
         self.last = Some(manifest);
         self.remove_old()
     }
@@ -85,7 +85,7 @@ impl Checkpoints {
 
     /// Keeps the newest `checkpoint.keep`, and any others that evaluation still needs.
     pub fn remove_old(&self) -> Result<(), StoreError> {
-        let unneeded = self.scheduler.release_old_checkpoints(self.config.checkpoint.keep);
+        let unneeded = self.evaluations.release_old_checkpoints(self.config.checkpoint.keep);
         unneeded.into_iter().try_for_each(|step| self.writer.remove(step))
     }
 }

@@ -7,7 +7,7 @@ use outply_rating::MatchSummary;
 use outply_run::Error;
 use outply_run::store::{Activity, FORMAT, Progress, Role, Row, RunState, Status, Writer};
 
-use crate::shared::evaluation::EvaluationScheduler;
+use crate::shared::evaluation::Evaluations;
 use crate::shared::workers::WorkerRegistry;
 use crate::training::trainer::Trainer;
 
@@ -30,7 +30,7 @@ pub struct Report<'a> {
 pub struct Reporter<'a> {
     writer: &'a Writer,
     workers: &'a WorkerRegistry,
-    scheduler: &'a EvaluationScheduler,
+    evaluations: &'a Evaluations,
     observer: &'a mut dyn FnMut(&Report),
     row: Row,
     reported: Instant,
@@ -45,7 +45,7 @@ impl<'a> Reporter<'a> {
     pub fn new(
         writer: &'a Writer,
         workers: &'a WorkerRegistry,
-        scheduler: &'a EvaluationScheduler,
+        evaluations: &'a Evaluations,
         trainer: &Trainer,
         observer: &'a mut dyn FnMut(&Report),
     ) -> Self {
@@ -63,7 +63,7 @@ impl<'a> Reporter<'a> {
         Self {
             writer,
             workers,
-            scheduler,
+            evaluations,
             observer,
             row,
             reported: Instant::now(),
@@ -113,7 +113,7 @@ impl<'a> Reporter<'a> {
             self.writer.write_snapshot(&groups)?;
             self.sampled_groups = Some(Instant::now());
         }
-        let latest_match = self.scheduler.latest_match();
+        let latest_match = self.evaluations.latest_match();
         self.export(trainer, &status, latest_match.as_ref());
         (self.observer)(&Report {
             status: &status,
@@ -143,7 +143,7 @@ impl<'a> Reporter<'a> {
             idle_seconds: self.stepped.elapsed().as_secs_f64(),
             done,
             seconds_left: None,
-            unevaluated: self.scheduler.unevaluated(),
+            unevaluated: self.evaluations.unevaluated(),
             workers: self.workers.workers(),
         };
         if activity == Activity::Training {

@@ -62,7 +62,7 @@ impl Gallery {
 
 /// A sample that was made illegal becomes UCI's null move. The chances of the draws are not kept.
 fn row(Group { game, moves }: &Group) -> ScoredRow {
-    let scored = moves.iter().map(|judged| (judged.played.map_or("0000".into(), uci), judged.cp));
+    let scored = moves.iter().map(|scored| (scored.played.map_or("0000".into(), uci), scored.cp));
     let mut row = ScoredRow::new(RowKind::Group, game, scored);
     row.probabilities = vec![1.0 / moves.len() as f32; moves.len()];
     row

@@ -43,8 +43,5 @@ pub fn run(
         }
         tracing::info!("{a} against {b}");
     })?;
-    if stop.is_cancelled() {
-        tracing::warn!("stopped early; only the finished pairs count");
-    }
     output.print(&report.context("no pair of games was finished")?)
 }

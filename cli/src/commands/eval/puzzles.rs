@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use outply_chess::formats::PuzzleReader;
+use outply_chess::formats::{PairReader, PreferencePair, PuzzleReader};
 use outply_evaluator::solve_puzzles;
 use outply_run::checkpoints::{Checkpoint, Loader};
 use outply_run::config::Config;
@@ -36,7 +36,8 @@ pub fn run(
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
     let (player, checkpoint) = common.players().player_and_checkpoint(&player, None, &option)?;
-    let (starts, mut trained_on) = (training_starts(checkpoint, &common.players().loader)?, 0);
+    let (starts, is_known) = training_starts(checkpoint, &common.players().loader)?;
+    let mut trained_on = 0;
     let (stop, mut damage) = (crate::interrupt::on_signal()?, None);
     let starting = crate::interrupt::Starting::watch(&stop);
     let puzzles = reader.by_ref().map_while(|read| read.map_err(|error| damage = Some(error)).ok());
@@ -53,12 +54,13 @@ pub fn run(
     });
     bar.finish_and_clear();
     let mut report = report?;
-    (report.skipped, report.trained_on) = (reader.skipped(), trained_on);
+    (report.skipped, report.trained_on, report.training_unknown) =
+        (reader.skipped(), trained_on, !is_known);
     outply_chess::formats::report_skipped(&path, reader.skipped(), reader.problems());
     if let Some(error) = damage {
         return Err(bad_input(error));
     } else if stop.is_cancelled() {
-        tracing::warn!("stopped early; only the finished puzzles count");
+        return output.print(&report);
     } else if report.puzzles() == 0 && trained_on > 0 {
         return Err(bad_usage(format!(
             "the player's training started from all {trained_on} puzzles of {}; give it others",
@@ -73,11 +75,15 @@ pub fn run(
     output.print(&report)
 }
 
-/// Those of a checkpoint's run, and of the runs on this machine that it went on from. A lone model file does not
-/// know how it was trained.
-fn training_starts(mut next: Option<Checkpoint>, loader: &Loader) -> anyhow::Result<HashSet<u64>> {
-    let (mut starts, mut seen) = (HashSet::new(), HashSet::new());
-    while let Some(Checkpoint { name, entry: Some(entry), .. }) = next {
+/// The start positions and the pairs of a checkpoint's run, and of the runs on this machine that it went on from.
+/// Also says whether those are all: a lone model file does not know how it was trained.
+fn training_starts(
+    mut next: Option<Checkpoint>,
+    loader: &Loader,
+) -> anyhow::Result<(HashSet<u64>, bool)> {
+    let (mut starts, mut seen, mut is_known) = (HashSet::new(), HashSet::new(), true);
+    while let Some(Checkpoint { name, entry, .. }) = next.take() {
+        let Some(entry) = entry else { return Ok((starts, false)) };
         let config: Config = serde_json::from_value(entry.manifest.settings)?;
         starts.extend(config.training_starts().map_err(|error| {
             bad_usage(format!(
@@ -85,8 +91,18 @@ fn training_starts(mut next: Option<Checkpoint>, loader: &Loader) -> anyhow::Res
                  pull the model and give its file, which is tried on them all"
             ))
         })?);
-        let init = config.init.filter(|init| !init.contains("://") && seen.insert(init.clone()));
-        next = init.and_then(|init| loader.load(&init).ok());
+        if let Some(path) = &config.data.pairs {
+            let mut add =
+                |pair: Result<PreferencePair, _>| pair.map(|it| _ = starts.insert(it.game.key()));
+            is_known &=
+                PairReader::open(path).and_then(|mut pairs| pairs.try_for_each(&mut add)).is_ok();
+        }
+        is_known &= config.data.scores.is_empty();
+        if let Some(init) = config.init {
+            let is_local = !init.contains("://") && seen.insert(init.clone());
+            next = is_local.then(|| loader.load(&init).ok()).flatten();
+            is_known &= next.is_some();
+        }
     }
-    Ok(starts)
+    Ok((starts, is_known))
 }

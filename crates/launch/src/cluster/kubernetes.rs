@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use outply_model::DeviceChoice;
 use outply_proto::Token;
 use outply_run::Error;
 use outply_run::config::{Settings, quoted};
@@ -62,8 +63,14 @@ pub fn up(
     CHART.iter().try_for_each(|(file, text)| std::fs::write(chart.join(file), text))?;
     let own = folder.path().join("values.json");
     std::fs::write(&own, serde_json::to_string(&cluster.kubernetes.values)?)?;
+    // The run is on a volume, so only its learner knows which of the other settings it already has.
+    let mut given = settings.given.clone();
+    if settings.config.device != DeviceChoice::Auto {
+        given.insert("device".into(), settings.config.device.to_string().into());
+    }
     let mut values = json!({
-        "config": toml::to_string(&settings.config)?,
+        "run": settings.run,
+        "config": toml::to_string(&given)?,
         "mirror": cluster.mirror.as_deref().unwrap_or_default(),
         "patienceSeconds": cluster.patience_seconds,
         "tls": cluster.tls,
@@ -96,6 +103,7 @@ pub fn up(
         .map(|token| String::from_utf8_lossy(token.expose()).into_owned())
         .unwrap_or_default()
         .into();
+    check_is_same_run(&name, &settings.run, &cluster.kubernetes)?;
     let finished = clear_ended_jobs(&name, &cluster.kubernetes)?;
     install.run(&values.to_string())?;
     let kubectl = command("kubectl", &cluster.kubernetes);
@@ -131,10 +139,24 @@ pub fn up(
     Ok(report)
 }
 
+/// A release has only the last part of its run's name, which another run may share.
+fn check_is_same_run(name: &str, run: &Path, target: &Kubernetes) -> Result<(), Error> {
+    // This fails if there is no such release. Any other fault comes up again in the installation.
+    let values = command("helm", target).with(["get", "values", name, "--output=json"]).run("");
+    let values: Value = serde_json::from_str(&values.unwrap_or("null".into()))?;
+    match values["run"].as_str() {
+        Some(other) if Path::new(other) != run => Err(Error::Input(format!(
+            "release {name} is the run {other}; give that as --run to go on with it, or a name that \
+             ends otherwise"
+        ))),
+        _ => Ok(()),
+    }
+}
+
 /// A Job that has ended never starts again, and Helm would leave it as it is. So they are deleted, for Helm
 /// to make anew, unless the learner has finished the run. Then its Job is returned.
-fn clear_ended_jobs(name: &str, place: &Kubernetes) -> Result<Option<String>, Error> {
-    let jobs = match jobs(name, place) {
+fn clear_ended_jobs(name: &str, target: &Kubernetes) -> Result<Option<String>, Error> {
+    let jobs = match jobs(name, target) {
         Err(missing) if missing.is_bad_input() => {
             tracing::warn!(
                 "kubectl is not on PATH, so a Job that has failed cannot be started again"
@@ -148,7 +170,7 @@ fn clear_ended_jobs(name: &str, place: &Kubernetes) -> Result<Option<String>, Er
     }
     for job in jobs.iter().filter(|job| is_complete(job) || has_failed(job)) {
         tracing::info!("the {}'s Job has ended ({}), and is started again", job.role, job.state);
-        command("kubectl", place).with(["delete", "job", &job.id]).run("")?;
+        command("kubectl", target).with(["delete", "job", &job.id]).run("")?;
     }
     Ok(None)
 }
@@ -170,8 +192,8 @@ pub fn standing(run: &Path, cluster: &ClusterSettings) -> Result<Standing, Error
     })
 }
 
-fn jobs(name: &str, place: &Kubernetes) -> Result<Vec<Job>, Error> {
-    let get = command("kubectl", place).with([
+fn jobs(name: &str, target: &Kubernetes) -> Result<Vec<Job>, Error> {
+    let get = command("kubectl", target).with([
         "get",
         "jobs",
         "--output=json",

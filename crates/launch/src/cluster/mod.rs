@@ -54,12 +54,6 @@ impl Scheduler {
         loader: &Loader,
         dry_run: bool,
     ) -> Result<Report, Error> {
-        if settings.is_design_unknown {
-            tracing::warn!(
-                "--init cannot be read from here, so the defaults may not suit its network; name \
-                 its design and version with --set model.design=NAME --set model.version=N"
-            );
-        }
         let mut cluster = ClusterSettings::read(settings.cluster.clone())?;
         cluster.actors = actors.unwrap_or(cluster.actors);
         let is_reserved_by_hand = match self {

@@ -127,20 +127,29 @@ impl Grid {
         let mut firsts: Vec<Settings> = Vec::new();
         let (mut new_arm, mut outdated_key) = (None, None);
         for arm in &arms {
-            let request = arm
-                .0
-                .iter()
-                .try_fold(base.clone(), |request, (key, value)| request.varied(key, value));
-            let (request, prefix) = (request?, format!("{},seed=", arm.directory()));
-            let mut settings = resolve(request.clone())?;
-            if let Some((_, kept)) = kept.iter().find(|(name, _)| name.starts_with(&prefix)) {
-                let todays =
-                    std::mem::replace(&mut settings, resolve(request.resuming(kept.clone()))?);
-                let [then, now] = [&settings, &todays].map(|each| serde_json::json!(each.config));
-                outdated_key = outdated_key.or(difference(&then, &now));
-            } else {
-                new_arm = Some(arm);
-            }
+            let resolve = |base: Request| {
+                resolve(
+                    arm.0
+                        .iter()
+                        .try_fold(base, |request, (key, value)| request.varied(key, value))?,
+                )
+            };
+            let prefix = format!("{},seed=", arm.directory());
+            let settings = match kept.iter().find(|(name, _)| name.starts_with(&prefix)) {
+                Some((_, kept)) => {
+                    let settings = resolve(base.clone().resuming(kept.clone()))?;
+                    if let Ok(todays) = resolve(base.clone()) {
+                        let [then, now] =
+                            [&settings, &todays].map(|it| serde_json::json!(it.config));
+                        outdated_key = outdated_key.or(difference(&then, &now));
+                    }
+                    settings
+                }
+                None => {
+                    new_arm = Some(arm);
+                    resolve(base.clone())?
+                }
+            };
             if settings.config.method == Method::RewardModel {
                 return Err(Error::Input(
                     "a reward model plays no games, so a sweep cannot rate it".into(),
@@ -167,12 +176,13 @@ impl Grid {
             let mut settings = firsts[arm].clone();
             settings.config.seed += later as u64;
             settings.config.check()?;
+            settings.given = toml::Table::try_from(&settings.config)?;
             let name = format!("{},seed={}", arms[arm].directory(), settings.config.seed);
             settings.run = folder.join(&name);
             Ok(PlannedRun { arm, name, settings })
         };
-        let places = (0..seeds).flat_map(|later| (0..arms.len()).map(move |arm| (later, arm)));
-        Ok(Self { runs: places.map(run).collect::<Result<_, Error>>()?, arms })
+        let pairs = (0..seeds).flat_map(|later| (0..arms.len()).map(move |arm| (later, arm)));
+        Ok(Self { runs: pairs.map(run).collect::<Result<_, Error>>()?, arms })
     }
 
     /// The run directories, in the order of their training.

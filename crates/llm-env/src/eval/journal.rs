@@ -105,7 +105,7 @@ impl Journal {
             return Ok(());
         }
         Err(EnvError::Invalid(format!(
-            "{} has episodes of this model under other settings, another Stockfish or a later outply: {earlier}. Repeat \
+            "{} has episodes of this model with other settings or weights, another Stockfish or a later outply: {earlier}. Repeat \
              those to resume, or choose another --out",
             self.traces_file.path.display()
         )))

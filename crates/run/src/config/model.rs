@@ -44,20 +44,25 @@ impl Config {
     }
 
     /// Refuses a dimension that the design would ignore.
+    pub(crate) fn check_dimension(&self, key: &str) -> Result<(), String> {
+        let design = self.layout().design;
+        if design.dimensions().contains(&key) {
+            return Ok(());
+        }
+        let own = design.dimensions().join(" and model.");
+        Err(format!(
+            "model.design is {design}, which is sized only by model.{own}; leave out model.{key}, or \
+             choose another design, such as --set model.design=graph"
+        ))
+    }
+
     pub(crate) fn check_model(&self) -> Result<(), String> {
         let (model, layout) = (&self.model, self.layout());
-        let (design, own) = (layout.design, layout.design.dimensions());
         let size = (model.size != Size::default()).then_some(0);
         let values = [size, model.layers, model.width, model.heads, model.mlp_ratio];
         let mut given =
             DIMENSIONS.iter().zip(values).filter_map(|(key, value)| value.and(Some(key)));
-        if let Some(key) = given.find(|key| !own.contains(key)) {
-            let own = own.join(" and model.");
-            return Err(format!(
-                "model.design is {design}, which is sized only by model.{own}; leave out model.{key}, \
-                 or choose another design, such as --set model.design=graph"
-            ));
-        }
+        given.try_for_each(|key| self.check_dimension(key))?;
         layout.check().map_err(|cause| format!("model.{cause}"))
     }
 }

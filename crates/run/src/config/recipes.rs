@@ -63,6 +63,8 @@ pub fn defaults(settings: &Table) -> Result<Table, Error> {
 pub fn follow_reward(stored: &mut Table, given: &Table) -> Result<(), Error> {
     let mut wanted = stored.clone();
     merge(&mut wanted, given.clone());
+    // A run keeps its network, whatever design a recipe names.
+    wanted.extend(stored.get_key_value("model").map(|(key, model)| (key.clone(), model.clone())));
     let (before, kept) = (by_key(&defaults(stored)?), by_key(stored));
     let is_default = |(key, _): &(String, Value)| kept.get(key) == before.get(key);
     for (key, value) in by_key(&defaults(&wanted)?).into_iter().filter(is_default) {

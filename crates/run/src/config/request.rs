@@ -2,6 +2,7 @@
 //!
 //! Later sources win: the defaults, the run's own `config.toml`, `--config`, `--set`, and the other flags.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use outply_model::Layout;
@@ -124,6 +125,8 @@ pub struct Settings {
     pub is_design_unknown: bool,
     /// The keys to which the user has given a value that is neither a default nor the run's own.
     pub chosen: Vec<String>,
+    /// What the user has given, without defaults, for a learner whose run cannot be read from here.
+    pub given: Table,
 }
 
 impl Settings {
@@ -138,6 +141,7 @@ impl Settings {
             resumes,
             is_design_unknown: false,
             chosen: Vec::new(),
+            given: Table::new(),
         })
     }
 }
@@ -171,6 +175,10 @@ impl Request {
     /// Adds one value of a sweep's grid, which beats even the flags. The key `config` names a file.
     pub fn varied(mut self, key: &str, value: &str) -> Result<Self, Error> {
         self.varied.push(match key {
+            // A stored sweep may have an arm of this name, which meant the defaults.
+            "config" if value == "laptop" && !self.kept.is_empty() => {
+                (Origin::Recipe, Table::new())
+            }
             "config" => {
                 let unquoted = value.parse::<Value>().ok();
                 file_source(Path::new(unquoted.as_ref().and_then(Value::as_str).unwrap_or(value)))?
@@ -224,14 +232,26 @@ impl Request {
             config.minutes.get_or_insert(DEFAULT_MINUTES);
         }
         config.check()?;
-        if !resumes {
+        if !resumes && self.kept.is_empty() {
             check_new(&given)?;
         }
 
+        // Printed settings have every key, so in a file a recipe's value asks for nothing.
         let (usual, now) = (usual.map(|it| by_key(&it)), by_key(&Table::try_from(&config)?));
-        let is_chosen = |key: &String| usual.iter().all(|each| each.get(key) != now.get(key));
-        let chosen = |least| by_key(&sources.from(least)).into_keys().filter(is_chosen);
-        for key in chosen(Origin::CommandLine) {
+        let chosen = |origin, usual: &[_]| {
+            let is_usual =
+                |key: &String| usual.iter().any(|it: &BTreeMap<_, _>| it.get(key) == now.get(key));
+            by_key(&sources.from(origin))
+                .into_keys()
+                .filter(|key| !is_usual(key))
+                .collect::<Vec<_>>()
+        };
+        if by_key(&sources.from(Origin::CommandLine)).contains_key("model.size")
+            && given.init.is_none()
+        {
+            config.check_dimension("size").map_err(Error::Input)?;
+        }
+        for key in chosen(Origin::CommandLine, &usual[1..]) {
             if let Some(why) = config.why_unused(&key) {
                 return Err(Error::Input(format!(
                     "{key} would have no effect: {why}; leave it out"
@@ -247,7 +267,8 @@ impl Request {
             is_design_unknown: given.init.is_some()
                 && network.is_none()
                 && given.model.design.is_none(),
-            chosen: chosen(Origin::File).collect(),
+            chosen: chosen(Origin::File, &usual),
+            given: self.with_method(sources.over(&Table::new())?)?,
             run: self.run,
             config,
             resumes,

@@ -1,7 +1,7 @@
 //! Every setting, with its meaning and its range. The tables of docs/configuration.md are made from this file.
 //!
-//! A value here is the setting's plainest, and is what a stored run that lacks the key gets. `recipes` lays tuned
-//! values over it.
+//! A value here is the setting's plainest, and `recipes` lays tuned values over it. A stored run that lacks a key
+//! gets the same, so a new key that a recipe sets also needs its earlier behaviour in `stored::completed`.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -382,7 +382,8 @@ tables! {
         /// A part of a match is offered to another evaluator after this long without progress. A ladder gets
         /// this long for each of `evaluation.ladder_games`.
         lease_seconds: f64 = 120.0 => 0.1..=86_400.0,
-        /// How long a learner that has finished training waits for an evaluator.
+        /// How long a learner that has finished training waits for an evaluator. If none comes, the run is
+        /// stopped and not finished. At 0 it is finished without its last matches.
         wait_seconds: f64 = 15.0 => 0.0..=86_400.0,
     }
 }

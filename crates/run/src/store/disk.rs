@@ -1,7 +1,7 @@
 //! Writing so that a kill or a power cut leaves the old contents or the new.
 
 use std::fs::{File, Permissions};
-use std::io::{Read, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -20,9 +20,20 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// The same of a regular file, if it can be read, up to 256 MiB: a month of games would take minutes. A pipe is left unread.
+/// The same of a regular file, if it can be read. A pipe is left unread.
+///
+/// A month of games would take minutes, so past the first 256 MiB only the last MiB and the length count.
 pub fn sha256_of_file(path: &Path) -> Option<String> {
-    let mut file = File::open(Some(path).filter(|path| path.is_file())?).ok()?.take(1 << 28);
+    hash_of_ends(path, 1 << 28, 1 << 20)
+}
+
+fn hash_of_ends(path: &Path, head: u64, tail: u64) -> Option<String> {
+    let open = || File::open(Some(path).filter(|path| path.is_file())?).ok();
+    let (start, mut end) = (open()?, open()?);
+    let length = end.metadata().ok()?.len();
+    end.seek(SeekFrom::Start(length.saturating_sub(tail).max(head))).ok()?;
+    let length = if length > head { length.to_string() } else { String::new() };
+    let mut file = start.take(head).chain(end).chain(length.as_bytes());
     let (mut hash, mut buffer) = (Sha256::new(), vec![0; 1 << 16]);
     while let count @ 1.. = file.read(&mut buffer).ok()? {
         hash.update(&buffer[..count]);
@@ -85,5 +96,22 @@ pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T,
             path.display()
         ))),
         _ => serde_json::from_slice(bytes).map_err(damaged),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_file_has_its_usual_hash_and_a_long_one_changes_with_its_end_or_length() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let hash = |text: &str| {
+            std::fs::write(&file, text).unwrap();
+            hash_of_ends(file.path(), 4, 2).unwrap()
+        };
+        assert!(hash("abc").starts_with("ba7816bf8f01cfea414140de5dae2223"));
+        let long = ["headxxab", "headxxac", "headxxxab"].map(hash);
+        assert!(long[0] != long[1] && long[0] != long[2]);
     }
 }

@@ -8,7 +8,7 @@ use outply_rating::Tally;
 use outply_run::store::{Finding, Purpose, StoreError};
 
 use super::queue::Job;
-use super::{EvaluationScheduler, pgn};
+use super::{Evaluations, pgn};
 use crate::shared::dashboard_samples;
 use crate::shared::sync::locked;
 
@@ -25,7 +25,7 @@ impl From<StoreError> for ReportError {
 
 /// An evaluator's claim to a part. Dropping it frees the part.
 pub struct Lease<'a> {
-    pub(super) scheduler: &'a EvaluationScheduler,
+    pub(super) evaluations: &'a Evaluations,
     pub(super) job: Job,
     pub(super) pairs: Range<usize>,
     pub(super) until: Instant,
@@ -34,9 +34,9 @@ pub struct Lease<'a> {
 impl Lease<'_> {
     /// Starts the lease's time again, because its evaluator has made progress.
     pub fn renew(&mut self) {
-        let until = Instant::now() + self.scheduler.lease_length(self.job);
+        let until = Instant::now() + self.evaluations.lease_length(self.job);
         let before = std::mem::replace(&mut self.until, until);
-        let mut state = locked(&self.scheduler.state);
+        let mut state = locked(&self.evaluations.state);
         if let Some(listed) = state.leases.iter_mut().find(|listed| **listed == before) {
             *listed = until;
         }
@@ -47,21 +47,21 @@ impl Lease<'_> {
 
     /// Takes the part's report, and returns how many games it added. A late report adds none.
     pub fn settle(self, report: wire::Report) -> Result<u64, ReportError> {
-        let Self { scheduler, job, ref pairs, .. } = self;
-        let mut state = locked(&scheduler.state);
+        let Self { evaluations, job, ref pairs, .. } = self;
+        let mut state = locked(&evaluations.state);
         let line = state.queue.evaluations.len() + 1;
         let Some(running_job) = state.running_job(job) else { return Ok(0) };
         match (report.result, job.opponent) {
             (Some(wire::report::Result::Json(text)), None) => {
                 let report = serde_json::from_str(&text)
                     .map_err(|_| ReportError::Impossible("a report is not JSON"))?;
-                scheduler.conclude(&mut state, job, Finding::Report(report), false)?;
+                evaluations.conclude(&mut state, job, Finding::Report(report), false)?;
                 Ok(0)
             }
             (Some(wire::report::Result::Tally(sent)), Some(_)) => {
                 let tally = checked(&sent, pairs.len())
                     .ok_or(ReportError::Impossible("a tally does not add up"))?;
-                let keeps_games = scheduler.config.evaluation.keep_games;
+                let keeps_games = evaluations.config.evaluation.keep_games;
                 let is_whole = sent.games.len() == 2 * pairs.len();
                 let missing = ReportError::Impossible(
                     "evaluation.keep_games needs every game of a part; run the same release of outply on both",
@@ -79,21 +79,22 @@ impl Lease<'_> {
                 running_job.keep_games(pairs, games.unwrap_or_default());
                 let plays_itself = job.opponent == Some(job.step);
                 if pairs.start == 0 && job.purpose != Purpose::Promotion && !plays_itself {
-                    let openings = scheduler.openings(job.purpose);
-                    scheduler.writer.write_snapshot(&dashboard_samples::games(
+                    let openings = evaluations.openings(job.purpose);
+                    evaluations.writer.write_snapshot(&dashboard_samples::games(
                         job.step,
                         openings,
                         &sent.games,
                     ))?;
                 }
-                let test = (job.purpose == Purpose::Promotion).then_some(&scheduler.promotion_test);
+                let test =
+                    (job.purpose == Purpose::Promotion).then_some(&evaluations.promotion_test);
                 if let Some((total, promoted)) = running_job.result(test) {
                     if keeps_games {
                         let games = running_job.pgn(total.pairs() as usize);
-                        scheduler.writer.save_games(&pgn::file_name(job, line), &games)?;
+                        evaluations.writer.save_games(&pgn::file_name(job, line), &games)?;
                     }
-                    let finding = Finding::Match(Box::new(total.summary(scheduler.config.seed)));
-                    scheduler.conclude(&mut state, job, finding, promoted)?;
+                    let finding = Finding::Match(Box::new(total.summary(evaluations.config.seed)));
+                    evaluations.conclude(&mut state, job, finding, promoted)?;
                 }
                 Ok(2 * pairs.len() as u64)
             }
@@ -104,14 +105,14 @@ impl Lease<'_> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        let mut state = locked(&self.scheduler.state);
+        let mut state = locked(&self.evaluations.state);
         if let Some(at) = state.leases.iter().position(|&until| until == self.until) {
             state.leases.swap_remove(at);
         }
         if let Some(running_job) = state.running_job(self.job) {
             running_job.release(&self.pairs, self.until);
         }
-        self.scheduler.changed.send_modify(|_| ());
+        self.evaluations.changed.send_modify(|_| ());
     }
 }
 

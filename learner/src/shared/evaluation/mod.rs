@@ -1,4 +1,4 @@
-//! The evaluation scheduler: it leases jobs to evaluators, records their results, and so chooses `best`.
+//! A run's evaluations: this leases jobs to evaluators, records their results, and so chooses `best`.
 
 mod lease;
 mod pgn;
@@ -26,14 +26,14 @@ use crate::shared::sync::locked;
 /// How soon an idle evaluator notices that another's lease has run out.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-struct SchedulerState {
+struct State {
     queue: JobQueue,
     running: Vec<RunningJob>,
     /// When each lease that is held runs out.
     leases: Vec<Instant>,
 }
 
-impl SchedulerState {
+impl State {
     fn begun(&self) -> Vec<Job> {
         self.running.iter().map(|running_job| running_job.job).collect()
     }
@@ -43,17 +43,17 @@ impl SchedulerState {
     }
 }
 
-pub struct EvaluationScheduler {
+pub struct Evaluations {
     writer: Arc<Writer>,
     config: Config,
     promotion_test: Sprt,
     set: EvaluationSet,
-    state: Mutex<SchedulerState>,
-    /// Holds whether the scheduler has closed, and signals whenever there may be new work.
+    state: Mutex<State>,
+    /// Holds whether the evaluations are over, and signals whenever there may be new work.
     changed: watch::Sender<bool>,
 }
 
-impl EvaluationScheduler {
+impl Evaluations {
     pub fn new(
         writer: Arc<Writer>,
         config: &Config,
@@ -79,7 +79,7 @@ impl EvaluationScheduler {
             config: config.clone(),
             promotion_test: config.promotion_test()?,
             set,
-            state: Mutex::new(SchedulerState { queue, running: Vec::new(), leases: Vec::new() }),
+            state: Mutex::new(State { queue, running: Vec::new(), leases: Vec::new() }),
             changed: watch::Sender::new(false),
         })
     }
@@ -166,7 +166,7 @@ impl EvaluationScheduler {
         ))
     }
 
-    /// Waits for a part to be free. `None` once the scheduler has closed.
+    /// Waits for a part to be free. `None` once the evaluations are over.
     pub async fn lease(&self, worker: &str) -> Option<(Lease<'_>, wire::Job)> {
         let mut changed = self.changed.subscribe();
         while !*changed.borrow_and_update() {
@@ -193,7 +193,7 @@ impl EvaluationScheduler {
         })?;
         state.leases.push(until);
         let message = self.message(&state.queue, job, pairs.clone());
-        Some((Lease { scheduler: self, job, pairs, until }, message))
+        Some((Lease { evaluations: self, job, pairs, until }, message))
     }
 
     /// A ladder is one part, and its lease grows with its games, so that no other evaluator takes it over early.
@@ -236,7 +236,7 @@ impl EvaluationScheduler {
     /// Stores a finished job's result. A promotion makes its checkpoint `best`.
     fn conclude(
         &self,
-        state: &mut SchedulerState,
+        state: &mut State,
         job: Job,
         finding: Finding,
         promoted: bool,

@@ -75,7 +75,7 @@ pub struct Scheduler<Turn, Answer> {
     actors: BTreeMap<ActorId, Actor>,
     /// The actors that may have room for a request, in the order in which they get one.
     line: BTreeSet<(Instant, ActorId)>,
-    /// The groups that are requested and not late, or answered and not yet released.
+    /// The groups that are requested and not late, or answered and not yet released. Only the window reads it.
     taken: usize,
     /// A short queue, and all the allowances. Taking no more than this keeps the queue of a learner that
     /// cannot keep up short, and its groups fresh.

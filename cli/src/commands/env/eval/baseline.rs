@@ -13,7 +13,8 @@ use crate::failure::bad_usage;
 
 pub enum Baseline<'a> {
     Script(Script<'a>),
-    Player(Box<Player>),
+    /// With the hash of its weights, if it is a checkpoint.
+    Player(Box<Player>, Option<String>),
 }
 
 struct MoverAgent(Mover);
@@ -36,7 +37,8 @@ impl<'a> Baseline<'a> {
             }
             None => {
                 let players = Players { stockfish, ..Common::default().players() };
-                Self::Player(Box::new(players.player(name, None, &[])?))
+                let (player, checkpoint) = players.player_and_checkpoint(name, None, &[])?;
+                Self::Player(player.into(), checkpoint.map(|found| found.sha256))
             }
         })
     }
@@ -44,7 +46,7 @@ impl<'a> Baseline<'a> {
     /// Each episode at once would be another engine process.
     pub fn most_at_once(&self) -> usize {
         match self {
-            Self::Player(player) if player.is_engine() => outply_launch::cores(),
+            Self::Player(player, _) if player.is_engine() => outply_launch::cores(),
             _ => usize::MAX,
         }
     }
@@ -53,7 +55,7 @@ impl<'a> Baseline<'a> {
         outply_model::use_threads(1);
         Ok(match self {
             Self::Script(script) => Box::new(*script),
-            Self::Player(player) => Box::new(MoverAgent(player.mover()?)),
+            Self::Player(player, _) => Box::new(MoverAgent(player.mover()?)),
         })
     }
 }

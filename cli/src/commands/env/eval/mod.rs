@@ -58,7 +58,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let tasks = &tasks?;
     let episodes =
         args.episodes.map_or(tasks.len() * args.rollouts as usize, |episodes| episodes as usize);
-    let mut plan = Evaluation {
+    let plan = Evaluation {
         model: args.player.as_deref().unwrap_or_default(),
         tasks,
         episodes,
@@ -77,7 +77,12 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         }
         None => {
             let baseline = Baseline::new(plan.model, args.engines.engine, engines)?;
-            plan.concurrency = plan.concurrency.min(baseline.most_at_once());
+            let sampling = &match &baseline {
+                Baseline::Player(_, Some(sha256)) => Sampling::of_weights(sha256.clone()),
+                _ => Sampling::default(),
+            };
+            let concurrency = plan.concurrency.min(baseline.most_at_once());
+            let plan = Evaluation { sampling, concurrency, ..plan };
             plan.play(&args.out, &|| baseline.new_agent(), &stop, log)
         }
     };

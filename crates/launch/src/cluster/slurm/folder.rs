@@ -13,13 +13,13 @@ pub const SETTINGS: &str = "config.toml";
 pub const TOKEN: &str = "token";
 pub const CERTIFICATE: &str = "tls.crt";
 pub const KEY: &str = "tls.key";
-const PLACES: &str = "slurm.json";
+const CLUSTER_LIST: &str = "slurm.json";
 
 /// The clusters that hold the run's jobs. `None` is the one that Slurm's commands ask by default.
 pub type Clusters = BTreeSet<Option<String>>;
 
 #[derive(Serialize, Deserialize)]
-struct Places {
+struct ClusterList {
     format: u32,
     clusters: Clusters,
 }
@@ -65,18 +65,18 @@ impl Folder {
     }
 
     pub fn clusters(&self) -> Result<Clusters, Error> {
-        let path = self.path(PLACES);
+        let path = self.path(CLUSTER_LIST);
         if !path.exists() {
             return Ok([None].into());
         }
-        let places = serde_json::from_slice(&std::fs::read(&path)?).map_err(|cause| {
+        let list = serde_json::from_slice(&std::fs::read(&path)?).map_err(|cause| {
             Error::Input(format!("{}: {cause}; remove it if the run has no jobs", path.display()))
         });
-        places.map(|Places { clusters, .. }| clusters)
+        list.map(|ClusterList { clusters, .. }| clusters)
     }
 
     pub fn set_clusters(&self, clusters: Clusters) -> Result<(), Error> {
-        let places = serde_json::to_vec(&Places { format: FORMAT, clusters })?;
-        Ok(replace_file(&self.path(PLACES), &places)?)
+        let list = serde_json::to_vec(&ClusterList { format: FORMAT, clusters })?;
+        Ok(replace_file(&self.path(CLUSTER_LIST), &list)?)
     }
 }

@@ -36,6 +36,12 @@ pub fn up(
     {
         loader.load(init)?;
     }
+    if settings.is_design_unknown {
+        return Err(Error::input(
+            "--init cannot be read from here, and its design decides the defaults; name that with \
+             --set model.design=NAME",
+        ));
+    }
     let learner_program = std::env::current_exe()?;
     let light = Some(learner_program.with_file_name("outply-worker"));
     let worker_program = light.filter(|path| path.is_file() && suits_light_worker(&settings));

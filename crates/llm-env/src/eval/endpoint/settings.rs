@@ -1,5 +1,7 @@
 //! The flags that name a language model, and the secrets that it takes to reach it.
 
+use std::net::IpAddr;
+
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 
 use crate::EnvError;
@@ -17,7 +19,7 @@ pub struct EndpointSettings {
     /// The model's name there
     #[arg(long, value_name = "NAME", required_unless_present = "player")]
     pub(super) model: Option<String>,
-    /// The environment variable that holds the key [default: OPENAI_API_KEY, if it is set]
+    /// The environment variable that holds the key [default: OPENAI_API_KEY, but only over HTTPS or on this machine]
     #[arg(long, value_name = "VARIABLE")]
     api_key_env: Option<String>,
     /// One more header, as "Name: value"; may be repeated
@@ -48,9 +50,17 @@ pub struct EndpointSettings {
 impl EndpointSettings {
     /// Sent as a bearer token, and never written anywhere.
     fn key(&self) -> Option<String> {
-        let key =
-            std::env::var(self.api_key_env.as_deref().unwrap_or(DEFAULT_KEY_VARIABLE)).ok()?;
+        let default = self.is_private().then_some(DEFAULT_KEY_VARIABLE);
+        let key = std::env::var(self.api_key_env.as_deref().or(default)?).ok()?;
         Some(key.trim().to_string()).filter(|key| !key.is_empty())
+    }
+
+    /// Whether nobody on the way can read a request.
+    fn is_private(&self) -> bool {
+        let Some(Ok(url)) = self.base_url.as_deref().map(reqwest::Url::parse) else { return false };
+        let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let is_loopback = host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+        url.scheme() == "https" || host == "localhost" || is_loopback
     }
 
     pub(super) fn check(&self) -> Result<(), EnvError> {
@@ -97,5 +107,32 @@ impl EndpointSettings {
             text.replace(secret, "***")
         });
         text.chars().take(300).map(|each| if each.is_control() { ' ' } else { each }).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches, arg};
+
+    use super::*;
+
+    #[test]
+    fn only_https_and_loopback_are_fit_for_the_default_key() {
+        let is_private = |url: &str| {
+            let command =
+                EndpointSettings::augment_args(Command::new("eval").arg(arg!(--player <P>)));
+            let matches = command.get_matches_from(["eval", "--model=m", "--base-url", url]);
+            EndpointSettings::from_arg_matches(&matches).unwrap().is_private()
+        };
+        assert!(
+            ["https://example.org", "http://127.0.0.1:1", "http://[::1]", "HTTP://Localhost"]
+                .into_iter()
+                .all(is_private)
+        );
+        assert!(
+            !["http://gpu-1:8000", "http://10.0.0.1", "http://localhost.example.org"]
+                .into_iter()
+                .any(is_private)
+        );
     }
 }

@@ -11,14 +11,14 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 
 use super::shuffle::{Pass, Shuffle};
-use super::{Dataset, Stream, lowest};
+use super::{Dataset, HeldOutHashes, Stream};
 use crate::Config;
 use crate::objective::imitation::PlayedMove;
 use crate::shared::sync::locked;
 
-/// The held-out games are a twentieth of the first games, up to a limit.
+/// One game in twenty is never trained on, and some of those among the first games are measured.
 const SCANNED: usize = 5000;
-const HELD_SHARE: f64 = 0.05;
+const HOLD_ONE_IN: u64 = 20;
 const MOST_HELD: usize = 200;
 /// Games shuffled together: about 20 MB.
 const WINDOW: usize = 16_384;
@@ -102,16 +102,16 @@ fn identity(line: &MainLine) -> u64 {
 
 /// What is kept from training.
 struct Split {
-    games: HashSet<u64>,
-    /// Their positions, but for those that other games share, which are mostly openings.
+    games: HeldOutHashes,
+    /// The positions of those that are measured, but for those that other games share, which are mostly openings.
     positions: HashSet<u64>,
 }
 
 impl Split {
     fn new(scanned: &[MainLine]) -> Self {
-        let games = lowest(scanned.iter().map(identity), HELD_SHARE, MOST_HELD);
+        let games = HeldOutHashes::new(scanned.iter().map(identity), HOLD_ONE_IN, MOST_HELD);
         let (held, others): (Vec<_>, Vec<_>) =
-            scanned.iter().partition(|line| games.contains(&identity(line)));
+            scanned.iter().partition(|line| games.measured.contains(&identity(line)));
         let mut positions: HashSet<u64> = held.into_iter().flat_map(MainLine::keys).collect();
         others.into_iter().flat_map(MainLine::keys).for_each(|key| _ = positions.remove(&key));
         Self { games, positions }
@@ -119,7 +119,7 @@ impl Split {
 
     /// The plies of a game that may be trained on.
     fn plies(&self, line: &MainLine) -> Vec<u32> {
-        if self.games.contains(&identity(line)) {
+        if self.games.contains(identity(line)) {
             return Vec::new();
         }
         let plies = (0..).zip(line.keys()).filter(|(_, key)| !self.positions.contains(key));
@@ -128,7 +128,7 @@ impl Split {
 
     fn held_out(&self, scanned: &[MainLine]) -> Vec<(&'static str, Vec<PlayedMove>)> {
         let distinct: HashMap<u64, _> = scanned.iter().map(|line| (identity(line), line)).collect();
-        let mut games: Vec<_> = self.games.iter().collect();
+        let mut games: Vec<_> = self.games.measured.iter().collect();
         games.sort_unstable();
         let lines = games.into_iter().map(|game| distinct[game]);
         let mut turns: Vec<_> =
@@ -189,7 +189,7 @@ mod tests {
         let split = Split::new(&lines);
         let held: Vec<_> =
             games.iter().filter(|game| split.plies(&(*game).into()).is_empty()).collect();
-        assert_eq!(held.len(), 5);
+        assert!((1..12).contains(&held.len()), "{}", held.len());
         for game in held {
             let mut longer = game.clone();
             longer.play(longer.legal_moves()[0]);

@@ -5,6 +5,7 @@ pub mod pairs;
 pub mod scores;
 mod shuffle;
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, Mutex};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
@@ -81,15 +82,24 @@ impl<E: Send + Sync + 'static> Source for DataLoader<E> {
     }
 }
 
-/// The lowest `share` of some hashes, up to `most`: a choice that does not depend on the seed or on the
-/// order of the file. At least one hash is always left for training.
-fn lowest(
-    hashes: impl Iterator<Item = u64>,
-    share: f64,
-    most: usize,
-) -> std::collections::HashSet<u64> {
-    let distinct: std::collections::BTreeSet<u64> = hashes.collect();
-    let count = (distinct.len() as f64 * share).ceil() as usize;
-    let count = count.min(most).min(distinct.len().saturating_sub(1));
-    distinct.into_iter().take(count).collect()
+/// Which records are held out: those whose hash is in the lowest part of its range. That depends on nothing but
+/// the record, so one that was trained on is never held out later, when the run resumes with more data.
+struct HeldOutHashes {
+    bound: u64,
+    /// The lowest of those that were scanned, which are the ones that are measured.
+    measured: HashSet<u64>,
+}
+
+impl HeldOutHashes {
+    /// Data that would all be held out has none.
+    fn new(scanned: impl Iterator<Item = u64>, one_in: u64, most: usize) -> Self {
+        let distinct: BTreeSet<u64> = scanned.collect();
+        let bound = u64::MAX / one_in;
+        let bound = if distinct.last().is_some_and(|&last| last >= bound) { bound } else { 0 };
+        Self { bound, measured: distinct.range(..bound).take(most).copied().collect() }
+    }
+
+    fn contains(&self, hash: u64) -> bool {
+        hash < self.bound
+    }
 }

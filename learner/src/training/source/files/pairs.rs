@@ -1,6 +1,5 @@
 //! Preference pairs, split by position.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -8,12 +7,12 @@ use outply_chess::formats::{PairReader, PreferencePair, report_skipped};
 use outply_run::Error;
 
 use super::shuffle::{Pass, Shuffle};
-use super::{Dataset, Stream, lowest};
+use super::{Dataset, HeldOutHashes, Stream};
 use crate::Config;
 
-/// The held-out positions are a tenth of those of the first pairs, up to a limit.
+/// One position in ten is never trained on, and some of those among the first pairs are measured.
 const SCANNED: usize = 1 << 20;
-const HELD_SHARE: f64 = 0.1;
+const HOLD_ONE_IN: u64 = 10;
 const MOST_HELD: usize = 5000;
 /// About 50 MB.
 const WINDOW: usize = 32_768;
@@ -27,14 +26,14 @@ const GAPS: [(i32, &str); 6] = [
     (i32::MAX, "no scores"),
 ];
 
-fn held_positions(path: &Path) -> Result<HashSet<u64>, Error> {
+fn held_positions(path: &Path) -> Result<HeldOutHashes, Error> {
     let keys = PairReader::open(path)?.take(SCANNED).map(|pair| pair.map(|pair| pair.game.key()));
-    Ok(lowest(keys.collect::<Result<Vec<_>, _>>()?.into_iter(), HELD_SHARE, MOST_HELD))
+    Ok(HeldOutHashes::new(keys.collect::<Result<Vec<_>, _>>()?.into_iter(), HOLD_ONE_IN, MOST_HELD))
 }
 
-fn training_pass(path: &Path, held: Arc<HashSet<u64>>) -> Result<Pass<PreferencePair>, Error> {
+fn training_pass(path: &Path, held: Arc<HeldOutHashes>) -> Result<Pass<PreferencePair>, Error> {
     let kept = PairReader::open(path)?
-        .filter(move |read| !read.as_ref().is_ok_and(|pair| held.contains(&pair.game.key())));
+        .filter(move |read| !read.as_ref().is_ok_and(|pair| held.contains(pair.game.key())));
     Ok(Box::new(kept.map(|read| Ok((read?, vec![0])))))
 }
 
@@ -49,9 +48,9 @@ where
     let (mut slices, mut room, mut training) = (GAPS.map(|_| Vec::new()), 2 * MOST_HELD, 0u64);
     for pair in &mut reader {
         let pair = pair?;
-        if !held.contains(&pair.game.key()) {
+        if !held.contains(pair.game.key()) {
             training += 1;
-        } else if room > 0 {
+        } else if room > 0 && held.measured.contains(&pair.game.key()) {
             let gap = pair.gap().unwrap_or(i32::MAX);
             slices[GAPS.partition_point(|&(least, _)| least <= gap) - 1].push((&pair).into());
             room -= 1;
@@ -113,7 +112,17 @@ mod tests {
             .collect();
         let unseen: Vec<_> =
             Openings::new(1).take(100).filter(|game| !trained.contains(&board(game))).collect();
-        assert_eq!((trained.len(), unseen.len()), (270, 10));
-        assert!(unseen.iter().all(|game| held.contains(&game.key())));
+        assert!((3..20).contains(&unseen.len()) && trained.len() == 3 * (100 - unseen.len()));
+        assert_eq!(held.measured, unseen.iter().map(|game| game.key()).collect());
+        // Neither less data nor more moves a position to the other side.
+        for count in [30, 1000] {
+            let other =
+                HeldOutHashes::new(Openings::new(1).take(count).map(|it| it.key()), HOLD_ONE_IN, 5);
+            assert!(
+                Openings::new(1)
+                    .take(100)
+                    .all(|it| other.contains(it.key()) == held.contains(it.key()))
+            );
+        }
     }
 }
