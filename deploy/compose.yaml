@@ -17,7 +17,9 @@ services:
     <<: *role
     extends: {file: compose.devices.yaml, service: "${DEVICE:-cpu}"}
     build: ..
-    command: [learner, --run=/data/run, "--config=${RECIPE:-laptop}", "--device=${DEVICE:-cpu}", "--minutes=${MINUTES:-60}", "--listen=0.0.0.0:7400", "--http=0.0.0.0:7401", --token-file=/run/secrets/token]
+    command: >-
+      learner --run=/data/run ${RECIPE:+--config=$RECIPE} --device=${DEVICE:-cpu} --minutes=${MINUTES:-60}
+      --listen=0.0.0.0:7400 --http=0.0.0.0:7401 --token-file=/run/secrets/token
     stop_grace_period: 2m
     ports: ["127.0.0.1:7400:7400", "127.0.0.1:7401:7401"]
     volumes: ["run:/data"]

@@ -1,6 +1,6 @@
 """Matches the best checkpoint of each run against one opponent, and plots Elo against compute.
 
-    python scripts/strength_curve.py runs/minute runs/laptop --book book.pgn --out curve.svg
+    python scripts/strength_curve.py runs/minute runs/default --book book.pgn --out curve.svg
 
 A run's core-minutes are its own clock times --cores. It needs matplotlib.
 """

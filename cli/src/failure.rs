@@ -1,7 +1,6 @@
 //! Errors as the user meets them: one message, and the exit status that fits.
 
 use std::io::Write;
-use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use outply_proto::LinkError;
@@ -20,26 +19,27 @@ pub fn bad_usage(message: impl Into<String>) -> anyhow::Error {
     Error::Input(message.into()).into()
 }
 
-/// The other arguments of [`report`], for [`exit`].
+/// How errors are printed, and whether `train` has started this process and prints them itself.
 pub(crate) static REPORTING: OnceLock<(Output, bool)> = OnceLock::new();
+
+/// Ends the process without libtorch's destructors, which take a tenth of a second and must not run while
+/// another thread is using it.
+pub(crate) fn end(status: i32) -> ! {
+    let _ = std::io::stdout().flush();
+    signal_hook::low_level::exit(status)
+}
 
 /// Reports an error and ends the process, from any thread. That is as safe for a run as a kill is.
 pub fn exit(error: anyhow::Error) -> ! {
-    if let Some(&(output, is_supervised)) = REPORTING.get() {
-        report(error, output, is_supervised);
-    }
-    std::process::exit(1)
-}
-
-/// Prints an error, and chooses the exit status.
-pub fn report(error: anyhow::Error, output: Output, is_supervised: bool) -> ExitCode {
     let is_bad_input = error.downcast_ref().is_some_and(Error::is_bad_input)
         || error.downcast_ref().is_some_and(EngineError::is_bad_input)
         || error.downcast_ref().is_some_and(LinkError::is_bad_input);
-    // `train` prints the errors of its roles. The terminal may have been closed.
-    if !is_supervised {
-        let _ = writeln!(std::io::stderr(), "error: {error:#}");
+    if let Some(&(output, is_supervised)) = REPORTING.get() {
+        // The terminal may have been closed.
+        if !is_supervised {
+            let _ = writeln!(std::io::stderr(), "error: {error:#}");
+        }
+        output.print_failure(&format!("{error:#}"));
     }
-    output.print_failure(&format!("{error:#}"));
-    ExitCode::from(if is_bad_input { 2 } else { 1 })
+    end(if is_bad_input { 2 } else { 1 })
 }

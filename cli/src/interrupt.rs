@@ -36,26 +36,37 @@ fn ignores_hangups() -> bool {
 
 /// The start of a command, which has nothing to save or report yet, and may be reading large files. If `stop`
 /// is cancelled meanwhile, the process ends.
-pub struct Starting(CancellationToken);
+#[derive(Clone)]
+pub struct Starting {
+    stop: CancellationToken,
+    has_started: CancellationToken,
+}
 
 impl Starting {
     /// How long the command has to notice by itself.
     const GRACE: Duration = Duration::from_secs(2);
 
     pub fn watch(stop: &CancellationToken) -> Self {
-        let has_started = CancellationToken::new();
-        let (stop, started) = (stop.clone(), has_started.clone());
+        let starting = Self { stop: stop.clone(), has_started: CancellationToken::new() };
+        let watched = starting.clone();
         std::thread::spawn(move || {
-            if pause(&stop, Duration::MAX) && !pause(&started, Self::GRACE) {
-                crate::failure::exit(anyhow::anyhow!("stopped while starting"));
-            }
+            pause(&watched.stop, Duration::MAX);
+            pause(&watched.has_started, Self::GRACE);
+            watched.check().unwrap_or_else(|error| crate::failure::exit(error));
         });
-        Self(has_started)
+        starting
     }
 
     /// From now on the command has something to lose, and stops by itself.
     pub fn end(&self) {
-        self.0.cancel();
+        self.has_started.cancel();
+    }
+
+    /// Fails if the command was stopped before it had anything to report.
+    pub fn check(&self) -> anyhow::Result<()> {
+        let is_too_early = self.stop.is_cancelled() && !self.has_started.is_cancelled();
+        anyhow::ensure!(!is_too_early, "stopped while starting");
+        Ok(())
     }
 }
 

@@ -12,15 +12,10 @@ pub mod output;
 pub mod terminal;
 pub mod workers;
 
-use std::process::ExitCode;
-
 use crate::output::Output;
 
-/// Prepares the process, runs a command, and reports its failure.
-pub fn run(
-    matches: &clap::ArgMatches,
-    command: impl FnOnce(Output) -> anyhow::Result<()>,
-) -> ExitCode {
+/// Prepares the process, runs a command, reports its failure, and ends the process.
+pub fn run(matches: &clap::ArgMatches, command: impl FnOnce(Output) -> anyhow::Result<()>) -> ! {
     let is_supervised = matches
         .subcommand()
         .is_some_and(|(_, role)| matches!(role.try_get_one("supervised"), Ok(Some(true))));
@@ -30,7 +25,7 @@ pub fn run(
     memory::report_exhaustion();
     machine::allow_many_files();
     match command(output) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => failure::report(error, output, is_supervised),
+        Ok(()) => failure::end(0),
+        Err(error) => failure::exit(error),
     }
 }

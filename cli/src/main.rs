@@ -10,8 +10,6 @@ mod overwrite;
 mod progress;
 mod settings;
 
-use std::process::ExitCode;
-
 use clap::{CommandFactory, FromArgMatches, Parser};
 use outply::{access, failure, interrupt, machine, output, terminal};
 
@@ -26,7 +24,7 @@ struct Cli {
     command: commands::Command,
 }
 
-fn main() -> ExitCode {
+fn main() {
     let matches = help::with_examples(Cli::command(), "").get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     outply::run(&matches, |output| {

@@ -1,7 +1,5 @@
 //! The `outply-worker` command. A machine that only plays needs this one file, and Stockfish.
 
-use std::process::ExitCode;
-
 use clap::{CommandFactory, FromArgMatches, Parser};
 use outply::workers::{actor, evaluator, uci};
 
@@ -26,7 +24,7 @@ enum Command {
     Uci(uci::Args),
 }
 
-fn main() -> ExitCode {
+fn main() {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     outply::run(&matches, |output| match cli.command {

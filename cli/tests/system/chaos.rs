@@ -210,10 +210,10 @@ fn a_run_under_faults_finishes_and_accounts_for_every_group() {
     let batches = actor_logs
         .iter()
         .flat_map(|log| log.lines())
-        .filter_map(|line| field(line, "order").zip(field(line, "groups")));
+        .filter_map(|line| field(line, "request").zip(field(line, "groups")));
     let sent: HashSet<String> = batches
-        .flat_map(|(order, groups)| {
-            (0..groups.parse().unwrap()).map(move |at: usize| format!("{order}:{at}"))
+        .flat_map(|(request, groups)| {
+            (0..groups.parse().unwrap()).map(move |at: usize| format!("{request}:{at}"))
         })
         .collect();
     let (steps, undone) = history(&learner_logs);

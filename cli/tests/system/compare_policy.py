@@ -1,6 +1,6 @@
-"""Prints the largest difference between the expected probabilities and PyTorch's, or onnxruntime's.
+"""Prints, for each model in cases.json, how far PyTorch's or onnxruntime's probabilities are off.
 
-Then it fine-tunes the policy towards each position's first move, and saves it as `tuned`.
+With PyTorch, it then fine-tunes the model towards each position's first move, as `NAME-tuned`.
 """
 
 import json
@@ -10,16 +10,8 @@ import chess
 import outply
 import torch
 
-model, cases_path, *runtime = sys.argv[1:]
-policy = outply.load(model)
-with open(cases_path) as lines:
-    cases = [json.loads(line) for line in lines]
-boards = [chess.Board() for _ in cases]
-for board, case in zip(boards, cases, strict=True):
-    for move in case["moves"]:
-        board.push_uci(move)
 
-if runtime:
+def run_on_onnx(policy):
     import onnxruntime
 
     outply.export_onnx(policy, "model.onnx")
@@ -32,18 +24,19 @@ if runtime:
 
     policy.forward = forward
 
-found = [*policy.probabilities(boards[:-1]), policy.probabilities(boards[-1])]
-assert [each.keys() for each in found] == [case["expected"].keys() for case in cases]
-pairs = zip(found, cases, strict=True)
-print(
-    max(abs(own[move] - chance) for own, case in pairs for move, chance in case["expected"].items())
-)
-assert policy.probabilities(chess.Board().fen()) == policy.probabilities(chess.Board())
-assert policy.probabilities(["7k/5Q2/6K1/8/8/8/8/8 b - - 0 1"]) == [{}]
 
-if not runtime:
+def largest_difference(policy, boards, expected):
+    found = [*policy.probabilities(boards[:-1]), policy.probabilities(boards[-1])]
+    assert [each.keys() for each in found] == [each.keys() for each in expected]
+    assert policy.probabilities(chess.Board().fen()) == policy.probabilities(chess.Board())
+    assert policy.probabilities(["7k/5Q2/6K1/8/8/8/8/8 b - - 0 1"]) == [{}]
+    pairs = zip(found, expected, strict=True)
+    return max(abs(own[move] - other[move]) for own, other in pairs for move in other)
+
+
+def fine_tune(policy, boards, path):
     optimizer, losses = torch.optim.Adam(policy.parameters(), 1e-3), []
-    inputs, mask = policy.encode(boards[:32]), policy.mask(boards[:32])
+    inputs, mask = policy.encode(boards), policy.mask(boards)
     for _ in range(5):
         loss = -policy(*inputs).masked_fill(~mask, -torch.inf).log_softmax(-1)[:, 0].mean()
         optimizer.zero_grad()
@@ -51,5 +44,23 @@ if not runtime:
         optimizer.step()
         losses.append(loss.item())
     assert losses[-1] < losses[0]
-    outply.save(policy, "tuned")
-    assert outply.load("tuned").probabilities(boards[0]) == policy.probabilities(boards[0])
+    outply.save(policy, path)
+    assert outply.load(path).probabilities(boards[0]) == policy.probabilities(boards[0])
+
+
+with open("cases.json") as file:
+    cases = json.load(file)
+boards = [chess.Board() for _ in cases["games"]]
+for board, moves in zip(boards, cases["games"], strict=True):
+    for move in moves:
+        board.push(chess.Move.from_uci(move))
+
+worst = {}
+for name, expected in cases["expected"].items():
+    policy = outply.load(name)
+    if sys.argv[1] == "onnx":
+        run_on_onnx(policy)
+    worst[name] = largest_difference(policy, boards, expected)
+    if sys.argv[1] == "torch":
+        fine_tune(policy, boards[:32], f"{name}-tuned")
+print(json.dumps(worst))

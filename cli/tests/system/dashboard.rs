@@ -29,17 +29,21 @@ fn serve(scratch: &Scratch, runs: &str) -> (Process, String) {
 #[test]
 fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
     for (settings, id) in [
-        ("scoring.depth=7", "actor_bound"),
+        ("small.toml --set scoring.depth=7", "actor_bound"),
         // Replaying keeps the learner busy however slowly the actor works.
-        ("grpo.reuse=100 --set model.width=64", "learner_bound"),
+        ("small.toml --set grpo.reuse=100 --set model.width=64", "learner_bound"),
         (
-            "grpo.learning_rate=0.05 --set grpo.beta=0 --set grpo.scale=std --set grpo.keep_flat=true",
+            "plain --set grpo.groups_per_step=32 --set grpo.learning_rate=0.2 --set grpo.beta=0 \
+             --set grpo.scale=std --set grpo.keep_flat=true",
             "entropy_collapse",
         ),
-        ("play.temperature=0.01", "mostly_flat"),
+        ("small.toml --set play.temperature=0.01", "mostly_flat"),
     ] {
         let scratch = Scratch::new();
-        let _train = scratch.start(&format!("train --config small.toml --run run --steps 1000000 --set checkpoint.every_steps=100000 --set warm_start.fraction=0 --set {settings}"));
+        let _train = scratch.start(&format!(
+            "train --run run --steps 1000000 --set checkpoint.every_steps=100000 \
+             --set warm_start.fraction=0 --config {settings}"
+        ));
         await_diagnosis(&scratch, id);
     }
 }

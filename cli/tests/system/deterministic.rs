@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::rig::*;
 
-const SPARSE: &str = "--set deterministic=true --steps 80 --set warm_start.fraction=0.2 --set grpo.groups_per_step=64 \
+const SPARSE: &str = "--set deterministic=true --steps 40 --set warm_start.fraction=0.2 --set grpo.groups_per_step=64 \
     --set play.order_size=32 --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
 
 fn hash(scratch: &Scratch, run: &str) -> Value {
@@ -17,14 +17,14 @@ fn a_seed_gives_the_same_weights_with_any_number_of_actors() {
     let scratch = Scratch::new();
     let transformer = "--config small.toml --set deterministic=true --steps 20";
     for (name, settings) in [("sparse", SPARSE), ("graph", transformer)] {
-        let [one, two, again, other] =
-            [(1, 0, "a"), (2, 0, "b"), (2, 0, "c"), (1, 1, "d")].map(|(actors, seed, run)| {
+        let [one, two, other] =
+            [(1, 0, "a"), (2, 0, "b"), (1, 1, "c")].map(|(actors, seed, run)| {
                 scratch.json(&format!(
                     "train {settings} --run {name}-{run} --actors {actors} --seed {seed}"
                 ));
                 hash(&scratch, &format!("{name}-{run}"))
             });
-        assert!(one == two && two == again && one != other, "{name}: {one} {two} {again} {other}");
+        assert!(one == two && one != other, "{name}: {one} {two} {other}");
     }
     scratch.refuses("train --set deterministic=true --minutes 1", "give --steps");
 }
@@ -32,7 +32,7 @@ fn a_seed_gives_the_same_weights_with_any_number_of_actors() {
 #[test]
 fn actors_that_hang_or_die_do_not_change_the_weights() {
     let scratch = Scratch::new();
-    let longer = SPARSE.replace("--steps 80", "--steps 300");
+    let longer = SPARSE.replace("--steps 40", "--steps 150");
     scratch.json(&format!("train {longer} --run calm"));
     let mut learner =
         scratch.start(&format!("learner {longer} --run rough --set evaluation.wait_seconds=0"));

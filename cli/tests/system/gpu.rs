@@ -21,7 +21,7 @@ fn every_design_trains_and_resumes_on_a_gpus_paths_and_counts_no_prefetched_batc
                 format!("[model]\ndesign = '{model}'\n[play]")
                     + small.split_once("[play]").unwrap().1
             }
-            _ => small.replace("layers = 1", model),
+            _ => small.replace("design = 'graph'\nlayers = 1", model),
         };
         scratch.write("mine.toml", settings);
         for steps in [8, 14] {

@@ -214,10 +214,11 @@ fn a_gpu_that_compose_or_the_chart_reserves_is_one_that_the_learner_must_use() {
     let line = format!("--file {} config --format json", project("deploy/compose.yaml").display());
     for (device, driver) in [("cuda", Some("nvidia")), ("cpu", None)] {
         let mut compose = scratch.program("docker-compose", &line);
-        let printed =
-            scratch.spawn(compose.env("DEVICE", device).env("OUTPLY_TOKEN", "secret")).json();
+        let variables = [("DEVICE", device), ("RECIPE", "gpu"), ("OUTPLY_TOKEN", "secret")];
+        let printed = scratch.spawn(compose.envs(variables)).json();
         let learner = &printed["services"]["learner"];
         assert!(items(&learner["command"]).contains(&format!("--device={device}").into()));
+        assert!(items(&learner["command"]).contains(&"--config=gpu".into()));
         let reserved = &learner["deploy"]["resources"]["reservations"]["devices"][0];
         assert_eq!(reserved["driver"].as_str(), driver);
     }

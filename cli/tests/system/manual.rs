@@ -81,6 +81,10 @@ fn every_command_in_the_manual_works() {
             commands.push(words);
         }
     }
+    // The manual's `python3` has python-chess.
+    let python = PathBuf::from(std::env::var("OUTPLY_TEST_PYTHON").unwrap());
+    let path = format!("{}:{}", python.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let variables = [("OUTPLY_TOKEN", "secret".to_string()), ("PATH", path)];
     let (mut ran, mut failed) = (0, Vec::new());
     for mut words in commands {
         let line = words.join(" ");
@@ -113,7 +117,7 @@ fn every_command_in_the_manual_works() {
             prepare_runs(&scratch, &words);
         }
         let mut process =
-            scratch.spawn(scratch.command("").args(&words[1..]).env("OUTPLY_TOKEN", "secret"));
+            scratch.spawn(scratch.command("").args(&words[1..]).envs(variables.clone()));
         ran += usize::from(!words.contains(&"--help".into()));
         if process.status() != Some(0) {
             failed.push(format!("{line}\n{}", process.log()));

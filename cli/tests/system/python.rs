@@ -7,36 +7,37 @@ use serde_json::{Value, json};
 
 use crate::rig::*;
 
-fn for_each_design(check: impl Fn(&str)) {
-    for design in ["graph", "attention"] {
-        check(&format!(
-            "--config small.toml --set model.design={design} --set model.layers=3 --set model.width=32"
-        ));
-    }
-    check("--set warm_start.positions_per_step=8 --set model.design=deep --set model.layers=2");
-    for version in [1, 2] {
-        check(&format!("--set warm_start.positions_per_step=8 --set model.version={version}"));
-    }
-}
+/// Each design, and each version of it.
+const DESIGNS: [(&str, &str); 5] = [
+    ("graph", "--steps 60 --config small.toml --set model.layers=3 --set model.width=32"),
+    (
+        "attention",
+        "--steps 60 --set model.design=attention --set model.layers=3 --set model.width=32",
+    ),
+    ("deep", "--steps 12 --set model.design=deep --set model.layers=2"),
+    ("sparse-1", "--steps 60 --set model.version=1"),
+    ("sparse-2", "--steps 60 --set model.version=2"),
+];
 
 #[test]
 fn the_python_module_gives_the_same_probabilities_in_fp32_and_saves_what_outply_plays() {
-    for_each_design(|settings| {
-        let scratch = compare_with_python(settings, "");
+    let scratch = compare_with_python("torch");
+    for (name, _) in DESIGNS {
         let [loaded, tuned] =
-            ["model", "tuned"].map(|name| scratch.json(&format!("checkpoints show {name}")));
+            ["", "-tuned"].map(|end| scratch.json(&format!("checkpoints show {name}{end}")));
         assert!(
             tuned["parent"] == loaded["sha256"] && tuned["sha256"] != loaded["sha256"],
             "{tuned}"
         );
-        assert_eq!(scratch.json("eval match --a tuned --b model --games 2")["games"], 2);
-    });
+        let played = scratch.json(&format!("eval match --a {name}-tuned --b {name} --games 2"));
+        assert_eq!(played["games"], 2);
+    }
 }
 
 #[test]
 #[ignore = "needs onnxruntime"]
 fn onnxruntime_gives_the_same_probabilities() {
-    for_each_design(|settings| drop(compare_with_python(settings, "onnx")));
+    compare_with_python("onnx");
 }
 
 #[test]
@@ -55,45 +56,58 @@ fn the_hubs_library_loads_the_card_of_a_pulled_folder() {
     scratch.refuses("checkpoints pull run@latest --huggingface --out .", "would be overwritten");
 }
 
-fn compare_with_python(settings: &str, runtime: &str) -> Scratch {
-    let scratch = Scratch::new();
-    scratch.json(&format!(
-        "pretrain {settings} --run run --steps 100 --set checkpoint.every_steps=999"
-    ));
-    scratch.json("checkpoints pull run@latest --out model");
-    let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
-    let policy =
-        Policy::from_safetensors(&std::fs::read(scratch.path("model")).unwrap(), compute).unwrap();
-
-    // Random games reach promotions, checks, pins, en passant and repetitions.
-    let (mut rng, mut game, mut cases) =
-        (rand_chacha::ChaCha8Rng::seed_from_u64(1), Game::new(), String::new());
-    for _ in 0..500 {
+/// Random games reach promotions, checks, pins, en passant and repetitions.
+fn random_games() -> Vec<Game> {
+    let (mut rng, mut game) = (rand_chacha::ChaCha8Rng::seed_from_u64(1), Game::new());
+    let next = |_| {
         for _ in 0..rng.random_range(1..4) {
             game.play(game.legal_moves()[rng.random_range(0..game.legal_moves().len())]);
-            game = if game.ending().is_some() { Game::new() } else { game };
+            if game.ending().is_some() {
+                game = Game::new();
+            }
         }
-        let weights: Vec<f64> =
-            policy.logits(&[&game])[0].iter().map(|&logit| f64::from(logit).exp()).collect();
-        let total: f64 = weights.iter().sum();
-        let expected: Value = game
-            .legal_moves()
-            .iter()
-            .zip(weights)
-            .map(|(&played, weight)| (uci(played), weight / total))
-            .collect();
-        cases += &format!(
-            "{}\n",
-            json!({ "moves": game.moves().iter().copied().map(uci).collect::<Vec<_>>(), "expected": expected })
+        game.clone()
+    };
+    (0..500).map(next).collect()
+}
+
+fn probabilities(policy: &Policy, game: &Game) -> Value {
+    let weights: Vec<f64> =
+        policy.logits(&[game])[0].iter().map(|&logit| f64::from(logit).exp()).collect();
+    let total: f64 = weights.iter().sum();
+    let moves = game.legal_moves().iter().zip(weights);
+    moves.map(|(&played, weight)| (uci(played), weight / total)).collect()
+}
+
+/// Trains a model of each design, as the file of that name, and has Python check them all.
+fn compare_with_python(runtime: &str) -> Scratch {
+    let (scratch, games) = (Scratch::new(), random_games());
+    let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
+    let expected = DESIGNS.map(|(name, settings)| {
+        scratch.json(&format!(
+            "pretrain {settings} --run run-{name} --set warm_start.positions_per_step=8 \
+             --set checkpoint.every_steps=999"
+        ));
+        scratch.json(&format!("checkpoints pull run-{name}@latest --out {name}"));
+        let bytes = std::fs::read(scratch.path(name)).unwrap();
+        let policy = Policy::from_safetensors(&bytes, compute).unwrap();
+        let all: Vec<Value> = games.iter().map(|game| probabilities(&policy, game)).collect();
+        let is_uneven = |chances: &Value| {
+            let chances = chances.as_object().unwrap();
+            chances.values().any(|chance| number(chance) > 1.0 / chances.len() as f64 + 1e-3)
+        };
+        assert!(
+            all.iter().any(is_uneven),
+            "{name} has learnt too little to be told from any other"
         );
-    }
-    scratch.write("cases.jsonl", cases);
-    let worst: f64 = scratch
-        .text(&mut scratch.python("compare_policy.py", &format!("model cases.jsonl {runtime}")))
-        .trim()
-        .parse()
-        .unwrap();
-    assert!(worst < 1e-4, "{worst}");
+        (name, Value::from(all))
+    });
+    let moves = |game: &Game| game.moves().iter().copied().map(uci).collect::<Value>();
+    let games: Value = games.iter().map(moves).collect();
+    let cases = json!({ "games": games, "expected": Value::from_iter(expected) });
+    scratch.write("cases.json", cases.to_string());
+    let worst = scratch.spawn(&mut scratch.python("compare_policy.py", runtime)).json();
+    assert!(DESIGNS.iter().all(|(name, _)| number(&worst[name]) < 1e-4), "{worst}");
     scratch
 }
 

@@ -1,9 +1,11 @@
 //! Starting programs in a scratch directory, and watching them.
 
 use std::fs::{self, File};
+use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -59,8 +61,14 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// A port that no other test is given, from below those that the system hands out by itself.
 pub fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static TRIED: AtomicUsize = AtomicUsize::new(0);
+    let first = 97 * std::process::id() as usize;
+    let next = || 20_000 + ((first + TRIED.fetch_add(1, Ordering::Relaxed)) % 12_000) as u16;
+    std::iter::repeat_with(next)
+        .find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok())
+        .unwrap()
 }
 
 /// The processes whose parent is `pid`, with their command lines.
@@ -96,10 +104,16 @@ impl Scratch {
         scratch
     }
 
-    /// With the finished run `run`, of 30 steps.
+    /// With a copy of the finished run `run`, of 30 steps.
     pub fn trained() -> Self {
+        static ARCHIVE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+            let scratch = Scratch::new();
+            scratch.json("train --config small.toml --run run --steps 30");
+            scratch.program("tar", "--create run").output().unwrap().stdout
+        });
         let scratch = Self::new();
-        scratch.json("train --config small.toml --run run --steps 30");
+        scratch.write("run.tar", &*ARCHIVE);
+        scratch.text(&mut scratch.program("tar", "--extract --file run.tar"));
         scratch
     }
 

@@ -153,14 +153,14 @@ fn a_network_of_version_1_keeps_its_version_and_only_version_2_learns_values() {
         scratch.json(&format!("{line} --run old --init old.safetensors --steps {steps}"));
     }
     assert_eq!(scratch.json("checkpoints show old@latest")["version"], 1);
-    assert!(scratch.read("old/checkpoints/4/manifest.json").contains("\"value\": 0.0"));
-    scratch.refuses("train --dry-run --init old.safetensors --set grpo.value=1", "no value head");
+    scratch
+        .refuses("train --dry-run --init old.safetensors --set grpo.value=1", "needs a value head");
     scratch.refuses("train --dry-run --set model.version=3", "sparse has 1 to 2");
 
     // The first release of the design had neither key.
     let stored = scratch.read("old/config.toml");
     scratch
-        .write("old/config.toml", stored.replace("version = 1\n", "").replace("value = 0.0\n", ""));
+        .write("old/config.toml", stored.replace("version = 1\n", "").replace("value = 3.0\n", ""));
     assert_ne!(scratch.read("old/config.toml"), stored);
     assert_eq!(scratch.json("train --run old --steps 6")["steps"], 6);
 

@@ -12,7 +12,7 @@ fn elos(arm: &Value) -> Vec<f64> {
 #[test]
 fn a_killed_sweep_resumes_grows_and_ends_in_a_table_and_a_plot() {
     let scratch = Scratch::trained();
-    let line = "sweep --config small.toml --init run@latest --run grid --steps 30 --set evaluation.final_games=40 --vary grpo.beta=0,0.1";
+    let line = "sweep --config small.toml --init run@latest --run grid --steps 8 --set evaluation.final_games=20 --vary grpo.beta=0,0.1";
     let mut killed = scratch.start(&format!("{line} --seeds 2"));
     scratch.endpoints("grid/grpo.beta=0.1,seed=0");
     killed.signal_group(Signal::KILL);

@@ -59,6 +59,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         bar.set_position(tally.games());
     })?;
     bar.finish_and_clear();
+    starting.check()?;
     output.print(&report)?;
     Ok(written?)
 }

@@ -54,6 +54,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         bar.inc(2);
     })?;
     bar.finish_and_clear();
+    starting.check()?;
     output.print(&report)?;
     Ok(ending?)
 }
