@@ -12,7 +12,7 @@ use outply_run::config::REQUESTS_PER_ACTOR;
 const AGE_SHARE: f64 = 0.8;
 /// An actor holds no more work than this, even when it is alone, because a faster one may join.
 const MAX_SECONDS: f64 = 4.0;
-/// The size of an actor's first requests, before its speed is known.
+/// The largest of an actor's first requests, before its speed is known.
 const FIRST_REQUEST: usize = 4;
 /// Bounds on what an actor's own claims can get it.
 const MAX_ENGINES: usize = 256;
@@ -39,12 +39,14 @@ pub struct Allowance {
 }
 
 impl Allowance {
-    /// `engines` is 0 if the actor did not say.
-    pub fn new(engines: usize, largest_request: usize, window: usize) -> Self {
+    /// Of one among so many `actors`. It begins with no more than an even share, so that a crowd of slow ones
+    /// soon show their speed.
+    pub fn new(engines: usize, largest_request: usize, window: usize, actors: usize) -> Self {
         let engines = engines.clamp(1, MAX_ENGINES);
         let requests = REQUESTS_PER_ACTOR.max(engines + 1);
+        let first = (window / actors).clamp(1, FIRST_REQUEST.min(largest_request));
         Self {
-            groups: (requests * FIRST_REQUEST.min(largest_request)) as f64,
+            groups: (requests * first) as f64,
             engines,
             requests,
             largest_request,

@@ -108,8 +108,8 @@ impl<Turn: Clone, Answer> Scheduler<Turn, Answer> {
 
     /// An actor has connected, which can run so many searches at once.
     pub fn join(&mut self, engines: usize, now: Instant) -> ActorId {
-        let (id, allowance) =
-            (self.new_id(), Allowance::new(engines, self.request_size, self.window));
+        let (id, actors) = (self.new_id(), self.actors.len() + 1);
+        let allowance = Allowance::new(engines, self.request_size, self.window, actors);
         self.wanted += allowance.groups();
         let (last_took, group_took) = (Duration::ZERO, Duration::ZERO);
         self.actors
