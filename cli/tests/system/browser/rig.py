@@ -45,7 +45,7 @@ def serve(line):
 
 
 def until(page, holds, act=lambda: None):
-    """Does `act` until the page shows its effect, since a busy browser may drop or delay an event."""
+    """Does `act` until the page shows its effect: a busy browser may drop or delay an event."""
     deadline = time.monotonic() + 90
     while True:
         act()
