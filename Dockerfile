@@ -10,7 +10,9 @@ RUN apt-get update && apt-get install --yes --no-install-recommends python3-pip 
 # The binary finds libtorch where it was built against it: below /opt/outply. It comes with CUDA, so a host
 # needs only the NVIDIA driver.
 ENV XDG_CACHE_HOME=/opt OUTPLY_CUDA=1
-RUN make outply
+RUN make outply python \
+    && python3 -m pip install --target /opt/outply/python chess numpy safetensors \
+    && cp -r python/outply /opt/outply/python
 
 FROM debian:bookworm-slim AS worker
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates stockfish \
@@ -23,6 +25,11 @@ WORKDIR /data
 ENTRYPOINT ["outply-worker"]
 
 FROM worker
+# Python and the package are for --model.
+USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends python3 && rm -rf /var/lib/apt/lists/*
+USER 10001
+ENV PYTHONPATH=/opt/outply/python:/opt/outply/torch-2.11.0
 COPY --from=build /opt/outply /opt/outply
 COPY --from=build /src/target/release/outply /usr/local/bin/outply
 ENTRYPOINT ["outply"]

@@ -84,17 +84,19 @@ if (($#)) && ! have_program "$1"; then
 fi
 
 line=0
-requirements=()
+requirements=() bare=()
 while read -r group source package program; do
     line=$((line + 1))
     case $group/$source/${program:+named} in
         \#* | //) continue ;;
-        @(build|test|ci)/@(debian/named|system/named|conda/named|npm/named|pypi/)) ;;
+        @(build|test|ci)/@(debian/named|system/named|conda/named|npm/named|pypi/|bare/)) ;;
         *) die "scripts/tools.txt:$line: write GROUP SOURCE PACKAGE PROGRAM, as its header says" ;;
     esac
     [[ $groups == *" $group "* ]] || continue
     if [[ $source == pypi ]]; then
         requirements+=("$package")
+    elif [[ $source == bare ]]; then
+        bare+=("$package")
     elif [[ $source == npm ]]; then
         set_up_npm "$package" "$program"
     else
@@ -105,6 +107,7 @@ done < <(tr -d '\r' <"$root/scripts/tools.txt" && echo)
 set_up_libtorch
 if ((${#requirements[@]})) && [[ -z ${OUTPLY_TEST_PYTHON:-} ]]; then
     ensure pypi "${requirements[@]}"
+    ((${#bare[@]} == 0)) || ensure bare "${bare[@]}"
     export OUTPLY_TEST_PYTHON=$venv/bin/python
     # pip was told to compile nothing. What the tests import is compiled once, and kept here.
     export PYTHONPYCACHEPREFIX=$venv/bytecode

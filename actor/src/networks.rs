@@ -1,7 +1,7 @@
 //! Where an actor's forward passes run: in this process, on weights that it is sent, or on the learner.
 
 use outply_chess::{Centipawns, Game};
-use outply_model::{Compute, Example, Head, ModelInfo, Policy, RewardModel};
+use outply_model::{Compute, Example, Frozen, Head, ModelInfo, RewardModel};
 use outply_proto::wire::inference_request::Network;
 use outply_proto::{Inference, Logits, Moves, PendingLogits, wire};
 use outply_uci::Search;
@@ -11,7 +11,7 @@ pub enum Networks {
     Local {
         compute: Compute,
         /// With the step of its weights.
-        policy: Option<(Policy, u64)>,
+        policy: Option<(Frozen, u64)>,
         reward_model: Option<RewardModel>,
     },
     Served(Inference),
@@ -40,10 +40,9 @@ impl Forward {
     }
 }
 
-/// The logits of a policy in this process.
-pub fn local_logits(policy: &Policy, games: &[&Game], legal_mask: bool) -> Vec<Vec<f32>> {
-    let examples: Vec<_> = games.iter().map(|game| Example::of_policy(game, legal_mask)).collect();
-    policy.logits_of(&examples)
+/// What a policy is shown of some games.
+pub fn examples(games: &[&Game], legal_mask: bool) -> Vec<Example> {
+    games.iter().map(|game| Example::of_policy(game, legal_mask)).collect()
 }
 
 impl Networks {
@@ -57,7 +56,7 @@ impl Networks {
                 *reward_model = Some(RewardModel::from_safetensors(file, *compute)?);
             }
             ModelInfo { step, .. } => {
-                *policy = Some((Policy::from_safetensors(file, *compute)?, step));
+                *policy = Some((Frozen::from_safetensors(file, Head::Moves, *compute)?, step));
             }
         }
         Ok(())
@@ -70,7 +69,7 @@ impl Networks {
                 let (policy, step) = policy.as_ref()?;
                 Forward::Done(Logits {
                     version: *step,
-                    rows: local_logits(policy, games, legal_mask),
+                    rows: policy.logits_of(&examples(games, legal_mask)),
                 })
             }
             Self::Served(learner) => {

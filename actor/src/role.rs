@@ -131,7 +131,8 @@ impl Actor<'_> {
                 Some(Event::Welcome(_)) => return Err(unusable("a second welcome")),
                 Some(Event::Finished) => return Ok(()),
                 None => {
-                    let Some(batch) = next_batch(&mut rollouts).map_err(failed)? else { continue };
+                    let batch = next_batch(&mut rollouts, sampling.whole_games).map_err(failed)?;
+                    let Some(batch) = batch else { continue };
                     (self.observer)(&batch);
                     let (request, groups) = (batch.request, batch.groups.len());
                     tracing::debug!(target: "outply::ledger", "sent request={request} groups={groups}");
@@ -148,8 +149,9 @@ impl Actor<'_> {
     ) -> Result<Networks, SessionError<Error>> {
         let engine = self.pool.version();
         if welcome.served {
+            let whole_games = welcome.sampling.is_some_and(|sampling| sampling.whole_games);
             tracing::info!("playing for the learner on its own device, with {engine}");
-            return Ok(Networks::Served(learner.inference()?));
+            return Ok(Networks::Served(learner.inference(whole_games)?));
         }
         let precision = if welcome.fp32 { Precision::Fp32 } else { Precision::Auto };
         let compute = Compute::select(self.device, precision).map_err(failed)?;
@@ -185,12 +187,16 @@ fn begin(asked: Asked, networks: &Networks, rollouts: &mut Rollouts<Tag>) -> Res
 }
 
 /// The answer to the oldest open request.
-fn next_batch(rollouts: &mut Rollouts<Tag>) -> Result<Option<wire::Batch>, EngineError> {
+fn next_batch(
+    rollouts: &mut Rollouts<Tag>,
+    whole_games: bool,
+) -> Result<Option<wire::Batch>, EngineError> {
     let mut batch = wire::Batch::default();
     // Other requests may have been begun since this one, and how many is a matter of timing.
     let seed = rollouts.oldest().and_then(|tag| tag.seed);
     seed.inspect(|seed| rollouts.reseed(!seed));
-    let finished = rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout))?;
+    let finished =
+        rollouts.finish(|game, rollout| batch::add(&mut batch, game, rollout, whole_games))?;
     if seed.is_some() {
         let message = |ActiveGame { game, plies_left }| wire::ActiveGame {
             position: Some((&game).into()),

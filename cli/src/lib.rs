@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod access;
+pub mod classes;
 pub mod failure;
 pub mod interrupt;
 pub mod machine;

@@ -11,7 +11,7 @@ mod progress;
 mod settings;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
-use outply::{access, failure, interrupt, machine, output, terminal};
+use outply::{access, classes, failure, interrupt, machine, output, terminal};
 
 /// Train chess policies by reinforcement learning, and prove what they gained.
 #[derive(Parser)]

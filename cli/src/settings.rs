@@ -22,6 +22,9 @@ pub struct TrainingArgs {
     /// Begin from this checkpoint, which is then the reference; `train` skips its warm start
     #[arg(long, value_name = "CHECKPOINT")]
     init: Option<String>,
+    /// Train your own PyTorch network; --set model.arguments.NAME=VALUE goes to its constructor
+    #[arg(long, value_name = "FILE.py:CLASS")]
+    model: Option<String>,
     /// The run's total time, all phases included [default: 10]
     #[arg(long, value_name = "M", allow_negative_numbers = true)]
     minutes: Option<f64>,
@@ -69,6 +72,7 @@ impl TrainingArgs {
     pub fn request(&self) -> Result<Request, Error> {
         Request::new(self.run.clone(), self.config.clone(), self.set.clone())
             .flag("init", self.init.as_ref())?
+            .flag("model.class", self.model.as_ref())?
             .flag("minutes", self.minutes)?
             .flag("steps", self.steps)?
             .flag("seed", self.seed)?

@@ -7,6 +7,7 @@ use std::path::Path;
 use outply_chess::{Game, Openings, Stream};
 use outply_rating::Tally;
 use outply_rating::ladder::{Link, Outside, Rating, Rung, fit};
+use outply_run::Error;
 use outply_uci::{Engine, EngineCommand, EngineError};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -87,7 +88,7 @@ impl Ladder<'_> {
         player: &Player,
         stop: &CancellationToken,
         mut observer: impl FnMut(&str, &str),
-    ) -> Result<Option<LadderReport>, EngineError> {
+    ) -> Result<Option<LadderReport>, Error> {
         let (engine, mut steps) = self.steps()?;
         let lowest = steps.len() - RATED_RUNGS as usize;
         let mut openings = Openings::new(self.seed).within(Stream::Evaluation);

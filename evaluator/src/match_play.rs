@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use outply_chess::Game;
 use outply_rating::{Sprt, Tally, Verdict};
-use outply_uci::EngineError;
+use outply_run::Error;
 use tokio_util::sync::CancellationToken;
 
 use crate::games::Players;
@@ -50,12 +50,13 @@ impl<'a> Match<'a> {
     /// Plays until the openings run out, the test decides, `stop` is cancelled or `observer` breaks. The
     /// observer sees each pair in the openings' order, with the tally that includes it.
     ///
-    /// The only error is an engine that does not start. One that fails later loses that game.
+    /// The errors are an engine that does not start, and a user's class that fails. An engine that fails later
+    /// loses that game.
     pub fn play(
         &self,
         stop: &CancellationToken,
         mut observer: impl FnMut(&Pair, &Tally) -> ControlFlow<()>,
-    ) -> Result<MatchResult, EngineError> {
+    ) -> Result<MatchResult, Error> {
         // An even number of equal parts keeps threads busy to the end.
         let count = match self.openings.len() {
             pairs if pairs <= BATCH_PAIRS / 4 => 1,
@@ -84,6 +85,7 @@ impl<'a> Match<'a> {
             }
             ControlFlow::Continue(())
         })?;
+        self.a.check().and(self.b.check())?;
         Ok(result)
     }
 }

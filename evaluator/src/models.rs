@@ -2,23 +2,23 @@
 
 use std::sync::Mutex;
 
-use outply_model::Policy;
+use outply_model::Frozen;
 
 /// A challenger, `best` and the reference. A job keeps its own models in memory for as long as it runs.
 const KEPT: usize = 3;
 
-/// Policies by their files' SHA-256, the last used first.
+/// Networks by their files' SHA-256, the last used first.
 #[derive(Default)]
-pub struct Models(Mutex<Vec<(String, Policy)>>);
+pub struct Models(Mutex<Vec<(String, Frozen)>>);
 
 impl Models {
-    /// A policy that shares its weights with the cache. Threads that want the same one wait for a single
+    /// A network that shares its weights with the cache. Threads that want the same one wait for a single
     /// call of `fetch`.
     pub fn get<E>(
         &self,
         sha256: &str,
-        fetch: impl FnOnce() -> Result<Policy, E>,
-    ) -> Result<Policy, E> {
+        fetch: impl FnOnce() -> Result<Frozen, E>,
+    ) -> Result<Frozen, E> {
         let mut models = self.0.lock().expect("fetching does not panic");
         let model = match models.iter().position(|(kept, _)| kept == sha256) {
             Some(at) => models.remove(at),

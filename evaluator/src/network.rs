@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use outply_chess::Game;
 use outply_model::Policy;
+use outply_model::python::ClassError;
 use outply_proto::wire::inference_request;
 use outply_proto::{Inference, MAX_QUERIES, Moves, wire};
 use tonic::Status;
@@ -49,6 +50,11 @@ impl Network {
         }
     }
 
+    /// The failure of a class in this process, if there has been one.
+    pub fn check(&self) -> Result<(), ClassError> {
+        if let Self::Local(policy) = self { policy.check() } else { Ok(()) }
+    }
+
     /// The most positions in one forward pass.
     pub fn batch_size(&self) -> usize {
         match self {
@@ -57,10 +63,11 @@ impl Network {
         }
     }
 
-    /// For each game, a logit for each of its legal moves. `None` if the learner did not answer.
+    /// For each game, a logit for each of its legal moves. `None` if the learner did not answer, or a class
+    /// failed.
     pub fn logits(&self, games: &[&Game]) -> Option<Vec<Vec<f32>>> {
         match self {
-            Self::Local(policy) => Some(policy.logits(games)),
+            Self::Local(policy) => policy.logits(games).ok(),
             Self::Served(served, model) => served.logits(model, games),
         }
     }

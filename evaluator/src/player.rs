@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use outply_chess::Game;
 use outply_chess::shakmaty::Move;
 use outply_model::Policy;
+use outply_model::python::ClassError;
 use outply_uci::{EngineCommand, EngineError};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -101,6 +102,12 @@ impl Player {
         matches!(self.kind, Kind::Engine { .. })
     }
 
+    /// Fails if it is a user's class that has failed. Its games were then left unfinished.
+    pub(crate) fn check(&self) -> Result<(), ClassError> {
+        let Kind::Policy { policy, .. } = &self.kind else { return Ok(()) };
+        policy.lock().expect("copying does not panic").check()
+    }
+
     /// The player, ready to move in one position after another on the calling thread.
     pub fn mover(&self) -> Result<Mover, EngineError> {
         self.instance(&CancellationToken::new()).map(Mover)
@@ -129,11 +136,13 @@ impl Mover {
     pub fn choose(&mut self, game: &Game, seed: u64) -> Result<Move, String> {
         self.0.new_game();
         let turn = MoveRequest { game, rng: &mut ChaCha8Rng::seed_from_u64(seed) };
-        self.0.choose(&mut [turn], None, &CancellationToken::new()).remove(0).map_err(|fault| {
-            match fault {
-                Fault::Illegal(why) | Fault::Failed(why) => why,
-                Fault::Flag | Fault::Interrupted => "the engine ran out of time".into(),
-            }
+        let choice = self.0.choose(&mut [turn], None, &CancellationToken::new()).remove(0);
+        if let Instance::Policy(network, ..) = &self.0 {
+            network.check().map_err(|failure| failure.to_string())?;
+        }
+        choice.map_err(|fault| match fault {
+            Fault::Illegal(why) | Fault::Failed(why) => why,
+            Fault::Flag | Fault::Interrupted => "the engine ran out of time".into(),
         })
     }
 }

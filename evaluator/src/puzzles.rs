@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use outply_chess::Game;
 use outply_chess::formats::Puzzle;
-use outply_uci::EngineError;
+use outply_run::Error;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
@@ -109,7 +109,7 @@ pub fn solve_puzzles(
     threads: usize,
     stop: &CancellationToken,
     mut observer: impl FnMut(&PuzzleReport),
-) -> Result<PuzzleReport, EngineError> {
+) -> Result<PuzzleReport, Error> {
     let attempt = |(at, puzzle): (usize, Puzzle)| Attempt {
         game: puzzle.game.clone(),
         puzzle,
@@ -130,6 +130,7 @@ pub fn solve_puzzles(
         observer(&report);
         ControlFlow::Continue(())
     })?;
+    player.check()?;
     Ok(PuzzleReport { interrupted: stop.is_cancelled(), ..report })
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use outply_chess::Game;
 use outply_chess::formats::Puzzle;
-use outply_model::{Compute, Policy};
+use outply_model::{Compute, Frozen, Head, Policy};
 use outply_proto::wire::{FromEvaluator, from_evaluator, job, report, to_evaluator};
 use outply_proto::{LinkError, Remote, SessionError, WorkerExit, wire};
 use outply_run::Error;
@@ -83,7 +83,8 @@ impl Evaluator<'_> {
         let to_evaluator::Message::Accepted(terms) = link.next()? else { return Ok(()) };
         accepted.set(true);
         let interval = Duration::from_millis(terms.progress_milliseconds.max(1).into());
-        let inference = terms.served.then(|| shared.learner.inference()).transpose()?;
+        let inference =
+            terms.served.then(|| shared.learner.inference(terms.whole_games)).transpose()?;
         loop {
             let job = match link.next()? {
                 to_evaluator::Message::Accepted(_) => return Err(unusable("a second welcome")),
@@ -132,7 +133,7 @@ impl Evaluator<'_> {
                 Some(served) => Network::Served(served.clone(), model),
                 None => {
                     let policy = shared.models.get(&model.sha256, || self.fetch(shared, &model))?;
-                    Network::Local(Box::new(policy))
+                    Network::Local(Box::new(Policy::BuiltIn(policy)))
                 }
             };
             Ok::<_, Failure>(Player::watched(name, network, 0.0, progress.clone()))
@@ -167,14 +168,14 @@ impl Evaluator<'_> {
         })
     }
 
-    fn fetch(&self, shared: &Shared, model: &wire::Model) -> Result<Policy, Failure> {
+    fn fetch(&self, shared: &Shared, model: &wire::Model) -> Result<Frozen, Failure> {
         let (Shared { learner, fetching, .. }, wire::Model { step, sha256 }) = (shared, model);
         let file =
             learner.fetch(*step, |_, _| fetching.advance()).map_err(|it| lost(learner, it))?;
         if outply_run::store::sha256(&file) != *sha256 {
             return Err(Status::aborted(format!("checkpoint {step} has been replaced")).into());
         }
-        Policy::from_safetensors(&file, self.compute).map_err(unusable)
+        Frozen::from_safetensors(&file, Head::Moves, self.compute).map_err(unusable)
     }
 
     fn play(

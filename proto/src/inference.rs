@@ -25,6 +25,7 @@ pub struct Inference {
     pub(crate) token: Option<Token>,
     pub(crate) runtime: Handle,
     pub(crate) stop: CancellationToken,
+    pub(crate) whole_games: bool,
 }
 
 /// A network's outputs for some positions.
@@ -59,7 +60,8 @@ impl Inference {
         network: Network,
         positions: impl Iterator<Item = (&'a Game, Moves<'a>)>,
     ) -> PendingLogits {
-        let (queries, lengths): (_, Vec<_>) = positions.map(query).unzip();
+        let (queries, lengths): (_, Vec<_>) =
+            positions.map(|each| query(each, self.whole_games)).unzip();
         let mut request = Request::new(wire::InferenceRequest { network: Some(network), queries });
         self.token.iter().for_each(|token| token.sign(&mut request));
         let mut client =
@@ -87,14 +89,14 @@ impl Inference {
 }
 
 /// The message, and how many logits must answer it.
-fn query((game, wanted): (&Game, Moves)) -> (wire::Query, usize) {
+fn query((game, wanted): (&Game, Moves), whole_games: bool) -> (wire::Query, usize) {
     let (moves, count) = match wanted {
         Moves::Legal => (Vec::new(), game.legal_moves().len()),
         Moves::All => (Vec::new(), MoveIndex::COUNT),
         Moves::Only(moves) => (moves.iter().map(|&it| game.index(it).get()).collect(), moves.len()),
     };
     let unmasked = matches!(wanted, Moves::All);
-    (wire::Query { position: Some(game.into()), moves, unmasked }, count)
+    (wire::Query { position: Some(wire::Position::new(game, whole_games)), moves, unmasked }, count)
 }
 
 fn checked(reply: wire::InferenceReply, lengths: &[usize]) -> Result<Logits, Status> {

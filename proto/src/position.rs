@@ -5,7 +5,7 @@ use outply_chess::{Game, MoveIndex};
 use crate::Rejection;
 use crate::wire::Position;
 
-/// Longer than any book line, and than the 100 plies after which history stops mattering.
+/// Longer than almost any game, and than the 100 plies after which the rules forget.
 const MAX_HISTORY: usize = 1024;
 const MAX_FEN: usize = 128;
 
@@ -19,11 +19,15 @@ impl From<&Game> for Position {
 impl Position {
     /// The game from its start.
     pub fn whole(game: &Game) -> Self {
-        let first = outply_chess::shakmaty::Position::turn(game.start());
-        let moves = game.moves().iter().zip([first, !first].into_iter().cycle());
-        Self {
-            fen: game.start_fen(),
-            moves: moves.map(|(&played, mover)| MoveIndex::of(played, mover).get()).collect(),
+        Self { fen: game.start_fen(), moves: game.indices().map(MoveIndex::get).collect() }
+    }
+
+    /// As much of the game as a network needs. Replaying a whole one costs more than a small network does.
+    pub fn new(game: &Game, whole_games: bool) -> Self {
+        if whole_games && game.moves().len() <= MAX_HISTORY {
+            Self::whole(game)
+        } else {
+            game.into()
         }
     }
 

@@ -110,11 +110,11 @@ impl Remote {
         self.converse(wire::FromEvaluator { message: Some(hello) }, call, decode)
     }
 
-    /// Connects to the networks on the learner's device.
-    pub fn inference(&self) -> Result<Inference, Status> {
+    /// Connects to the networks on the learner's device. `whole_games` is as the learner has asked.
+    pub fn inference(&self, whole_games: bool) -> Result<Inference, Status> {
         let (token, runtime) = (self.token.clone(), self.runtime.handle().clone());
         self.call(async |channel| {
-            Ok(Inference { channel, token, runtime, stop: self.stop.clone() })
+            Ok(Inference { channel, token, runtime, stop: self.stop.clone(), whole_games })
         })
     }
 

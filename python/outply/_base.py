@@ -3,34 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import ClassVar, overload
 
-import chess
 import numpy as np
 import torch
 from torch import nn
 
 from outply import _core
-
-Position = str | chess.Board
+from outply._positions import Position, as_board, request
 
 # Positions in one forward pass of `probabilities`, which bounds its memory.
 _BATCH = 32
-
-
-def _board(position: Position) -> chess.Board:
-    return chess.Board(position) if isinstance(position, str) else position
-
-
-def _history(board: chess.Board) -> tuple[str, list[str]]:
-    """A FEN, and the legal moves from it to the board. None go back past a null move or an edit."""
-    start, moves = board.copy(stack=board.halfmove_clock), []
-    while start.move_stack and start.peek():
-        moves.append(start.pop())
-    fen = start.fen()
-    for move in reversed(moves):
-        start.push(move)
-    if start != board:
-        return board.fen(), []
-    return fen, [move.uci() for move in reversed(moves)]
 
 
 class BasePolicy(nn.Module):
@@ -40,20 +21,17 @@ class BasePolicy(nn.Module):
     _INPUTS: ClassVar[dict[str, bool]]
 
     design: str
-    version: int = 1
-    # What a model file says of the network's size.
-    architecture: dict[str, int]
-    # The step and the SHA-256 of the file that it was loaded from.
-    step: int = 0
-    parent: str | None = None
+    version: int
+    # The training steps of the file that it was loaded from.
+    step: int
 
     def encode(self, board: Position | Sequence[Position]) -> list[torch.Tensor]:
         """The arguments of `forward`, with each position's moves in the order of `legal_moves`.
 
         A position with fewer moves than another is padded, and `mask` tells which logits count.
         """
-        boards = [_board(each) for each in ([board] if isinstance(board, Position) else board)]
-        requests = [(*_history(each), [move.uci() for move in each.legal_moves]) for each in boards]
+        boards = [board] if isinstance(board, Position) else board
+        requests = [request(each, whole_game=False) for each in boards]
         weight = next(self.parameters())
         arrays = _core.encode(self.design, self.version, requests)
         return [
@@ -67,7 +45,7 @@ class BasePolicy(nn.Module):
 
     def mask(self, positions: Sequence[Position]) -> torch.Tensor:
         """`[positions, moves]`: true where a logit is of a move, and false for padding."""
-        counts = torch.tensor([_board(each).legal_moves.count() for each in positions])
+        counts = torch.tensor([as_board(each).legal_moves.count() for each in positions])
         mask = torch.arange(max(1, int(counts.max()))) < counts[:, None]
         return mask.to(next(self.parameters()).device)
 
@@ -85,7 +63,7 @@ class BasePolicy(nn.Module):
         """
         if isinstance(position, Position):
             return self.probabilities([position])[0]
-        boards, found = [_board(each) for each in position], []
+        boards, found = [as_board(each) for each in position], []
         for start in range(0, len(boards), _BATCH):
             batch = boards[start : start + _BATCH]
             with torch.no_grad():

@@ -27,13 +27,11 @@ class DeepPolicy(BasePolicy):
     """A residual MLP on each move's facts, and on those of its two squares."""
 
     _INPUTS: ClassVar = dict.fromkeys(["rows", "added", "removed", "whole", "ends"], True)
-    design = "deep"
 
     def __init__(
         self, architecture: dict[str, int], table: torch.Size, squares: torch.Size
     ) -> None:
         super().__init__()
-        self.architecture = architecture
         width, hidden = architecture["width"], architecture["width"] * architecture["mlp_ratio"]
         self.table = nn.Parameter(torch.zeros(table))
         self.squares = nn.Parameter(torch.zeros(squares))

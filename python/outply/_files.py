@@ -1,90 +1,128 @@
 """Reading and writing model files, and exporting them to ONNX."""
 
 import hashlib
+import inspect
 import json
 import os
 from pathlib import Path
+from typing import Any, overload
 
 import chess
 import safetensors.torch
 import torch
-from safetensors import SafetensorError, safe_open
+from torch import nn
 
-from outply import _core
+from outply import _classes, _core
 from outply._base import BasePolicy
 from outply._deep import DeepPolicy
 from outply._policy import Policy
 from outply._sparse import SparsePolicy
+from outply._tensors import Tensors, tensors_of, to_file
 
-# The earliest format that has each design and version that this package can compute.
-_FORMATS = {
-    ("attention", 1): 1,
-    ("graph", 1): 2,
-    ("sparse", 1): 3,
-    ("sparse", 2): 4,
-    ("deep", 1): 4,
-}
+_Path = str | os.PathLike[str]
 
 
-def load(path: str | os.PathLike[str]) -> Policy | SparsePolicy | DeepPolicy:
-    """Reads what `outply checkpoints pull` writes, a file or a folder, in fp32 on the CPU."""
-    path = Path(path, "model.safetensors") if os.path.isdir(path) else Path(path)
-    try:
-        with safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {})["outply"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header["format"] > _core.FORMAT:
-            raise ValueError(f"{path} has format {header['format']}; upgrade the outply package")
-        if header.get("head") == "value":
-            raise ValueError(f"{path} is a reward model; give a policy's checkpoint")
-        design, version = header.get("design", "attention"), header.get("version", 1)
-        if (design, version) not in _FORMATS:
-            raise ValueError(
-                f"{path} holds version {version} of the design {design}, which this package lacks;"
-                " upgrade it"
-            )
-        policy: Policy | SparsePolicy | DeepPolicy
-        if design == "sparse":
-            rows, width = tensors["table"].shape
-            policy = SparsePolicy(rows, width, len(tensors["output"]))
-        elif design == "deep":
-            shapes = tensors["table"].shape, tensors["squares"].shape
-            policy = DeepPolicy(header["architecture"], *shapes)
-        else:
-            policy = Policy(**header["architecture"], design=design)
-        policy.load_state_dict(tensors)
-    except (SafetensorError, KeyError, RuntimeError) as error:
-        raise ValueError(
-            f"{path} is not a whole outply model; pull the checkpoint again"
-        ) from error
-    policy.step, policy.parent = header["step"], hashlib.sha256(path.read_bytes()).hexdigest()
+def _built_in(header: dict[str, Any], tensors: Tensors) -> BasePolicy:
+    design = header["design"]
+    policy: BasePolicy
+    if design == "sparse":
+        rows, width = tensors["table"].shape
+        policy = SparsePolicy(rows, width, len(tensors["output"]), "value.linear" in tensors)
+    elif design == "deep":
+        shapes = tensors["table"].shape, tensors["squares"].shape
+        policy = DeepPolicy(header["architecture"], *shapes)
+    elif design in ("attention", "graph"):
+        policy = Policy(**header["architecture"], design=design)
+    else:
+        raise ValueError(f"only the outply program can compute the design {design}")
+    policy.load_state_dict(tensors)
+    policy.design, policy.version, policy.step = design, header["version"], header["step"]
     return policy.eval()
 
 
-def save(policy: BasePolicy, path: str | os.PathLike[str]) -> None:
-    """Writes a file that outply plays, and that names the file that the policy was loaded from."""
-    tensors = {
-        name: each.detach().float().cpu().contiguous() for name, each in policy.state_dict().items()
-    }
-    for name, tensor in tensors.items():
-        if not tensor.isfinite().all():
-            raise ValueError(
-                f"{name} holds NaN or infinity, so the policy could not play; nothing is saved"
-            )
-    header = {
-        "format": _FORMATS[policy.design, policy.version],
-        "architecture": policy.architecture,
-        "step": policy.step,
-        "design": policy.design,
-        "version": policy.version,
-        "parent": policy.parent,
-    }
+def _read(file: bytes, model: str | type[nn.Module] | None) -> nn.Module:
+    """The Rust core checks the file, as it does for the outply program."""
+    header = json.loads(_core.read_header(file))
+    tensors = safetensors.torch.load(file)
+    if header["head"] == "value":
+        raise ValueError("this is a reward model; give a policy's checkpoint")
+    if "class" not in header:
+        network: nn.Module = _built_in(header, tensors)
+    elif model is None:
+        name = header["class"]["name"]
+        raise ValueError(f'a checkpoint never runs code by itself; give model="FILE.py:{name}"')
+    else:
+        if isinstance(model, str):
+            source, _, name = model.rpartition(":")
+            model = _classes.import_class(Path(source).absolute(), name)
+        network = _classes.build(model, _source(model), header["class"], tensors)
+    vars(network)["_outply_header"] = header | {"parent": hashlib.sha256(file).hexdigest()}
+    return network
+
+
+def _source(cls: type[nn.Module]) -> Path:
+    return Path(getattr(inspect.getmodule(cls), "__file__", "<notebook>"))
+
+
+@overload
+def load(path: _Path) -> BasePolicy: ...
+@overload
+def load(path: _Path, model: str | type[nn.Module]) -> nn.Module: ...
+
+
+def load(path: _Path, model: str | type[nn.Module] | None = None) -> nn.Module:
+    """Reads what `outply checkpoints pull` writes, a file or a folder, on the CPU.
+
+    A checkpoint that was trained with `--model` needs that `model`: `FILE.py:CLASS`, or the class.
+    """
+    path = Path(path, "model.safetensors") if os.path.isdir(path) else Path(path)
+    try:
+        return _read(path.read_bytes(), model)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _chances(network: nn.Module) -> torch.Tensor:
+    was_training, boards = network.training, _classes.sample_boards()
+    try:
+        network.eval()
+        if not isinstance(network, BasePolicy):
+            return _classes.sample_chances(network, _source(type(network)))
+        return torch.tensor(
+            [it[move] for it in network.probabilities(boards) for move in sorted(it)]
+        )
+    finally:
+        network.train(was_training)
+
+
+def save(policy: nn.Module, path: _Path) -> None:
+    """Writes a file that outply plays, and that names the file that the policy was loaded from.
+
+    The policy may have been trained, compiled or pruned. If the file would not play as the policy
+    does, as after a change to its layers, this raises `ValueError` and writes nothing.
+    """
+    policy = getattr(policy, "_orig_mod", policy)
+    if (header := vars(policy).get("_outply_header")) is None:
+        raise ValueError("only a policy from outply.load can be saved, and not a wrapper around it")
+    tensors = tensors_of(policy)
+    for name in [name.removesuffix("_mask") for name in tensors if name.endswith("_mask")]:
+        if f"{name}_orig" in tensors:
+            tensors[name] = tensors.pop(f"{name}_orig") * tensors.pop(f"{name}_mask")
+    if isinstance(policy, BasePolicy):
+        tensors = {name: each.float() for name, each in tensors.items()}
+    try:
+        file = to_file(tensors, {"outply": json.dumps(header)})
+        if not _classes.are_alike(_chances(policy), _chances(_read(file, type(policy))), policy):
+            raise ValueError("it computes something that its tensors do not hold")
+    except (ValueError, RuntimeError) as error:
+        cause = str(error).split(";")[0]
+        raise ValueError(f"{path} is not written, since it would not play: {cause}") from error
     partial = Path(path).with_name(f".{Path(path).name}.partial")
-    partial.write_bytes(safetensors.torch.save(tensors, {"outply": json.dumps(header)}))
+    partial.write_bytes(file)
     partial.replace(path)
 
 
-def export_onnx(policy: BasePolicy, path: str | os.PathLike[str]) -> None:
+def export_onnx(policy: BasePolicy, path: _Path) -> None:
     """Writes one ONNX file. It takes what `policy.encode` makes, and gives `logits`."""
     # The exporter would take two sizes that happen to be equal in the example to be always so.
     example = policy.encode([chess.STARTING_FEN, "r3k2r/8/8/3q4/4N3/8/8/R3K2R w KQkq - 0 1"])

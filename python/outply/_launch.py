@@ -17,5 +17,7 @@ def main() -> None:
     if not torch.version.startswith(_TORCH):
         sys.exit(f"error: outply was not built for PyTorch {torch.version}; {remedy}")
     folders = [str(torch.locate_file("torch/lib")), os.environ.get("LD_LIBRARY_PATH", "")]
-    environment = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders))}
+    # A class that `--model` names then runs in this same Python.
+    environment = {"OUTPLY_PYTHON": sys.executable, **os.environ}
+    environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
     os.execve(Path(__file__).with_name("bin") / "outply", ["outply", *sys.argv[1:]], environment)

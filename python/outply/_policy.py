@@ -65,13 +65,6 @@ class Policy(BasePolicy):
         self, layers: int, width: int, heads: int, mlp_ratio: int, design: str = "attention"
     ) -> None:
         super().__init__()
-        self.design = design
-        self.architecture = {
-            "layers": layers,
-            "width": width,
-            "heads": heads,
-            "mlp_ratio": mlp_ratio,
-        }
         self.is_graph = design == "graph"
         self.embed = nn.Linear(_core.PLANES, width)
         self.square = nn.Parameter(torch.zeros(64, width))

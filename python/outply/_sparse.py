@@ -1,12 +1,10 @@
 """The sparse design. It mirrors crates/model/src/designs/sparse/network.rs."""
 
-import json
 from typing import ClassVar
 
 import torch
 from torch import nn
 
-from outply import _core
 from outply._base import BasePolicy
 
 _LOGIT_GAIN = 4
@@ -23,18 +21,14 @@ class SparsePolicy(BasePolicy):
     """A network that scores each move from facts about the position that it leaves."""
 
     _INPUTS: ClassVar = {"rows": True, "added": True, "removed": True}
-    design = "sparse"
 
-    def __init__(self, rows: int, width: int, hidden: int) -> None:
+    def __init__(self, rows: int, width: int, hidden: int, has_values: bool) -> None:
         super().__init__()
-        self.architecture = json.loads(_core.sparse_architecture(width))
-        # Each version of the facts has its own number of rows.
-        self.version = 1 + _core.SPARSE_ROWS.index(rows)
         self.table = nn.Parameter(torch.zeros(rows, width))
         self.linear = nn.Parameter(torch.zeros(width))
         self.hidden = nn.Linear(width, hidden)
         self.output = nn.Parameter(torch.zeros(hidden))
-        if self.version > 1:
+        if has_values:
             # Only outply's training reads the value head. It is kept so that a saved file has it.
             self.value = nn.ParameterDict(
                 {"linear": torch.zeros(width), "output": torch.zeros(hidden)}

@@ -12,19 +12,32 @@ have_pypi() {
 }
 
 install_pypi() {
-    local pip=("$venv/bin/python" -m pip) options=()
+    local options=()
     have_program python3 || die "python3 is missing; install Python 3.10 or newer"
     # Debian ships venv's own pip apart from Python. Without it, the system's pip does the work.
     if ! python3 -c 'import ensurepip' 2>/dev/null; then
         ensure pip python3-pip pip
-        pip=(python3 -m pip --python "$venv/bin/python") options=(--without-pip)
+        options=(--without-pip)
     fi
     have_pypi || python3 -m venv --clear "${options[@]}" "$venv"
     rm -f "$venv/installed.txt"
+    pip_install "$@"
+    printf '%s\n' "$@" >"$venv/installed.txt"
+}
+
+have_bare() { have_pypi "$@"; }
+
+install_bare() {
+    pip_install --no-deps "$@"
+    printf '%s\n' "$@" >>"$venv/installed.txt"
+}
+
+pip_install() {
+    local pip=("$venv/bin/python" -m pip)
+    "${pip[@]}" --version &>/dev/null || pip=(python3 -m pip --python "$venv/bin/python")
     say "installing $* into $venv (pip prints each download's size)"
     "${pip[@]}" install --disable-pip-version-check --no-compile --progress-bar off "$@" ||
         die "pip could not install $*; mend the cause above and run this again"
-    printf '%s\n' "$@" >"$venv/installed.txt"
 }
 
 have_pip() { python3 -m pip --version >/dev/null 2>&1; }

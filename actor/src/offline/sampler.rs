@@ -14,7 +14,7 @@ use outply_uci::Pool;
 use tokio_util::sync::CancellationToken;
 
 use crate::groups::GroupRules;
-use crate::networks::local_logits;
+use crate::networks::examples;
 use crate::rollouts::{Rollout, Rollouts, Task};
 use crate::searches::Scorer;
 
@@ -104,7 +104,9 @@ impl Sampler {
             let games = rollouts.games.take(BATCH);
             if !games.is_empty() {
                 let (shown, legal_mask) = task.shown(&games);
-                let logits = self.policy.as_ref().map(|it| local_logits(it, &shown, legal_mask));
+                let logits =
+                    self.policy.as_ref().map(|it| it.logits_of(&examples(&shown, legal_mask)));
+                let logits = logits.transpose()?;
                 rollouts.begin::<Error>((), (games, task), logits.unwrap_or_default(), |_| {
                     Ok(Vec::new())
                 })?;

@@ -58,6 +58,11 @@ impl<'a> Bench<'a> {
             // The budget only shapes the learning rate's schedule. The benchmark's own clock ends the run.
             .flag("minutes", Some((seconds + 30.0) / 40.0))?
             .resolve(|init| Some(loader.load(init).ok()?.info.layout()))?;
+        if settings.config.layout().runs_in_python() {
+            return Err(Error::input(
+                "`bench` times the built-in designs; for a class, read steps_per_second in a run's metrics",
+            ));
+        }
         let weights = match &settings.config.init {
             Some(name) => {
                 Weights::from_safetensors(&loader.load(name)?.bytes)?.expect(Head::Moves)?

@@ -9,6 +9,7 @@ use outply_run::store::{Entry, Purpose, Run};
 use serde::Serialize;
 
 use crate::access::ClientArgs;
+use crate::classes::ClassArgs;
 use crate::failure::bad_input;
 use crate::output::Output;
 
@@ -38,6 +39,14 @@ pub enum Command {
         /// Make --out a folder for the Hugging Face Hub, with the card as README.md
         #[arg(long)]
         huggingface: bool,
+        /// Make --out a folder with the LoRA adapters alone, as peft loads them; needs --model
+        #[arg(long, conflicts_with_all = ["huggingface", "merged"])]
+        adapter: bool,
+        /// Add the LoRA adapters to the weights that they adapt; needs --model
+        #[arg(long)]
+        merged: bool,
+        #[command(flatten)]
+        classes: ClassArgs,
         #[command(flatten)]
         client: ClientArgs,
     },
@@ -69,11 +78,14 @@ pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
         Command::Show { checkpoint: name, client } => {
             output.print(&Card { checkpoint: &client.loader().load(&name)?, name: &name })
         }
-        Command::Pull { checkpoint, out, huggingface: true, client } => {
-            output.print(&client.loader().pull_for_hub(&checkpoint, out)?)
-        }
-        Command::Pull { checkpoint, out, client, .. } => {
-            output.print(&client.loader().pull(&checkpoint, out)?)
+        Command::Pull { checkpoint, out, huggingface, adapter, merged, classes, client } => {
+            let found = client.loader().load(&checkpoint)?;
+            let found = if merged { found.merged(&classes.all)? } else { found };
+            output.print(&match (adapter, huggingface) {
+                (true, _) => found.pull_adapter(out, &classes.all),
+                (_, true) => found.pull_for_hub(out),
+                _ => found.pull(out),
+            }?)
         }
         Command::Push { run, url } => {
             let run = Run::open(&run).map_err(bad_input)?;

@@ -9,6 +9,7 @@ use outply_run::store::{Run, StoreError};
 use serde::Serialize;
 
 use crate::access::{Bound, HttpCertificate, TokenArgs};
+use crate::classes::ClassArgs;
 use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 
@@ -26,6 +27,8 @@ pub struct Args {
     token: TokenArgs,
     #[command(flatten)]
     certificate: HttpCertificate,
+    #[command(flatten)]
+    classes: ClassArgs,
 }
 
 #[derive(Serialize)]
@@ -53,7 +56,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (token, stop) = (args.token.read()?, crate::interrupt::on_signal()?);
     let bound = Bound::new("--http", &args.http, token.as_ref(), args.certificate.read()?)?;
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
-    let _server = Site { runs, metrics: None, token, tls }.serve(bound.socket)?;
+    let _server =
+        Site { runs, classes: args.classes.all, metrics: None, token, tls }.serve(bound.socket)?;
     output.print(&Serving { url: bound.url })?;
     outply_launch::pause(&stop, Duration::MAX);
     Ok(())

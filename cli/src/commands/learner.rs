@@ -74,7 +74,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let endpoints =
         Endpoints { format: FORMAT, grpc: url, http: http.url.clone(), pid: std::process::id() };
     let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose()?;
-    let method = settings.config.method;
+    let config = settings.config.clone();
     let share = CoreShares::new(None, &settings.config).learner_threads;
     outply_model::use_threads(args.threads.unwrap_or(share));
     let starting = Starting::watch(&stop);
@@ -82,7 +82,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     starting.end();
 
     let run = learner.directory().clone();
-    let _server = outply::workers::serve_http(http, token.as_ref(), vec![run.clone()])?;
+    let _server =
+        outply::workers::serve_http(http, token.as_ref(), Some((run.clone(), config.class()?)))?;
     tracing::info!("run {}; dashboard at {}", run.root().display(), endpoints.http);
     let mirroring = mirror.map(|mirror| BackgroundMirror::start(mirror, run));
     let mut display = progress::Display::new();
@@ -91,7 +92,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     });
     let mirrored = mirroring.map(BackgroundMirror::finish);
 
-    let outcome = Outcome::new(summary?, method);
+    let outcome = Outcome::new(summary?, &config);
     output.print(&outcome)?;
     mirrored.transpose().map_err(anyhow::Error::msg).context(
         "the run is whole on disk, but its mirror is behind (`outply checkpoints push` tries again)",

@@ -17,12 +17,16 @@ pub struct Outcome {
     #[serde(flatten)]
     validation: Option<Validation>,
     method: Method,
+    /// The flag that commands need to run the network, if it is a user's class.
+    #[serde(skip)]
+    model: String,
 }
 
 impl Outcome {
-    pub fn new(summary: Summary, method: Method) -> Self {
+    pub fn new(summary: Summary, &Config { method, ref model, .. }: &Config) -> Self {
+        let model = model.class.iter().map(|class| format!(" --model {}", quoted(class))).collect();
         let validation = summary.held_out.clone().map(|held_out| Validation::new(held_out, method));
-        Self { summary, validation, method }
+        Self { summary, validation, method, model }
     }
 }
 
@@ -83,7 +87,7 @@ impl fmt::Display for Outcome {
         let latest = quoted(&format!("{run}@latest"));
         match self.method {
             Method::WarmStart | Method::Imitation => {
-                writeln!(f, "Go on:     outply train --init {latest}")?
+                writeln!(f, "Go on:     outply train --init {latest}{}", self.model)?
             }
             Method::RewardModel => writeln!(
                 f,
@@ -91,7 +95,7 @@ impl fmt::Display for Outcome {
             )?,
             _ => {}
         }
-        writeln!(f, "Charts:    outply dashboard {}", quoted(&run))?;
+        writeln!(f, "Charts:    outply dashboard {}{}", quoted(&run), self.model)?;
         if self.summary.interrupted {
             writeln!(f, "Resume:    outply {} --run {}", self.method.command(), quoted(&run))?;
         }

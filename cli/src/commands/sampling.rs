@@ -8,6 +8,7 @@ use outply_run::config::Config;
 use outply_uci::{Pool, find_stockfish};
 
 use crate::access::ClientArgs;
+use crate::classes::ClassArgs;
 use crate::interrupt;
 
 #[derive(clap::Args)]
@@ -30,6 +31,8 @@ pub struct SamplingArgs {
     /// The Stockfish to use [default: the one on PATH, or the set-up's]
     #[arg(long, value_name = "PATH")]
     engine: Option<PathBuf>,
+    #[command(flatten)]
+    classes: ClassArgs,
 }
 
 impl SamplingArgs {
@@ -38,7 +41,9 @@ impl SamplingArgs {
         config.seed = self.seed;
         config.scoring.depth = self.depth.unwrap_or(config.scoring.depth);
         config.play.positions = self.positions.or(config.play.positions);
-        let load = |name: &str| ClientArgs::default().loader().load(name)?.policy(self.device);
+        let load = |name: &str| {
+            ClientArgs::default().loader().load(name)?.policy(self.device, &self.classes.all)
+        };
         let (stop, policy) =
             (interrupt::on_signal()?, self.policy.as_deref().map(load).transpose()?);
         let stockfish = find_stockfish(self.engine.as_deref())?;

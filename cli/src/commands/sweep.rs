@@ -63,6 +63,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     }
     let mut players = Common::default().players();
     (players.loader, players.stockfish) = (loader, launching.engine.clone());
+    players.classes = grid.classes()?;
     let launcher = match scheduler {
         Some(scheduler) => Launcher::Cluster {
             scheduler,

@@ -99,9 +99,8 @@ impl Args {
         if self.training.dry_run {
             return output.print(&Plan::from(settings));
         }
-        let method = settings.config.method;
         let run = local_run(&self.launching, settings)?;
-        output.print(&Outcome::new(run.run(&crate::interrupt::on_signal()?)?, method))
+        output.print(&Outcome::new(run.run(&crate::interrupt::on_signal()?)?, &run.settings.config))
     }
 }
 

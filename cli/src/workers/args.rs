@@ -7,6 +7,7 @@ use std::time::Duration;
 use outply_dashboard::{Server, Site};
 use outply_launch::Worker;
 use outply_model::DeviceChoice;
+use outply_model::python::Class;
 use outply_proto::{Token, WorkerExit};
 use outply_run::store::{Role, Run};
 use serde::Serialize;
@@ -81,7 +82,7 @@ impl WorkerArgs {
         let token = self.client.token.read()?;
         let bound = Bound::new("--http", address, token.as_ref(), self.certificate.read()?)?;
         tracing::info!("metrics at {}/metrics", bound.url);
-        serve_http(bound, token.as_ref(), Vec::new()).map(Some)
+        serve_http(bound, token.as_ref(), None).map(Some)
     }
 
     pub fn exit(&self, exit: WorkerExit, output: Output) -> anyhow::Result<()> {
@@ -95,8 +96,14 @@ impl WorkerArgs {
 }
 
 /// Serves this process's metrics, and the dashboard of any `runs`.
-pub fn serve_http(bound: Bound, token: Option<&Token>, runs: Vec<Run>) -> anyhow::Result<Server> {
+pub fn serve_http(
+    bound: Bound,
+    token: Option<&Token>,
+    run: Option<(Run, Option<Class>)>,
+) -> anyhow::Result<Server> {
+    let (run, class) = run.unzip();
+    let (runs, classes) = (Vec::from_iter(run), Vec::from_iter(class.flatten()));
     let metrics = Some(outply_dashboard::record_metrics()?);
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
-    Ok(Site { runs, metrics, token, tls }.serve(bound.socket)?)
+    Ok(Site { runs, classes, metrics, token, tls }.serve(bound.socket)?)
 }

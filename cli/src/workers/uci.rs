@@ -6,6 +6,7 @@ use outply_model::DeviceChoice;
 use outply_uci::server::{Options, Session};
 
 use crate::access::ClientArgs;
+use crate::classes::ClassArgs;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -28,12 +29,14 @@ pub struct Args {
     /// Where the network runs: auto, cpu, cuda or cuda:N
     #[arg(long, default_value = "cpu")]
     device: DeviceChoice,
+    #[command(flatten)]
+    classes: ClassArgs,
 }
 
 pub fn run(args: Args, _: Output) -> anyhow::Result<()> {
-    let Args { checkpoint, temperature, top_k, seed, threads, device } = args;
+    let Args { checkpoint, temperature, top_k, seed, threads, device, classes } = args;
     let loaded = ClientArgs::default().loader().load(&checkpoint)?;
-    let policy = loaded.policy(device)?;
+    let policy = loaded.policy(device, &classes.all)?;
     let name = format!("outply {} step {}", env!("CARGO_PKG_VERSION"), loaded.info.step);
     drop(loaded);
 

@@ -6,6 +6,8 @@ mod access;
 mod cases;
 mod chaos;
 mod checkpoints;
+mod class;
+mod class_faults;
 mod dashboard;
 mod data;
 mod deterministic;

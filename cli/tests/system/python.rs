@@ -73,7 +73,7 @@ fn random_games() -> Vec<Game> {
 
 fn probabilities(policy: &Policy, game: &Game) -> Value {
     let weights: Vec<f64> =
-        policy.logits(&[game])[0].iter().map(|&logit| f64::from(logit).exp()).collect();
+        policy.logits(&[game]).unwrap()[0].iter().map(|&logit| f64::from(logit).exp()).collect();
     let total: f64 = weights.iter().sum();
     let moves = game.legal_moves().iter().zip(weights);
     moves.map(|(&played, weight)| (uci(played), weight / total)).collect()
@@ -138,4 +138,11 @@ fn tensorboard_reads_the_same_values_as_the_metrics_also_after_a_kill() {
         assert_eq!(narrowed(items(&read[name])), narrowed(&expected), "{name}");
     }
     assert!(items(&read["elo"]).iter().any(|point| point[0] == 50));
+}
+
+#[test]
+fn a_compiled_or_pruned_policy_is_saved_and_one_that_would_not_play_is_refused() {
+    let scratch = Scratch::trained();
+    scratch.json("checkpoints pull run@latest --out model");
+    scratch.text(&mut scratch.python("check_save.py", ""));
 }

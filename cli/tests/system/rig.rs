@@ -117,6 +117,21 @@ impl Scratch {
         scratch
     }
 
+    /// With a Python for `--model`, and `net.py`, whose classes are in `networks.py` here.
+    pub fn with_classes() -> Self {
+        let scratch = Self::new();
+        let python = scratch.python("", "");
+        let word = |word: &std::ffi::OsStr| outply_run::config::quoted(word.to_str().unwrap());
+        let set = python
+            .get_envs()
+            .filter_map(|(name, value)| Some(format!("{}={} ", word(name), word(value?))));
+        let variables: String = set.collect();
+        scratch.script("python", &format!("{variables}exec {} \"$@\"", word(python.get_program())));
+        scratch.write("net.py", include_str!("networks.py"));
+        scratch.write("small.toml", &SMALL[SMALL.find("[play]").unwrap()..]);
+        scratch
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -150,6 +165,7 @@ impl Scratch {
         }) {
             command.env_remove(name);
         }
+        command.env("OUTPLY_PYTHON", self.path("python"));
         // Tests share the cores, and libtorch's idle threads would otherwise spin on them.
         command.env("OMP_WAIT_POLICY", "passive");
         command

@@ -94,7 +94,7 @@ fn answers_are_the_networks_own_and_a_request_ends_with_either_side() {
         "learner {SERVED} --run run --set warm_start.fraction=0 --set model.precision=fp32"
     ));
     let remote = Remote::new(&scratch.endpoints("run").0, None, None, Default::default()).unwrap();
-    let (inference, newest) = (remote.inference().unwrap(), Network::Policy(wire::Newest {}));
+    let (inference, newest) = (remote.inference(false).unwrap(), Network::Policy(wire::Newest {}));
     let file = remote.fetch(0, |_, _| ()).unwrap();
     let compute = Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap();
     let policy = Policy::from_safetensors(&file, compute).unwrap();
@@ -112,7 +112,7 @@ fn answers_are_the_networks_own_and_a_request_ends_with_either_side() {
     ] {
         let found = inference.outputs(&network, &Vec::from_iter(all(moves))).unwrap();
         let example = Example::of_policy(&games[MAX_QUERIES], legal_mask);
-        let expected = policy.logits_of(&[example]).remove(0);
+        let expected = policy.logits_of(&[example]).unwrap().remove(0);
         assert!(legal_mask || expected.len() == MoveIndex::COUNT);
         assert!(found[MAX_QUERIES].iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-4));
     }

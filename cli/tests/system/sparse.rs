@@ -136,7 +136,9 @@ fn a_model_of_each_version_gives_the_logits_that_it_gave_when_it_was_written() {
         for line in stored.lines() {
             let case: serde_json::Value = serde_json::from_str(line).unwrap();
             let game = Game::from_fen(case["fen"].as_str().unwrap()).unwrap();
-            for (&played, logit) in game.legal_moves().iter().zip(&policy.logits(&[&game])[0]) {
+            for (&played, logit) in
+                game.legal_moves().iter().zip(&policy.logits(&[&game]).unwrap()[0])
+            {
                 let expected = number(&case["logits"][outply_chess::uci(played)]);
                 assert!((f64::from(*logit) - expected).abs() < 2e-3, "{played} in {}", game.fen());
             }

@@ -68,7 +68,7 @@ fn learns_to_mate_in_one(objective: &str) {
         let chance = |fen| {
             let game = Game::from_fen(fen).unwrap();
             let weights: Vec<f32> =
-                policy.logits(&[&game])[0].iter().map(|logit| logit.exp()).collect();
+                policy.logits(&[&game]).unwrap()[0].iter().map(|logit| logit.exp()).collect();
             let mating =
                 game.legal_moves().iter().zip(&weights).filter(|(played, _)| game.mates(**played));
             mating.map(|(_, weight)| weight).sum::<f32>() / weights.iter().sum::<f32>()

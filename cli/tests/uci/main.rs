@@ -10,13 +10,17 @@ use tempfile::NamedTempFile;
 
 const OUTPLY: &str = env!("CARGO_BIN_EXE_outply");
 
+fn weights() -> Weights {
+    Weights::random(Layout::smallest(Design::first()), 1)
+}
+
 fn policy() -> Policy {
-    Weights::random(Layout::smallest(Design::first()), 1).on(Compute::cpu())
+    Policy::BuiltIn(weights().on(Compute::cpu()))
 }
 
 fn checkpoint() -> NamedTempFile {
     let mut file = NamedTempFile::with_suffix(".safetensors").unwrap();
-    file.write_all(&policy().to_safetensors(7)).unwrap();
+    file.write_all(&weights().to_safetensors(7)).unwrap();
     file
 }
 
@@ -81,7 +85,7 @@ fn the_handshake_names_the_engine_and_accepts_the_default_of_every_option() {
 fn any_limit_gets_a_score_and_then_the_policys_likeliest_move() {
     let mut game = Game::new();
     ["e2e4", "e7e5", "g1f3"].into_iter().for_each(|played| game.play_uci(played).unwrap());
-    let likeliest = uci(game.legal_moves()[greedy(&policy().logits(&[&game])[0])]);
+    let likeliest = uci(game.legal_moves()[greedy(&policy().logits(&[&game]).unwrap()[0])]);
     let limits = [
         "",
         "wtime 100",

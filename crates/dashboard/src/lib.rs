@@ -23,6 +23,7 @@ use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::routing::get;
+use outply_model::python::Class;
 use outply_run::store::Run;
 use tls_listener::TlsListener;
 use tls_listener::rustls::TlsAcceptor;
@@ -40,6 +41,8 @@ const FINAL_SNAPSHOT_GRACE: Duration = Duration::from_secs(2);
 pub struct Site {
     /// The runs on the page. With none there is no page.
     pub runs: Vec<Run>,
+    /// The user's classes that the board may run.
+    pub classes: Vec<Class>,
     /// What `/metrics` shows.
     pub metrics: Option<Metrics>,
     /// What every route but `/healthz` demands.
@@ -59,8 +62,11 @@ impl Site {
     pub fn serve(self, listener: TcpListener) -> std::io::Result<Server> {
         let closing = CancellationToken::new();
         let has_runs = !self.runs.is_empty();
-        let mut routes =
-            if has_runs { routes::of(self.runs, closing.clone()) } else { Router::new() };
+        let mut routes = if has_runs {
+            routes::of(self.runs, self.classes, closing.clone())
+        } else {
+            Router::new()
+        };
         #[cfg(feature = "page")]
         if has_runs {
             routes = routes.merge(page::routes());

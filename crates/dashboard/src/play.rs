@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use outply_chess::shakmaty::Color;
 use outply_chess::{Game, uci};
+use outply_model::python::Class;
 use outply_model::{Compute, DeviceChoice, Distribution, Policy, Precision};
 use outply_run::store::CheckpointDir;
 use serde::{Deserialize, Serialize};
@@ -49,13 +50,14 @@ pub struct Prediction {
 
 pub struct Board {
     waiting: Semaphore,
+    classes: Vec<Class>,
     /// The model that was asked last, with its SHA-256.
     loaded: Arc<Mutex<Option<(String, Policy)>>>,
 }
 
 impl Board {
-    pub fn new() -> Self {
-        Self { waiting: Semaphore::new(MAX_WAITING), loaded: Arc::default() }
+    pub fn new(classes: Vec<Class>) -> Self {
+        Self { waiting: Semaphore::new(MAX_WAITING), classes, loaded: Arc::default() }
     }
 
     pub async fn ask(
@@ -67,7 +69,12 @@ impl Board {
         let _permit = self.waiting.try_acquire().map_err(|_| HttpError::Busy)?;
         // The guard goes with the work, so a request that is abandoned cannot let a second one in.
         let mut loaded = self.loaded.clone().lock_owned().await;
-        tokio::task::spawn_blocking(move || Ok(predict(load(&mut loaded, &files)?, &game))).await?
+        let classes = self.classes.clone();
+        let work = move || {
+            outply_model::use_threads(1);
+            predict(load(&mut loaded, &files, &classes)?, &game)
+        };
+        tokio::task::spawn_blocking(work).await?
     }
 }
 
@@ -89,29 +96,29 @@ impl GameQuery {
     }
 }
 
+fn cannot_play(why: impl std::fmt::Display) -> HttpError {
+    HttpError::BadRequest(format!("This checkpoint cannot play: {why}."))
+}
+
 fn load<'a>(
     loaded: &'a mut Option<(String, Policy)>,
     files: &CheckpointDir,
+    classes: &[Class],
 ) -> Result<&'a Policy, HttpError> {
     let manifest = files.manifest()?;
-    let kept = loaded.take().filter(|(sha256, _)| *sha256 == manifest.model.sha256);
-    let cannot =
-        |why: String| HttpError::BadRequest(format!("This checkpoint cannot play: {why}."));
+    let kept =
+        loaded.take().filter(|(sha256, it)| *sha256 == manifest.model.sha256 && it.check().is_ok());
     let policy = match kept {
         Some((_, policy)) => policy,
         None => {
-            let cpu = Compute::select(DeviceChoice::Cpu, Precision::Fp32);
-            Policy::from_safetensors(
-                &files.model(&manifest)?,
-                cpu.map_err(|why| cannot(why.to_string()))?,
-            )
-            .map_err(|why| cannot(why.to_string()))?
+            let cpu = Compute::select(DeviceChoice::Cpu, Precision::Fp32).map_err(cannot_play)?;
+            Policy::open(&files.model(&manifest)?, cpu, classes).map_err(cannot_play)?
         }
     };
     Ok(&loaded.insert((manifest.model.sha256, policy)).1)
 }
 
-fn predict(policy: &Policy, game: &Game) -> Prediction {
+fn predict(policy: &Policy, game: &Game) -> Result<Prediction, HttpError> {
     let outcome = game.ending().map(|ending| Outcome {
         result: match ending.winner() {
             Some(Color::White) => "1-0",
@@ -122,8 +129,8 @@ fn predict(policy: &Policy, game: &Game) -> Prediction {
     });
     let mut moves = Vec::new();
     if outcome.is_none() {
-        outply_model::use_threads(1);
-        let distribution = Distribution::new(&policy.logits(&[game])[0], 1.0, None);
+        let logits = policy.logits(&[game]).map_err(cannot_play)?;
+        let distribution = Distribution::new(&logits[0], 1.0, None);
         moves.extend(game.legal_moves().iter().enumerate().map(|(at, &played)| Candidate {
             uci: uci(played),
             san: game.san(played),
@@ -131,5 +138,5 @@ fn predict(policy: &Policy, game: &Game) -> Prediction {
         }));
         moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     }
-    Prediction { fen: game.fen(), moves, outcome }
+    Ok(Prediction { fen: game.fen(), moves, outcome })
 }

@@ -7,6 +7,7 @@ use axum::http::header::CONTENT_DISPOSITION;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
+use outply_model::python::Class;
 use outply_run::store::{CheckpointDir, GameSamples, GroupSamples, Run, Snapshot, StoreError};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -65,7 +66,7 @@ impl Dashboard {
 
 type Shared = State<Arc<Dashboard>>;
 
-pub fn of(runs: Vec<Run>, closing: CancellationToken) -> Router {
+pub fn of(runs: Vec<Run>, classes: Vec<Class>, closing: CancellationToken) -> Router {
     let runs = runs.into_iter().map(|run| ServedRun { run, envelope: Mutex::default() }).collect();
     Router::new()
         .route("/api/runs", get(overviews))
@@ -76,7 +77,7 @@ pub fn of(runs: Vec<Run>, closing: CancellationToken) -> Router {
         .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .route("/api/runs/{run}/checkpoints/{step}/moves", get(moves))
-        .with_state(Arc::new(Dashboard { runs, board: Board::new(), closing }))
+        .with_state(Arc::new(Dashboard { runs, board: Board::new(classes), closing }))
 }
 
 /// Reads files off the thread that answers `/healthz`.

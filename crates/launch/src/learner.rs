@@ -16,6 +16,6 @@ pub fn open_learner(settings: Settings, loader: &Loader) -> Result<Learner, Erro
     };
     let init = load(&config.init, !resumes)?;
     let reward_model = load(&config.scoring.reward_model, config.method == Method::Grpo)?;
-    let models = Models { init: init.as_deref(), reward_model: reward_model.as_deref() };
+    let models = Models { resumes, init: init.as_deref(), reward_model: reward_model.as_deref() };
     Learner::open(&run, config, models)
 }

@@ -33,6 +33,15 @@ impl Compute {
         self.has_gpu_paths
     }
 
+    /// The device, as PyTorch names it.
+    pub fn torch_device(self) -> String {
+        #[cfg(feature = "libtorch")]
+        if let Device::Cuda(index) = self.device {
+            return format!("cuda:{index}");
+        }
+        "cpu".into()
+    }
+
     /// Refuses a GPU. The kernels are always in fp32.
     #[cfg(not(feature = "libtorch"))]
     pub fn select(choice: DeviceChoice, _: Precision) -> Result<Self, ComputeError> {

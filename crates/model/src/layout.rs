@@ -107,6 +107,11 @@ impl Layout {
         self.design.definition().kernels()
     }
 
+    /// Whether it is a user's class. Nothing is then known here of its parameters or its cost.
+    pub fn runs_in_python(self) -> bool {
+        self.design == Design::PYTHON
+    }
+
     /// Whether it has vector kernels. It is then fast on a CPU, and runs without libtorch.
     pub fn has_kernels(self) -> bool {
         self.kernels().is_some()

@@ -1,6 +1,7 @@
 //! The networks: each design, the two backends that compute them, sampling, and the model file.
 //!
 //! Read `seam` first. It says what a design must give, and nothing outside `designs` asks which one it has.
+//! `python` runs a user's PyTorch class in a design's place.
 //!
 //! A policy plays from one forward pass. Nothing here searches, asks an engine or judges a position by
 //! hand, and nothing here touches a file: models come and go as bytes.
@@ -18,6 +19,7 @@ mod device;
 mod example;
 pub mod facts;
 mod file;
+mod frozen;
 #[cfg(feature = "libtorch")]
 pub mod fused;
 #[cfg(feature = "libtorch")]
@@ -27,6 +29,7 @@ mod layout;
 mod parallel;
 mod parameter;
 mod policy;
+pub mod python;
 mod reward_model;
 mod sampling;
 mod seam;
@@ -46,6 +49,7 @@ pub use designs::Design;
 pub use device::{ComputeError, DeviceChoice, Precision};
 pub use example::Example;
 pub use file::{FORMAT, ModelError, ModelInfo, read_tensors};
+pub use frozen::Frozen;
 pub use layout::{Layout, Matrix};
 pub use parallel::use_threads;
 pub use policy::Policy;

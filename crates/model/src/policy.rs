@@ -1,152 +1,75 @@
-//! Weights that are ready to play.
+//! A network that is ready to play, whether it is built in or a user's class.
+
+use std::sync::Arc;
 
 use outply_chess::Game;
-#[cfg(feature = "libtorch")]
-use tch::Tensor;
 
-use crate::file::read_model;
-use crate::kernels::{self, Passes};
-use crate::{Architecture, Compute, Example, Head, Layout, ModelError};
-#[cfg(feature = "libtorch")]
-use crate::{
-    Weights,
-    inputs::{Encoding, Inputs, Predictions},
-    tensors::{self, Parameters, copy_to, download, upload},
-};
+use crate::python::{Class, ClassError, Host, Instance, TIMEOUT_SECONDS};
+use crate::{Compute, Example, Frozen, Head, ModelError, ModelInfo};
 
-/// Positions in one forward pass on a CPU. More would push the activations out of its cache.
-const CPU_BATCH: usize = 32;
-const GPU_BATCH: usize = 1024;
-/// Batches are padded to a multiple of this, because oneDNN compiles a kernel for each shape it meets.
-const BATCH_STEP: usize = 4;
-
-/// A network whose weights are only read.
-pub struct Policy {
-    layout: Layout,
-    compute: Compute,
-    #[cfg(not(feature = "libtorch"))]
-    flat: std::sync::Arc<Vec<f32>>,
-    #[cfg(feature = "libtorch")]
-    flat: Tensor,
-    #[cfg(feature = "libtorch")]
-    views: Parameters,
+/// A network that gives moves their logits. Only a user's class can fail to.
+pub enum Policy {
+    /// One of the designs, in this process.
+    BuiltIn(Frozen),
+    /// A user's class, in a Python process.
+    Class(Arc<Instance>),
 }
 
 impl Policy {
-    /// Reads a model file.
+    /// Reads the model file of a built-in design.
     pub fn from_safetensors(bytes: &[u8], compute: Compute) -> Result<Self, ModelError> {
-        Self::with_head(bytes, Head::Moves, compute)
+        Frozen::from_safetensors(bytes, Head::Moves, compute).map(Self::BuiltIn)
     }
 
-    pub(crate) fn with_head(
-        bytes: &[u8],
-        head: Head,
-        compute: Compute,
-    ) -> Result<Self, ModelError> {
-        let (info, values) = read_model(bytes)?;
-        if info.head != head {
-            return Err(ModelError::Head(info.head));
-        } else if !(crate::HAS_LIBTORCH || info.layout().has_kernels()) {
-            return Err(ModelError::NeedsLibtorch(info.design));
-        }
-        #[cfg(feature = "libtorch")]
-        return Ok(Self::over(info.layout(), upload(&values, compute.device()), compute));
-        #[cfg(not(feature = "libtorch"))]
-        Ok(Self { layout: info.layout(), compute, flat: values.into() })
+    /// Reads any model file. That of a class is played by the one of `classes` that is most like it.
+    pub fn open(bytes: &[u8], compute: Compute, classes: &[Class]) -> Result<Self, ModelError> {
+        let trained = ModelInfo::header(bytes)?.class;
+        let likeness = |class: &&Class| {
+            trained.as_ref().map(|it| (class.name == it.name, class.sha256 == it.sha256))
+        };
+        let Some((class, trained)) = classes.iter().max_by_key(likeness).zip(trained.as_ref())
+        else {
+            return Self::from_safetensors(bytes, compute);
+        };
+        class.compare(trained);
+        let host = Host::start(class.clone(), compute, TIMEOUT_SECONDS)?;
+        Ok(Self::Class(host.build(trained, bytes, false)?.into()))
     }
 
-    /// The same policy for another thread. The weights never change, so both use the same memory.
+    /// The same policy for another thread, with the same weights in memory.
     pub fn duplicate(&self) -> Self {
-        #[cfg(feature = "libtorch")]
-        return Self { flat: self.flat.shallow_clone(), views: self.views.share(), ..*self };
-        #[cfg(not(feature = "libtorch"))]
-        Self { flat: self.flat.clone(), ..*self }
+        match self {
+            Self::BuiltIn(network) => Self::BuiltIn(network.duplicate()),
+            Self::Class(instance) => Self::Class(instance.clone()),
+        }
     }
 
     /// For each game, a logit for each of its legal moves.
-    pub fn logits(&self, games: &[&Game]) -> Vec<Vec<f32>> {
+    pub fn logits(&self, games: &[&Game]) -> Result<Vec<Vec<f32>>, ClassError> {
         self.logits_of(&games.iter().map(|game| Example::legal(game)).collect::<Vec<_>>())
     }
 
     /// For each example, a logit for each of its moves.
-    pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        examples.chunks(self.batch_size()).flat_map(|batch| self.logits_of_batch(batch)).collect()
+    pub fn logits_of(&self, examples: &[Example]) -> Result<Vec<Vec<f32>>, ClassError> {
+        match self {
+            Self::BuiltIn(network) => Ok(network.logits_of(examples)),
+            Self::Class(instance) => instance.logits_of(examples),
+        }
     }
 
-    /// The most positions in one forward pass. On a CPU, libtorch takes fewer of a wider network.
+    /// The most positions in one forward pass.
     pub fn batch_size(&self) -> usize {
-        let widths = self.layout.shape.architecture.width.div_ceil(Architecture::TINY.width);
-        if self.compute.has_gpu_paths() {
-            GPU_BATCH
-        } else if self.layout.uses_kernels(self.compute) {
-            CPU_BATCH * crate::parallel::threads()
-        } else {
-            (CPU_BATCH / widths as usize).next_multiple_of(BATCH_STEP).max(BATCH_STEP)
+        match self {
+            Self::BuiltIn(network) => network.batch_size(),
+            Self::Class(instance) => instance.batch_size(),
         }
     }
 
-    fn logits_of_batch(&self, batch: &[Example]) -> Vec<Vec<f32>> {
-        #[cfg(feature = "libtorch")]
-        if !self.layout.uses_kernels(self.compute) {
-            return self.logits_on_libtorch(batch);
+    /// Its first failure on any thread, if it has had one.
+    pub fn check(&self) -> Result<(), ClassError> {
+        match self {
+            Self::BuiltIn(_) => Ok(()),
+            Self::Class(instance) => instance.host().check(),
         }
-        let shards = kernels::encode(self.layout, batch);
-        let passes = Passes::forward(self.layout, self.values(), &shards);
-        let mut logits = passes.outputs().step_by(self.layout.channels());
-        batch.iter().map(|each| logits.by_ref().take(each.outputs()).collect()).collect()
-    }
-
-    /// The parameters, as the vector kernels read them.
-    fn values(&self) -> &[f32] {
-        #[cfg(feature = "libtorch")]
-        return tensors::values(&self.flat);
-        #[cfg(not(feature = "libtorch"))]
-        &self.flat
-    }
-}
-
-#[cfg(feature = "libtorch")]
-impl Policy {
-    /// Nothing may write to `flat` while the policy lives.
-    pub(crate) fn over(layout: Layout, flat: Tensor, compute: Compute) -> Self {
-        let views = Parameters::new(&layout.parameters(), &flat, compute.kind());
-        Self { layout, compute, flat, views }
-    }
-
-    /// The model file of these weights, as of a training step.
-    pub fn to_safetensors(&self, step: u64) -> Vec<u8> {
-        Weights::new(self.layout, &self.flat).to_safetensors(step)
-    }
-
-    /// Every parameter, in one fp32 vector.
-    pub fn parameters(&self) -> &Tensor {
-        &self.flat
-    }
-
-    /// The network's outputs for a batch. No gradient is kept.
-    pub fn forward(&self, inputs: &Inputs) -> Predictions {
-        Predictions::of(&match &inputs.encoding {
-            Encoding::Kernels(shards) => {
-                inputs.padded(Passes::forward(self.layout, self.values(), shards).outputs())
-            }
-            Encoding::Libtorch(forward) => inputs.forward(forward, &self.views),
-        })
-    }
-
-    fn logits_on_libtorch(&self, batch: &[Example]) -> Vec<Vec<f32>> {
-        let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
-        let rows: Vec<_> = rows.cloned().collect();
-        let logits = self.forward(&Inputs::new(&rows, self.layout, self.compute)).logits;
-        let values = download::<f32>(&logits);
-        let rows = values.chunks(logits.size()[1] as usize);
-        rows.zip(batch).map(|(row, example)| row[..example.outputs()].to_vec()).collect()
-    }
-}
-
-#[cfg(feature = "libtorch")]
-impl Weights {
-    /// A copy that is ready to compute.
-    pub fn on(&self, compute: Compute) -> Policy {
-        Policy::over(self.layout(), copy_to(self.parameters(), compute.device()), compute)
     }
 }

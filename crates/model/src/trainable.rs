@@ -5,7 +5,7 @@ use tch::Tensor;
 use crate::inputs::{Encoding, Inputs, Predictions};
 use crate::kernels::Passes;
 use crate::tensors::{Parameters, copy_to, copy_to_host, values, values_mut};
-use crate::{Compute, Example, Layout, Policy, Weights};
+use crate::{Compute, Example, Frozen, Layout, Weights};
 
 /// A network's parameters, and the gradient that has been summed for them.
 ///
@@ -41,19 +41,19 @@ impl Trainable {
         Weights::new(self.layout, &copy_to_host(&self.parameters))
     }
 
-    /// The present weights as a policy, which must be dropped before they next change.
-    fn policy(&self) -> Policy {
-        Policy::over(self.layout, self.parameters.shallow_clone(), self.compute)
+    /// The present weights to read. They must be dropped before they next change.
+    fn frozen(&self) -> Frozen {
+        Frozen::over(self.layout, self.parameters.shallow_clone(), self.compute)
     }
 
-    /// See [`Policy::forward`].
+    /// See [`Frozen::forward`].
     pub fn forward(&self, inputs: &Inputs) -> Predictions {
-        self.policy().forward(inputs)
+        self.frozen().forward(inputs)
     }
 
-    /// See [`Policy::logits_of`].
+    /// See [`Frozen::logits_of`].
     pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        self.policy().logits_of(examples)
+        self.frozen().logits_of(examples)
     }
 
     /// Adds the gradient of a scalar, which `loss` computes from the network's outputs.

@@ -3,9 +3,10 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-use outply_chess::{Game, Openings};
+use outply_chess::Openings;
 use outply_model::{
-    Compute, Design, DeviceChoice, Layout, Policy, Precision, Weights, load_cuda_libraries,
+    Compute, Design, DeviceChoice, Example, Frozen, Head, Layout, Precision, Weights,
+    load_cuda_libraries,
 };
 
 fn all_designs() -> impl Iterator<Item = Weights> {
@@ -17,9 +18,9 @@ fn exact() -> Compute {
 }
 
 /// The largest difference between two policies' logits, over more positions than a CPU's batch holds.
-fn distance(a: &Policy, b: &Policy) -> f32 {
-    let games: Vec<Game> = Openings::new(1).take(70).collect();
-    let [a, b] = [a, b].map(|policy| policy.logits(&Vec::from_iter(&games)).concat());
+fn distance(a: &Frozen, b: &Frozen) -> f32 {
+    let examples: Vec<_> = Openings::new(1).take(70).map(|game| Example::legal(&game)).collect();
+    let [a, b] = [a, b].map(|policy| policy.logits_of(&examples).concat());
     assert_eq!(a.len(), b.len());
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
 }
@@ -40,7 +41,7 @@ fn fp16_weights_are_half_the_size_and_play_almost_alike() {
     for weights in all_designs() {
         let (whole, half) = (weights.to_safetensors(7), weights.to_fp16_safetensors(7));
         assert!(half.len() < whole.len() * 55 / 100, "{} of {}", half.len(), whole.len());
-        let rounded = Policy::from_safetensors(&half, exact()).unwrap();
+        let rounded = Frozen::from_safetensors(&half, Head::Moves, exact()).unwrap();
         let found = distance(&weights.on(exact()), &rounded);
         assert!(found > 0.0 && found < 0.01, "{}: {found}", weights.layout());
     }

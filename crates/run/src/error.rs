@@ -1,6 +1,7 @@
 //! Why a role or a command fails.
 
 use outply_chess::formats::FormatError;
+use outply_model::python::ClassError;
 use outply_model::{ComputeError, ModelError};
 use outply_proto::LinkError;
 use outply_uci::EngineError;
@@ -8,7 +9,7 @@ use outply_uci::EngineError;
 use crate::store::StoreError;
 
 /// A failure, in words for the user. It keeps apart only what callers act on: whose fault it is, which decides
-/// the exit status, and the two kinds that may be worth another try.
+/// the exit status, and the two kinds that may be worth another try, and a class's failure, after which a run is saved.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// An argument, a setting or a file that the user gave is at fault.
@@ -17,6 +18,9 @@ pub enum Error {
     /// Anything else.
     #[error("{0}")]
     Failed(String),
+    /// A user's PyTorch class is at fault.
+    #[error(transparent)]
+    Class(#[from] ClassError),
     /// The learner cannot be reached, or has refused.
     #[error(transparent)]
     Link(#[from] LinkError),
@@ -39,7 +43,7 @@ impl Error {
     /// Whether an argument, a setting or a file that the user gave is at fault.
     pub fn is_bad_input(&self) -> bool {
         match self {
-            Self::Input(_) => true,
+            Self::Input(_) | Self::Class(_) => true,
             Self::Failed(_) => false,
             Self::Link(error) => error.is_bad_input(),
             Self::Engine(error) => error.is_bad_input(),

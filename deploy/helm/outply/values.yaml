@@ -12,6 +12,8 @@ run: ""
 # The run's settings, as the TOML that `outply train --config` reads.
 config: |
   minutes = 60
+# The text of the file that --model names. The learner finds it at /etc/outply/config/network.py.
+classSource: ""
 # Generated once if empty.
 token: ""
 # All traffic is encrypted anyway. This gives gRPC a key that only the learner has, in place of one from the token.

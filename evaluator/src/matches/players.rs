@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use outply_model::DeviceChoice;
+use outply_model::python::Class;
 use outply_run::Error;
 use outply_run::checkpoints::{Checkpoint, Loader};
 use outply_uci::{EngineCommand, Timeouts, find_stockfish};
@@ -17,6 +18,8 @@ const LEAST_LOADING: Duration = Duration::from_secs(20);
 pub struct Players {
     /// Reads checkpoints.
     pub loader: Loader,
+    /// The user's classes that checkpoints may need.
+    pub classes: Vec<Class>,
     /// Where checkpoints run.
     pub device: DeviceChoice,
     /// At which checkpoints draw their moves. At 0 they play their likeliest.
@@ -60,8 +63,11 @@ impl Players {
             "random" if rest.is_empty() => return Ok((Player::random(), None)),
             _ => {
                 let checkpoint = self.loader.load(name)?;
-                let player =
-                    Player::sampling(name, checkpoint.policy(self.device)?, self.temperature);
+                let player = Player::sampling(
+                    name,
+                    checkpoint.policy(self.device, &self.classes)?,
+                    self.temperature,
+                );
                 return Ok((player, Some(checkpoint)));
             }
         };

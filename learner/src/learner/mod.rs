@@ -89,7 +89,7 @@ impl Learner {
         writer.announce(endpoints)?;
         tracing::info!(
             "training on {}; workers connect to {}",
-            self.trainer.state.layout().describe_on(self.trainer.state.compute),
+            self.trainer.state.network.describe(),
             endpoints.grpc
         );
 
@@ -98,6 +98,7 @@ impl Learner {
             recorder.finish();
         }
         let ending = trained.and_then(|()| self.evaluate(stop, &mut reporter));
+        let ending = ending.map_err(|error| self.trainer.save_after(error));
         let last =
             reporter.report(&mut self.trainer, *ending.as_ref().unwrap_or(&Activity::Stopped));
         writer.withdraw();
@@ -146,7 +147,7 @@ impl Learner {
             self.backend.dispatcher.finished.cancel();
         }
         let awaits_reference = trainer.awaits_reference();
-        trainer.validate(usize::MAX);
+        trainer.validate(usize::MAX)?;
         reporter.report(trainer, Activity::Training)?;
         match (trainer.is_done(), trainer.state.step) {
             (true, 0) => Err(Error::Failed(
@@ -171,7 +172,7 @@ impl Learner {
         let patience = Duration::from_secs_f64(self.trainer.config.evaluation.wait_seconds);
         let mut last_lease_seen = Instant::now();
         while !self.backend.evaluations.is_done() {
-            self.trainer.serve(POLL_INTERVAL);
+            self.trainer.serve(POLL_INTERVAL)?;
             self.backend.failure.check()?;
             self.trainer.checkpoints.remove_old()?;
             reporter.report_if_due(&mut self.trainer, Activity::Evaluating)?;
@@ -202,7 +203,7 @@ impl Learner {
                 + self.backend.workers.streams(Role::Evaluator)
         };
         while streams() > 0 && closed.elapsed() < SHUTDOWN_GRACE {
-            self.trainer.serve(POLL_INTERVAL / 5);
+            self.trainer.serve(POLL_INTERVAL / 5)?;
         }
         Ok(Activity::Finished)
     }

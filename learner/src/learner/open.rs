@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use outply_model::{Compute, Head, Layout, RewardModel, Weights};
+use outply_model::{Compute, Layout, RewardModel};
 use outply_run::Error;
 use outply_run::config::Change;
 use outply_run::scores::Recorder;
@@ -27,7 +27,9 @@ use crate::training::trainer::Trainer;
 /// The model files that a run's settings name.
 #[derive(Clone, Copy, Default)]
 pub struct Models<'a> {
-    /// `init`, unless the run resumes.
+    /// Whether the run has checkpoints of its own.
+    pub resumes: bool,
+    /// `init`, unless it does.
     pub init: Option<&'a [u8]>,
     /// `scoring.reward_model`.
     pub reward_model: Option<&'a [u8]>,
@@ -40,11 +42,17 @@ impl Learner {
     pub fn open(root: &Path, mut config: Config, models: Models) -> Result<Self, Error> {
         config.check()?;
         let compute = Compute::select(config.device, config.model.precision)?;
-        let first = models.init.map(|file| first_weights(&config, file)).transpose()?;
-        if let Some(weights) = &first {
-            config.set_layout(weights.layout());
-        }
-        crate::training::memory::check(config.layout(), compute)?;
+        let begin = |config: &mut Config| {
+            let state = State::open(config, compute, models.init).map_err(|error| match error {
+                Error::Input(why) if models.init.is_some() => {
+                    Error::Input(format!("--init: {why}"))
+                }
+                other => other,
+            })?;
+            config.set_layout(state.layout);
+            Ok::<_, Error>(state)
+        };
+        let first = (!models.resumes).then(|| begin(&mut config)).transpose()?;
         let reward_model = models
             .reward_model
             .map(|file| RewardModel::from_safetensors(file, compute))
@@ -59,17 +67,14 @@ impl Learner {
 
         let writer = Arc::new(Writer::lock(root)?);
         let manifests = writer.recover()?;
-        let state = match manifests.last() {
-            Some(last) => State::resume(&config, compute, writer.run(), last)?,
-            None => {
-                let weights =
-                    first.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
-                State::new(&config, &weights, compute)
-            }
+        let state = match (manifests.last(), first) {
+            (Some(last), _) => State::resume(&mut config, compute, writer.run(), last)?,
+            (None, Some(first)) => first,
+            (None, None) => begin(&mut config)?,
         };
         let budget = Budget::new(&config, plan.last_step);
         let is_spent = budget.is_spent(state.step, state.progress.seconds);
-        store_config(&mut config, state.layout(), is_spent, &evaluation_set, &writer)?;
+        store_config(&mut config, state.layout, is_spent, &evaluation_set, &writer)?;
         if config.deterministic && compute.is_cuda() {
             tracing::warn!(
                 "a GPU adds in no fixed order, so this run's weights may not repeat; --device cpu does"
@@ -179,15 +184,4 @@ fn store_config(
     changes.iter().for_each(|change| tracing::info!("{change}"));
     let toml = toml::to_string(config).map_err(|error| Error::Input(error.to_string()))?;
     Ok(writer.write_config(&toml)?)
-}
-
-/// A reward model may begin from a policy, whose head is then replaced. A policy cannot begin from a
-/// reward model.
-fn first_weights(config: &Config, file: &[u8]) -> Result<Weights, Error> {
-    let weights =
-        Weights::from_safetensors(file).and_then(|weights| match config.layout().shape.head {
-            Head::Value => Ok(weights.with_head(Head::Value, config.seed)),
-            head => weights.expect(head),
-        });
-    weights.map_err(|cause| Error::Input(format!("--init: {cause}")))
 }

@@ -18,10 +18,16 @@ pub struct Preference {
     columns: [i64; 2],
 }
 
-impl From<&PreferencePair> for Preference {
-    fn from(pair: &PreferencePair) -> Self {
-        let columns = [pair.chosen, pair.rejected].map(|played| column(&pair.game, played));
-        Self { input: NetworkInput::legal(&pair.game), columns }
+impl Preference {
+    pub fn new(
+        PreferencePair { game, chosen, rejected, .. }: &PreferencePair,
+        legal_mask: bool,
+    ) -> Self {
+        let input = NetworkInput::of_policy(game, legal_mask);
+        Self {
+            columns: [chosen, rejected].map(|&played| column(&input, game.index(played))),
+            input,
+        }
     }
 }
 

@@ -14,8 +14,10 @@ pub struct PlayedMove {
 }
 
 impl PlayedMove {
-    pub fn new(game: &Game, played: Move) -> Self {
-        Self { input: NetworkInput::legal(game), column: column(game, played) }
+    /// A policy that will sample without the legal mask must also learn to leave illegal moves alone.
+    pub fn new(game: &Game, played: Move, legal_mask: bool) -> Self {
+        let input = NetworkInput::of_policy(game, legal_mask);
+        Self { column: column(&input, game.index(played)), input }
     }
 }
 

@@ -8,8 +8,7 @@ pub mod warm_start;
 
 use std::ops::Range;
 
-use outply_chess::Game;
-use outply_chess::shakmaty::Move;
+use outply_chess::MoveIndex;
 /// A position and its candidate moves, as a network is shown them.
 pub use outply_model::Example as NetworkInput;
 use outply_model::{PADDING_LOGIT, Predictions, upload};
@@ -51,9 +50,9 @@ impl Outputs {
     }
 }
 
-/// Where a legal move stands among the logits of [`NetworkInput::legal`].
-fn column(game: &Game, played: Move) -> i64 {
-    game.legal_moves().iter().position(|&each| each == played).expect("the move is legal") as i64
+/// Where one of an input's moves stands among its logits.
+fn column(input: &NetworkInput, played: MoveIndex) -> i64 {
+    input.moves().position(|each| each == played).expect("the input has the move") as i64
 }
 
 /// How often a move drawn at random would be right, given the number of right ones in each row of `logits`.

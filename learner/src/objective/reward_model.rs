@@ -11,8 +11,8 @@ pub struct BradleyTerry;
 /// The position after the chosen move, and after the rejected one.
 pub struct Outcomes([NetworkInput; 2]);
 
-impl From<&PreferencePair> for Outcomes {
-    fn from(pair: &PreferencePair) -> Self {
+impl Outcomes {
+    pub fn new(pair: &PreferencePair) -> Self {
         Self([pair.chosen, pair.rejected].map(|played| NetworkInput::after(&pair.game, played)))
     }
 }

@@ -53,7 +53,7 @@ impl PositionExample {
         for (&played, logit) in game.legal_moves().iter().zip(logits) {
             target[game.index(played).get() as usize] = logit;
         }
-        Self { input: NetworkInput::with_moves(game, MoveIndex::all()), target }
+        Self { input: NetworkInput::of_policy(game, false), target }
     }
 }
 

@@ -56,11 +56,9 @@ impl Service {
         let handle = self.0.workers.join(Role::Evaluator, &hello.name);
         let interval = self.0.config.evaluation.lease_seconds / PROGRESS_PER_LEASE;
         let progress_milliseconds = (1e3 * interval).ceil() as u32;
-        send(
-            outbox,
-            to_evaluator::Message::Accepted(wire::Accepted { progress_milliseconds, served }),
-        )
-        .await?;
+        let whole_games = self.0.config.reads_whole_games();
+        let terms = wire::Accepted { progress_milliseconds, served, whole_games };
+        send(outbox, to_evaluator::Message::Accepted(terms)).await?;
         if let Err(status) = self.give_jobs(&handle, &mut incoming, outbox).await {
             handle.lose(status.message());
             return Err(status);

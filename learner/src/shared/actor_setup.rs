@@ -45,7 +45,7 @@ impl ActorSetup {
                 deterministic: config.deterministic,
                 ..Default::default()
             },
-            networks: [config.layout()].into_iter().chain(judge.map(ModelInfo::layout)).collect(),
+            networks: [config.layout()].into_iter().chain(judge.map(|it| it.layout())).collect(),
             // A deterministic run's games come with its requests.
             games: if config.deterministic { 0 } else { config.play.games },
             reward_model: reward_model

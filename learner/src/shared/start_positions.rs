@@ -44,6 +44,7 @@ pub struct StartPositions {
     endings_due: f64,
     held_out: HeldOutPositions,
     has_met_puzzle: bool,
+    whole_games: bool,
 }
 
 impl StartPositions {
@@ -66,6 +67,7 @@ impl StartPositions {
             endings_due: 0.0,
             held_out,
             has_met_puzzle: false,
+            whole_games: config.reads_whole_games(),
         })
     }
 
@@ -76,7 +78,7 @@ impl StartPositions {
     }
 
     pub fn take(&mut self, count: usize) -> Result<Vec<wire::Position>, FormatError> {
-        (0..count).map(|_| Ok((&self.next()?).into())).collect()
+        (0..count).map(|_| Ok(wire::Position::new(&self.next()?, self.whole_games))).collect()
     }
 
     fn next(&mut self) -> Result<Game, FormatError> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use outply_run::Error;
 use outply_run::store::{FORMAT, Fingerprint, Manifest, Phase, StoreError, Writer};
 
 use crate::Config;
@@ -42,7 +43,7 @@ impl Checkpoints {
     }
 
     /// Makes sure that the present step has a checkpoint, which is queued for evaluation.
-    pub fn save(&mut self, state: &State, phase: Phase) -> Result<(), StoreError> {
+    pub fn save(&mut self, state: &State, phase: Phase) -> Result<(), Error> {
         self.saved_at = Instant::now();
         let is_reference = state.progress.reference == Some(state.step);
         let phase = if is_reference { Phase::Reference } else { phase };
@@ -60,11 +61,11 @@ impl Checkpoints {
         outply_model::release_freed_memory();
         self.evaluations.add_checkpoint(manifest.clone());
         self.last = Some(manifest);
-        self.remove_old()
+        Ok(self.remove_old()?)
     }
 
-    fn write(&self, state: &State, phase: Phase) -> Result<Manifest, StoreError> {
-        let (model, optimizer) = (state.model_file(), state.optimizer_file());
+    fn write(&self, state: &State, phase: Phase) -> Result<Manifest, Error> {
+        let [model, optimizer] = state.files()?;
         let parent = self.last.as_ref().map(|last| &last.model.sha256).or(self.origin.as_ref());
         let manifest = Manifest {
             format: FORMAT,
@@ -73,7 +74,7 @@ impl Checkpoints {
             model: Fingerprint::of(&model),
             optimizer: Fingerprint::of(&optimizer),
             parent: parent.cloned(),
-            parameters: state.layout().parameter_count(),
+            parameters: state.network.parameter_count(),
             engine: self.actors.engine(),
             outply: env!("CARGO_PKG_VERSION").into(),
             progress: state.progress.clone(),

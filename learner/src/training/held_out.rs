@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use outply_chess::formats::Dropped;
+use outply_run::Error;
 use serde::{Deserialize, Serialize};
 
 use crate::training::source::ValidationSet;
@@ -34,18 +35,22 @@ pub struct HeldOut {
 
 impl HeldOut {
     /// Measures about `most` examples, in the slices' proportions.
-    pub(crate) fn measure(state: &State, set: ValidationSet<AnyBatch>, most: usize) -> Self {
+    pub(crate) fn measure(
+        state: &State,
+        set: ValidationSet<AnyBatch>,
+        most: usize,
+    ) -> Result<Self, Error> {
         let ValidationSet { slices, dropped } = set;
         let total: usize = slices.iter().map(|(_, batch)| batch.len()).sum();
         let score = |(name, batch): &(&str, AnyBatch)| {
             let count = (batch.len() * most.min(total)).div_ceil(total);
-            let figures = state.measure(&**batch, count).into_iter();
+            let figures = state.measure(&**batch, count)?.into_iter();
             let figures = figures.filter(|(_, mean)| mean.is_finite());
             let figures = figures.map(|(name, mean)| (name.into(), mean)).collect();
-            Scores { name: (*name).into(), examples: count as u64, figures }
+            Ok(Scores { name: (*name).into(), examples: count as u64, figures })
         };
-        let slices: Vec<_> =
-            slices.iter().filter(|(_, batch)| batch.len() > 0).map(score).collect();
+        let slices = slices.iter().filter(|(_, batch)| batch.len() > 0).map(score);
+        let slices = slices.collect::<Result<Vec<_>, Error>>()?;
         let examples = slices.iter().map(|slice| slice.examples).sum();
         let mut all = Scores { name: "all".into(), examples, figures: BTreeMap::new() };
         for slice in &slices {
@@ -54,6 +59,6 @@ impl HeldOut {
                     mean * slice.examples as f64 / examples as f64;
             }
         }
-        Self { all, slices, dropped }
+        Ok(Self { all, slices, dropped })
     }
 }

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, Select, Sender};
 use outply_model::{Example, Policy, RewardModel};
 use outply_proto::{Logits, wire};
+use outply_run::Error;
 use outply_run::store::Run;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tonic::Status;
 
 use crate::training::meter::Meter;
-use crate::training::state::State;
+use crate::training::network;
 
 /// A checkpoint makes room for others once it has been unused for this long, or this many have been used
 /// since. That is enough for an evaluator whose 16 threads each play another.
@@ -60,59 +61,67 @@ impl InferenceServer {
     }
 
     /// Answers the requests that are waiting now. Later ones wait for the next call, so that workers
-    /// cannot keep the learner from its steps.
-    pub fn answer(&mut self, state: &State, meter: &mut Meter) {
+    /// cannot keep the learner from its steps. `trained` has taken `step` steps.
+    pub fn answer(
+        &mut self,
+        trained: &dyn network::Network,
+        step: u64,
+        meter: &mut Meter,
+    ) -> Result<(), Error> {
         let (began, count) = (Instant::now(), self.requests.len());
         let wanted = self.requests.try_iter().take(count).filter(|each| !each.reply.is_closed());
         let (of_actors, others): (Vec<_>, Vec<_>) =
             wanted.partition(|request| request.network == Network::Policy);
         if of_actors.is_empty() && others.is_empty() {
-            return;
+            return Ok(());
         }
         let positions = of_actors.iter().chain(&others).map(|request| request.examples.len());
         meter.count("served_positions_per_second", positions.sum::<usize>() as f64);
-        answer_together(of_actors, state, meter);
+        answer_together(of_actors, trained, step, meter)?;
         // Rounding depends on the batch, so a match's positions are computed apart from any others.
         for request in others {
-            let _ = request.reply.send(self.of_frozen(&request.network, &request.examples, state));
+            let _ =
+                request.reply.send(self.of_frozen(&request.network, &request.examples, trained)?);
         }
         meter.count("learner_serving_share", began.elapsed().as_secs_f64());
+        Ok(())
     }
 
+    /// The inner error is the worker's to hear, and the outer one ends the run.
     fn of_frozen(
         &mut self,
         network: &Network,
         examples: &[Example],
-        state: &State,
-    ) -> Result<Logits, Status> {
-        match (network, &self.reward_model) {
-            (Network::Checkpoint(model), _) => {
-                let rows = self.checkpoint(model, state)?.logits_of(examples);
-                Ok(Logits { version: model.step, rows })
-            }
-            (_, Some(judge)) => Ok(Logits { version: 0, rows: judge.outputs(examples) }),
-            (_, None) => Err(Status::invalid_argument("the run has no reward model")),
-        }
-    }
-
-    fn checkpoint(&mut self, model: &wire::Model, state: &State) -> Result<&Policy, Status> {
+        trained: &dyn network::Network,
+    ) -> Result<Result<Logits, Status>, Error> {
+        let Network::Checkpoint(model) = network else {
+            let judge = self.reward_model.as_ref();
+            let judge =
+                judge.ok_or_else(|| Status::invalid_argument("the run has no reward model"));
+            return Ok(judge.map(|judge| Logits { version: 0, rows: judge.outputs(examples) }));
+        };
         let policy = match self.checkpoints.iter().position(|(kept, ..)| kept == model) {
             Some(at) => self.checkpoints.remove(at).1,
-            None => self.load(model, state)?,
+            None => match self.read(model).map(|file| trained.load(&file)) {
+                Ok(Ok(policy)) => policy,
+                Ok(Err(error @ Error::Class(_))) => return Err(error),
+                Ok(Err(damage)) => return Ok(Err(Status::data_loss(damage.to_string()))),
+                Err(status) => return Ok(Err(status)),
+            },
         };
+        let rows = policy.logits_of(examples)?;
         self.checkpoints.retain(|(.., used)| used.elapsed() < CHECKPOINT_IDLE);
         self.checkpoints.truncate(MAX_CHECKPOINTS - 1);
         self.checkpoints.insert(0, (model.clone(), policy, Instant::now()));
-        Ok(&self.checkpoints[0].1)
+        Ok(Ok(Logits { version: model.step, rows }))
     }
 
-    fn load(&self, model: &wire::Model, state: &State) -> Result<Policy, Status> {
+    fn read(&self, model: &wire::Model) -> Result<Vec<u8>, Status> {
         let file = read_checkpoint(&self.run, model.step)?;
         if outply_run::store::sha256(&file) != model.sha256 {
             return Err(Status::aborted(format!("checkpoint {} has been replaced", model.step)));
         }
-        Policy::from_safetensors(&file, state.compute)
-            .map_err(|it| Status::data_loss(it.to_string()))
+        Ok(file)
     }
 }
 
@@ -129,16 +138,22 @@ pub fn read_checkpoint(run: &Run, step: u64) -> Result<Vec<u8>, Status> {
 }
 
 /// Gives all actors' positions to the present weights as one batch.
-fn answer_together(mut requests: Vec<InferenceRequest>, state: &State, meter: &mut Meter) {
+fn answer_together(
+    mut requests: Vec<InferenceRequest>,
+    trained: &dyn network::Network,
+    step: u64,
+    meter: &mut Meter,
+) -> Result<(), Error> {
     if requests.is_empty() {
-        return;
+        return Ok(());
     }
     let counts: Vec<_> = requests.iter().map(|request| request.examples.len()).collect();
     let all: Vec<_> = requests.iter_mut().flat_map(|request| request.examples.drain(..)).collect();
     meter.add("served_batch_positions", all.len() as f64);
-    let mut rows = state.logits_of(&all).into_iter();
+    let mut rows = trained.logits_of(&all)?.into_iter();
     for (request, count) in requests.into_iter().zip(counts) {
         let rows = rows.by_ref().take(count).collect();
-        let _ = request.reply.send(Ok(Logits { version: state.step, rows }));
+        let _ = request.reply.send(Ok(Logits { version: step, rows }));
     }
+    Ok(())
 }

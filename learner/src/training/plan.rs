@@ -4,10 +4,10 @@ use outply_run::Error;
 use outply_run::config::Settings;
 use outply_run::store::Phase;
 
-use crate::objective::dpo::Dpo;
+use crate::objective::dpo::{Dpo, Preference};
 use crate::objective::imitation::Imitation;
 use crate::objective::on_policy::GroupObjective;
-use crate::objective::reward_model::BradleyTerry;
+use crate::objective::reward_model::{BradleyTerry, Outcomes};
 use crate::objective::warm_start::WarmStart;
 use crate::training::source::files::{DataLoader, games, pairs, scores};
 use crate::training::source::{GroupSource, PositionSource};
@@ -83,7 +83,9 @@ impl Plan {
                 )
             }
             Method::Dpo => {
-                let (dataset, count) = pairs::dataset(config)?;
+                let legal_mask = config.play.legal_mask;
+                let (dataset, count) =
+                    pairs::dataset(config, move |pair| Preference::new(pair, legal_mask))?;
                 let source = DataLoader::new(dataset, dpo.pairs_per_step);
                 let objective = Dpo { beta: dpo.beta, nll_weight: dpo.nll_weight };
                 let stage = Stage::new(
@@ -95,7 +97,7 @@ impl Plan {
                 plan(vec![stage], true).ending_after(dpo.passes, count, dpo.pairs_per_step)
             }
             Method::RewardModel => {
-                let (dataset, count) = pairs::dataset(config)?;
+                let (dataset, count) = pairs::dataset(config, Outcomes::new)?;
                 let source = DataLoader::new(dataset, reward_model.pairs_per_step);
                 let schedule = Schedule::to_the_end(reward_model.learning_rate);
                 plan(vec![Stage::new(Phase::RewardModel, source, BradleyTerry, schedule)], false)

@@ -5,6 +5,7 @@ use outply_run::store::Phase;
 
 use crate::objective::{Batch, Objective};
 use crate::shared::dispatcher::Rollouts;
+use crate::training::network::Rate;
 use crate::training::source::{Context, Source, ValidationSet};
 
 /// How long a stage lasts, and its learning rate meanwhile.
@@ -23,9 +24,10 @@ impl Schedule {
 
     /// The rate when `done` of the stage has passed: up over the first 3%, level until about half-way, then
     /// down to almost nothing.
-    pub fn learning_rate(self, done: f64) -> f64 {
+    pub fn learning_rate(self, done: f64) -> Rate {
         let done = done.clamp(0.0, 1.0);
-        self.peak_learning_rate * (done / 0.03).clamp(0.02, 1.0).min((1.02 - done) / 0.5)
+        let share = (done / 0.03).clamp(0.02, 1.0).min((1.02 - done) / 0.5);
+        Rate { peak: self.peak_learning_rate, share }
     }
 }
 

@@ -1,116 +1,101 @@
-//! The tensors of a run: the network, its optimiser and the reference. One train step changes them.
+//! A run's network and its progress. One train step changes them.
 
 use std::ops::Range;
 
-use outply_model::{
-    Compute, Example, Inputs, Layout, ModelError, Policy, Trainable, Weights, download,
-};
+use outply_model::{Compute, Head, Layout, Weights, download};
 use outply_run::Error;
 use outply_run::store::{Manifest, Phase, Progress, Run};
 use tch::Tensor;
 
 use crate::Config;
 use crate::objective::{Batch, Loss, Metrics, Outputs};
-use crate::training::optimizer::Optimizer;
-
-/// Examples in one backward pass. A larger step sums the gradients of several, so its memory is the same.
-const CPU_PASS: usize = 64;
-const GPU_PASS: usize = 1024;
-/// The same for a network that has vector kernels, whose activations are few.
-const SMALL_NETWORK_PASS: usize = 4096;
+use crate::training::memory;
+use crate::training::network::{BuiltIn, Encoded, Network, Rate, UsersClass};
 
 pub struct State {
-    pub compute: Compute,
     pub step: u64,
     pub progress: Progress,
-    layout: Layout,
-    /// Examples in one backward pass.
+    pub layout: Layout,
+    pub network: Box<dyn Network>,
     pass_size: usize,
-    network: Trainable,
-    optimizer: Optimizer,
-    /// Frozen once the warm start ends.
-    reference: Option<Policy>,
 }
 
 impl State {
-    /// The state at step 0.
-    pub fn new(config: &Config, weights: &Weights, compute: Compute) -> Self {
+    fn of(network: Box<dyn Network>, layout: Layout) -> Self {
         Self {
-            compute,
             step: 0,
             progress: Progress::default(),
-            layout: weights.layout(),
-            pass_size: match (weights.layout().has_kernels(), compute.has_gpu_paths()) {
-                (true, _) => SMALL_NETWORK_PASS,
-                (false, true) => GPU_PASS,
-                (false, false) => CPU_PASS,
-            },
-            optimizer: Optimizer::new(&config.optimizer, weights.layout(), compute),
-            network: Trainable::new(weights, compute),
-            reference: None,
+            layout,
+            pass_size: network.pass_size(),
+            network,
         }
+    }
+
+    /// The state at step 0, with these weights.
+    pub fn new(config: &Config, weights: &Weights, compute: Compute) -> Self {
+        Self::of(Box::new(BuiltIn::new(&config.optimizer, weights, compute)), weights.layout())
+    }
+
+    /// The state at step 0, with the weights of a model `file` or else random ones.
+    ///
+    /// A reward model may begin from a policy, whose head is then replaced. A policy cannot begin from a
+    /// reward model.
+    pub fn open(config: &mut Config, compute: Compute, file: Option<&[u8]>) -> Result<Self, Error> {
+        if let Some(class) = config.class()? {
+            return Ok(Self::of(
+                Box::new(UsersClass::open(class, config, compute, file)?),
+                config.layout(),
+            ));
+        }
+        let stored =
+            match (file.map(Weights::from_safetensors).transpose()?, config.layout().shape.head) {
+                (Some(weights), Head::Value) => Some(weights.with_head(Head::Value, config.seed)),
+                (weights, head) => weights.map(|weights| weights.expect(head)).transpose()?,
+            };
+        memory::check(stored.as_ref().map_or(config.layout(), Weights::layout), compute)?;
+        let weights = stored.unwrap_or_else(|| Weights::random(config.layout(), config.seed));
+        Ok(Self::new(config, &weights, compute))
     }
 
     /// The state as of a checkpoint.
     pub fn resume(
-        config: &Config,
+        config: &mut Config,
         compute: Compute,
         run: &Run,
         last: &Manifest,
     ) -> Result<Self, Error> {
-        let unusable = |step| {
-            move |cause: ModelError| {
-                Error::Failed(format!("{}: {cause}", run.checkpoint(step).0.display()))
+        let within = |step| {
+            move |error: Error| match error {
+                Error::Class(_) => error,
+                _ => Error::Failed(format!("{}: {error}", run.checkpoint(step).0.display())),
             }
         };
-        let weights = |step| {
-            let files = run.checkpoint(step);
-            Weights::from_safetensors(&files.model(&files.manifest()?)?).map_err(unusable(step))
-        };
-        let mut state = Self::new(config, &weights(last.step)?, compute);
+        let model = |step| run.checkpoint(step).model(&run.checkpoint(step).manifest()?);
+        let state = Self::open(config, compute, Some(&model(last.step)?));
+        let mut state = state.map_err(within(last.step))?;
         // After the reference the optimiser starts afresh, as in `freeze`.
         if last.phase != Phase::Reference {
             let moments = run.checkpoint(last.step).optimizer(last)?;
-            state.restore_optimizer(&moments).map_err(unusable(last.step))?;
+            state.network.restore_optimizer(&moments).map_err(within(last.step))?;
         }
-        state.reference =
-            last.progress.reference.map(weights).transpose()?.map(|frozen| frozen.on(compute));
+        if let Some(step) = last.progress.reference {
+            state.network.restore_reference(&model(step)?).map_err(within(step))?;
+        }
         (state.step, state.progress) = (last.step, last.progress.clone());
         Ok(state)
     }
 
-    pub fn layout(&self) -> Layout {
-        self.layout
-    }
-
-    /// A copy of the present weights, in the host's memory.
-    pub fn weights(&self) -> Weights {
-        self.network.snapshot()
-    }
-
-    /// The present weights' logits.
-    pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        self.network.logits_of(examples)
-    }
-
-    pub fn model_file(&self) -> Vec<u8> {
-        self.weights().to_safetensors(self.step)
-    }
-
-    pub fn optimizer_file(&self) -> Vec<u8> {
-        self.optimizer.to_safetensors()
-    }
-
-    pub fn restore_optimizer(&mut self, file: &[u8]) -> Result<(), ModelError> {
-        self.optimizer.restore(file)
+    /// The model file and the optimiser's file.
+    pub fn files(&self) -> Result<[Vec<u8>; 2], Error> {
+        Ok([self.network.model_file(self.step)?, self.network.optimizer_file()?])
     }
 
     /// Makes the present weights the reference. The next stage gets a fresh optimiser, since the old
     /// moments describe another loss.
-    pub fn freeze(&mut self, config: &Config) {
-        self.reference = Some(self.network.weights().on(self.compute));
-        self.optimizer = Optimizer::new(&config.optimizer, self.layout, self.compute);
+    pub fn freeze(&mut self) -> Result<(), Error> {
+        self.network.freeze()?;
         (self.progress.reference, self.progress.phase_began) = (Some(self.step), None);
+        Ok(())
     }
 
     /// Cuts a batch's first `count` examples into the parts that are computed at once.
@@ -120,68 +105,76 @@ impl State {
     }
 
     /// The reference's outputs, if the objective needs them.
-    fn reference_outputs(&self, batch: &dyn Batch, inputs: &Inputs) -> Option<Tensor> {
-        let reference = self.reference.as_ref().filter(|_| batch.needs_reference());
-        reference.map(|reference| reference.forward(inputs).logits)
+    fn reference_outputs(
+        &self,
+        batch: &dyn Batch,
+        inputs: &Encoded,
+    ) -> Result<Option<Tensor>, Error> {
+        if batch.needs_reference() { self.network.reference_logits(inputs) } else { Ok(None) }
     }
 
     /// The metrics of a batch's first `count` examples. Nothing changes.
-    pub fn measure(&self, batch: &dyn Batch, count: usize) -> Metrics {
+    pub fn measure(&self, batch: &dyn Batch, count: usize) -> Result<Metrics, Error> {
         let mut means = Means::default();
         for examples in self.passes(count) {
             let inputs = self.encode(batch, examples.clone());
-            let reference = self.reference_outputs(batch, &inputs);
-            let outputs = Outputs::new(self.network.forward(&inputs), reference);
+            let reference = self.reference_outputs(batch, &inputs)?;
+            let outputs = Outputs::new(self.network.forward(&inputs)?, reference);
             let _ = means.add(examples.len() as f64 / count as f64, batch.loss(&outputs, examples));
         }
-        means.read(None)
+        Ok(means.read(None))
     }
 
     /// Encodes a batch's first pass. The host encodes each later one while the device computes the last.
-    pub fn prefetch(&self, batch: &dyn Batch) -> Inputs {
+    pub fn prefetch(&self, batch: &dyn Batch) -> Encoded {
         self.encode(batch, 0..batch.len().min(self.pass_size))
     }
 
-    fn encode(&self, batch: &dyn Batch, part: Range<usize>) -> Inputs {
-        Inputs::new(&batch.inputs(part), self.layout, self.compute)
+    fn encode(&self, batch: &dyn Batch, part: Range<usize>) -> Encoded {
+        self.network.encode(&batch.inputs(part))
     }
 
     /// [`Self::begin_step`] and [`Self::finish_step`], with nothing between them.
-    pub fn train_step(&mut self, batch: &dyn Batch, rate: f64) -> Option<Metrics> {
-        let means = self.begin_step(batch, None);
-        self.finish_step(means, rate)
+    pub fn train_step(&mut self, batch: &dyn Batch, rate: f64) -> Result<Option<Metrics>, Error> {
+        let means = self.begin_step(batch, None)?;
+        self.finish_step(means, Rate::constant(rate))
     }
 
     /// Has the device compute a batch's loss and gradient, and does not wait for it. `first_pass` is from
     /// [`Self::prefetch`].
-    pub fn begin_step(&mut self, batch: &dyn Batch, mut first_pass: Option<Inputs>) -> Means {
+    pub fn begin_step(
+        &mut self,
+        batch: &dyn Batch,
+        mut first_pass: Option<Encoded>,
+    ) -> Result<Means, Error> {
         let mut means = Means::default();
         for examples in self.passes(batch.len()) {
             let inputs = first_pass.take().unwrap_or_else(|| self.encode(batch, examples.clone()));
-            let reference = self.reference_outputs(batch, &inputs);
+            let reference = self.reference_outputs(batch, &inputs)?;
             let share = examples.len() as f64 / batch.len() as f64;
-            self.network.add_gradient(&inputs, |trained| {
-                means.add(share, batch.loss(&Outputs::new(trained, reference), examples))
-            });
+            let loss =
+                |trained| means.add(share, batch.loss(&Outputs::new(trained, reference), examples));
+            self.network.add_gradient(&inputs, Box::new(loss))?;
         }
-        means
+        Ok(means)
     }
 
     /// Moves the weights, and returns the step's metrics. This is the one place where a step waits for the
     /// device.
     ///
     /// If the loss or its gradient is not finite, nothing changes and there are no metrics.
-    pub fn finish_step(&mut self, means: Means, rate: f64) -> Option<Metrics> {
-        let mut metrics = self.network.take_gradient(|parameters, gradient| {
-            let metrics = means.read(Some(("gradient_norm", self.optimizer.norm(gradient))));
+    pub fn finish_step(&mut self, means: Means, rate: Rate) -> Result<Option<Metrics>, Error> {
+        let mut finite = None;
+        let accept = |norm| {
+            let metrics = means.read(Some(("gradient_norm", norm)));
             let &(_, norm) =
                 metrics.last().filter(|_| metrics.iter().all(|it| it.1.is_finite()))?;
-            self.optimizer.step(parameters, gradient, norm, rate);
-            Some(metrics)
-        })?;
-        self.step += 1;
-        metrics.push(("learning_rate", rate));
-        Some(metrics)
+            finite = Some([metrics, vec![("learning_rate", rate.now())]].concat());
+            Some(norm)
+        };
+        self.network.step(rate, Box::new(accept))?;
+        self.step += u64::from(finite.is_some());
+        Ok(finite)
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use outply_model::Inputs;
 use outply_run::Error;
 use outply_run::store::{Phase, Worker};
 
@@ -18,6 +17,7 @@ use crate::training::clock::Clock;
 use crate::training::held_out::HeldOut;
 use crate::training::inference::InferenceServer;
 use crate::training::meter::Meter;
+use crate::training::network::Encoded;
 use crate::training::plan::Plan;
 use crate::training::source::{Context, Counts};
 use crate::training::stage::{AnyBatch, Stage};
@@ -34,7 +34,7 @@ struct Fetched {
     batch: Result<Option<AnyBatch<'static>>, Error>,
     counts: Counts,
     /// The batch's first pass, if it has been encoded.
-    inputs: Option<Inputs>,
+    inputs: Option<Encoded>,
     waited: Duration,
     /// Whether any data came, even if not enough for a batch.
     has_data: bool,
@@ -110,7 +110,7 @@ impl Trainer {
     /// If the source fails, the last step is saved first.
     pub fn step(&mut self) -> Result<(), Error> {
         let began = Instant::now();
-        self.inference.answer(&self.state, &mut self.meter);
+        self.inference.answer(&*self.state.network, self.state.step, &mut self.meter)?;
         let Fetched { batch, counts, inputs, waited, has_data } =
             self.prefetched.take().unwrap_or_else(|| self.fetch());
         counts.add_to(&mut self.state.progress);
@@ -121,14 +121,13 @@ impl Trainer {
             let progress = &mut self.state.progress;
             progress.phase_began.get_or_insert(progress.seconds);
             let rate = self.stages[0].schedule.learning_rate(self.stage_done());
-            let means = self.state.begin_step(&*batch, inputs);
-            // A CPU has done the step by now, at lag 0 the next batch cannot exist yet, and what has
-            // arrived by now is a matter of timing.
+            let means = self.state.begin_step(&*batch, inputs)?;
+            // At lag 0 the next batch cannot exist yet, and what has arrived by now is a matter of timing.
             let Config { grpo, deterministic, .. } = &self.config;
-            if self.state.compute.has_gpu_paths() && grpo.max_lag > 0 && !deterministic {
+            if self.state.network.is_asynchronous() && grpo.max_lag > 0 && !deterministic {
                 self.prefetched = Some(self.prefetch());
             }
-            match self.state.finish_step(means, rate) {
+            match self.state.finish_step(means, rate)? {
                 Some(metrics) => self.after_step(metrics)?,
                 None => self.count_skipped_step()?,
             }
@@ -138,9 +137,9 @@ impl Trainer {
     }
 
     /// Answers workers, and takes no step. It waits at most `patience` for the first.
-    pub fn serve(&mut self, patience: Duration) {
+    pub fn serve(&mut self, patience: Duration) -> Result<(), Error> {
         self.inference.wait(patience);
-        self.inference.answer(&self.state, &mut self.meter);
+        self.inference.answer(&*self.state.network, self.state.step, &mut self.meter)
     }
 
     fn fetch(&mut self) -> Fetched {
@@ -184,7 +183,7 @@ impl Trainer {
             self.meter.add(name, value);
         }
         if self.last_validation.elapsed() >= VALIDATION_INTERVAL {
-            self.validate(VALIDATION_SIZE);
+            self.validate(VALIDATION_SIZE)?;
         }
         if self.awaits_reference() && self.stage_done() >= 1.0 {
             return self.freeze_reference();
@@ -219,8 +218,8 @@ impl Trainer {
     pub fn publish(&mut self) {
         let Some(rollouts) = self.stages[0].batches.rollouts(self.stage_done()) else { return };
         let (began, step) = (Instant::now(), self.state.step);
-        let snapshot = || Arc::new(Snapshot::new(step, self.state.weights()));
-        let snapshot = (!self.config.serves_every_actor()).then(snapshot);
+        let weights = (!self.config.serves_every_actor()).then(|| self.state.network.weights());
+        let snapshot = weights.flatten().map(|weights| Arc::new(Snapshot::new(step, weights)));
         self.dispatcher.set_step(step);
         self.dispatcher.publish(rollouts, snapshot);
         self.snapshot_pace.note_snapshot(step, began, began.elapsed());
@@ -228,12 +227,25 @@ impl Trainer {
     }
 
     pub fn save(&mut self) -> Result<(), Error> {
-        Ok(self.checkpoints.save(&self.state, self.stages[0].phase)?)
+        self.checkpoints.save(&self.state, self.stages[0].phase)
+    }
+
+    /// After a user's class has failed, saves what it has learnt if that is sound, and tells the user which.
+    pub fn save_after(&mut self, error: Error) -> Error {
+        let Error::Class(failure) = &error else { return error };
+        let step = self.state.step;
+        let kept = match (step > 0).then(|| self.save()) {
+            None => "No step had been taken".into(),
+            Some(Ok(())) => format!("The run is saved at step {step}"),
+            Some(Err(Error::Class(_))) => "The run stands at its last checkpoint".into(),
+            Some(Err(other)) => format!("It could not be saved: {other}"),
+        };
+        Error::Failed(format!("{failure}\n{kept}. Mend the class, and repeat the command to go on"))
     }
 
     /// Makes the present weights the reference, and moves on to the next stage if there is one.
     pub fn freeze_reference(&mut self) -> Result<(), Error> {
-        self.state.freeze(&self.config);
+        self.state.freeze()?;
         tracing::info!("checkpoint {} is the reference", self.state.step);
         self.save()?;
         self.drop_finished_stage();
@@ -255,7 +267,8 @@ impl Trainer {
         let (mut values, flat) = (self.meter.read(workers), self.stages[0].batches.take_flat());
         let share = values.get("flat_share").copied().filter(|_| flat.len() > 0);
         if let Some((kl, share)) = values.get_mut("kl").zip(share) {
-            let measured = self.state.measure(&*flat, flat.len());
+            // A class that fails here does so again in the next step, which reports it.
+            let measured = self.state.measure(&*flat, flat.len()).unwrap_or_default();
             if let Some((_, of_flat)) =
                 measured.iter().find(|(name, kl)| *name == "kl" && kl.is_finite())
             {
@@ -266,14 +279,15 @@ impl Trainer {
     }
 
     /// Measures about `most` of the stage's held-out examples, if it has any.
-    pub fn validate(&mut self, most: usize) {
+    pub fn validate(&mut self, most: usize) -> Result<(), Error> {
         self.last_validation = Instant::now();
-        let Some(set) = self.stages[0].batches.validation_set() else { return };
-        let held_out = HeldOut::measure(&self.state, set, most);
+        let Some(set) = self.stages[0].batches.validation_set() else { return Ok(()) };
+        let held_out = HeldOut::measure(&self.state, set, most)?;
         for (name, &value) in &held_out.all.figures {
             self.meter.set(format!("held_out_{name}"), value);
         }
         self.meter.set("held_out_examples", held_out.all.examples as f64);
         self.held_out = Some(held_out);
+        Ok(())
     }
 }

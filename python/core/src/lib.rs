@@ -1,10 +1,11 @@
-//! `outply._core`: the networks' inputs, made by the same code as in the binary. It links no libtorch.
+//! `outply._core`: the networks' inputs and the model file's checks, by the same code as in the binary. It links no libtorch.
 
 use outply_chess::shakmaty::{Bitboard, Square};
-use outply_chess::{Game, MoveError};
+use outply_chess::{Game, MoveError, MoveIndex};
 use outply_model::facts::{self, Features};
 use outply_model::planes::{self, FACTS, PLANES};
-use outply_model::{Architecture, Design, Example, Size, squares};
+use outply_model::python::encode_batch;
+use outply_model::{Example, ModelInfo, squares};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -24,13 +25,18 @@ fn array(lists: impl Iterator<Item = Vec<u16>>, inner: &[usize]) -> Array {
     (bytes, [&[count], inner].concat())
 }
 
-fn example((fen, history, moves): Request) -> PyResult<Example> {
+fn example((fen, history, moves): Request, legal_mask: bool) -> PyResult<Example> {
     let refuse = |why: String| PyValueError::new_err(format!("{fen}: {why}"));
     let mut game = Game::from_fen(&fen).map_err(|why| refuse(why.to_string()))?;
     let moves = (history.iter().try_for_each(|text| game.play_uci(text))).and_then(|()| {
         moves.iter().map(|text| game.parse_uci(text)).collect::<Result<Vec<_>, MoveError>>()
     });
-    Ok(Example::with_legal_moves(&game, &moves.map_err(|why| refuse(why.to_string()))?))
+    let moves = moves.map_err(|why| refuse(why.to_string()))?;
+    Ok(if legal_mask {
+        Example::with_legal_moves(&game, &moves)
+    } else {
+        Example::of_policy(&game, false)
+    })
 }
 
 fn padded(rows: &[u16], size: usize) -> Vec<u16> {
@@ -103,7 +109,8 @@ fn transformer(examples: &[Example], width: usize, is_graph: bool) -> Vec<Array>
 /// The arguments of a design's `forward`, with a row for each position. Moves are padded with zeros.
 #[pyfunction]
 fn encode(design: &str, version: u32, requests: Vec<Request>) -> PyResult<Vec<Array>> {
-    let examples = requests.into_iter().map(example).collect::<PyResult<Vec<_>>>()?;
+    let examples =
+        requests.into_iter().map(|each| example(each, true)).collect::<PyResult<Vec<_>>>()?;
     let width = examples.iter().map(|each| each.moves().len()).fold(1, usize::max);
     Ok(match design {
         "sparse" => sparse(&Features::new(version, &examples), width),
@@ -112,19 +119,33 @@ fn encode(design: &str, version: u32, requests: Vec<Request>) -> PyResult<Vec<Ar
     })
 }
 
-/// What a model file's header says of a sparse network, as JSON.
+/// The arrays of an `outply.Batch`, as safetensors. Without the `legal_mask`, it has every move.
 #[pyfunction]
-fn sparse_architecture(width: u32) -> String {
-    serde_json::json!(Architecture { width, ..Design::named("sparse").architecture(Size::Tiny) })
-        .to_string()
+fn batch(requests: Vec<Request>, legal_mask: bool, facts: Option<u32>) -> PyResult<Vec<u8>> {
+    let examples = requests.into_iter().map(|request| example(request, legal_mask));
+    Ok(encode_batch(&examples.collect::<PyResult<Vec<_>>>()?, facts))
+}
+
+/// Checks a whole model file, and returns its header as JSON.
+#[pyfunction]
+fn read_header(file: &[u8]) -> PyResult<String> {
+    ModelInfo::read(file)
+        .map(|info| info.to_header())
+        .map_err(|why| PyValueError::new_err(why.to_string()))
 }
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(encode, module)?)?;
-    module.add_function(wrap_pyfunction!(sparse_architecture, module)?)?;
+    module.add_function(wrap_pyfunction!(batch, module)?)?;
+    module.add_function(wrap_pyfunction!(read_header, module)?)?;
+    let squares = |index: MoveIndex| {
+        let (from, to) = index.squares();
+        (u8::from(from), u8::from(to), index.promotion().map_or(0, u8::from))
+    };
+    module.add("MOVES", Vec::from_iter(MoveIndex::all().map(squares)))?;
     module.add("PLANES", PLANES)?;
     module.add("FACTS", FACTS)?;
-    module.add("SPARSE_ROWS", Vec::from_iter((1..=facts::VERSION).map(facts::rows)))?;
+    module.add("FACT_ROWS", Vec::from_iter((1..=facts::VERSION).map(facts::rows)))?;
     module.add("FORMAT", outply_model::FORMAT)
 }

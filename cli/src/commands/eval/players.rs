@@ -8,6 +8,7 @@ use outply_evaluator::matches::Players;
 use outply_model::DeviceChoice;
 
 use crate::access::ClientArgs;
+use crate::classes::ClassArgs;
 use crate::machine;
 
 pub const HELP: &str = "A checkpoint, random, stockfish:depth=N, stockfish:elo=N or uci:COMMAND";
@@ -36,6 +37,8 @@ pub struct Common {
     #[arg(long, default_value_t)]
     device: DeviceChoice,
     #[command(flatten)]
+    classes: ClassArgs,
+    #[command(flatten)]
     client: ClientArgs,
 }
 
@@ -62,6 +65,7 @@ impl Common {
     pub fn players(&self) -> Players {
         Players {
             loader: self.client.loader(),
+            classes: self.classes.all.clone(),
             device: self.device,
             temperature: self.temperature,
             stockfish: self.engine.clone(),

@@ -30,10 +30,11 @@ impl MainLine {
         self.moves.get(ply) == Some(&None)
     }
 
-    /// The position after `ply` moves, and the move played in it. A null move gives `None`.
-    pub fn turn(&self, ply: usize) -> Option<(Game, Move)> {
+    /// The position after `ply` moves, and the move played in it. A null move gives `None`. Unless
+    /// `whole_games`, the history is only as long as the rules need, which is quicker.
+    pub fn turn(&self, ply: usize, whole_games: bool) -> Option<(Game, Move)> {
         let played = (*self.moves.get(ply)?)?;
-        Some((self.recent_at(ply), played))
+        Some((if whole_games { self.game_at(ply) } else { self.recent_at(ply) }, played))
     }
 
     /// The [`Game::key`] of the position before each move.

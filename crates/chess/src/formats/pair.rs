@@ -24,7 +24,7 @@ const SCORES: &str = "bad scores";
 /// Two different legal moves of one position, of which the first is preferred.
 #[derive(Clone, Debug)]
 pub struct PreferencePair {
-    /// The position, with the history that decides repetitions.
+    /// The position, with the moves that led to it.
     pub game: Game,
     /// The better move.
     pub chosen: Move,
@@ -49,7 +49,7 @@ impl PreferencePair {
         if high.get().abs_diff(low.get()) < min_gap.max(1) {
             return Err("gap too small");
         }
-        Ok(Self { game: game.recent(), chosen, rejected, scores: Some((high, low)) })
+        Ok(Self { game: game.clone(), chosen, rejected, scores: Some((high, low)) })
     }
 
     /// The best move over the other legal move that `draw` picks by its number. Their scores are not known.
@@ -57,7 +57,7 @@ impl PreferencePair {
         let others: Vec<Move> =
             game.legal_moves().iter().copied().filter(|&other| other != chosen).collect();
         let rejected = others[draw.checked_rem(others.len() as u64).ok_or("one move")? as usize];
-        Ok(Self { game: game.recent(), chosen, rejected, scores: None })
+        Ok(Self { game: game.clone(), chosen, rejected, scores: None })
     }
 
     /// How many centipawns the chosen move is better by.
@@ -131,7 +131,7 @@ pub(crate) fn parse(text: &str) -> Result<PreferencePair, String> {
 fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> {
     let mut game = Game::from_fen(fen).map_err(|error| format!("{}: {error}", quoted(fen)))?;
     play_uci_line(game.start(), moves)?.into_iter().for_each(|played| game.play(played));
-    (game.key() == end.key()).then(|| game.recent()).ok_or("it does not lead to `fen`".into())
+    (game.key() == end.key()).then_some(game).ok_or("it does not lead to `fen`".into())
 }
 
 pub(crate) fn reason_of(problem: &Problem) -> &'static str {

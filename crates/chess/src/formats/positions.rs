@@ -151,13 +151,13 @@ impl Source {
     }
 
     fn fallback(&self) -> Game {
-        self.line.recent_at(if self.anywhere { 0 } else { usize::MAX })
+        self.line.game_at(if self.anywhere { 0 } else { usize::MAX })
     }
 
     fn draw(&self, rng: &mut ChaCha8Rng) -> Game {
         let attempts = if self.anywhere { ATTEMPTS } else { 0 };
         (0..attempts)
-            .map(|_| self.line.recent_at(rng.random_range(0..=self.line.plies())))
+            .map(|_| self.line.game_at(rng.random_range(0..=self.line.plies())))
             .find(|game| game.ending().is_none())
             .unwrap_or_else(|| self.fallback())
     }

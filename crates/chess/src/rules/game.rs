@@ -106,6 +106,13 @@ impl Game {
         &self.moves
     }
 
+    /// The index of each of those moves.
+    pub fn indices(&self) -> impl Iterator<Item = MoveIndex> {
+        let first = self.start.turn();
+        let movers = [first, !first].into_iter().cycle();
+        self.moves.iter().zip(movers).map(|(&played, mover)| MoveIndex::of(played, mover))
+    }
+
     /// The current position.
     pub fn position(&self) -> &Chess {
         &self.position

@@ -27,6 +27,8 @@ const CHART: [(&str, &str); 8] = chart!(
     "templates/secret.yaml",
     "templates/workers.yaml"
 );
+/// Where the learner's pod has the value `classSource`.
+const CLASS_FILE: &str = "/etc/outply/config/network.py";
 /// With the longest suffix, a job's name stays within Kubernetes's 63 characters.
 const MAX_NAME: usize = 36;
 
@@ -68,7 +70,14 @@ pub fn up(
     if settings.config.device != DeviceChoice::Auto {
         given.insert("device".into(), settings.config.device.to_string().into());
     }
+    let mut class_source = String::new();
+    let named = given.get_mut("model").and_then(|model| model.get_mut("class"));
+    if let Some((class, named)) = settings.config.class()?.zip(named) {
+        class_source = std::fs::read_to_string(class.file)?;
+        *named = format!("{CLASS_FILE}:{}", class.name).into();
+    }
     let mut values = json!({
+        "classSource": class_source,
         "run": settings.run,
         "config": toml::to_string(&given)?,
         "mirror": cluster.mirror.as_deref().unwrap_or_default(),

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use outply_learner::Summary;
+use outply_model::python::longest_silence;
 use outply_run::Error;
 use outply_run::config::{Inference, Method, Settings};
 use outply_run::store::{Activity, Endpoints, Run, RunState, Status};
@@ -92,9 +93,12 @@ impl LocalRun {
         // Only what it has saved counts as work, or one that always dies before a checkpoint would never end.
         let root = run.clone();
         let saved = move || Some(Run::open(&root).ok()?.list().ok()?.entries.last()?.step + 1);
+        // A learner that waits for a class gives up by itself, and can then say where that hangs.
+        let least = config.model.class.map_or(0, |_| longest_silence(config.model.timeout_seconds));
         let silence = move || {
             let seen = Run::open(&run).and_then(|run| run.observe()).ok()?;
-            (seen.state == RunState::Unreachable).then_some(seen.silence.as_secs_f64())
+            let is_overdue = seen.state == RunState::Unreachable && seen.silence.as_secs() >= least;
+            is_overdue.then_some(seen.silence.as_secs_f64() - least as f64)
         };
         Ok(Supervised::new(launch, move || saved().unwrap_or(0), silence))
     }

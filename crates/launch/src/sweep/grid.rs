@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use outply_model::python::Class;
 use outply_run::Error;
 use outply_run::config::{Method, Request, Settings};
 use serde::{Serialize, Serializer};
@@ -183,6 +184,14 @@ impl Grid {
         };
         let pairs = (0..seeds).flat_map(|later| (0..arms.len()).map(move |arm| (later, arm)));
         Ok(Self { runs: pairs.map(run).collect::<Result<_, Error>>()?, arms })
+    }
+
+    /// The user's classes that its arms train.
+    pub fn classes(&self) -> Result<Vec<Class>, Error> {
+        self.runs[..self.arms.len()]
+            .iter()
+            .filter_map(|run| run.settings.config.class().transpose())
+            .collect()
     }
 
     /// The run directories, in the order of their training.

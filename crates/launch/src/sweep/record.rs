@@ -83,6 +83,14 @@ impl Record {
         Ok(record)
     }
 
+    /// A setting whose file had other contents for a run, which has these `settings`, than when the sweep began.
+    pub fn other_input(&self, run: &str, settings: &Value) -> Option<&String> {
+        let is_other = |(key, hash): &(&String, &Value)| {
+            settings["inputs"].get(key).is_some_and(|it| it != *hash)
+        };
+        Some(self.runs.get(run)?["inputs"].as_object()?.iter().find(is_other)?.0)
+    }
+
     pub fn save(&self) -> Result<(), StoreError> {
         replace_file(&self.path, &serde_json::to_vec_pretty(self).expect("a record is plain data"))
     }

@@ -84,6 +84,12 @@ pub fn gather(
                     )));
                     continue;
                 }
+                if let Some(key) = record.other_input(&run.name, &last.manifest.settings) {
+                    outcomes.push(Outcome::Failed(format!(
+                        "{key} was rewritten while the sweep ran; remove the run, and repeat the command"
+                    )));
+                    continue;
+                }
                 let opponent = opponent.get_or_insert_with(|| Opponent {
                     name: format!("{source}@reference"),
                     identity: own.clone(),

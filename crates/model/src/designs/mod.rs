@@ -16,6 +16,8 @@ macro_rules! register {
     };
 }
 
+mod python;
+
 register! {
     sparse,
     deep,
@@ -31,7 +33,10 @@ pub struct Design {
 }
 
 impl Design {
-    /// Every design.
+    /// That of every user's PyTorch class.
+    pub const PYTHON: Self = Self { name: "python", definition: &python::DESIGN };
+
+    /// Every built-in design.
     pub fn all() -> impl Iterator<Item = Self> {
         ALL.iter().copied()
     }
@@ -85,7 +90,7 @@ impl FromStr for Design {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        Self::all().find(|design| design.name == name).ok_or_else(|| {
+        Self::all().chain([Self::PYTHON]).find(|design| design.name == name).ok_or_else(|| {
             let names: Vec<_> = Self::all().map(|design| design.name).collect();
             format!("there is no design `{name}`; this build has {}", names.join(", "))
         })

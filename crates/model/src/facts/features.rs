@@ -70,7 +70,7 @@ impl Features {
         self.shared.extend(all.filter(|&row| is_shown(row, self.limit)));
 
         let mut changes = Changes::new(self.limit);
-        for &Choice { played, facts, .. } in example.choices() {
+        for Choice { played, facts, .. } in example.choices() {
             match played {
                 Some(played) => {
                     self.push_move(position, &root, (played, facts.repeats), &mut changes)

@@ -8,7 +8,8 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Architecture, Design, Head, Layout, Shape};
+use crate::python::{ClassError, ClassInfo};
+use crate::{Architecture, Design, Head, Layout, Shape, Size};
 
 /// The newest format of model and optimiser files. Format 1 has only policies of the design `attention`,
 /// format 2 adds `graph` and reward models, and format 3 adds `sparse`. In format 4 the header may name any
@@ -44,6 +45,15 @@ pub enum ModelError {
          `outply` binary"
     )]
     NeedsLibtorch(Design),
+    /// They hold the tensors of a user's class, which has not been named.
+    #[error(
+        "this is a network of the Python class `{0}`, and a checkpoint never runs code by itself; give \
+         --model FILE.py:{0}"
+    )]
+    NeedsClass(String),
+    /// The class that has been named for them fails.
+    #[error(transparent)]
+    Class(#[from] ClassError),
     /// Their contents contradict their header.
     #[error("{0}; give a checkpoint's model.safetensors, or pull it again")]
     Invalid(String),
@@ -53,7 +63,7 @@ pub enum ModelError {
 const KEY: &str = "outply";
 
 /// What a model file says about itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelInfo {
     /// The dimensions of the network.
     pub architecture: Architecture,
@@ -68,6 +78,9 @@ pub struct ModelInfo {
     /// The version of its design.
     #[serde(default = "first_version")]
     pub version: u32,
+    /// The user's class, if it is a network of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<ClassInfo>,
 }
 
 fn first_version() -> u32 {
@@ -84,13 +97,31 @@ struct Versioned<T> {
 impl ModelInfo {
     fn new(Layout { design, shape }: Layout, step: u64) -> Self {
         let Shape { architecture, head, version } = shape;
-        Self { architecture, step, design, head, version }
+        Self { architecture, step, design, head, version, class: None }
     }
 
-    /// All that decides its parameters.
-    pub fn layout(self) -> Layout {
-        let Self { architecture, design, head, version, .. } = self;
+    pub(crate) fn of_class(class: ClassInfo, step: u64) -> Self {
+        let design = Design::PYTHON;
+        let layout = Layout::new(design.architecture(Size::Tiny), design, Head::Moves);
+        Self { class: Some(class), ..Self::new(layout, step) }
+    }
+
+    /// The text that a model file has under its one key.
+    pub fn to_header(&self) -> String {
+        header_text(self.layout(), self)
+    }
+
+    /// Its design, and which of that design's networks it is.
+    pub fn layout(&self) -> Layout {
+        let &Self { architecture, design, head, version, .. } = self;
         Layout { design, shape: Shape { architecture, head, version } }
+    }
+
+    /// How many numbers the network learns.
+    pub fn parameter_count(&self) -> u64 {
+        self.class
+            .as_ref()
+            .map_or_else(|| self.layout().parameter_count(), |class| class.parameters)
     }
 
     /// Reads a model file's header alone.
@@ -104,15 +135,31 @@ impl ModelInfo {
         Some(read_header::<serde_json::Value>(bytes).ok()?["parent"].as_str()?.into())
     }
 
-    /// Checks a whole model file, and returns its header.
+    /// Checks a whole model file, and returns its header. Only a class knows which tensors it needs.
     pub fn read(bytes: &[u8]) -> Result<Self, ModelError> {
-        read_model(bytes).map(|(info, _)| info)
+        match read_model(bytes) {
+            Err(ModelError::NeedsClass(_)) => read_header(bytes),
+            read => read.map(|(info, _)| info),
+        }
     }
+}
+
+fn header_text(layout: Layout, header: &impl Serialize) -> String {
+    let format = layout.design.definition().format(layout.shape);
+    serde_json::to_string(&Versioned { format, header }).expect("a header is plain data")
 }
 
 pub(crate) fn read_model(bytes: &[u8]) -> Result<(ModelInfo, Vec<f32>), ModelError> {
     let info: ModelInfo = read_header(bytes)?;
     info.layout().check().map_err(ModelError::Invalid)?;
+    let is_name = |name: &str| name.chars().all(|each| each.is_alphanumeric() || each == '_');
+    match (&info.class, info.layout().runs_in_python()) {
+        (None, false) => {}
+        (Some(class), true) if is_name(&class.name) => {
+            return Err(ModelError::NeedsClass(class.name.clone()));
+        }
+        _ => return Err(ModelError::Invalid("the header's class does not fit its design".into())),
+    }
     let (info, [values]) = read_tensors(bytes, info.layout(), [""])?;
     Ok((info, values))
 }

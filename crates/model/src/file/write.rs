@@ -8,7 +8,7 @@ use safetensors::tensor::TensorView;
 use serde::Serialize;
 use tch::Tensor;
 
-use super::{KEY, ModelInfo, Versioned};
+use super::{KEY, ModelInfo, header_text};
 use crate::{Layout, download};
 
 /// `dtype` is `F32`, or `F16`, which is good to three decimal digits and only for weights on their way to actors.
@@ -45,9 +45,7 @@ fn write(
             views.push((format!("{prefix}{}", parameter.name), view));
         }
     }
-    let format = layout.design.definition().format(layout.shape);
-    let header = serde_json::to_string(&Versioned { format, header });
-    let metadata = HashMap::from([(KEY.to_string(), header.expect("a header is plain data"))]);
+    let metadata = HashMap::from([(KEY.to_string(), header_text(layout, header))]);
     safetensors::serialize(views, Some(metadata)).expect("the tensors are consistent")
 }
 

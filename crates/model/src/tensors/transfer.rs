@@ -57,7 +57,7 @@ pub(crate) fn copy_to(flat: &Tensor, device: Device) -> Tensor {
 #[allow(unsafe_code)]
 pub(crate) fn values(tensor: &Tensor) -> &[f32] {
     // SAFETY: the tensor holds that many contiguous numbers for as long as it lives. Nothing writes to them
-    // while the slice is held: a `Policy` owns its parameters or borrows a `Trainable`'s, and the other slices
+    // while the slice is held: a `Frozen` owns its parameters or borrows a `Trainable`'s, and the other slices
     // end with the call that made them.
     unsafe { std::slice::from_raw_parts(address(tensor), tensor.numel()) }
 }

@@ -39,7 +39,7 @@ impl Bits {
 impl Planes {
     pub fn new(examples: &[Example], compute: Compute) -> Self {
         let rows = examples.len();
-        let most = examples.iter().map(|example| example.moves.len()).max().unwrap_or(0).max(1);
+        let most = examples.iter().map(|example| example.moves().len()).max().unwrap_or(0).max(1);
         let width = most.next_multiple_of(MOVE_STEP);
         let mut squares = vec![0u8; rows * 64 * PLANES / 8];
         let (mut from_to, mut facts) = (vec![0i16; rows * width], vec![0u8; rows * width]);

@@ -33,7 +33,7 @@ pub fn board(example: &Example) -> Board {
 
 /// For each move, `from * 64 + to`, and a bit for each of its [`FACTS`].
 pub fn moves(example: &Example) -> impl Iterator<Item = (u16, u8)> {
-    example.moves.iter().map(|&Choice { index, facts, .. }| {
+    example.candidates().map(|Choice { index, facts, .. }| {
         let (from, to) = index.squares();
         let promotion = index.promotion().map_or(0, |role| 1 << (role as u8 - Role::Knight as u8));
         let bits = promotion | u8::from(facts.repeats) << 4 | u8::from(facts.checks) << 5;
@@ -115,7 +115,7 @@ mod tests {
     fn a_mirrored_example_is_the_example_of_the_mirrored_position() {
         let sorted = |example: Example| {
             let mut moves: Vec<_> =
-                example.moves.iter().map(|each| (each.index, each.facts)).collect();
+                example.candidates().map(|each| (each.index, each.facts)).collect();
             moves.sort_unstable_by_key(|&(index, _)| index);
             (super::planes(&example), board(&example), moves)
         };

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use outply_model::python::ClassInfo;
 use outply_model::{Head, ModelInfo};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
@@ -38,10 +39,11 @@ impl Serialize for Card<'_> {
         card.serialize_entry("step", &info.step)?;
         card.serialize_entry("sha256", sha256)?;
         card.serialize_entry("parent", &self.parent())?;
-        card.serialize_entry("parameters", &info.layout().parameter_count())?;
+        card.serialize_entry("parameters", &info.parameter_count())?;
         card.serialize_entry("architecture", &info.architecture)?;
         card.serialize_entry("design", &info.design)?;
         card.serialize_entry("version", &info.version)?;
+        card.serialize_entry("class", &info.class)?;
         card.serialize_entry("head", &info.head)?;
         card.serialize_entry("evaluation", &entry.map(|it| &it.evaluation))?;
         card.serialize_entry("ladder", &entry.map(|it| &it.ladder))?;
@@ -57,8 +59,8 @@ impl Serialize for Card<'_> {
 impl fmt::Display for Card<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Checkpoint { info, sha256, entry, .. } = self.checkpoint;
-        let (step, layout, name) = (info.step, info.layout(), quoted(self.name));
-        let network = format!("{layout}; {} parameters", layout.parameter_count());
+        let (step, name) = (info.step, quoted(self.name));
+        let network = format!("{}; {} parameters", info.layout(), info.parameter_count());
         if info.head == Head::Value {
             writeln!(f, "# outply reward model, step {step}\n")?;
             writeln!(f, "It scores the position after a move: {network}.\n")?;
@@ -68,11 +70,19 @@ impl fmt::Display for Card<'_> {
         }
         writeln!(f, "# outply chess policy, step {step}\n")?;
         writeln!(f, "A network that picks a move without search: {network}.\n")?;
+        if let Some(ClassInfo { name, sha256, arguments, .. }) = &info.class {
+            let arguments = without_folders("", &arguments.clone().into());
+            let facts =
+                format!("Class      {name}\nArguments  {arguments}\nSource     SHA-256 {sha256}");
+            writeln!(f, "{}", indented(&facts))?;
+        }
         writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
         match entry {
             Some(entry) => results(f, entry, step)?,
             None => writeln!(f, "{NO_MATCH}")?,
         }
+        let model = info.class.as_ref().map(|class| format!(" --model FILE.py:{}", class.name));
+        let name = name + &model.unwrap_or_default();
         let commands = indented(&format!(
             "outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100"
         ));

@@ -1,7 +1,9 @@
 //! From a checkpoint's name to its model file.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use outply_model::python::{Class, Instance};
 use outply_model::{Compute, DeviceChoice, ModelInfo, Policy, Precision};
 use outply_proto::Credentials;
 
@@ -38,12 +40,29 @@ impl Checkpoint {
         Ok(Self { name: name.into(), bytes, info, sha256, entry, directory: None })
     }
 
-    /// The model, ready to play on the calling thread.
-    pub fn policy(&self, device: DeviceChoice) -> Result<Policy, Error> {
+    /// The model, ready to play on the calling thread. `classes` are those that `--model` names.
+    pub fn policy(&self, device: DeviceChoice, classes: &[Class]) -> Result<Policy, Error> {
         let compute = Compute::select(device, Precision::Auto).map_err(Error::input)?;
         outply_model::use_threads(1);
-        Policy::from_safetensors(&self.bytes, compute)
+        Policy::open(&self.bytes, compute, classes)
             .map_err(|cause| Error::Input(format!("{}: {cause}", self.name)))
+    }
+
+    /// The network of a checkpoint that may have adapters, which only a class can.
+    pub(super) fn instance(&self, classes: &[Class]) -> Result<Arc<Instance>, Error> {
+        match self.policy(DeviceChoice::Cpu, classes)? {
+            Policy::Class(instance) => Ok(instance),
+            Policy::BuiltIn(_) => Err(Error::Input(format!(
+                "{} has a built-in design, and so no adapters",
+                self.name
+            ))),
+        }
+    }
+
+    /// The same model, with its adapters added to the weights that they adapt.
+    pub fn merged(self, classes: &[Class]) -> Result<Self, Error> {
+        let bytes = self.instance(classes)?.to_safetensors(self.info.step, true)?;
+        Ok(Self { entry: self.entry, ..Self::new(&self.name, bytes, None)? })
     }
 }
 

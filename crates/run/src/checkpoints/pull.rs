@@ -3,11 +3,12 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use outply_model::python::Class;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::Error;
-use crate::checkpoints::{Card, Loader};
+use crate::checkpoints::{Card, Checkpoint};
 use crate::store::{StoreError, replace_file, sha256};
 
 /// Begins a card's last line, which holds the hash of all before it and so shows whether it has been edited.
@@ -28,7 +29,7 @@ fn is_edited(path: &Path) -> bool {
     path.exists() && !std::fs::read_to_string(path).is_ok_and(is_intact)
 }
 
-/// What [`Loader::pull`] wrote.
+/// What [`Checkpoint::pull`] wrote.
 #[derive(Serialize)]
 pub struct Pulled {
     path: PathBuf,
@@ -37,10 +38,10 @@ pub struct Pulled {
     card: PathBuf,
 }
 
-impl Loader {
-    /// Writes the verified model to `path`, and its card beside it. Each file is replaced all at once,
+impl Checkpoint {
+    /// Writes the model to `path`, and its card beside it. Each file is replaced all at once,
     /// and a card that has been edited is first renamed.
-    pub fn pull(&self, name: &str, path: PathBuf) -> Result<Pulled, Error> {
+    pub fn pull(self, path: PathBuf) -> Result<Pulled, Error> {
         let Some(file_name) = path.file_name().filter(|_| !path.is_dir()) else {
             return Err(Error::Input(format!(
                 "--out {} is a directory; name a file, such as {}",
@@ -48,7 +49,6 @@ impl Loader {
                 path.join("best.safetensors").display()
             )));
         };
-        let checkpoint = self.load(name)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         std::fs::create_dir_all(folder)
             .map_err(|cause| Error::input(StoreError::Io { path: folder.into(), cause }))?;
@@ -64,16 +64,47 @@ impl Loader {
                 kept.display()
             );
         }
-        replace_file(&path, &checkpoint.bytes)?;
-        let text = Card { checkpoint: &checkpoint, name: &file_name.to_string_lossy() }.to_string();
+        replace_file(&path, &self.bytes)?;
+        let text = Card { checkpoint: &self, name: &file_name.to_string_lossy() }.to_string();
         replace_file(&card, sealed(&text).as_bytes())?;
-        Ok(Pulled { step: checkpoint.info.step, sha256: checkpoint.sha256, path, card })
+        Ok(Pulled { step: self.info.step, sha256: self.sha256, path, card })
     }
 
     /// Writes a folder to upload to the Hugging Face Hub: the model, `config.json`, and the card as `README.md`.
-    pub fn pull_for_hub(&self, name: &str, folder: PathBuf) -> Result<Pulled, Error> {
-        let [path, config, card] =
-            [HUB_MODEL, "config.json", "README.md"].map(|name| folder.join(name));
+    pub fn pull_for_hub(self, folder: PathBuf) -> Result<Pulled, Error> {
+        let card = Card { checkpoint: &self, name: HUB_MODEL }.to_string();
+        self.write_folder(
+            folder,
+            (HUB_MODEL, &self.bytes),
+            ("config.json", json!(self.info)),
+            &card,
+        )
+    }
+
+    /// Writes its adapters alone, as a folder that `peft` loads.
+    pub fn pull_adapter(self, folder: PathBuf, classes: &[Class]) -> Result<Pulled, Error> {
+        let (config, tensors) = self.instance(classes)?.adapter()?;
+        let card = Card { checkpoint: &self, name: HUB_MODEL };
+        let card = format!(
+            "This folder has only the adapters of the policy below. `peft.PeftModel.from_pretrained` lays \
+             them over the checkpoint that its run began from.\n\n{card}"
+        );
+        self.write_folder(
+            folder,
+            ("adapter_model.safetensors", &tensors),
+            ("adapter_config.json", config),
+            &card,
+        )
+    }
+
+    fn write_folder(
+        &self,
+        folder: PathBuf,
+        (model, tensors): (&str, &[u8]),
+        (config, keys): (&str, Value),
+        text: &str,
+    ) -> Result<Pulled, Error> {
+        let [path, config, card] = [model, config, "README.md"].map(|name| folder.join(name));
         let is_own = card.exists() && !is_edited(&card);
         if let Some(other) =
             [&card, &path, &config].into_iter().find(|file| !is_own && file.exists())
@@ -84,22 +115,20 @@ impl Loader {
                 other.display()
             )));
         }
-        let checkpoint = self.load(name)?;
         std::fs::create_dir_all(&folder)
             .map_err(|cause| Error::input(StoreError::Io { path: folder, cause }))?;
-        let text = format!("{HUB_METADATA}{}", Card { checkpoint: &checkpoint, name: HUB_MODEL });
-        replace_file(&card, sealed(&text).as_bytes())?;
+        replace_file(&card, sealed(&format!("{HUB_METADATA}{text}")).as_bytes())?;
         // Keys that its owner has added stay.
         let before =
             std::fs::read(&config).ok().and_then(|file| serde_json::from_slice(&file).ok());
         let mut header: Map<String, Value> = before.unwrap_or_default();
-        header.extend(json!(checkpoint.info).as_object().cloned().unwrap_or_default());
+        header.extend(keys.as_object().cloned().unwrap_or_default());
         replace_file(
             &config,
             &serde_json::to_vec_pretty(&header).expect("a header is plain data"),
         )?;
-        replace_file(&path, &checkpoint.bytes)?;
-        Ok(Pulled { step: checkpoint.info.step, sha256: checkpoint.sha256, path, card })
+        replace_file(&path, tensors)?;
+        Ok(Pulled { step: self.info.step, sha256: sha256(tensors), path, card })
     }
 }
 

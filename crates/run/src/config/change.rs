@@ -41,8 +41,9 @@ impl Change {
             "device",
             "format",
         ];
-        // Where inference runs matters to the last matches too.
-        !others.contains(&section) && self.key != "play.inference"
+        // These matter to the last matches too.
+        let keys = ["play.inference", "model.class", "model.timeout_seconds"];
+        !others.contains(&section) && !keys.contains(&&*self.key)
     }
 
     /// Whether the run no longer compares with one that has its first settings.

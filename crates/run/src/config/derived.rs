@@ -41,7 +41,13 @@ impl Config {
             game_temperature: self.play.game_temperature.map(|each| each as f32),
             resign_cp: self.play.resign_cp,
             max_plies: self.play.max_plies as u32,
+            whole_games: self.reads_whole_games(),
         }
+    }
+
+    /// Whether the network is shown all of a game's moves, and not only those that decide repetitions.
+    pub fn reads_whole_games(&self) -> bool {
+        self.layout().runs_in_python()
     }
 
     /// The depth of a group's search, when `done` of GRPO has passed.
@@ -65,9 +71,13 @@ impl Config {
     }
 
     /// `play.inference`. A deterministic run is never served, since the weights that answer a request,
-    /// and the batch that it joins, would depend on when it arrives.
+    /// and the batch that it joins, would depend on when it arrives. Only the learner has a user's class.
     pub fn inference(&self) -> Inference {
-        if self.deterministic { Inference::Local } else { self.play.inference }
+        match self.play.inference {
+            _ if self.layout().runs_in_python() => Inference::Learner,
+            _ if self.deterministic => Inference::Local,
+            choice => choice,
+        }
     }
 
     /// Whether even an actor that has libtorch is served, so that none needs weights.

@@ -34,6 +34,11 @@ impl Config {
                 let is_used = self.search_depth(1.0) > self.search_depth(-1.0);
                 needs(is_used, "scoring.late_fraction, and a lower scoring.depth")
             }
+            (_, "model.timeout_seconds") => needs(self.layout().runs_in_python(), "--model"),
+            (_, "model.precision") => needs(
+                !self.layout().runs_in_python(),
+                "a built-in design; a class can use torch.autocast",
+            ),
             (_, "optimizer.muon") => needs(!self.layout().matrices().is_empty(), "another design"),
             (_, "data.scores_share") => needs(!self.data.scores.is_empty(), "--scores"),
             (_, "evaluation.puzzle_count") => {

@@ -46,6 +46,7 @@ impl Config {
         };
         let hashes = [
             (POSITIONS, self.play.positions.as_deref().and_then(sha256_of_file)),
+            ("model.class", self.class().ok().flatten().map(|class| class.sha256)),
             ("data.pairs", self.data.pairs.as_deref().and_then(sha256_of_file)),
             ("data.games", together(self.data.games.iter().map(AsRef::as_ref).collect())),
             ("evaluation.book", self.evaluation.book.as_deref().and_then(sha256_of_file)),

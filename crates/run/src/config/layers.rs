@@ -14,7 +14,8 @@ const MAX_FILE: u64 = 1 << 20;
 /// The table that only `outply cluster` reads.
 pub const CLUSTER: &str = "cluster";
 /// The settings that name a file.
-const PATHS: [(&str, &str); 7] = [
+const PATHS: [(&str, &str); 8] = [
+    ("model", "class"),
     ("play", "positions"),
     ("scoring", "reward_model"),
     ("data", "games"),
@@ -55,13 +56,20 @@ pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, Error> {
     read().map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
 }
 
-/// Reads one `KEY=VALUE` of a `flag`. A value that is not TOML is taken as text, so `model.design=deep` needs no quotes.
+/// A value in TOML, or a number or a truth value as Python writes it. Anything else is text, so
+/// `model.design=deep` needs no quotes.
+fn read_value(text: &str) -> Value {
+    let number = || text.parse().ok().filter(|_| text.contains('.')).map(Value::Float);
+    let truth = || text.to_lowercase().parse().ok().map(Value::Boolean);
+    text.parse().ok().or_else(number).or_else(truth).unwrap_or_else(|| text.into())
+}
+
+/// Reads one `KEY=VALUE` of a `flag`.
 pub fn read_setting(flag: &str, setting: &str) -> Result<Table, Error> {
     let read = || -> Result<Table, Box<dyn std::error::Error>> {
         let (key, text) =
             setting.split_once('=').ok_or("write KEY=VALUE, such as grpo.beta=0.05")?;
-        let mut table =
-            nested(key.trim(), text.trim().parse().unwrap_or_else(|_| Value::from(text.trim())));
+        let mut table = nested(key.trim(), read_value(text.trim()));
         if !table.contains_key(CLUSTER) {
             Config::deserialize(table.clone()).map_err(|error| error.message().to_string())?;
         }

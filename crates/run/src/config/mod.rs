@@ -24,6 +24,7 @@ pub use derived::REQUESTS_PER_ACTOR;
 pub use inference::Inference;
 pub use layers::by_key;
 pub use method::Method;
+pub use model::find_class;
 pub use request::{Request, Settings};
 pub use tables::{Config, Data, Grpo, Inputs, Kl, Optimizer, Play};
 

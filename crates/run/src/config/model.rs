@@ -1,17 +1,44 @@
 //! The network that the `[model]` settings describe.
 
-use outply_model::{Architecture, Head, Layout, Shape, Size};
+use outply_model::python::Class;
+use outply_model::{Architecture, Design, Head, Layout, Shape, Size};
 
-use crate::config::{Config, Method};
+use crate::Error;
+use crate::config::{Config, Inference, Method};
+use crate::store::sha256_of_file;
 
 /// The keys of `[model]` that may size a network.
 pub(crate) const DIMENSIONS: [&str; 5] = ["size", "layers", "width", "heads", "mlp_ratio"];
 
+/// Finds the class that `FILE.py:CLASS` names. Nothing is run.
+pub fn find_class(text: &str) -> Result<Class, Error> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let (file, name) =
+        text.rsplit_once(':').filter(|(_, name)| is_name(name)).ok_or_else(|| {
+            Error::Input(format!(
+                "--model {text} names no class; write FILE.py:CLASS, such as net.py:Net"
+            ))
+        })?;
+    let sha256 = sha256_of_file(file.as_ref()).ok_or_else(|| {
+        Error::Input(format!(
+            "cannot read {file}; give the file that defines {name} as --model FILE.py:{name}"
+        ))
+    })?;
+    Ok(Class { file: std::path::absolute(file)?, name: name.into(), sha256 })
+}
+
 impl Config {
+    /// The user's class, if the run trains one.
+    pub fn class(&self) -> Result<Option<Class>, Error> {
+        self.model.class.as_deref().map(find_class).transpose()
+    }
+
     /// The network that the run trains.
     pub fn layout(&self) -> Layout {
         let model = &self.model;
-        let design = model.design.unwrap_or_default();
+        let design =
+            model.design.or(model.class.as_ref().map(|_| Design::PYTHON)).unwrap_or_default();
         let named = design.architecture(model.size);
         let architecture = Architecture {
             layers: model.layers.unwrap_or(named.layers),
@@ -48,6 +75,10 @@ impl Config {
         let design = self.layout().design;
         if design.dimensions().contains(&key) {
             return Ok(());
+        } else if self.layout().runs_in_python() {
+            return Err(format!(
+                "a class is sized by its own arguments; write model.arguments.{key}"
+            ));
         }
         let own = design.dimensions().join(" and model.");
         Err(format!(
@@ -63,6 +94,36 @@ impl Config {
         let mut given =
             DIMENSIONS.iter().zip(values).filter_map(|(key, value)| value.and(Some(key)));
         given.try_for_each(|key| self.check_dimension(key))?;
+        self.check_class()?;
         layout.check().map_err(|cause| format!("model.{cause}"))
+    }
+
+    fn check_class(&self) -> Result<(), String> {
+        let (model, layout) = (&self.model, self.layout());
+        let arguments = serde_json::json!(model.arguments);
+        Err(match (model.class.is_some(), layout.runs_in_python()) {
+            (false, false) if model.arguments.is_empty() => return Ok(()),
+            (false, false) => "model.arguments are for a class; give --model FILE.py:CLASS",
+            (false, true) => {
+                "the network is a Python class, and a checkpoint never runs code by itself; give --model \
+                 FILE.py:CLASS"
+            }
+            (true, false) => {
+                "--model names a class, but model.design, --init or the run that is being resumed has a \
+                 built-in network; leave one out, or choose a new --run"
+            }
+            _ if toml::Table::try_from(arguments).ok().as_ref() != Some(&model.arguments) => {
+                "model.arguments may hold text, finite numbers, truth values, and lists and tables of those"
+            }
+            _ if self.method == Method::RewardModel => {
+                "a class gives logits, and cannot be a reward model; leave out --model"
+            }
+            _ if self.deterministic || self.play.inference == Inference::Local => {
+                "only the learner runs a class, so workers cannot; leave out deterministic and \
+                 play.inference=local"
+            }
+            _ => return Ok(()),
+        }
+        .into())
     }
 }

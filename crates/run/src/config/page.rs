@@ -33,7 +33,8 @@ fn row(cells: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 /// A row for each key in which any of the recipes differs from the `defaults`.
 fn recipes(defaults: &Values) -> String {
-    let designs = Design::all().filter(|&design| design != Design::default());
+    let designs =
+        Design::all().chain([Design::PYTHON]).filter(|&design| design != Design::default());
     let designs = designs.map(|it| (format!("`{it}`"), values(Config::of_design(it))));
     let rewards = [("Own reward", OWN_REWARD), ("Reward model", REWARD_MODEL)]
         .map(|(name, recipe)| (name.into(), values(Config::complete(parsed(recipe)).unwrap())));

@@ -73,12 +73,15 @@ impl Sources {
     fn over(&self, before: &Table) -> Result<Table, Error> {
         let (mut given, mut table) = (self.from(Origin::Recipe), before.clone());
         given.remove(CLUSTER);
-        // With `init`, the network is not a recipe's to size.
-        let has_init = given.contains_key("init") || before.contains_key("init");
-        if let Some(Value::Table(model)) = given.get_mut("model").filter(|_| has_init) {
+        // With `init` or a class, the network is not a recipe's to choose.
+        let [has_init, has_class] = ["init", "model.class"]
+            .map(|key| [&given, before].iter().any(|it| by_key(it).contains_key(key)));
+        if let Some(Value::Table(model)) = given.get_mut("model").filter(|_| has_init || has_class)
+        {
             let own = by_key(&self.from(Origin::File));
             model.retain(|key, _| {
-                !DIMENSIONS.contains(&key) || own.contains_key(&format!("model.{key}"))
+                let is_choice = DIMENSIONS.contains(&key) || has_class && key == "design";
+                !is_choice || own.contains_key(&format!("model.{key}"))
             });
         }
         // A run may have stored its command as it was typed, and typing that again is no change.
@@ -232,6 +235,7 @@ impl Request {
             config.minutes.get_or_insert(DEFAULT_MINUTES);
         }
         config.check()?;
+        config.class()?;
         if !resumes && self.kept.is_empty() {
             check_new(&given)?;
         }
@@ -266,7 +270,8 @@ impl Request {
                 .unwrap_or_default(),
             is_design_unknown: given.init.is_some()
                 && network.is_none()
-                && given.model.design.is_none(),
+                && given.model.design.is_none()
+                && given.model.class.is_none(),
             chosen: chosen(Origin::File, &usual),
             given: self.with_method(sources.over(&Table::new())?)?,
             run: self.run,
@@ -321,7 +326,8 @@ fn check_new(given: &Config) -> Result<(), Error> {
         Err(Error::input(
             "DPO needs a trained reference; give --init CHECKPOINT, which `outply pretrain` makes",
         ))
-    } else if !given.play.legal_mask && given.model.design.is_none() {
+    } else if !given.play.legal_mask && given.model.design.is_none() && given.model.class.is_none()
+    {
         Err(Error::input(
             "without play.legal_mask the default design is too slow; add --set model.design=attention",
         ))

@@ -135,7 +135,7 @@ tables! {
         /// For `graph` and `attention`: `tiny` (2 layers of width 64), `small` (4 of 128), `medium` (8 of 256)
         /// or `large` (16 of 512).
         size: Size = Size::Tiny,
-        /// `sparse`, `deep`, `graph` or `attention`.
+        /// `sparse`, `deep`, `graph` or `attention`. With `model.class` it is `python`.
         design: Option<Design> = None,
         /// The design's version. The default is its newest.
         version: Option<u32> = None,
@@ -151,6 +151,14 @@ tables! {
         /// `bf16`, `fp32`, or `auto` for bf16 on a GPU from Ampere on and on a CPU with AVX-512 BF16. Stored
         /// weights, the loss and all of `sparse` are fp32. Weights travel to actors in fp16, unless this is `fp32`.
         precision: Precision = Precision::Auto,
+        /// [Your own PyTorch network](networks.md), as `FILE.py:CLASS`. The flag `--model` sets it.
+        class: Option<String> = None,
+        /// A table: `model.arguments.NAME` goes to that class's constructor. Those that are left out are as
+        /// in the checkpoint that the run begins or resumes from.
+        #[serde(skip_serializing_if = "toml::Table::is_empty")]
+        arguments: toml::Table = toml::Table::new(),
+        /// The class has hung if one pass or step takes this long. Its first may have to compile.
+        timeout_seconds: u64 = outply_model::python::TIMEOUT_SECONDS => 1..=86_400,
     }
 
     /// Training games
@@ -170,8 +178,8 @@ tables! {
         temperature: f64 = 1.0 => 0.01..=100.0,
         /// Sample among this many likeliest moves. 0 means all.
         top_k: usize = 0 => 0..=MAX_GROUP,
-        /// Sample only legal moves. Without it, an illegal move earns less than any legal one, and the design
-        /// must be named: only `attention` can afford a logit for all 4,184 moves.
+        /// Sample only legal moves. Without it, every method gives a logit to all 4,184 moves, and an illegal one
+        /// earns less than any legal one. Of the designs only `attention` can afford that, so one must be named.
         legal_mask: bool = true,
         /// The temperature of the move that a game goes on with. If unset, that is the first of its group.
         game_temperature: Option<f64> = None => 0.0..=100.0,

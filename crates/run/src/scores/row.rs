@@ -30,7 +30,7 @@ pub struct ScoredRow {
     pub kind: RowKind,
     /// The position.
     pub fen: String,
-    /// The position after the last capture or pawn move, or the game's first.
+    /// The game's first position, or a later one if no capture or pawn move has been made since.
     pub history_fen: String,
     /// The moves from there to `fen`, which decide repetitions. All moves are in UCI notation.
     pub history: Vec<String>,

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use outply_chess::shakmaty::Move;
 use outply_chess::{Ending, Game, material_lead, uci};
+use outply_model::python::ClassError;
 use outply_model::{Distribution, Policy, greedy};
 use rand::Rng;
 
@@ -29,21 +30,21 @@ pub fn answer(
     allowed: impl Fn(Move) -> bool,
     options: &Options,
     rng: &mut impl Rng,
-) -> Answer {
+) -> Result<Answer, ClassError> {
     let started = Instant::now();
     let legal = game.legal_moves();
     if let Some(ending) = game.ending().filter(|_| legal.is_empty()) {
         let mut answer = Answer::none(&format!("the game is over: {ending}"));
         let score = if ending.winner().is_some() { "mate 0" } else { "cp 0" };
         answer.info.push(format!("info depth 0 score {score}"));
-        return answer;
+        return Ok(answer);
     }
     let mut ranked: Vec<usize> = (0..legal.len()).filter(|&at| allowed(legal[at])).collect();
     if ranked.is_empty() {
-        return Answer::none("none of the searchmoves is legal");
+        return Ok(Answer::none("none of the searchmoves is legal"));
     }
 
-    let logits = policy.logits(&[game]).remove(0);
+    let logits = policy.logits(&[game])?.remove(0);
     ranked.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
     let candidates: Vec<f32> = ranked.iter().map(|&at| logits[at]).collect();
     let top_k = Some(options.top_k).filter(|&kept| kept > 0);
@@ -53,7 +54,7 @@ pub fn answer(
     ranked.truncate(options.lines);
 
     let played = legal[ranked[0]];
-    let reply = options.ponder.then(|| expected_reply(policy, &after(game, played))).flatten();
+    let reply = if options.ponder { expected_reply(policy, &after(game, played))? } else { None };
     let (nodes, time) = (1 + usize::from(reply.is_some()), started.elapsed().as_millis());
 
     let belief = Distribution::new(&logits, 1.0, None);
@@ -71,17 +72,18 @@ pub fn answer(
         ));
     }
     let ponder = reply.map(|reply| format!(" ponder {}", uci(reply))).unwrap_or_default();
-    Answer { info, best_move: format!("bestmove {}{ponder}", uci(played)) }
+    Ok(Answer { info, best_move: format!("bestmove {}{ponder}", uci(played)) })
 }
 
 fn after(game: &Game, played: Move) -> Game {
-    let mut game = game.recent();
+    let mut game = game.clone();
     game.play(played);
     game
 }
 
-fn expected_reply(policy: &Policy, game: &Game) -> Option<Move> {
-    game.ending().is_none().then(|| game.legal_moves()[greedy(&policy.logits(&[game])[0])])
+fn expected_reply(policy: &Policy, game: &Game) -> Result<Option<Move>, ClassError> {
+    let reply = || Ok(game.legal_moves()[greedy(&policy.logits(&[game])?[0])]);
+    game.ending().is_none().then(reply).transpose()
 }
 
 /// The protocol wants a score, and a policy has no opinion of a position. A constant would make

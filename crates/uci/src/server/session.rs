@@ -41,8 +41,9 @@ impl<W: Write> Session<W> {
     /// `name` is what the engine calls itself. Its replies go to `output`.
     pub fn new(name: String, policy: Policy, options: Options, output: W) -> Self {
         use_threads(options.threads);
-        // The first pass sets up libtorch's kernels. Pay for it before any clock runs.
-        policy.logits(&[&Game::new()]);
+        // The first pass sets up libtorch's kernels. Pay for it before any clock runs. A class that fails here
+        // does so again at `go`.
+        let _ = policy.logits(&[&Game::new()]);
         let (rng, defaults, game) = (options.rng(), options.clone(), Some(Game::new()));
         Self { name, policy, defaults, options, rng, game, held: None, output }
     }
@@ -101,6 +102,7 @@ impl<W: Write> Session<W> {
                     .collect();
                 let allowed = |played| go.search_moves.is_empty() || named.contains(&played);
                 answer(&self.policy, game, allowed, &self.options, &mut self.rng)
+                    .map_err(io::Error::other)?
             }
         };
         self.complain(&problems)?;

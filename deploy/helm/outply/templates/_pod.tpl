@@ -22,7 +22,7 @@ metadata:
     prometheus.io/scrape: "true"
     prometheus.io/port: "7401"
     prometheus.io/scheme: https
-    outply/config: {{ .root.Values.config | sha256sum }}
+    outply/config: {{ print .root.Values.config .root.Values.classSource | sha256sum }}
   {{- end }}
 spec:
   restartPolicy: {{ .restart }}

@@ -19,6 +19,9 @@ metadata:
   labels: {{- include "outply.labels" $own | nindent 4 }}
 data:
   config.toml: {{ toJson .Values.config }}
+  {{- with .Values.classSource }}
+  network.py: {{ toJson . }}
+  {{- end }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

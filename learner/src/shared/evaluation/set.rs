@@ -43,7 +43,8 @@ impl EvaluationSet {
             openings: selection.iter().chain(&last).map(Game::key).collect(),
             puzzles: puzzles.iter().flat_map(Puzzle::keys).collect(),
         };
-        let positions = |games: &[Game]| games.iter().map(Into::into).collect();
+        let position = |game: &Game| wire::Position::new(game, config.reads_whole_games());
+        let positions = |games: &[Game]| games.iter().map(position).collect();
         let puzzles = puzzles.into_iter().map(message).collect();
         let (selection, final_match) = (positions(&selection), positions(&last));
         Ok((

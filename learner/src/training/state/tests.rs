@@ -4,9 +4,9 @@ use outply_model::{Design, DeviceChoice, Precision};
 
 use super::*;
 use crate::Method;
-use crate::objective::dpo::Dpo;
+use crate::objective::dpo::{Dpo, Preference};
 use crate::objective::imitation::{Imitation, PlayedMove};
-use crate::objective::reward_model::BradleyTerry;
+use crate::objective::reward_model::{BradleyTerry, Outcomes};
 
 fn state(method: Method, design: Design) -> State {
     state_on(method, design, Compute::select(DeviceChoice::Cpu, Precision::Fp32).unwrap())
@@ -16,7 +16,7 @@ fn state_on(method: Method, design: Design, compute: Compute) -> State {
     let mut config = Config::default();
     (config.method, config.model.design) = (method, Some(design));
     let mut state = State::new(&config, &Weights::random(config.layout(), 1), compute);
-    state.freeze(&config);
+    state.freeze().unwrap();
     state
 }
 
@@ -31,15 +31,16 @@ fn pairs() -> Vec<PreferencePair> {
     [few].into_iter().chain(Openings::new(1).take(7)).map(pair).collect()
 }
 
+fn preferences(pairs: &[PreferencePair]) -> Vec<Preference> {
+    pairs.iter().map(|pair| Preference::new(pair, true)).collect()
+}
+
 fn batch(method: Method, pairs: &[PreferencePair]) -> Box<dyn Batch> {
-    let played = |pair: &PreferencePair| PlayedMove::new(&pair.game, pair.chosen);
+    let played = |pair: &PreferencePair| PlayedMove::new(&pair.game, pair.chosen, true);
     match method {
-        Method::Dpo => Box::new((
-            Dpo { beta: 0.1, nll_weight: 0.0 },
-            pairs.iter().map(Into::into).collect::<Vec<_>>(),
-        )),
+        Method::Dpo => Box::new((Dpo { beta: 0.1, nll_weight: 0.0 }, preferences(pairs))),
         Method::RewardModel => {
-            Box::new((BradleyTerry, pairs.iter().map(Into::into).collect::<Vec<_>>()))
+            Box::new((BradleyTerry, pairs.iter().map(Outcomes::new).collect::<Vec<_>>()))
         }
         Method::Grpo => {
             let mut config = Config::default();
@@ -59,13 +60,15 @@ fn metric(metrics: &Metrics, name: &str) -> f64 {
 fn dpo_starts_at_ln_2_and_its_reference_never_changes() {
     let (mut state, batch) =
         (state(Method::Dpo, Design::named("graph")), batch(Method::Dpo, &pairs()));
-    let frozen = state.reference.as_ref().unwrap().to_safetensors(0);
-    let first = state.train_step(&*batch, 0.003).unwrap();
+    let inputs = state.prefetch(&*batch);
+    let reference = |state: &State| state.network.reference_logits(&inputs).unwrap().unwrap();
+    let frozen = reference(&state);
+    let first = state.train_step(&*batch, 0.003).unwrap().unwrap();
     assert!((metric(&first, "loss") - 2f64.ln()).abs() < 1e-6 && metric(&first, "margin") == 0.0);
-    let last = (0..30).filter_map(|_| state.train_step(&*batch, 0.003)).last().unwrap();
+    let last = (0..30).filter_map(|_| state.train_step(&*batch, 0.003).unwrap()).last().unwrap();
     assert!(metric(&last, "margin") > 1.0 && metric(&last, "accuracy") == 1.0, "{last:?}");
     assert_eq!(metric(&last, "reference_accuracy"), metric(&first, "accuracy"));
-    assert!(state.reference.unwrap().to_safetensors(0) == frozen);
+    assert!(reference(&state).equal(&frozen));
 }
 
 #[test]
@@ -73,9 +76,9 @@ fn padding_a_batch_changes_no_rows_loss() {
     for design in Design::all() {
         for method in [Method::Imitation, Method::Dpo, Method::RewardModel] {
             let (mut state, pairs) = (state(method, design), pairs());
-            (0..3).for_each(|_| drop(state.train_step(&*batch(method, &pairs), 0.003)));
+            (0..3).for_each(|_| drop(state.train_step(&*batch(method, &pairs), 0.003).unwrap()));
             let loss = |pairs: &[PreferencePair]| {
-                metric(&state.measure(&*batch(method, pairs), pairs.len()), "loss")
+                metric(&state.measure(&*batch(method, pairs), pairs.len()).unwrap(), "loss")
             };
             let apart = pairs.chunks(1).map(loss).sum::<f64>() / pairs.len() as f64;
             assert!((loss(&pairs) - apart).abs() < 1e-5, "{design:?} {method:?}");
@@ -91,7 +94,7 @@ fn gradients_summed_over_uneven_passes_equal_those_of_one_pass() {
             let batch = batch(Method::Imitation, &pairs());
             assert_eq!(state.passes(batch.len()).count(), 8usize.div_ceil(pass_size));
             // The first step's metrics show the gradient's size, and the second's show its direction.
-            [(); 2].map(|()| state.train_step(&*batch, 0.003).unwrap())
+            [(); 2].map(|()| state.train_step(&*batch, 0.003).unwrap().unwrap())
         });
         for (whole, parts) in steps[0].iter().zip(&steps[1]) {
             for name in ["loss", "gradient_norm"] {
@@ -110,11 +113,14 @@ fn on_a_gpus_paths_a_prefetched_step_waits_once_and_learns_as_on_a_cpu() {
             let gpu = state_on(method, design, Compute::rehearsing_gpu(Precision::Fp32));
             let mut gpu = State { pass_size: 3, ..gpu };
             for _ in 0..3 {
-                let expected = metric(&cpu.train_step(&*batch, 0.001).unwrap(), "loss");
+                let expected = metric(&cpu.train_step(&*batch, 0.001).unwrap().unwrap(), "loss");
                 let before = outply_model::downloads();
-                let means = gpu.begin_step(&*batch, Some(gpu.prefetch(&*batch)));
+                let means = gpu.begin_step(&*batch, Some(gpu.prefetch(&*batch))).unwrap();
                 assert_eq!(outply_model::downloads(), before);
-                let found = metric(&gpu.finish_step(means, 0.001).unwrap(), "loss");
+                let found = metric(
+                    &gpu.finish_step(means, Rate::constant(0.001)).unwrap().unwrap(),
+                    "loss",
+                );
                 assert_eq!(outply_model::downloads(), before + 1);
                 assert!((found / expected - 1.0).abs() < 0.02, "{design:?} {method:?}: {found}");
             }
@@ -126,13 +132,13 @@ fn on_a_gpus_paths_a_prefetched_step_waits_once_and_learns_as_on_a_cpu() {
 fn a_step_whose_loss_is_not_finite_changes_nothing() {
     for design in Design::all() {
         let mut state = state(Method::Dpo, design);
-        state.train_step(&*batch(Method::Dpo, &pairs()), 0.003).unwrap();
-        let before = (state.step, state.model_file(), state.optimizer_file());
-        let examples: Vec<_> = pairs().iter().map(Into::into).collect();
+        state.train_step(&*batch(Method::Dpo, &pairs()), 0.003).unwrap().unwrap();
+        let before = (state.step, state.files().unwrap());
+        let examples = preferences(&pairs());
         for nll_weight in [f64::NAN, f64::INFINITY] {
             let bad = (Dpo { beta: 0.1, nll_weight }, &examples);
-            assert_eq!(state.train_step(&bad, 0.003), None);
+            assert_eq!(state.train_step(&bad, 0.003).unwrap(), None);
         }
-        assert!((state.step, state.model_file(), state.optimizer_file()) == before);
+        assert!((state.step, state.files().unwrap()) == before);
     }
 }

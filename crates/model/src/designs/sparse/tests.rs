@@ -111,7 +111,9 @@ fn a_policy_gives_the_same_logits_on_both_backends_and_after_saving() {
     let (games, weights) = (games(), weights(64, Head::Moves));
     let games: Vec<&Game> = games.iter().collect();
     let logits = |weights: &Weights, compute| {
-        Tensor::from_slice(&weights.on(compute).logits(&games).concat())
+        Tensor::from_slice(
+            &crate::Policy::BuiltIn(weights.on(compute)).logits(&games).unwrap().concat(),
+        )
     };
     let saved = Weights::from_safetensors(&weights.to_safetensors(0)).unwrap();
     assert_close(

@@ -38,10 +38,10 @@ fn training_pass(path: &Path, held: Arc<HeldOutHashes>) -> Result<Pass<Preferenc
 }
 
 /// Also returns how many pairs there are to train on.
-pub fn dataset<E>(config: &Config) -> Result<(Dataset<E>, u64), Error>
-where
-    E: for<'a> From<&'a PreferencePair> + 'static,
-{
+pub fn dataset<E: 'static>(
+    config: &Config,
+    example: impl Fn(&PreferencePair) -> E + Copy + Send + 'static,
+) -> Result<(Dataset<E>, u64), Error> {
     let path: PathBuf = config.data.pairs.clone().expect("the settings were checked");
     let held = Arc::new(held_positions(&path)?);
     let mut reader = PairReader::open(&path)?;
@@ -52,7 +52,7 @@ where
             training += 1;
         } else if room > 0 && held.measured.contains(&pair.game.key()) {
             let gap = pair.gap().unwrap_or(i32::MAX);
-            slices[GAPS.partition_point(|&(least, _)| least <= gap) - 1].push((&pair).into());
+            slices[GAPS.partition_point(|&(least, _)| least <= gap) - 1].push(example(&pair));
             room -= 1;
         }
     }
@@ -72,7 +72,7 @@ where
     let open = move |skip| {
         let mut shuffle =
             Shuffle::new(move || training_pass(&path, held.clone()), WINDOW, seed, skip);
-        Box::new(move || shuffle.next(|pair, _| pair.into())) as Stream<E>
+        Box::new(move || shuffle.next(|pair, _| example(pair))) as Stream<E>
     };
     let held_out = GAPS.into_iter().map(|(_, name)| name).zip(slices).collect();
     Ok((
