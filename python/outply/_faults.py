@@ -42,8 +42,13 @@ def explain(error: BaseException, source: Path, fallback: str) -> str:
     """One line that names the file, the line and the cause."""
     if isinstance(error, ClassError):
         return f"{error.line or fallback}: {error}"
-    traceback.print_exception(error)
-    line = users_line(traceback.extract_tb(error.__traceback__), source)
+    line, frames = (
+        users_line(traceback.extract_tb(error.__traceback__), source),
+        error.__traceback__,
+    )
+    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(_LIBRARIES[0]):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
     if isinstance(error, SyntaxError):
         line = f"{error.filename}:{error.lineno}"
     return f"{line or fallback}: {type(error).__name__}: {error}"

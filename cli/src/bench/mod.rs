@@ -60,7 +60,7 @@ impl<'a> Bench<'a> {
             .resolve(|init| Some(loader.load(init).ok()?.info.layout()))?;
         if settings.config.layout().runs_in_python() {
             return Err(Error::input(
-                "`bench` times the built-in designs; for a class, read steps_per_second in a run's metrics",
+                "`bench` times the built-in designs; a class's speed is in its run's metrics",
             ));
         }
         let weights = match &settings.config.init {

@@ -80,9 +80,9 @@ pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
         }
         Command::Pull { checkpoint, out, huggingface, adapter, merged, classes, client } => {
             let found = client.loader().load(&checkpoint)?;
-            let found = if merged { found.merged(&classes.all)? } else { found };
+            let found = if merged { found.merged(&classes.find()?)? } else { found };
             output.print(&match (adapter, huggingface) {
-                (true, _) => found.pull_adapter(out, &classes.all),
+                (true, _) => found.pull_adapter(out, &classes.find()?),
                 (_, true) => found.pull_for_hub(out),
                 _ => found.pull(out),
             }?)

@@ -56,8 +56,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (token, stop) = (args.token.read()?, crate::interrupt::on_signal()?);
     let bound = Bound::new("--http", &args.http, token.as_ref(), args.certificate.read()?)?;
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
-    let _server =
-        Site { runs, classes: args.classes.all, metrics: None, token, tls }.serve(bound.socket)?;
+    let _server = Site { runs, classes: args.classes.find()?, metrics: None, token, tls }
+        .serve(bound.socket)?;
     output.print(&Serving { url: bound.url })?;
     outply_launch::pause(&stop, Duration::MAX);
     Ok(())

@@ -42,7 +42,7 @@ impl SamplingArgs {
         config.scoring.depth = self.depth.unwrap_or(config.scoring.depth);
         config.play.positions = self.positions.or(config.play.positions);
         let load = |name: &str| {
-            ClientArgs::default().loader().load(name)?.policy(self.device, &self.classes.all)
+            ClientArgs::default().loader().load(name)?.policy(self.device, &self.classes.find()?)
         };
         let (stop, policy) =
             (interrupt::on_signal()?, self.policy.as_deref().map(load).transpose()?);

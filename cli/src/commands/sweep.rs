@@ -61,7 +61,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     if training.dry_run {
         return output.print(&Plan { runs: grid.directories().map(Into::into).collect() });
     }
-    let mut players = Common::default().players();
+    let mut players = Common::default().players()?;
     (players.loader, players.stockfish) = (loader, launching.engine.clone());
     players.classes = grid.classes()?;
     let launcher = match scheduler {

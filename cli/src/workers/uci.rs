@@ -36,7 +36,7 @@ pub struct Args {
 pub fn run(args: Args, _: Output) -> anyhow::Result<()> {
     let Args { checkpoint, temperature, top_k, seed, threads, device, classes } = args;
     let loaded = ClientArgs::default().loader().load(&checkpoint)?;
-    let policy = loaded.policy(device, &classes.all)?;
+    let policy = loaded.policy(device, &classes.find()?)?;
     let name = format!("outply {} step {}", env!("CARGO_PKG_VERSION"), loaded.info.step);
     drop(loaded);
 

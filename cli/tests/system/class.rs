@@ -24,7 +24,9 @@ fn a_class_learns_and_plays_and_is_run_only_where_it_is_named() {
     // Two tables, a batch norm and the head.
     assert_eq!(card["parameters"], (13 + 64 + 2 + 1) * 24 + 1);
     scratch.json("checkpoints pull run@latest --out model");
-    for line in ["uci model", "eval match --a model --b random", "train --run next --init model"] {
+    for line in
+        ["uci model", "eval match --a model --b random --games 2", "train --run next --init model"]
+    {
         scratch.refuses(line, "never runs code by itself; give --model FILE.py:");
     }
     assert!(!scratch.path("was-run").exists() && !scratch.path("next").exists());

@@ -51,8 +51,10 @@ fn a_python_that_dies_leaves_the_last_checkpoint() {
         "net.py",
         scratch.read("net.py").replace("-= self.training", "-= 1").replace("os.abort()", "1 / 0"),
     );
-    scratch
-        .refuses("eval match --a crash@latest --b random --model net.py:Net", "ZeroDivisionError");
+    scratch.refuses(
+        "eval match --a crash@latest --b random --games 2 --model net.py:Net",
+        "ZeroDivisionError",
+    );
 }
 
 #[test]

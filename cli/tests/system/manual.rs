@@ -22,8 +22,8 @@ const ONLY_PARSED: [&str; 10] = [
     "uci:",
     "cuda",
 ];
-/// Examples in the guide to extending outply, which work once the reader has added their code.
-const EXTENSIONS: [&str; 2] = ["model.design=mlp", "reward.check"];
+/// These work once the reader has added some code, or has trained the decoder, as its own test does.
+const EXTENSIONS: [&str; 4] = ["model.design=mlp", "reward.check", "arguments.rank", "decoder.py"];
 /// The value that each of these flags gets, so that the command takes a moment.
 const SMALLER: [(&str, &str); 4] =
     [("--games", "2"), ("--count", "2"), ("--seconds", "0.2"), ("--groups", "20")];
@@ -51,6 +51,8 @@ fn furnished() -> Scratch {
     scratch.json("env tasks --count 2 --out tasks.jsonl");
     scratch.json("checkpoints pull run@best --out best.safetensors");
     scratch.json("checkpoints pull run@best --out model.safetensors");
+    let class = blocks("python").into_iter().find(|block| block.contains("class Net("));
+    scratch.write("net.py", class.unwrap_or_default());
     let puzzle = "PuzzleId,FEN,Moves\n1,6k1/5ppp/8/8/8/8/r7/1R4K1 b - - 0 1,a2a3 b1b8\n";
     scratch.write("lichess_db_puzzle.csv.zst", zstd::encode_all(puzzle.as_bytes(), 0).unwrap());
     scratch.text(scratch.program("cp", "-r").args(["configs", "examples"].map(project)).arg("."));

@@ -30,7 +30,7 @@ pub fn run(
     Args { player, games, seed, option, common }: Args,
     output: Output,
 ) -> anyhow::Result<()> {
-    let player = common.players().player(&player, None, &option)?;
+    let player = common.players()?.player(&player, None, &option)?;
     let stockfish = &find_stockfish(common.engine.as_deref())?;
     let ladder =
         Ladder { stockfish, pairs: games / 2, pace: common.limit, seed, threads: common.threads() };

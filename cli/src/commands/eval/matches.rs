@@ -9,7 +9,11 @@ use crate::failure::bad_input;
 use crate::output::Output;
 use crate::{interrupt, terminal};
 
+const MODEL_HELP: &str = "A checkpoint's PyTorch class as FILE.py:CLASS, or the scale of E0 and E1: normalized \
+                          (nElo, the default) or logistic (Elo); may be repeated";
+
 #[derive(clap::Args)]
+#[command(mut_arg("classes", |model| model.value_name("MODEL").help(MODEL_HELP)))]
 pub struct Args {
     #[arg(long, value_name = "PLAYER", help = players::HELP)]
     a: String,
@@ -24,9 +28,6 @@ pub struct Args {
     /// Stop as soon as an edge of E0 or of E1 is accepted, with 5% error rates
     #[arg(long, value_name = "E0,E1", allow_hyphen_values = true)]
     sprt: Option<String>,
-    /// The scale of E0 and E1: normalized (nElo) or logistic (Elo)
-    #[arg(long, default_value_t)]
-    model: SprtModel,
     /// The limit of A alone
     #[arg(long, value_name = "LIMIT")]
     limit_a: Option<Pace>,
@@ -44,11 +45,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
-    let Args { games, terms, common, .. } = args;
-    let sprt =
-        args.sprt.map(|text| Sprt::parse(&text, args.model)).transpose().map_err(bad_input)?;
-    let a = common.players().player(&args.a, args.limit_a, &args.option_a)?;
-    let b = common.players().player(&args.b, args.limit_b, &args.option_b)?;
+    let Args { games, terms, mut common, .. } = args;
+    let scale = common.classes.names.extract_if(.., |name| !name.contains([':', '.'])).last();
+    let scale = scale.map_or(Ok(SprtModel::default()), |name| name.parse()).map_err(bad_input)?;
+    let sprt = args.sprt.map(|text| Sprt::parse(&text, scale)).transpose().map_err(bad_input)?;
+    let a = common.players()?.player(&args.a, args.limit_a, &args.option_a)?;
+    let b = common.players()?.player(&args.b, args.limit_b, &args.option_b)?;
     let request = terms.request(games, sprt, common.threads());
     let bar = terminal::bar(games as u64, "[{bar:30}] {pos}/{len} games, {eta} left  {msg}");
     let stop = interrupt::on_signal()?;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use outply_evaluator::Pace;
 use outply_evaluator::matches::Players;
 use outply_model::DeviceChoice;
+use outply_run::Error;
 
 use crate::access::ClientArgs;
 use crate::classes::ClassArgs;
@@ -37,7 +38,7 @@ pub struct Common {
     #[arg(long, default_value_t)]
     device: DeviceChoice,
     #[command(flatten)]
-    classes: ClassArgs,
+    pub classes: ClassArgs,
     #[command(flatten)]
     client: ClientArgs,
 }
@@ -62,15 +63,15 @@ impl Common {
         self.concurrency.unwrap_or_else(outply_launch::cores)
     }
 
-    pub fn players(&self) -> Players {
-        Players {
+    pub fn players(&self) -> Result<Players, Error> {
+        Ok(Players {
             loader: self.client.loader(),
-            classes: self.classes.all.clone(),
+            classes: self.classes.find()?,
             device: self.device,
             temperature: self.temperature,
             stockfish: self.engine.clone(),
             limit: self.limit,
             timeout: self.timeout.map(|seconds| Duration::from_secs(seconds.into())),
-        }
+        })
     }
 }

@@ -35,8 +35,8 @@ pub fn run(
     output: Output,
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
-    let (player, checkpoint) = common.players().player_and_checkpoint(&player, None, &option)?;
-    let (starts, is_known) = training_starts(checkpoint, &common.players().loader)?;
+    let (player, checkpoint) = common.players()?.player_and_checkpoint(&player, None, &option)?;
+    let (starts, is_known) = training_starts(checkpoint, &common.players()?.loader)?;
     let mut trained_on = 0;
     let (stop, mut damage) = (crate::interrupt::on_signal()?, None);
     let starting = crate::interrupt::Starting::watch(&stop);

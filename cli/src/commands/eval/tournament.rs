@@ -39,7 +39,8 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             names[at]
         )));
     }
-    let players = names.iter().map(|name| common.players().player(name, None, &[]));
+    let all = common.players()?;
+    let players = names.iter().map(|name| all.player(name, None, &[]));
     let players = players.collect::<Result<Vec<_>, _>>()?;
     let terms = terms.request(games, None, common.threads());
     let tournament = Tournament::new(&players, gauntlet);

@@ -36,7 +36,7 @@ impl<'a> Baseline<'a> {
                 )));
             }
             None => {
-                let players = Players { stockfish, ..Common::default().players() };
+                let players = Players { stockfish, ..Common::default().players()? };
                 let (player, checkpoint) = players.player_and_checkpoint(name, None, &[])?;
                 Self::Player(player.into(), checkpoint.map(|found| found.sha256))
             }
