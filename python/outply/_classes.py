@@ -1,16 +1,20 @@
 """Finding a user's class, and making networks of it."""
 
+import random
 import sys
 import types
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import chess
+import numpy as np
 import torch
 from torch import nn
 
 from outply._batch import Batch
-from outply._faults import ClassError, Retrace
+from outply._faults import ClassError, NotFiniteError, Retrace
 from outply._tensors import Tensors, adapted_layers, load_tensors
 
 # As in the learner. It is finite so that `0 * logit` is 0.
@@ -57,7 +61,7 @@ def logits_of(network: nn.Module, batch: Batch, source: Path) -> torch.Tensor:
     logits: torch.Tensor = given.float().masked_fill(~batch.mask, PADDING_LOGIT)
     if not logits.detach().sum().isfinite():
         lines = Retrace(lambda: network(batch), source)
-        raise ClassError(
+        raise NotFiniteError(
             "a logit is NaN or infinite; look for a division by zero or the like here, or lower"
             " the learning rate",
             lines.first_nan or lines.last,
@@ -77,6 +81,21 @@ def are_alike(chances: torch.Tensor, others: torch.Tensor, network: nn.Module) -
     return torch.allclose(chances.cpu(), others.cpu(), atol=0.03 if is_coarse else 1e-3)
 
 
+@contextmanager
+def _seeded(seed: int, device: str) -> Iterator[None]:
+    """What a constructor draws and does not store must be the same in every network made of it."""
+    before = random.getstate(), np.random.get_state()
+    with torch.random.fork_rng(devices=[] if device == "cpu" else [device]):
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        torch.manual_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(before[0])
+            np.random.set_state(before[1])
+
+
 def build(
     cls: type[nn.Module],
     source: Path,
@@ -87,8 +106,7 @@ def build(
     trains: bool = False,
 ) -> nn.Module:
     """A network in evaluation mode. `info` has the constructor's `arguments` and `seed`."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(info["seed"])
+    with _seeded(info["seed"], device):
         network = cls(**info["arguments"]).to(device).eval()
         # This also gives lazy layers their shapes.
         sample_chances(network, source)

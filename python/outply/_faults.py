@@ -20,6 +20,10 @@ class ClassError(ValueError):
         self.line = line
 
 
+class NotFiniteError(ClassError):
+    """It has given a logit that is NaN or infinite."""
+
+
 def users_line(frames: traceback.StackSummary, source: Path) -> str | None:
     """`FILE:LINE` of the innermost frame that is in `source`, or in the user's code beside it."""
     for frame in reversed(frames):

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 import os
+import warnings
 from pathlib import Path
 from typing import Any, overload
 
@@ -77,9 +78,15 @@ def load(path: _Path, model: str | type[nn.Module] | None = None) -> nn.Module:
     """
     path = Path(path, "model.safetensors") if os.path.isdir(path) else Path(path)
     try:
-        return _read(path.read_bytes(), model)
+        network = _read(path.read_bytes(), model)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+    if trained := vars(network)["_outply_header"].get("class"):
+        source = _source(type(network))
+        sha256 = hashlib.sha256(source.read_bytes()).hexdigest() if source.is_file() else None
+        if (type(network).__name__, sha256) != (trained["name"], trained["sha256"]):
+            warnings.warn(f"{source} is not the source that {path} was trained with", stacklevel=2)
+    return network
 
 
 def _chances(network: nn.Module) -> torch.Tensor:

@@ -32,7 +32,7 @@ def main() -> None:
 
     def interrupt(*_: object) -> None:
         if is_busy:
-            raise Hang("no answer within model.timeout_seconds; raise that, if it is only slow")
+            raise Hang("it gave no answer in time; in a run, model.timeout_seconds allows more")
 
     # A terminal or a scheduler signals every process, and the learner needs this one to save.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

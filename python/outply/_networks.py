@@ -16,8 +16,17 @@ from torch import nn
 from outply import _optimizer
 from outply._batch import Batch, facts_version
 from outply._classes import are_alike, build, import_class, logits_of, sample_chances
-from outply._faults import ClassError, definition
-from outply._tensors import adapted_layers, adapter_files, is_adapter, tensors_of, to_file
+from outply._faults import ClassError, NotFiniteError, definition
+from outply._tensors import (
+    Tensors,
+    adapted_layers,
+    adapter_files,
+    frozen_norms,
+    is_adapter,
+    load_tensors,
+    tensors_of,
+    to_file,
+)
 
 _PROTOCOL = 1
 
@@ -40,6 +49,7 @@ class Networks:
         self.logits = torch.empty(0)
         self.is_loss_finite = True
         self.is_half_updated = False
+        self.has_given_nan = False
 
     def open(
         self, _: bytes, protocol: int, file: str, name: str, device: str, threads: int
@@ -81,16 +91,21 @@ class Networks:
         del self.networks[network]
         return None
 
-    def forward(self, arrays: bytes, network: int, trains: bool) -> Reply:
+    def forward(self, arrays: bytes, network: int, trains: bool, threads: int) -> Reply:
+        if threads != torch.get_num_threads():
+            torch.set_num_threads(threads)
         module, batch = self.networks[network], Batch(arrays, self.device)
         if module.training != trains:
             module.train(trains)
+            for layer in frozen_norms(module):
+                layer.eval()
         # A pass that fails must not leave a NaN in a batch norm's statistics, which are then saved.
         kept = [(each, each.clone()) for each in self.statistics] if trains else []
         try:
             with torch.set_grad_enabled(trains):
                 logits = logits_of(module, batch, self.source)
-        except BaseException:
+        except BaseException as error:
+            self.has_given_nan |= isinstance(error, NotFiniteError)
             for buffer, before in kept:
                 buffer.copy_(before)
             raise
@@ -157,6 +172,8 @@ class Networks:
         if self.is_half_updated:
             raise ClassError("the optimiser failed within a step, so nothing is saved")
         tensors = tensors_of(self.networks[network])
+        if self.has_given_nan and self._has_diverged(json.loads(header)["class"], tensors):
+            raise ClassError("its weights have diverged, so they are not saved")
         if merges:
             module, info = self._adapted(network), json.loads(header)
             before = sample_chances(module, self.source)
@@ -171,8 +188,23 @@ class Networks:
             header = json.dumps(info)
         return {}, to_file(tensors, {"outply": header})
 
+    def _has_diverged(self, info: dict[str, Any], tensors: Tensors) -> bool:
+        """Whether a new network is sound until it gets these weights, so that no run resumes."""
+        is_sound = False
+        try:
+            fresh, is_sound = build(self.cls, self.source, info, None, device=self.device), True
+            load_tensors(fresh, tensors)
+            sample_chances(fresh, self.source)
+        except NotFiniteError:
+            return is_sound
+        return False
+
     def save_adapter(self, _: bytes, network: int) -> Reply:
-        return adapter_files(self._adapted(network))
+        module = self._adapted(network)
+        for name, each in module.named_parameters():
+            if each.requires_grad and not is_adapter(name):
+                raise ClassError(f"{name} is trained as well as the adapters; pull it --merged")
+        return adapter_files(module)
 
     def _adapted(self, network: int) -> nn.Module:
         layers = adapted_layers(self.networks[network])

@@ -68,6 +68,13 @@ def adapted_layers(module: nn.Module) -> list[Any]:
     return [each for each in module.modules() if hasattr(each, "lora_A")]
 
 
+def frozen_norms(module: nn.Module) -> list[nn.Module]:
+    """The batch norms of a base that has adapters. Training mode would move their statistics."""
+    norms = (each for each in module.modules() if hasattr(each, "running_mean"))
+    frozen = [each for each in norms if not any(it.requires_grad for it in each.parameters())]
+    return frozen if frozen and adapted_layers(module) else []
+
+
 def adapter_files(module: nn.Module) -> tuple[dict[str, Any], bytes]:
     """The configuration and the tensors that `peft.PeftModel.from_pretrained` reads."""
     owner: Any = next(each for each in module.modules() if hasattr(each, "peft_config"))

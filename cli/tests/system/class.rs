@@ -14,7 +14,7 @@ fn a_class_learns_and_plays_and_is_run_only_where_it_is_named() {
         "{TRAIN} --model net.py:Net --steps 160 --set model.arguments.width=24 --set checkpoint.every_steps=999 \
          --set warm_start.positions_per_step=32 --set warm_start.learning_rate=0.02"
     ));
-    assert_eq!((&trained["reference"], &trained["match"]["games"]), (&json!(40), &json!(8)));
+    assert_eq!((&trained["reference"], &trained["latest_match"]["games"]), (&json!(40), &json!(8)));
 
     std::fs::remove_file(scratch.path("was-run")).unwrap();
     let card = scratch.json("checkpoints show run@latest");
@@ -31,13 +31,20 @@ fn a_class_learns_and_plays_and_is_run_only_where_it_is_named() {
     }
     assert!(!scratch.path("was-run").exists() && !scratch.path("next").exists());
 
-    let played = scratch.json("eval match --a model --b random --games 100 --model net.py:Net");
-    assert!(number(&played["elo_low"]) > 0.0, "{played}");
+    let played = scratch.json("eval match --a model --b random --games 4 --model net.py:Net");
+    assert_eq!(played["games"], 4);
+
+    for (flag, status) in [("", 400), ("--model net.py:Net", 200)] {
+        let page = scratch.start(&format!("dashboard run {flag}"));
+        let (found, body) =
+            scratch.curl(&format!("{}/api/runs/0/checkpoints/160/moves", page.url()));
+        assert_eq!(found, status, "{body}");
+    }
 
     scratch.write("net.py", scratch.read("net.py") + "# Another source.\n");
     scratch.script(
         "gui",
-        &format!("printf 'position startpos\\ngo\\n' | {OUTPLY} uci model --model net.py:Net"),
+        &format!("printf 'position startpos moves e2e4 g8f6 d1h5\\ngo\\n' | {OUTPLY} uci model --model net.py:Net"),
     );
     let mut engine = scratch.spawn(&mut scratch.program("./gui", ""));
     let said = engine.output();
@@ -46,9 +53,11 @@ fn a_class_learns_and_plays_and_is_run_only_where_it_is_named() {
         said.lines().all(|line| line.starts_with("info ") || line.starts_with("bestmove ")),
         "{said}"
     );
+    assert!(said.ends_with("bestmove f6h5\n"), "it has learnt to take a queen: {said}");
     let script = "import chess, outply; net = outply.load('model', 'net.py:Net'); outply.save(net, 'copy'); \
-                  logits = outply.load('copy', type(net))(outply.Batch.of([chess.Board()])); \
-                  print('bestmove', list(chess.Board().legal_moves)[logits.argmax()])";
+                  board = chess.Board(); [board.push_san(move) for move in ['e4', 'Nf6', 'Qh5']]; \
+                  logits = outply.load('copy', type(net))(outply.Batch.of([board])); \
+                  print('bestmove', list(board.legal_moves)[logits.argmax()])";
     let printed = scratch.text(scratch.program("./python", "-c").arg(script));
     assert_eq!(printed.lines().last(), said.lines().last());
 }
@@ -181,4 +190,23 @@ fn the_decoders_adapters_are_trained_alone_and_pulled_alone_or_merged() {
         &format!("checkpoints pull base --out none --adapter {model}"),
         "no LoRA adapters",
     );
+}
+
+#[test]
+#[ignore = "needs peft"]
+fn adapters_leave_a_batch_norm_alone_and_are_not_pulled_without_what_else_was_trained() {
+    let (scratch, flags) =
+        (Scratch::with_classes(), "--config small.toml --model net.py:Adapted --steps 4");
+    scratch.json(&format!("pretrain --run base {flags}"));
+    scratch.json(&format!(
+        "train --run run --init base@latest {flags} --set model.arguments.rank=1 --set model.arguments.bias=lora_only"
+    ));
+    scratch.refuses(
+        "checkpoints pull run@latest --out alone --adapter --model net.py:Adapted",
+        "bias is trained as well",
+    );
+    let script = "from glob import glob; from safetensors.torch import load_file; \
+                  first, last = (load_file(max(glob(run + '/checkpoints/*/model*'))) for run in ['base', 'run']); \
+                  print([name for name in first if not first[name].equal(last[name])])";
+    assert_eq!(scratch.text(scratch.program("./python", "-c").arg(script)), "['head.bias']\n");
 }

@@ -24,7 +24,7 @@ fn a_traceback_a_wrong_shape_a_nan_or_a_hang_saves_and_names_its_line() {
         ("shape", "shape", "forward gave torch.float32 [8, "),
         ("nan", "nan", "a logit is NaN"),
         ("slope", "forward", "the gradient of piece.weight is NaN"),
-        ("hang", "hang", "Hang: no answer within model.timeout_seconds"),
+        ("hang", "hang", "Hang: it gave no answer in time"),
     ];
     for (fault, comment, cause) in faults {
         let mut run = scratch.start(&failing(fault));
@@ -43,7 +43,7 @@ fn a_python_that_dies_leaves_the_last_checkpoint() {
     let scratch = Scratch::with_classes();
     let mut run = scratch.start(&(failing("crash") + " --set checkpoint.every_steps=3"));
     run.fails(1, "has died (signal: 6");
-    assert!(run.log().contains("stands at its last checkpoint"));
+    assert!(run.log().contains("Its latest steps are lost"));
     assert_eq!(scratch.json("checkpoints show crash@latest")["step"], 3);
 
     // A match that the class cannot finish has no result.
@@ -64,7 +64,7 @@ fn a_class_that_cannot_start_is_refused_before_a_run_is_made() {
     for (flags, cause) in [
         ("net.py", "write FILE.py:CLASS"),
         ("nowhere.py:Net", "cannot read"),
-        ("net.py:Other", "it defines Net, Counter"),
+        ("net.py:Other", "it defines Net, Diverging"),
         ("typo.py:Net", "typo.py:3: SyntaxError"),
         ("net.py:Net --set model.arguments.depth=2", "unexpected keyword argument 'depth'"),
         ("net.py:Net --set model.arguments.width=inf", "finite numbers"),
@@ -90,4 +90,13 @@ fn a_recipe_leaves_the_network_to_a_class_and_arguments_are_read_as_python_write
     let model = &plan["config"]["model"];
     assert_eq!(model["design"], "python");
     assert_eq!(model["arguments"], serde_json::json!({ "bias": false, "drop": 0.1 }));
+}
+
+#[test]
+fn weights_that_have_diverged_are_not_saved() {
+    let scratch = Scratch::with_classes();
+    let mut run =
+        scratch.start("pretrain --run run --config small.toml --steps 9 --model net.py:Diverging");
+    run.fails(1, "its weights have diverged");
+    assert_eq!(scratch.json("checkpoints list run")["checkpoints"], serde_json::json!([]));
 }

@@ -243,3 +243,31 @@ fn the_learner_is_sent_no_default_that_would_replace_a_setting_of_its_run() {
         "{plan}"
     );
 }
+
+#[test]
+#[ignore = "needs Helm"]
+fn a_class_reaches_the_learners_pod_and_workers_without_python_complete_its_run() {
+    let scratch = Scratch::with_classes();
+    let up = "cluster up --scheduler kubernetes --run night --config small.toml --steps 8 --model net.py:Net --dry-run";
+    let plan = scratch.json(up)["plan"][1].take();
+    let sent = |name: &str| {
+        let line = plan
+            .as_str()
+            .unwrap()
+            .lines()
+            .find_map(|line| line.strip_prefix(&format!("  {name}: ")));
+        serde_json::from_str::<String>(line.unwrap()).unwrap()
+    };
+    assert_eq!(sent("network.py"), scratch.read("net.py"));
+    scratch.write("pod/network.py", sent("network.py"));
+    scratch.write("pod/config.toml", sent("config.toml").replace("/etc/outply/config/", ""));
+    std::fs::remove_file(scratch.path("net.py")).unwrap();
+
+    let mut learner = scratch.start("learner --run run --config pod/config.toml");
+    let _workers = ["actor", "evaluator"].map(|role| {
+        let mut worker =
+            scratch.program(light_worker().to_str().unwrap(), &format!("{role} --learner run"));
+        scratch.spawn(worker.env("OUTPLY_PYTHON", "none"))
+    });
+    assert_eq!(learner.json()["latest_match"]["games"], 8);
+}

@@ -1,6 +1,7 @@
 """Classes for `--model`. The tests find a fault's line by the comment on it."""
 
 import os
+import random
 import time
 from pathlib import Path
 
@@ -18,7 +19,7 @@ class Net(nn.Module):
         self.norm = nn.BatchNorm1d(width)
         self.head = nn.LazyLinear(1)
         # Drawn at random, and in no checkpoint.
-        self.gain = torch.rand(width) + 0.5
+        self.gain = torch.rand(width) + random.random()
         self.fault, self.passes_left = fault, after
 
     def forward(self, batch):  # forward
@@ -41,6 +42,22 @@ class Net(nn.Module):
         if fault == "shape":
             return self.head(x)  # shape
         return self.head(x.relu()).squeeze(-1)
+
+
+class Diverging(Net):
+    def make_optimizer(self, learning_rate):
+        return torch.optim.SGD(self.parameters(), 1e30)
+
+
+class Adapted(Net):
+    def __init__(self, rank=0, bias="none"):
+        super().__init__()
+        self.head = nn.Linear(16, 1)
+        if rank:
+            import peft
+
+            config = peft.LoraConfig(r=rank, bias=bias, target_modules=["head"])
+            peft.inject_adapter_in_model(config, self)
 
 
 class Counter(torch.optim.SGD):

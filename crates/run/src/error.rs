@@ -8,8 +8,8 @@ use outply_uci::EngineError;
 
 use crate::store::StoreError;
 
-/// A failure, in words for the user. It keeps apart only what callers act on: whose fault it is, which decides
-/// the exit status, and the two kinds that may be worth another try, and a class's failure, after which a run is saved.
+/// A failure, in words for the user. It keeps apart only what callers act on. Whose fault it is decides the
+/// exit status, a link or an engine may be worth another try, and after a class's failure the run is saved.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// An argument, a setting or a file that the user gave is at fault.

@@ -17,6 +17,8 @@ use crate::training::network;
 /// since. That is enough for an evaluator whose 16 threads each play another.
 const CHECKPOINT_IDLE: Duration = Duration::from_secs(10);
 const MAX_CHECKPOINTS: usize = 20;
+/// A challenger, `best` and the reference stay, however long a step or the loading of another takes.
+const MIN_CHECKPOINTS: usize = 3;
 
 /// The network that a request is for.
 #[derive(PartialEq)]
@@ -110,9 +112,10 @@ impl InferenceServer {
             },
         };
         let rows = policy.logits_of(examples)?;
-        self.checkpoints.retain(|(.., used)| used.elapsed() < CHECKPOINT_IDLE);
-        self.checkpoints.truncate(MAX_CHECKPOINTS - 1);
         self.checkpoints.insert(0, (model.clone(), policy, Instant::now()));
+        let recent =
+            self.checkpoints.partition_point(|(.., used)| used.elapsed() < CHECKPOINT_IDLE);
+        self.checkpoints.truncate(recent.clamp(MIN_CHECKPOINTS, MAX_CHECKPOINTS));
         Ok(Ok(Logits { version: model.step, rows }))
     }
 

@@ -237,8 +237,8 @@ impl Trainer {
         let kept = match (step > 0).then(|| self.save()) {
             None => "No step had been taken".into(),
             Some(Ok(())) => format!("The run is saved at step {step}"),
-            Some(Err(Error::Class(_))) => "The run stands at its last checkpoint".into(),
-            Some(Err(other)) => format!("It could not be saved: {other}"),
+            Some(Err(why)) if why.to_string() == failure.0 => "Its latest steps are lost".into(),
+            Some(Err(why)) => format!("Its latest steps are lost: {why}"),
         };
         Error::Failed(format!("{failure}\n{kept}. Mend the class, and repeat the command to go on"))
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::batch::{columns, encode_batch};
 use super::process::Process;
 use super::{Class, ClassError, ClassInfo, TIMEOUT_SECONDS};
+use crate::parallel::threads;
 use crate::{Compute, Example, ModelInfo};
 
 /// Raised whenever the messages change. `_networks.py` has the same number.
@@ -58,7 +59,7 @@ impl Host {
             "file": class.file.to_string_lossy(),
             "name": class.name,
             "device": compute.torch_device(),
-            "threads": crate::parallel::threads(),
+            "threads": threads(),
         });
         let process = Mutex::new(Process::start(timeout_seconds)?);
         let (failure, instances) = Default::default();
@@ -156,7 +157,7 @@ impl Instance {
 
     /// The logits of a batch, in padded rows. A pass that `trains` waits for their gradient.
     pub fn forward(&self, batch: &PythonBatch, trains: bool) -> Result<Vec<f32>, ClassError> {
-        let request = json!({ "network": self.id, "trains": trains });
+        let request = json!({ "network": self.id, "trains": trains, "threads": threads() });
         let (_, logits) = self.host.ask("forward", request, &batch.arrays)?;
         Ok(logits.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect())
     }

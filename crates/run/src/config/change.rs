@@ -48,8 +48,7 @@ impl Change {
 
     /// Whether the run no longer compares with one that has its first settings.
     pub fn alters_results(&self) -> bool {
-        let is_of_budget = ["minutes", "steps"].contains(&&*self.key);
-        is_of_budget
+        ["minutes", "steps", "model.class"].contains(&&*self.key)
             || self.is_of_training()
             || self.rewritten().is_some()
             || self.outdates().is_some()

@@ -6,6 +6,7 @@ use outply_chess::Game;
 use outply_evaluator::matches::Players;
 use outply_evaluator::{Mover, Player};
 use outply_llm_env::{Agent, Answer, EnvError, Message, Script};
+use outply_model::python::Class;
 use outply_uci::Pool;
 
 use crate::commands::eval::players::Common;
@@ -26,7 +27,12 @@ impl Agent for MoverAgent {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn new(name: &str, stockfish: Option<PathBuf>, engines: &'a Pool) -> anyhow::Result<Self> {
+    pub fn new(
+        name: &str,
+        class: Option<Class>,
+        stockfish: Option<PathBuf>,
+        engines: &'a Pool,
+    ) -> anyhow::Result<Self> {
         Ok(match name.strip_prefix("script:") {
             Some("repeater") => Self::Script(Script::Repeater(engines)),
             Some("quitter") => Self::Script(Script::Quitter(engines)),
@@ -36,7 +42,11 @@ impl<'a> Baseline<'a> {
                 )));
             }
             None => {
-                let players = Players { stockfish, ..Common::default().players()? };
+                let players = Players {
+                    stockfish,
+                    classes: Vec::from_iter(class),
+                    ..Common::default().players()?
+                };
                 let (player, checkpoint) = players.player_and_checkpoint(name, None, &[])?;
                 Self::Player(player.into(), checkpoint.map(|found| found.sha256))
             }

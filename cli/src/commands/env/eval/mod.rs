@@ -8,6 +8,7 @@ use outply_llm_env::{
     Endpoint, EndpointSettings, EnvError, Evaluation, EvaluationOutcome, Sampling, Score, Settings,
     Summary, Task, Trace,
 };
+use outply_run::config::find_class;
 
 use self::baseline::Baseline;
 use super::engines::Engines;
@@ -21,8 +22,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Play a baseline instead of a model: a checkpoint, random, stockfish:depth=N, stockfish:elo=N,
-    /// uci:COMMAND, script:repeater or script:quitter
-    #[arg(long, conflicts_with_all = ["base_url", "model"])]
+    /// uci:COMMAND, script:repeater or script:quitter. --model then names a checkpoint's PyTorch class
+    #[arg(long, conflicts_with = "base_url")]
     player: Option<String>,
     /// Tasks from `env tasks`, or a file of positions [default: the 50 of seed 0]
     #[arg(long, value_name = "FILE")]
@@ -47,6 +48,8 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (stop, settings) = (crate::interrupt::on_signal()?, args.settings.checked()?);
     let max_cost = args.endpoint.max_cost;
+    let class =
+        args.player.as_ref().and(args.endpoint.model.as_deref()).map(find_class).transpose()?;
     let endpoint =
         args.player.is_none().then(|| Endpoint::new(args.endpoint, stop.clone())).transpose()?;
     let given = args.tasks.as_deref().map(Task::read_file).transpose()?;
@@ -76,7 +79,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
             plan.play(&args.out, &|| Ok(Box::new(endpoint)), &stop, log)
         }
         None => {
-            let baseline = Baseline::new(plan.model, args.engines.engine, engines)?;
+            let baseline = Baseline::new(plan.model, class, args.engines.engine, engines)?;
             let sampling = &match &baseline {
                 Baseline::Player(_, Some(sha256)) => Sampling::of_weights(sha256.clone()),
                 _ => Sampling::default(),

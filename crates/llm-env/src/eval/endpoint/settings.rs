@@ -18,7 +18,7 @@ pub struct EndpointSettings {
     pub(super) base_url: Option<String>,
     /// The model's name there
     #[arg(long, value_name = "NAME", required_unless_present = "player")]
-    pub(super) model: Option<String>,
+    pub model: Option<String>,
     /// The environment variable that holds the key [default: OPENAI_API_KEY, but only over HTTPS or on this machine]
     #[arg(long, value_name = "VARIABLE")]
     api_key_env: Option<String>,
