@@ -106,7 +106,7 @@ impl Host {
         self.call(method, arguments, data, Process::receive)
     }
 
-    /// The same without waiting, so that this process can work meanwhile.
+    /// The same without waiting, so that this process can work meanwhile. A failure shows in the next `ask`.
     pub fn tell(&self, method: &str, arguments: Value, data: &[u8]) -> Result<(), ClassError> {
         self.call(method, arguments, data, |_| Ok(()))
     }
@@ -122,13 +122,11 @@ impl Host {
         if !method.starts_with("save") {
             self.check()?;
         }
-        let result = process.settle().and_then(|()| {
-            // Importing PyTorch and making a network take a while, however quick its steps are.
-            let least = if ["open", "build"].contains(&method) { TIMEOUT_SECONDS } else { 0 };
-            process.patience = self.timeout_seconds.max(least);
-            process.send(&json!({ "method": method, "arguments": arguments }), data)?;
-            then(&mut process)
-        });
+        // Importing PyTorch and making a network take a while, however quick its steps are.
+        let least = if ["open", "build"].contains(&method) { TIMEOUT_SECONDS } else { 0 };
+        process.patience = self.timeout_seconds.max(least);
+        let sent = process.send(&json!({ "method": method, "arguments": arguments }), data);
+        let result = sent.and_then(|()| then(&mut process));
         result.inspect_err(|error| _ = locked(&self.failure).get_or_insert(error.clone()))
     }
 }
