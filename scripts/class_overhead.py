@@ -74,18 +74,18 @@ def through_outply(args: argparse.Namespace) -> float:
             "evaluation.wait_seconds": 0,
         }
         command = [args.outply, "learner", f"--run={folder}/run", f"--model={__file__}:Net"]
-        command += ["--threads=1", "--device=cpu", f"--minutes={(args.seconds + 4) / 60}"]
+        command += ["--threads=1", "--device=cpu", f"--minutes={(args.seconds + 6) / 60}"]
         command += [f"--set={key}={value}" for key, value in settings.items()]
         subprocess.run(command, check=True, capture_output=True)
         lines = Path(folder, "run/metrics.jsonl").read_text().splitlines()
-        first, *_, last = map(json.loads, lines[2:])
+        first, *_, last = map(json.loads, lines[4:])
         return float((last["step"] - first["step"]) / (last["seconds"] - first["seconds"]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games")
-    parser.add_argument("--width", type=int, default=384)
+    parser.add_argument("--width", type=int, default=320)
     parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--outply", default="target/release/outply")

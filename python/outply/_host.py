@@ -48,20 +48,22 @@ def main() -> None:
     from outply._faults import explain
     from outply._networks import Networks
 
-    networks, incoming = Networks(), link.makefile("rb")
+    networks, incoming, failure = Networks(), link.makefile("rb"), None
     while lengths := incoming.read(_LENGTHS.size):
         text, data = map(incoming.read, _LENGTHS.unpack(lengths))
-        request = json.loads(text)
+        request, answer = json.loads(text), None
         try:
             is_busy = True
-            method = getattr(networks, request["method"])
-            reply, data = method(data, **request["arguments"]) or ({}, b"")
+            if failure is None:
+                answer = getattr(networks, request["method"])(data, **request["arguments"])
             is_busy = False
         except BaseException as error:
             is_busy = False
-            reply, data = {"error": explain(error, networks.source, networks.fallback)}, b""
-        text = json.dumps(reply, default=sorted).encode()
-        link.sendall(_LENGTHS.pack(len(text), len(data)) + text + data)
+            failure = {"error": explain(error, networks.source, networks.fallback)}, b""
+        if request["wants_reply"]:
+            (reply, data), failure = failure or answer or ({}, b""), None
+            text = json.dumps(reply, default=sorted).encode()
+            link.sendall(_LENGTHS.pack(len(text), len(data)) + text + data)
 
 
 if __name__ == "__main__":

@@ -48,6 +48,8 @@ class Networks:
         # The logits that wait for their gradient.
         self.logits = torch.empty(0)
         self.is_loss_finite = True
+        # Set only while the gradient is fit for a step.
+        self.norm: float | None = None
         self.is_half_updated = False
         self.has_given_nan = False
 
@@ -113,9 +115,9 @@ class Networks:
             self.logits = logits
         return {}, logits.detach().cpu().numpy().tobytes()
 
-    def backward(self, gradient: bytes) -> Reply:
+    def backward(self, gradient: bytes, is_loss_finite: bool) -> Reply:
         slopes = np.frombuffer(gradient, np.float32).reshape(self.logits.shape)
-        self.is_loss_finite &= bool(np.isfinite(slopes).all())
+        self.is_loss_finite &= is_loss_finite and bool(np.isfinite(slopes).all())
         torch.autograd.backward(self.logits, torch.tensor(slopes, device=self.device))
         self.logits = torch.empty(0)
         return None
@@ -138,12 +140,11 @@ class Networks:
                 f"the gradient of {name} is NaN or infinite; look for an operation that has no"
                 " slope at 0, such as sqrt or log"
             )
+        self.norm = norm
         return {"norm": norm}, b""
 
-    def step(
-        self, _: bytes, norm: float | None, peak: float, share: float, settings: dict[str, float]
-    ) -> Reply:
-        """Without a `norm`, the gradient is only dropped."""
+    def step(self, _: bytes, peak: float, share: float, settings: dict[str, float]) -> Reply:
+        norm, self.norm = self.norm, None
         if norm is not None:
             self.is_half_updated = True
             if self.optimizer is None:

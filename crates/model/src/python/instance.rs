@@ -103,20 +103,31 @@ impl Host {
         arguments: Value,
         data: &[u8],
     ) -> Result<(Value, Vec<u8>), ClassError> {
-        self.call(method, arguments, data, Process::receive)
+        self.with_process(method, |process| {
+            process.send(&request(method, arguments, true), data)?;
+            process.receive()
+        })
     }
 
     /// The same without waiting, so that this process can work meanwhile. A failure shows in the next `ask`.
     pub fn tell(&self, method: &str, arguments: Value, data: &[u8]) -> Result<(), ClassError> {
-        self.call(method, arguments, data, |_| Ok(()))
+        self.with_process(method, |process| process.send(&request(method, arguments, false), data))
     }
 
-    fn call<T>(
+    /// Has the trained network step, unless its loss was not finite. The gradient's norm, or else NaN, comes back
+    /// while it does.
+    pub fn step(&self, arguments: Value) -> Result<f64, ClassError> {
+        self.with_process("step", |process| {
+            process.send(&request("gradient_norm", json!({}), true), &[])?;
+            process.send(&request("step", arguments, false), &[])?;
+            Ok(process.receive()?.0["norm"].as_f64().unwrap_or(f64::NAN))
+        })
+    }
+
+    fn with_process<T>(
         &self,
         method: &str,
-        arguments: Value,
-        data: &[u8],
-        then: fn(&mut Process) -> Result<T, ClassError>,
+        work: impl FnOnce(&mut Process) -> Result<T, ClassError>,
     ) -> Result<T, ClassError> {
         let mut process = locked(&self.process);
         if !method.starts_with("save") {
@@ -125,10 +136,13 @@ impl Host {
         // Importing PyTorch and making a network take a while, however quick its steps are.
         let least = if ["open", "build"].contains(&method) { TIMEOUT_SECONDS } else { 0 };
         process.patience = self.timeout_seconds.max(least);
-        let sent = process.send(&json!({ "method": method, "arguments": arguments }), data);
-        let result = sent.and_then(|()| then(&mut process));
-        result.inspect_err(|error| _ = locked(&self.failure).get_or_insert(error.clone()))
+        work(&mut process)
+            .inspect_err(|error| _ = locked(&self.failure).get_or_insert(error.clone()))
     }
+}
+
+fn request(method: &str, arguments: Value, wants_reply: bool) -> Value {
+    json!({ "method": method, "arguments": arguments, "wants_reply": wants_reply })
 }
 
 impl Instance {

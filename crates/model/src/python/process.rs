@@ -1,6 +1,7 @@
 //! The Python process, and the messages to and from it.
 //!
-//! A message is two lengths, a little JSON, and binary data. Each request gets one reply, in order.
+//! A message is two lengths, a little JSON, and binary data. A request says whether it wants a reply, since
+//! each costs both processes time. The failure of one that does not is the reply to the next that does.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
@@ -26,8 +27,6 @@ pub struct Process {
     pub patience: u64,
     /// Those that it has taken. They are counted and not timed, so that Ctrl-Z does no harm.
     waited: u64,
-    /// The requests whose replies have not been read.
-    unanswered: usize,
     has_replied: bool,
     /// Why no more can be asked, once the process has ended.
     ending: Option<ClassError>,
@@ -54,33 +53,21 @@ impl Process {
                 "cannot run {program}: {cause}; set {PYTHON} to a Python that has outply"
             ))
         })?;
-        let (waited, unanswered, has_replied, ending) = Default::default();
-        Ok(Self { program, child, socket, patience, waited, unanswered, has_replied, ending })
+        let (waited, has_replied, ending) = Default::default();
+        Ok(Self { program, child, socket, patience, waited, has_replied, ending })
     }
 
-    /// Sends a request, and leaves Python to work on it. It is queued behind the last, so Python need not wait
-    /// between the two.
+    /// Queues a request.
     pub fn send(&mut self, request: &Value, data: &[u8]) -> Result<(), ClassError> {
         self.ending.clone().map_or(Ok(()), Err)?;
         let text = request.to_string();
         let lengths = [text.len(), data.len()].map(|length| (length as u64).to_le_bytes());
         let head = [lengths.as_flattened(), text.as_bytes()].concat();
-        self.unanswered += 1;
         self.write_all(&head).and_then(|()| self.write_all(data)).map_err(|cause| self.end(&cause))
     }
 
-    /// Waits for the reply to the last request. The error is the first of any request since the last call.
+    /// Waits for a reply.
     pub fn receive(&mut self) -> Result<(Value, Vec<u8>), ClassError> {
-        let (mut last, mut failure) = ((Value::Null, Vec::new()), None);
-        while self.unanswered > 0 {
-            last = self.read_reply()?;
-            failure =
-                Option::or(failure, last.0["error"].as_str().map(|error| ClassError(error.into())));
-        }
-        failure.map_or(Ok(last), Err)
-    }
-
-    fn read_reply(&mut self) -> Result<(Value, Vec<u8>), ClassError> {
         let mut read = || {
             let mut lengths = [[0; 8]; 2];
             self.read_exact(lengths.as_flattened_mut())?;
@@ -88,9 +75,12 @@ impl Process {
             self.read_exact(&mut text).and_then(|()| self.read_exact(&mut data))?;
             io::Result::Ok((serde_json::from_slice::<Value>(&text)?, data))
         };
-        let reply = read().map_err(|cause| self.end(&cause))?;
-        (self.has_replied, self.waited, self.unanswered) = (true, 0, self.unanswered - 1);
-        Ok(reply)
+        let (reply, data) = read().map_err(|cause| self.end(&cause))?;
+        (self.has_replied, self.waited) = (true, 0);
+        match reply["error"].as_str() {
+            Some(error) => Err(ClassError(error.into())),
+            None => Ok((reply, data)),
+        }
     }
 
     /// Repeats a call on the socket until it gets somewhere. The alarm raises an exception in the class.

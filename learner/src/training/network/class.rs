@@ -94,10 +94,12 @@ impl Network for UsersClass {
         loss: Box<dyn FnOnce(Predictions) -> Tensor + '_>,
     ) -> Result<(), Error> {
         let logits = logits(&self.trained, inputs, true)?.set_requires_grad(true);
-        loss(Predictions { logits: logits.shallow_clone(), values: None }).backward();
+        let loss = loss(Predictions { logits: logits.shallow_clone(), values: None });
+        loss.backward();
+        let arguments = json!({ "is_loss_finite": download::<f32>(&loss)[0].is_finite() });
         let slopes: Vec<u8> =
             download(&logits.grad()).into_iter().flat_map(f32::to_le_bytes).collect();
-        Ok(self.trained.host().tell("backward", json!({}), &slopes)?)
+        Ok(self.trained.host().tell("backward", arguments, &slopes)?)
     }
 
     fn step(
@@ -105,12 +107,9 @@ impl Network for UsersClass {
         rate: Rate,
         accept: Box<dyn FnOnce(Tensor) -> Option<f64> + '_>,
     ) -> Result<(), Error> {
-        let host = self.trained.host();
-        let norm =
-            host.ask("gradient_norm", json!({}), &[])?.0["norm"].as_f64().unwrap_or(f64::NAN);
-        let norm = accept(upload(&[norm], Device::Cpu));
-        let step = json!({ "norm": norm, "peak": rate.peak, "share": rate.share, "settings": self.settings });
-        Ok(host.tell("step", step, &[])?)
+        let step = json!({ "peak": rate.peak, "share": rate.share, "settings": self.settings });
+        accept(upload(&[self.trained.host().step(step)?], Device::Cpu));
+        Ok(())
     }
 
     fn freeze(&mut self) -> Result<(), Error> {

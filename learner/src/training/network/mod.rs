@@ -64,8 +64,8 @@ pub trait Network {
         loss: Box<dyn FnOnce(Predictions) -> Tensor + '_>,
     ) -> Result<(), Error>;
 
-    /// Shows `accept` the norm of the summed gradient, and takes a step if it gives that back as a number.
-    /// Either way a new sum begins.
+    /// Takes a step, unless the loss or the summed gradient is not finite, and begins a new sum. `accept` is shown
+    /// the gradient's norm, and gives it back as a number if all is finite.
     fn step(
         &mut self,
         rate: Rate,
