@@ -3,6 +3,7 @@
 crates/model/src/python/process.rs is the other end, and describes the messages.
 """
 
+import contextlib
 import faulthandler
 import json
 import os
@@ -67,4 +68,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with contextlib.suppress(ConnectionError):
+        main()

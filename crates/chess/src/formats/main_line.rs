@@ -22,7 +22,14 @@ impl MainLine {
     ///
     /// The rules have no null move, so the game's history begins after the last one.
     pub fn game_at(&self, plies: usize) -> Game {
-        self.replay(plies, |played| played.is_none())
+        let moves = &self.moves[..plies.min(self.moves.len())];
+        let (earlier, kept) =
+            moves.split_at(moves.iter().rposition(Option::is_none).map_or(0, |at| at + 1));
+        let mut start = self.start.clone();
+        for &played in earlier {
+            advance(&mut start, played).expect("null moves are checked when read");
+        }
+        Game::of_legal_moves(start, kept.iter().flatten().copied().collect())
     }
 
     /// Whether the move after `ply` moves is a null move.
@@ -30,11 +37,10 @@ impl MainLine {
         self.moves.get(ply) == Some(&None)
     }
 
-    /// The position after `ply` moves, and the move played in it. A null move gives `None`. Unless
-    /// `whole_games`, the history is only as long as the rules need, which is quicker.
-    pub fn turn(&self, ply: usize, whole_games: bool) -> Option<(Game, Move)> {
+    /// The position after `ply` moves, and the move played in it. A null move gives `None`.
+    pub fn turn(&self, ply: usize) -> Option<(Game, Move)> {
         let played = (*self.moves.get(ply)?)?;
-        Some((if whole_games { self.game_at(ply) } else { self.recent_at(ply) }, played))
+        Some((self.game_at(ply), played))
     }
 
     /// The [`Game::key`] of the position before each move.
@@ -44,24 +50,6 @@ impl MainLine {
             advance(position, *played)?;
             Some(key)
         })
-    }
-
-    /// Equals `game_at(plies).recent()`, without the cost of the earlier history.
-    pub(crate) fn recent_at(&self, plies: usize) -> Game {
-        self.replay(plies, |played| played.is_none_or(Move::is_zeroing))
-    }
-
-    fn replay(&self, plies: usize, forgets: impl Fn(&Option<Move>) -> bool) -> Game {
-        let moves = &self.moves[..plies.min(self.moves.len())];
-        let (earlier, kept) =
-            moves.split_at(moves.iter().rposition(forgets).map_or(0, |at| at + 1));
-        let mut position = self.start.clone();
-        for &played in earlier {
-            advance(&mut position, played).expect("null moves are checked when read");
-        }
-        let mut game = Game::from_position(position);
-        kept.iter().flatten().for_each(|&played| game.play(played));
-        game
     }
 }
 

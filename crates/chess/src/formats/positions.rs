@@ -74,7 +74,7 @@ impl Positions {
         let (mut keys, mut reader, mut read) = (HashSet::new(), Reader::open(path)?, 0);
         while let Some(record) = reader.next().filter(|_| read < MOST_KEYS) {
             let Source { line, anywhere } = Source::new(record?);
-            keys.insert(line.recent_at(usize::MAX).key());
+            keys.insert(line.game_at(usize::MAX).key());
             keys.extend(line.keys().filter(|_| anywhere));
             read += 1 + if anywhere { line.plies() } else { 0 };
         }
@@ -143,7 +143,7 @@ impl Source {
         match record {
             Record::Game(game) => {
                 let anywhere = !game.is_opening_line()
-                    || game.main_line.recent_at(usize::MAX).ending().is_some();
+                    || game.main_line.game_at(usize::MAX).ending().is_some();
                 Self { line: game.main_line, anywhere }
             }
             other => Self { line: MainLine::from(&other.into_game()), anywhere: false },

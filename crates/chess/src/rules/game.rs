@@ -86,6 +86,18 @@ impl Game {
         }
     }
 
+    /// The game after `moves`, which are known to be legal. Up to the last capture or pawn move, no position's
+    /// legal moves or hash are needed, and skipping those makes it several times as quick.
+    pub(crate) fn of_legal_moves(start: Chess, mut moves: Vec<Move>) -> Self {
+        let recent =
+            moves.split_off(moves.iter().rposition(|it| it.is_zeroing()).map_or(0, |at| at + 1));
+        let mut anchor = start.clone();
+        moves.iter().for_each(|&played| anchor.play_unchecked(played));
+        let mut game = Self { start, moves, ..Self::from_position(anchor) };
+        recent.into_iter().for_each(|played| game.play(played));
+        game
+    }
+
     /// A game that starts at a FEN. See [`parse_fen`].
     pub fn from_fen(text: &str) -> Result<Self, FenError> {
         parse_fen(text).map(Self::from_position)

@@ -129,26 +129,19 @@ impl Split {
     fn held_out(
         &self,
         scanned: &[MainLine],
-        config: &Config,
+        legal_mask: bool,
     ) -> Vec<(&'static str, Vec<PlayedMove>)> {
         let distinct: HashMap<u64, _> = scanned.iter().map(|line| (identity(line), line)).collect();
         let mut games: Vec<_> = self.games.measured.iter().collect();
         games.sort_unstable();
         let lines = games.into_iter().map(|game| distinct[game]);
-        let mut turns: Vec<_> = lines
-            .flat_map(|line| {
-                (0..line.plies()).filter_map(|ply| line.turn(ply, config.reads_whole_games()))
-            })
-            .collect();
+        let mut turns: Vec<_> =
+            lines.flat_map(|line| (0..line.plies()).filter_map(|ply| line.turn(ply))).collect();
         turns.shuffle(&mut rand_chacha::ChaCha8Rng::seed_from_u64(0));
         let slice = |name, unseen| {
             let own =
                 turns.iter().filter(|(game, _)| self.positions.contains(&game.key()) == unseen);
-            (
-                name,
-                own.map(|(game, played)| PlayedMove::new(game, *played, config.play.legal_mask))
-                    .collect(),
-            )
+            (name, own.map(|(game, played)| PlayedMove::new(game, *played, legal_mask)).collect())
         };
         vec![slice("never trained on", true), slice("also in other games", false)]
     }
@@ -166,7 +159,8 @@ pub fn dataset(config: &Config) -> Result<Dataset<PlayedMove>, Error> {
         )));
     }
     let split = Arc::new(Split::new(&scanned));
-    let (held_out, dropped) = (split.held_out(&scanned, config), Arc::<Mutex<Dropped>>::default());
+    let (held_out, dropped) =
+        (split.held_out(&scanned, config.play.legal_mask), Arc::<Mutex<Dropped>>::default());
     let mut first_pass = Some(dropped.clone());
     let next_pass = move || {
         let (games, split) = (GameReader::new(&data, first_pass.take()), split.clone());
@@ -176,9 +170,9 @@ pub fn dataset(config: &Config) -> Result<Dataset<PlayedMove>, Error> {
         };
         Ok(Box::new(games.map(move |read| read.map(&with_plies))) as Pass<MainLine>)
     };
-    let (whole_games, legal_mask) = (config.reads_whole_games(), config.play.legal_mask);
+    let legal_mask = config.play.legal_mask;
     let example = move |line: &MainLine, ply| {
-        let (game, played) = line.turn(ply as usize, whole_games).expect("null moves are left out");
+        let (game, played) = line.turn(ply as usize).expect("null moves are left out");
         PlayedMove::new(&game, played, legal_mask)
     };
     let open = move |skip| {
