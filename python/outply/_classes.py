@@ -13,9 +13,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from outply._adapters import adapted_layers
 from outply._batch import Batch
 from outply._faults import ClassError, NotFiniteError, Retrace
-from outply._tensors import Tensors, adapted_layers, load_tensors
+from outply._tensors import Tensors, load_tensors
 
 # As in the learner. It is finite so that `0 * logit` is 0.
 PADDING_LOGIT = -1e9

@@ -1,8 +1,7 @@
-"""A module's tensors under the names that a model file gives them, and its LoRA adapters."""
+"""A module's tensors under the names that a model file gives them."""
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import safetensors.torch
 import torch
@@ -61,27 +60,3 @@ def to_file(tensors: Tensors, metadata: dict[str, str]) -> bytes:
             raise ClassError(f"{name} holds NaN, so nothing is saved")
     copies = {name: each.detach().cpu().contiguous().clone() for name, each in tensors.items()}
     return safetensors.torch.save(copies, metadata)
-
-
-def adapted_layers(module: nn.Module) -> list[Any]:
-    """The layers that peft has given a LoRA adapter."""
-    return [each for each in module.modules() if hasattr(each, "lora_A")]
-
-
-def frozen_norms(module: nn.Module) -> list[nn.Module]:
-    """The batch norms of a base that has adapters. Training mode would move their statistics."""
-    norms = (each for each in module.modules() if hasattr(each, "running_mean"))
-    frozen = [each for each in norms if not any(it.requires_grad for it in each.parameters())]
-    return frozen if frozen and adapted_layers(module) else []
-
-
-def adapter_files(module: nn.Module) -> tuple[dict[str, Any], bytes]:
-    """The configuration and the tensors that `peft.PeftModel.from_pretrained` reads."""
-    owner: Any = next(each for each in module.modules() if hasattr(each, "peft_config"))
-    [(adapter, config)] = owner.peft_config.items()
-    tensors = {
-        "base_model.model." + name.replace(f".{adapter}", ""): each
-        for name, each in tensors_of(owner).items()
-        if is_adapter(name)
-    }
-    return config.to_dict(), to_file(tensors, {"format": "pt"})

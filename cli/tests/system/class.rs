@@ -210,3 +210,19 @@ fn adapters_leave_a_batch_norm_alone_and_are_not_pulled_without_what_else_was_tr
                   print([name for name in first if not first[name].equal(last[name])])";
     assert_eq!(scratch.text(scratch.program("./python", "-c").arg(script)), "['head.bias']\n");
 }
+
+#[test]
+fn a_stored_run_of_a_class_resumes_with_its_weights_and_its_optimiser() {
+    let scratch = Scratch::with_classes();
+    let stored = project("cli/tests/fixtures/class-format-4");
+    scratch.text(scratch.program("cp", "-r").arg(stored).arg("run"));
+    let mut resumed = scratch.start("train --run run --steps 3");
+    assert_eq!(resumed.json()["steps"], 3);
+    assert!(!resumed.log().contains("is not the source"), "{}", resumed.log());
+    // AdamW counts its steps, and moves a weight by no more than about its rate in each.
+    let script = "from safetensors.torch import load_file as load; \
+                  [a, b] = [load(f'run/checkpoints/{step}/model.safetensors')['worth'] for step in (2, 3)]; \
+                  steps = [it for it in load('run/checkpoints/3/optimizer.safetensors').values() if not it.dim()]; \
+                  print(steps, bool(0 < (a - b).abs().max() < a.abs().max()))";
+    assert_eq!(scratch.text(scratch.program("./python", "-c").arg(script)), "[tensor(3.)] True\n");
+}
