@@ -34,10 +34,10 @@ fn a_played_game_gives_each_position_but_the_mate() {
 }
 
 #[test]
-fn an_opening_gives_its_last_position_with_the_moves_that_could_repeat() {
+fn an_opening_gives_its_last_position_with_the_moves_that_led_to_it() {
     let file = file(".pgn", "1. e4 e5 2. Nf3 Nc6 *\n");
     let start = Positions::open(file.path(), 0).unwrap().next_start().unwrap();
-    assert_eq!(moves(&start), "g1f3 b8c6");
+    assert_eq!(moves(&start), "e2e4 e7e5 g1f3 b8c6");
 }
 
 #[test]
