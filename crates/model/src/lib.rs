@@ -13,6 +13,7 @@
 
 mod allocator;
 mod architecture;
+mod class;
 mod compute;
 mod designs;
 mod device;

@@ -8,7 +8,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::python::{ClassError, ClassInfo};
+use crate::class::{ClassError, ClassInfo};
 use crate::{Architecture, Design, Head, Layout, Shape, Size};
 
 /// The newest format of model and optimiser files. Format 1 has only policies of the design `attention`,
