@@ -95,7 +95,7 @@ impl WorkerArgs {
     }
 }
 
-/// Serves this process's metrics, and the dashboard of any `runs`.
+/// Serves this process's metrics, and the dashboard of any `run`, with its class if it trains one.
 pub fn serve_http(
     bound: Bound,
     token: Option<&Token>,

@@ -138,6 +138,11 @@ impl Example {
     }
 }
 
+/// The length of a batch's padded rows of moves, and so of logits.
+pub(crate) fn columns(examples: &[Example]) -> usize {
+    examples.iter().map(Example::outputs).fold(1, usize::max)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -51,7 +51,7 @@ impl Outputs {
 }
 
 /// Where one of an input's moves stands among its logits.
-fn column(input: &NetworkInput, played: MoveIndex) -> i64 {
+pub fn column(input: &NetworkInput, played: MoveIndex) -> i64 {
     input.moves().position(|each| each == played).expect("the input has the move") as i64
 }
 

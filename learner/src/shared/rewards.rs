@@ -10,8 +10,8 @@ use outply_run::Error;
 use outply_run::scores::RewardProgram;
 
 use crate::Config;
-use crate::objective::NetworkInput;
 use crate::objective::on_policy::{GroupExample, Sample};
+use crate::objective::{NetworkInput, column};
 use crate::shared::scored_rows;
 use crate::shared::sync::locked;
 
@@ -105,15 +105,12 @@ impl Rewards {
             (None, Some(kept)) => (NetworkInput::with_moves(game, kept.iter().copied()), 0.0),
             (None, None) => (NetworkInput::of_policy(game, self.legal_mask), 0.0),
         };
-        let sample = |at: usize| {
-            let column = input.moves().position(|each| each == samples[at].index);
-            Sample {
-                column: column.expect("a checked sample is among its group's moves") as u16,
-                behaviour: logs[at] - log_total,
-                weight: weights[at],
-                reward: terms[at].total as f32,
-                cp: terms[at].cp.unwrap_or(Centipawns::MATED).get() as i16,
-            }
+        let sample = |at: usize| Sample {
+            column: column(&input, samples[at].index) as u16,
+            behaviour: logs[at] - log_total,
+            weight: weights[at],
+            reward: terms[at].total as f32,
+            cp: terms[at].cp.unwrap_or(Centipawns::MATED).get() as i16,
         };
         GroupExample { samples: (0..logs.len()).map(sample).collect(), input }
     }

@@ -49,8 +49,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let scale = common.classes.names.extract_if(.., |name| !name.contains([':', '.'])).last();
     let scale = scale.map_or(Ok(SprtModel::default()), |name| name.parse()).map_err(bad_input)?;
     let sprt = args.sprt.map(|text| Sprt::parse(&text, scale)).transpose().map_err(bad_input)?;
-    let a = common.players()?.player(&args.a, args.limit_a, &args.option_a)?;
-    let b = common.players()?.player(&args.b, args.limit_b, &args.option_b)?;
+    let players = common.players()?;
+    let a = players.player(&args.a, args.limit_a, &args.option_a)?;
+    let b = players.player(&args.b, args.limit_b, &args.option_b)?;
     let request = terms.request(games, sprt, common.threads());
     let bar = terminal::bar(games as u64, "[{bar:30}] {pos}/{len} games, {eta} left  {msg}");
     let stop = interrupt::on_signal()?;

@@ -35,8 +35,9 @@ pub fn run(
     output: Output,
 ) -> anyhow::Result<()> {
     let mut reader = PuzzleReader::open(&path).map_err(bad_input)?;
-    let (player, checkpoint) = common.players()?.player_and_checkpoint(&player, None, &option)?;
-    let (starts, is_known) = training_starts(checkpoint, &common.players()?.loader)?;
+    let players = common.players()?;
+    let (player, checkpoint) = players.player_and_checkpoint(&player, None, &option)?;
+    let (starts, is_known) = training_starts(checkpoint, &players.loader)?;
     let mut trained_on = 0;
     let (stop, mut damage) = (crate::interrupt::on_signal()?, None);
     let starting = crate::interrupt::Starting::watch(&stop);

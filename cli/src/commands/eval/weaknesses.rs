@@ -37,9 +37,9 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let Args { games, depth, seed, pgn, common, .. } = args;
-    let (player, checkpoint) =
-        common.players()?.player_and_checkpoint(&args.player, None, &args.option)?;
-    let opponent = &common.players()?.player(&args.opponent, None, &[])?;
+    let players = common.players()?;
+    let (player, checkpoint) = players.player_and_checkpoint(&args.player, None, &args.option)?;
+    let opponent = &players.player(&args.opponent, None, &[])?;
     let stockfish = &find_stockfish(common.engine.as_deref())?;
     let terms =
         Weaknesses { stockfish, opponent, games, depth, seed, pgn, threads: common.threads() };

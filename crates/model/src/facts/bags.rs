@@ -48,7 +48,7 @@ impl MoveSums {
         let positions = || shards.iter().flat_map(Features::positions);
         let moves = || positions().flat_map(|(_, moves)| moves);
         let changes = moves().map(|rows| rows.added).chain(moves().map(|rows| rows.removed));
-        let columns = examples.iter().map(Example::outputs).fold(1, usize::max) as i64;
+        let columns = crate::example::columns(examples) as i64;
         let places = (0..).zip(examples).flat_map(|(row, example)| {
             (0..example.outputs() as i64).map(move |column| (row, row * columns + column))
         });

@@ -1,21 +1,18 @@
 //! A batch of examples as arrays, which `outply.Batch` wraps. The learner and the Python package share it.
 
+use std::borrow::Cow;
+
 use outply_chess::MoveIndex;
 use outply_chess::shakmaty::Color;
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
 use crate::Example;
-use crate::example::Choice;
+use crate::example::{Choice, columns};
 use crate::facts::{Features, MoveRows};
 use crate::transformer::planes::{self, PLANES};
 
 type Array = (&'static str, Dtype, Vec<usize>, Vec<u8>);
-
-/// The length of the padded rows of moves, and so of logits.
-pub(crate) fn columns(examples: &[Example]) -> usize {
-    examples.iter().map(Example::outputs).fold(1, usize::max)
-}
 
 /// The arrays, as safetensors. `facts` is the version of the sparse facts, if the class reads them.
 pub fn encode_batch(examples: &[Example], facts: Option<u32>) -> Vec<u8> {
@@ -26,8 +23,10 @@ pub fn encode_batch(examples: &[Example], facts: Option<u32>) -> Vec<u8> {
     let token = |index: MoveIndex| (index.get() as i16).to_le_bytes();
     for (row, example) in examples.iter().enumerate() {
         // A mirrored position would not be the one that its history leads to.
-        let mut example = example.clone();
-        example.is_mirrored = false;
+        let mut example = Cow::Borrowed(example);
+        if example.is_mirrored {
+            example.to_mut().is_mirrored = false;
+        }
         for (square, piece) in planes::board(&example) {
             let side = if piece.color == Color::White { 0 } else { 6 };
             pieces[64 * row + square as usize] = side + piece.role as u8;

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
 
-use super::batch::{columns, encode_batch};
+use super::batch::encode_batch;
 use super::process::Process;
 use super::{Class, ClassError, ClassInfo, TIMEOUT_SECONDS};
+use crate::example::columns;
 use crate::parallel::threads;
 use crate::{Compute, Example, ModelInfo};
 
