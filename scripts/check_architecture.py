@@ -19,8 +19,8 @@ LIBRARIES: dict[str, set[str]] = {
     "reward": {"chess"},
     "model": {"chess"},
     "proto": {"chess"},
-    "uci": {"chess", "model"},
-    "llm-env": {"chess", "rating", "uci"},
+    "uci": {"chess", "model", "rating"},
+    "llm-env": {"chess", "rating", "reward", "uci"},
     "run": {"chess", "model", "proto", "rating", "reward", "uci"},
     "dashboard": {"chess", "model", "rating", "run"},
 }

@@ -55,8 +55,8 @@ pub struct Group {
 /// A group that waits for its scores.
 pub struct PendingGroup {
     group: Group,
-    /// The group's search and its moves, if it needs one.
-    search: Option<(SearchId, Vec<Move>)>,
+    /// The group's search, if it needs one, and where each legal sample is among its moves.
+    search: Option<(SearchId, Vec<usize>)>,
     engine_audit: Option<SearchId>,
     model_audit: Option<SearchId>,
     /// The move that the game goes on with.
@@ -109,9 +109,15 @@ impl PendingGroup {
         let samples: Vec<DrawnMove> = drawn.into_iter().map(describe).collect();
         let legal = || samples.iter().filter_map(|sample| sample.played);
 
-        let search = group_search(game, legal(), rules.depth).map(|search| {
-            let moves = search.moves.clone();
-            (searches.add(scorer, search), moves)
+        let search = group_search(game, legal(), rules.depth).map(|mut search| {
+            let places = if let Scorer::Playouts = scorer {
+                // Results are noisy, so a move that was drawn twice is played out twice.
+                (search.game, search.moves) = (game.clone(), legal().collect());
+                (0..search.moves.len()).collect()
+            } else {
+                legal().map(|played| place(played, &search.moves)).collect()
+            };
+            (searches.add(scorer, search), places)
         });
         let is_audited = rules.audits
             && legal().next().is_some()
@@ -139,13 +145,10 @@ impl PendingGroup {
     pub fn score(self, game: &Game, scores: &Scores) -> Group {
         let Self { mut group, search, engine_audit, model_audit, .. } = self;
         // A move that was not searched is its group's only one, and any score gives it the same reward.
-        let score = |played| {
-            search
-                .as_ref()
-                .map_or(Centipawns::DRAW, |(id, moves)| score_of(played, moves, &scores[*id]))
-        };
-        for sample in &mut group.samples {
-            sample.cp = sample.played.map(score);
+        let legal = group.samples.iter_mut().filter(|sample| sample.played.is_some());
+        for (at, sample) in legal.enumerate() {
+            let score = search.as_ref().map(|(id, places)| scores[*id][places[at]]);
+            sample.cp = Some(score.unwrap_or(Centipawns::DRAW));
         }
         group.centipawns_lost = engine_audit.map(|id| group.lost(game, &scores[id]));
         group.model_centipawns_lost = model_audit.map(|id| group.lost(game, &scores[id]));
@@ -159,7 +162,7 @@ impl Group {
     fn lost(&self, game: &Game, all: &[Centipawns]) -> f32 {
         let best = all.iter().max().map_or(0, |best| best.get());
         let lost = |played| {
-            (best - score_of(played, game.legal_moves(), all).get()).min(MAX_CENTIPAWNS_LOST) as f32
+            (best - all[place(played, game.legal_moves())].get()).min(MAX_CENTIPAWNS_LOST) as f32
         };
         let legal = || self.samples.iter().filter(|sample| sample.played.is_some());
         let logs: Vec<f32> = legal().map(|sample| sample.log_probability).collect();
@@ -168,6 +171,6 @@ impl Group {
     }
 }
 
-fn score_of(played: Move, moves: &[Move], scores: &[Centipawns]) -> Centipawns {
-    scores[moves.iter().position(|&each| each == played).expect("the move was searched")]
+fn place(played: Move, moves: &[Move]) -> usize {
+    moves.iter().position(|&each| each == played).expect("the move was searched")
 }

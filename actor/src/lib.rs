@@ -6,8 +6,10 @@
 mod batch;
 mod games;
 mod groups;
+mod judge;
 mod networks;
 pub mod offline;
+mod playouts;
 mod positions;
 mod role;
 mod rollouts;

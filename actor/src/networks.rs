@@ -7,12 +7,16 @@ use outply_proto::{Inference, Logits, Moves, PendingLogits, wire};
 use outply_uci::Search;
 use tonic::Status;
 
+#[expect(clippy::large_enum_variant, reason = "an actor has only one")]
 pub enum Networks {
     Local {
         compute: Compute,
         /// With the step of its weights.
         policy: Option<(Frozen, u64)>,
         reward_model: Option<RewardModel>,
+        /// Whether the next model file is the opponent's.
+        awaits_opponent: bool,
+        opponent: Option<Frozen>,
     },
     Served(Inference),
 }
@@ -48,12 +52,15 @@ pub fn examples(games: &[&Game], legal_mask: bool) -> Vec<Example> {
 impl Networks {
     /// Takes a model file that the learner has sent.
     pub fn load(&mut self, file: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
-        let Self::Local { compute, policy, reward_model } = self else {
+        let Self::Local { compute, policy, reward_model, awaits_opponent, opponent } = self else {
             return Err("weights, though it serves them".into());
         };
         match ModelInfo::header(file)? {
             ModelInfo { head: Head::Value, .. } => {
                 *reward_model = Some(RewardModel::from_safetensors(file, *compute)?);
+            }
+            _ if std::mem::take(awaits_opponent) => {
+                *opponent = Some(Frozen::from_safetensors(file, Head::Moves, *compute)?);
             }
             ModelInfo { step, .. } => {
                 *policy = Some((Frozen::from_safetensors(file, Head::Moves, *compute)?, step));
@@ -80,8 +87,25 @@ impl Networks {
         })
     }
 
+    /// The logits of each game's legal moves, by the policy or by its opponent's network.
+    pub fn logits(&self, games: &[&Game], of_opponent: bool) -> Result<Vec<Vec<f32>>, Status> {
+        match self {
+            Self::Local { policy, opponent, .. } => {
+                let network =
+                    if of_opponent { opponent.as_ref() } else { policy.as_ref().map(|it| &it.0) };
+                let missing = || Status::failed_precondition("it sent no weights to play with");
+                Ok(network.ok_or_else(missing)?.logits_of(&examples(games, true)))
+            }
+            Self::Served(learner) => {
+                let network = if of_opponent { Network::Opponent } else { Network::Policy };
+                let positions: Vec<_> = games.iter().map(|&game| (game, Moves::Legal)).collect();
+                learner.outputs(&network(wire::Newest {}), &positions)
+            }
+        }
+    }
+
     /// The reward model's score of each move of each search.
-    pub fn judge(&self, searches: &[Search]) -> Result<Vec<Vec<Centipawns>>, Status> {
+    pub fn reward_model_scores(&self, searches: &[Search]) -> Result<Vec<Vec<Centipawns>>, Status> {
         let outputs = match self {
             Self::Local { reward_model, .. } => {
                 let missing = || Status::failed_precondition("it sent no reward model");

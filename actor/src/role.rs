@@ -15,6 +15,7 @@ use tonic::Status;
 use crate::batch;
 use crate::games::ActiveGame;
 use crate::groups::GroupRules;
+use crate::judge::Judge;
 use crate::networks::{Forward, Networks};
 use crate::rollouts::{Finished, Rollouts, Task};
 use crate::searches::Scorer;
@@ -93,7 +94,11 @@ impl Actor<'_> {
         let Event::Welcome(welcome) = link.next()? else { return Ok(()) };
         accepted.set(true);
         let sampling = welcome.sampling.ok_or_else(|| unusable("no settings"))?;
-        let scorer = if welcome.has_reward_model { Scorer::RewardModel } else { Scorer::Engine };
+        let scorer = match sampling.playouts {
+            Some(_) => Scorer::Playouts,
+            None if welcome.has_reward_model => Scorer::RewardModel,
+            None => Scorer::Engine,
+        };
         let mut networks = self.networks(learner, &welcome)?;
         let submit =
             if welcome.deterministic { Pool::submit_request } else { Pool::submit_unrepeatable };
@@ -101,11 +106,14 @@ impl Actor<'_> {
         let mut rollouts = Rollouts::new(self.pool, submit, starts, max_plies, welcome.seed);
         let mut asked = VecDeque::<Asked>::new();
         loop {
-            // Drawing moves and new requests come first, so that the engines always have searches queued.
+            // Drawing moves and new requests come first, so that the engines always have searches queued. Games
+            // are played out on this thread, so their results would only wait.
             while let Some(ready) = asked.pop_front_if(|each| each.forward.pending().is_none()) {
-                begin(ready, &networks, &mut rollouts)?;
+                let submit = &|searches| submit(self.pool, searches);
+                begin(ready, &Judge { sampling, networks: &networks, submit }, &mut rollouts)?;
             }
             let event = match asked.front().map(|oldest| oldest.forward.pending()) {
+                _ if rollouts.pending() > 0 && sampling.playouts.is_some() => None,
                 _ if rollouts.pending() > 0 => link.poll()?,
                 Some(Some(logits)) => logits.or_event(link)?,
                 Some(None) => continue,
@@ -121,10 +129,10 @@ impl Actor<'_> {
                         }
                         None => rollouts.games.take(request.count as usize),
                     };
-                    let depth = request.depth;
+                    let (depth, audits) = (request.depth, sampling.playouts.is_none());
                     let task = match request.all_moves {
                         true => Task::AllMoves { has_policy: true, depth },
-                        false => Task::Groups(GroupRules { sampling, scorer, depth, audits: true }),
+                        false => Task::Groups(GroupRules { sampling, scorer, depth, audits }),
                     };
                     asked.push_back(ask(&request, arrived, (games, task), &networks)?);
                 }
@@ -147,7 +155,7 @@ impl Actor<'_> {
         learner: &Remote,
         welcome: &wire::Welcome,
     ) -> Result<Networks, SessionError<Error>> {
-        let engine = self.pool.version();
+        let engine = Some(self.pool.version()).filter(|it| !it.is_empty()).unwrap_or("no engine");
         if welcome.served {
             let whole_games = welcome.sampling.is_some_and(|sampling| sampling.whole_games);
             tracing::info!("playing for the learner on its own device, with {engine}");
@@ -156,7 +164,15 @@ impl Actor<'_> {
         let precision = if welcome.fp32 { Precision::Fp32 } else { Precision::Auto };
         let compute = Compute::select(self.device, precision).map_err(failed)?;
         tracing::info!("playing for the learner on {compute}, with {engine}");
-        Ok(Networks::Local { compute, policy: None, reward_model: None })
+        let playouts = welcome.sampling.and_then(|sampling| sampling.playouts);
+        let awaits_opponent = playouts.is_some_and(|it| it.opponent() == wire::Opponent::Network);
+        Ok(Networks::Local {
+            compute,
+            policy: None,
+            reward_model: None,
+            awaits_opponent,
+            opponent: None,
+        })
     }
 }
 
@@ -175,7 +191,11 @@ fn ask(
 }
 
 /// Draws the moves of a request whose logits are there, and hands them to the engines.
-fn begin(asked: Asked, networks: &Networks, rollouts: &mut Rollouts<Tag>) -> Result<(), Status> {
+fn begin(
+    asked: Asked,
+    judge: &Judge,
+    rollouts: &mut Rollouts<Tag>,
+) -> Result<(), SessionError<Error>> {
     let Asked { mut tag, batch, forward } = asked;
     if let Forward::Sent(_) = forward {
         tag.held_since = Instant::now();
@@ -183,7 +203,12 @@ fn begin(asked: Asked, networks: &Networks, rollouts: &mut Rollouts<Tag>) -> Res
     let logits = forward.wait()?;
     tag.version = logits.version;
     tag.seed.inspect(|&seed| rollouts.reseed(seed));
-    rollouts.begin(tag, batch, logits.rows, |searches| networks.judge(searches))
+    let clock = Instant::now();
+    rollouts.begin(tag, batch, logits.rows, |searches, rng| judge.scores(searches, rng))?;
+    if let Some(tag) = rollouts.newest().filter(|_| judge.sampling.playouts.is_some()) {
+        tag.inference_time += clock.elapsed();
+    }
+    Ok(())
 }
 
 /// The answer to the oldest open request.

@@ -100,19 +100,24 @@ impl<'a, Tag> Rollouts<'a, Tag> {
         self.pending.front().map(|batch| &batch.tag)
     }
 
+    /// The tag of the batch that was begun last.
+    pub fn newest(&mut self) -> Option<&mut Tag> {
+        self.pending.back_mut().map(|batch| &mut batch.tag)
+    }
+
     /// How many batches have been begun and not finished.
     pub fn pending(&self) -> usize {
         self.pending.len()
     }
 
     /// Draws moves in some of [`Self::games`], and hands the searches to the engines. `logits` are the
-    /// policy's for [`Task::shown`], and `judge` scores the searches of a reward model.
+    /// policy's for [`Task::shown`], and `judge` scores the searches that are not the engines'.
     pub fn begin<E>(
         &mut self,
         tag: Tag,
         (active, task): (Vec<ActiveGame>, Task),
         logits: Vec<Vec<f32>>,
-        judge: impl FnOnce(&[Search]) -> Result<Vec<Vec<Centipawns>>, E>,
+        judge: impl FnOnce(&[Search], &mut ChaCha8Rng) -> Result<Vec<Vec<Centipawns>>, E>,
     ) -> Result<(), E> {
         let (mut searches, mut logits, rng) = (Searches::default(), logits.iter(), &mut self.rng);
         let rollout = |active: ActiveGame| {
@@ -132,7 +137,8 @@ impl<'a, Tag> Rollouts<'a, Tag> {
             (active, rollout)
         };
         let rollouts = active.into_iter().map(rollout).collect();
-        let searches = searches.start(|all| (self.submit)(self.pool, all), judge)?;
+        let submit = |all| (self.submit)(self.pool, all);
+        let searches = searches.start(submit, |own| judge(own, &mut self.rng))?;
         self.pending.push_back(PendingBatch { tag, rollouts, searches });
         Ok(())
     }
@@ -199,7 +205,7 @@ mod tests {
         let mut rollouts = Rollouts::new(&pool, Pool::submit, starts, 10, 0);
         let games = rollouts.games.take(400);
         let even = games.iter().map(|each| vec![0.0; each.game.legal_moves().len()]).collect();
-        rollouts.begin((), (games, Task::Groups(rules)), even, |_| Err(())).unwrap();
+        rollouts.begin((), (games, Task::Groups(rules)), even, |_, _| Err(())).unwrap();
 
         let (mut searched, mut audited) = (0, 0);
         let check = |game: &Game, rollout: Rollout| {

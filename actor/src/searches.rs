@@ -10,6 +10,8 @@ use outply_uci::{EngineError, Pending, Search};
 pub enum Scorer {
     Engine,
     RewardModel,
+    /// A move's score is the result of a game that is played out after it.
+    Playouts,
 }
 
 #[derive(Clone, Copy)]
@@ -19,46 +21,46 @@ pub struct SearchId(Scorer, usize);
 #[derive(Default)]
 pub struct Searches {
     for_engine: Vec<Search>,
-    for_model: Vec<Search>,
+    for_judge: Vec<Search>,
 }
 
 impl Searches {
     pub fn add(&mut self, scorer: Scorer, search: Search) -> SearchId {
         let searches = match scorer {
             Scorer::Engine => &mut self.for_engine,
-            Scorer::RewardModel => &mut self.for_model,
+            Scorer::RewardModel | Scorer::Playouts => &mut self.for_judge,
         };
         searches.push(search);
         SearchId(scorer, searches.len() - 1)
     }
 
-    /// Hands the engine's searches to `submit`, and the reward model's to `judge` while the engines work.
+    /// Hands the engine's searches to `submit`, and the others to `judge` while the engines work.
     pub fn start<E>(
         self,
         submit: impl FnOnce(Vec<Search>) -> Pending,
         judge: impl FnOnce(&[Search]) -> Result<Vec<Vec<Centipawns>>, E>,
     ) -> Result<RunningSearches, E> {
         let by_engine = submit(self.for_engine);
-        let by_model = if self.for_model.is_empty() { Vec::new() } else { judge(&self.for_model)? };
-        Ok(RunningSearches { by_engine, by_model })
+        let by_judge = if self.for_judge.is_empty() { Vec::new() } else { judge(&self.for_judge)? };
+        Ok(RunningSearches { by_engine, by_judge })
     }
 }
 
 pub struct RunningSearches {
     by_engine: Pending,
-    by_model: Vec<Vec<Centipawns>>,
+    by_judge: Vec<Vec<Centipawns>>,
 }
 
 impl RunningSearches {
     pub fn wait(self) -> Result<Scores, EngineError> {
-        Ok(Scores { by_engine: self.by_engine.wait()?, by_model: self.by_model })
+        Ok(Scores { by_engine: self.by_engine.wait()?, by_judge: self.by_judge })
     }
 }
 
 /// The scores of each search, in the order of its moves.
 pub struct Scores {
     by_engine: Vec<Vec<Centipawns>>,
-    by_model: Vec<Vec<Centipawns>>,
+    by_judge: Vec<Vec<Centipawns>>,
 }
 
 impl Index<SearchId> for Scores {
@@ -67,7 +69,7 @@ impl Index<SearchId> for Scores {
     fn index(&self, SearchId(scorer, at): SearchId) -> &[Centipawns] {
         match scorer {
             Scorer::Engine => &self.by_engine[at],
-            Scorer::RewardModel => &self.by_model[at],
+            Scorer::RewardModel | Scorer::Playouts => &self.by_judge[at],
         }
     }
 }

@@ -13,7 +13,7 @@ pub struct TrainingArgs {
     /// The run directory. If it holds a run, that run resumes [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     pub run: Option<PathBuf>,
-    /// A TOML file of settings, or a recipe: minute, hour, plain, gpu or cluster
+    /// A TOML file of settings, or a recipe: minute, hour, gpu, cluster, plain, grpo, dr-grpo, dapo or rloo
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// One setting, such as grpo.beta=0.05; may be repeated
@@ -65,6 +65,10 @@ pub struct ConfigArgs {
 impl ConfigArgs {
     pub fn resolve(self) -> Result<Config, Error> {
         Request::new(None, self.config, self.set).resolve_without_training()
+    }
+
+    pub fn resolve_as_for_training(self) -> Result<Config, Error> {
+        Request::new(None, self.config, self.set).resolve_as_for_training()
     }
 }
 

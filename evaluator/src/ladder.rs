@@ -13,7 +13,7 @@ use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::scale::{SCALE, strength};
-use crate::{Match, Pace, Player};
+use crate::{Maia, Match, Pace, Player, maia};
 
 const RATED_RUNGS: i64 = 8;
 /// The rungs under the rated ones are Stockfish at depth 1, with this share of random moves.
@@ -41,7 +41,7 @@ pub struct Ladder<'a> {
 #[derive(Clone, Debug, Serialize)]
 pub struct RungReport {
     name: String,
-    /// Whether its rating is the one that Stockfish's makers measured, and not fitted from matches.
+    /// Whether its rating is given, and not fitted from matches.
     rated: bool,
     elo: Option<f64>,
     games: u64,
@@ -54,8 +54,9 @@ pub struct RungReport {
 /// What `eval ladder` prints.
 #[derive(Clone, Debug, Serialize)]
 pub struct LadderReport {
+    /// The player's.
     #[serde(flatten)]
-    rating: Rating,
+    pub rating: Rating,
     outside: Option<Outside>,
     rungs_disagree: bool,
     engine: String,
@@ -87,22 +88,11 @@ impl Ladder<'_> {
         &self,
         player: &Player,
         stop: &CancellationToken,
-        mut observer: impl FnMut(&str, &str),
+        observer: impl FnMut(&str, &str),
     ) -> Result<Option<LadderReport>, Error> {
         let (engine, mut steps) = self.steps()?;
         let lowest = steps.len() - RATED_RUNGS as usize;
-        let mut openings = Openings::new(self.seed).within(Stream::Evaluation);
-        let mut seed = self.seed;
-        let mut play = |a: &Player, b: &Player, pairs: usize| {
-            if stop.is_cancelled() {
-                return Ok(Tally::default());
-            }
-            observer(a.name(), b.name());
-            seed = seed.wrapping_add(1);
-            let openings: Vec<Game> = openings.by_ref().take(pairs).collect();
-            let terms = Match { seed, threads: self.threads, ..Match::new(a, b, &openings) };
-            terms.play(stop, |_, _| ControlFlow::Continue(())).map(|result| result.tally)
-        };
+        let mut play = self.matches(stop, observer);
 
         let mut shut_out = 0;
         for step in &mut steps[lowest..] {
@@ -123,9 +113,45 @@ impl Ladder<'_> {
                 break;
             }
         }
-        Ok(self
-            .report(engine, &steps, &links)
-            .map(|it| LadderReport { interrupted: stop.is_cancelled(), ..it }))
+        Ok(report((engine, SCALE, self.pace), &steps, &links, stop))
+    }
+
+    /// The same against every Maia network, each of which plays its likeliest move.
+    pub fn rate_on_maia(
+        &self,
+        Maia { rungs }: &Maia,
+        player: &Player,
+        stop: &CancellationToken,
+        observer: impl FnMut(&str, &str),
+    ) -> Result<Option<LadderReport>, Error> {
+        let (engine, pace) = (Engine::start(&rungs[0].1)?.name().into(), Pace::Nodes(1));
+        let (mut play, mut steps) = (self.matches(stop, observer), Vec::new());
+        for (elo, command) in rungs {
+            let rung = Player::engine(format!("maia-{elo}"), command.clone(), pace);
+            let tally = play(player, &rung, self.pairs)?;
+            steps.push(Step { player: rung, rating: Some(f64::from(*elo)), tally });
+        }
+        Ok(report((engine, maia::SCALE, pace), &steps, &[], stop))
+    }
+
+    /// Plays so many pairs between two players, each time on new openings.
+    fn matches(
+        &self,
+        stop: &CancellationToken,
+        mut observer: impl FnMut(&str, &str),
+    ) -> impl FnMut(&Player, &Player, usize) -> Result<Tally, Error> {
+        let (mut openings, mut seed) =
+            (Openings::new(self.seed).within(Stream::Evaluation), self.seed);
+        move |a, b, pairs| {
+            if stop.is_cancelled() {
+                return Ok(Tally::default());
+            }
+            observer(a.name(), b.name());
+            seed = seed.wrapping_add(1);
+            let openings: Vec<Game> = openings.by_ref().take(pairs).collect();
+            let terms = Match { seed, threads: self.threads, ..Match::new(a, b, &openings) };
+            terms.play(stop, |_, _| ControlFlow::Continue(())).map(|result| result.tally)
+        }
     }
 
     /// The engine's name, and the rungs from the weakest up.
@@ -163,35 +189,40 @@ impl Ladder<'_> {
             all.map(|(player, rating)| Step { player, rating, tally: Tally::default() }).collect();
         Ok((engine.name().into(), steps))
     }
+}
 
-    fn report(&self, engine: String, steps: &[Step], links: &[Link]) -> Option<LadderReport> {
-        let rungs: Vec<Rung> = steps
-            .iter()
-            .map(|step| Rung { rating: step.rating, pentanomial: step.tally.pentanomial })
-            .collect();
-        let fitted = fit(&rungs, links).ok()?;
-        let rung = |(Step { player, rating, tally }, fitted): (&Step, Option<Rating>)| RungReport {
-            name: player.name().into(),
-            rated: rating.is_some(),
-            elo: rating.or(fitted.map(|fitted| fitted.elo)),
-            games: tally.games(),
-            wins: tally.wins,
-            draws: tally.draws,
-            losses: tally.losses,
-            score: score(tally),
-        };
-        Some(LadderReport {
-            rating: fitted.player,
-            outside: fitted.outside,
-            rungs_disagree: fitted.rungs_disagree,
-            engine,
-            scale: SCALE,
-            time_control: self.pace.to_string(),
-            games: steps.iter().map(|step| step.tally.games()).sum(),
-            rungs: steps.iter().zip(fitted.rungs).map(rung).collect(),
-            interrupted: false,
-        })
-    }
+fn report(
+    (engine, scale, pace): (String, &'static str, Pace),
+    steps: &[Step],
+    links: &[Link],
+    stop: &CancellationToken,
+) -> Option<LadderReport> {
+    let rungs: Vec<Rung> = steps
+        .iter()
+        .map(|step| Rung { rating: step.rating, pentanomial: step.tally.pentanomial })
+        .collect();
+    let fitted = fit(&rungs, links).ok()?;
+    let rung = |(Step { player, rating, tally }, fitted): (&Step, Option<Rating>)| RungReport {
+        name: player.name().into(),
+        rated: rating.is_some(),
+        elo: rating.or(fitted.map(|fitted| fitted.elo)),
+        games: tally.games(),
+        wins: tally.wins,
+        draws: tally.draws,
+        losses: tally.losses,
+        score: score(tally),
+    };
+    Some(LadderReport {
+        rating: fitted.player,
+        outside: fitted.outside,
+        rungs_disagree: fitted.rungs_disagree,
+        engine,
+        scale,
+        time_control: pace.to_string(),
+        games: steps.iter().map(|step| step.tally.games()).sum(),
+        rungs: steps.iter().zip(fitted.rungs).map(rung).collect(),
+        interrupted: stop.is_cancelled(),
+    })
 }
 
 impl fmt::Display for LadderReport {
@@ -242,10 +273,10 @@ impl fmt::Display for LadderReport {
         if self.rungs_disagree {
             writeln!(f, "The rungs disagree about this player, so the interval has been widened.")?;
         }
-        let Self { games, engine, time_control, .. } = self;
+        let Self { games, engine, time_control, scale, .. } = self;
         write!(
             f,
-            "{games} games against {engine} at {time_control}; ~ marks a fitted rung.\nThe scale is {SCALE}."
+            "{games} games against {engine} at {time_control}; ~ marks a fitted rung.\nThe scale is {scale}."
         )
     }
 }

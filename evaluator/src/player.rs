@@ -79,6 +79,11 @@ impl Player {
         Self { name: name.into(), kind: Kind::Engine { command, pace, random_share } }
     }
 
+    /// The same player under another name.
+    pub fn named(self, name: String) -> Self {
+        Self { name, ..self }
+    }
+
     /// What reports and PGN call it.
     pub fn name(&self) -> &str {
         &self.name

@@ -4,6 +4,8 @@
 //! engine and plays no game. Its folders say which thread their code runs on.
 #![cfg_attr(test, allow(clippy::disallowed_methods))]
 
+#[cfg(test)]
+mod against_trl;
 mod learner;
 mod objective;
 mod serving;

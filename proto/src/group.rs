@@ -110,8 +110,14 @@ impl ScoredGroup {
             let plausible = (MIN_LOG_PROBABILITY..=0.0).contains(&sample.log_probability);
             ensure(plausible, Rejection::Number)?;
             let twin = sent.samples[..at].iter().find(|other| other.r#move == sample.r#move);
-            ensure(twin.is_none_or(|twin| twin == sample), Rejection::Reward)?;
             let cp = Centipawns::new(sample.cp).ok_or(Rejection::Number)?;
+            if sampling.playouts.is_some() {
+                // Each sample has a game of its own, so twins may differ.
+                let results = [Centipawns::MATE, Centipawns::DRAW, Centipawns::MATED];
+                ensure(results.contains(&cp), Rejection::Number)?;
+            } else {
+                ensure(twin.is_none_or(|twin| twin == sample), Rejection::Reward)?;
+            }
             let (log_probability, cp) = (sample.log_probability, sample.legal.then_some(cp));
             samples.push(DrawnMove { index, played, log_probability, cp });
         }

@@ -37,7 +37,7 @@ pub mod wire {
 }
 
 /// Changes when a worker and a learner of different releases would misunderstand each other.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 /// The largest gRPC message, in bytes.
 pub const MAX_MESSAGE: usize = 4 << 20;
 /// The most moves in a group.

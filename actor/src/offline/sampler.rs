@@ -107,9 +107,12 @@ impl Sampler {
                 let logits =
                     self.policy.as_ref().map(|it| it.logits_of(&examples(&shown, legal_mask)));
                 let logits = logits.transpose()?;
-                rollouts.begin::<Error>((), (games, task), logits.unwrap_or_default(), |_| {
-                    Ok(Vec::new())
-                })?;
+                rollouts.begin::<Error>(
+                    (),
+                    (games, task),
+                    logits.unwrap_or_default(),
+                    |_, _| Ok(Vec::new()),
+                )?;
                 if rollouts.pending() < AHEAD {
                     continue;
                 }

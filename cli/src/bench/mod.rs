@@ -62,6 +62,10 @@ impl<'a> Bench<'a> {
             return Err(Error::input(
                 "`bench` times the built-in designs; a class's speed is in its run's metrics",
             ));
+        } else if settings.config.plays_out() {
+            return Err(Error::input(
+                "`bench` times rewards from an engine; the speed of outcome rewards is in a run's metrics",
+            ));
         }
         let weights = match &settings.config.init {
             Some(name) => {

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use outply_run::checkpoints::Card;
+use outply_run::checkpoints::{Card, Checkpoint};
 use outply_run::mirror::Mirror;
 use outply_run::store::{Entry, Purpose, Run};
 use serde::Serialize;
 
+use super::rating::RatingArgs;
 use crate::access::ClientArgs;
 use crate::classes::ClassArgs;
-use crate::failure::bad_input;
+use crate::failure::{bad_input, bad_usage};
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
@@ -29,6 +30,15 @@ pub enum Command {
         #[command(flatten)]
         client: ClientArgs,
     },
+    /// Measure a checkpoint's rating for its card, and calibrate its UCI_Elo
+    Rate {
+        /// A model file, a checkpoint directory, or RUN@best, RUN@latest, RUN@reference or RUN@STEP
+        checkpoint: String,
+        #[command(flatten)]
+        rating: RatingArgs,
+        #[command(flatten)]
+        classes: ClassArgs,
+    },
     /// Copy a checkpoint's model, verified, to a file, and its model card beside it
     Pull {
         /// A model file, a checkpoint directory, or RUN@best, RUN@latest, RUN@reference or RUN@STEP
@@ -45,6 +55,14 @@ pub enum Command {
         /// Add the LoRA adapters to the weights that they adapt; needs --model
         #[arg(long)]
         merged: bool,
+        /// The licence for the card, such as mit or cc-by-4.0
+        #[arg(long, alias = "licence", value_name = "ID", value_parser = license)]
+        license: Option<String>,
+        /// First rate it, as `checkpoints rate` does, unless it has a rating
+        #[arg(long)]
+        rate: bool,
+        #[command(flatten)]
+        rating: RatingArgs,
         #[command(flatten)]
         classes: ClassArgs,
         #[command(flatten)]
@@ -70,6 +88,13 @@ struct Pushed {
     uploaded: Vec<u64>,
 }
 
+/// It becomes part of the card's YAML, so it must be one plain word.
+fn license(text: &str) -> Result<String, &'static str> {
+    let is_plain = text.chars().all(|each| each.is_ascii_alphanumeric() || ".+-".contains(each));
+    let is_name = is_plain && text.starts_with(|first: char| first.is_ascii_alphanumeric());
+    is_name.then(|| text.into()).ok_or("write an identifier such as mit, apache-2.0 or cc-by-4.0")
+}
+
 pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
     match command {
         Command::List { run, client } => {
@@ -78,8 +103,31 @@ pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
         Command::Show { checkpoint: name, client } => {
             output.print(&Card { checkpoint: &client.loader().load(&name)?, name: &name })
         }
-        Command::Pull { checkpoint, out, huggingface, adapter, merged, classes, client } => {
-            let found = client.loader().load(&checkpoint)?;
+        Command::Rate { checkpoint, rating, classes } => {
+            if checkpoint.contains("://") {
+                return Err(bad_usage(
+                    "a rating is kept beside the model, on this machine; use `outply checkpoints pull --rate`",
+                ));
+            }
+            let mut found = ClientArgs::default().loader().load(&checkpoint)?;
+            output.print(&rating.rate(&mut found, &classes.find()?)?)
+        }
+        Command::Pull {
+            checkpoint,
+            out,
+            huggingface,
+            adapter,
+            merged,
+            license,
+            rate,
+            rating,
+            classes,
+            client,
+        } => {
+            let mut found = Checkpoint { license, ..client.loader().load(&checkpoint)? };
+            if rate && found.rating.is_none() {
+                rating.rate(&mut found, &classes.find()?)?;
+            }
             let found = if merged { found.merged(&classes.find()?)? } else { found };
             output.print(&match (adapter, huggingface) {
                 (true, _) => found.pull_adapter(out, &classes.find()?),

@@ -16,6 +16,7 @@ mod gallery;
 mod learner;
 mod outcome;
 mod pairs;
+mod rating;
 mod reward;
 mod sampling;
 mod status;

@@ -107,7 +107,8 @@ impl Args {
 pub fn local_run(launching: &Launching, settings: Settings) -> Result<LocalRun, EngineError> {
     let Launching { actors, engine, serving } = launching;
     let Serving { listen, http, token, certificate, mirror } = serving;
-    let needs_engine = settings.config.has_actors() || settings.config.evaluation.ladder_games > 0;
+    let needs_engine =
+        settings.config.actors_need_engine() || settings.config.evaluation.ladder_games > 0;
     Ok(LocalRun {
         settings,
         actors: *actors,

@@ -18,8 +18,8 @@ use crate::output::Output;
 pub struct Args {
     #[command(flatten)]
     worker: WorkerArgs,
-    /// Stockfish processes, of 135 MB each [default: one for each core, up to 8]
-    #[arg(long, value_name = "N", value_parser = machine::count())]
+    /// Stockfish processes, of 135 MB each; 0 will do for outcome rewards [default: one for each core, up to 8]
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(0..=4096))]
     engines: Option<usize>,
     /// Threads for the network on a CPU
     #[arg(long, value_name = "N", value_parser = machine::count(), default_value_t = 1)]
@@ -32,8 +32,10 @@ pub fn run(Args { worker, engines, threads }: Args, output: Output) -> anyhow::R
         outply_launch::lower_priority();
     }
     let _server = worker.serve_metrics()?;
-    let stockfish = find_stockfish(worker.engine.as_deref())?;
-    let pool = Pool::start(&stockfish, engines.unwrap_or(outply_launch::cores().min(8)))?;
+    let pool = match engines.unwrap_or(outply_launch::cores().min(8)) {
+        0 => Pool::empty(),
+        engines => Pool::start(&find_stockfish(worker.engine.as_deref())?, engines)?,
+    };
     outply_model::use_threads(threads);
     let (mut retries, has_worked) = (Retries::default(), Cell::new(false));
     let mut observer = |batch: &wire::Batch| {

@@ -105,5 +105,5 @@ pub fn serve_http(
     let (runs, classes) = (Vec::from_iter(run), Vec::from_iter(class.flatten()));
     let metrics = Some(outply_dashboard::record_metrics()?);
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
-    Ok(Site { runs, classes, metrics, token, tls }.serve(bound.socket)?)
+    Ok(Site { runs, sweep: None, classes, metrics, token, tls }.serve(bound.socket)?)
 }

@@ -20,6 +20,9 @@ pub struct Args {
     /// Sample only from this many of the likeliest moves; 0 keeps all
     #[arg(long, default_value_t = 0, value_parser = Options::parse_top_k)]
     top_k: usize,
+    /// Play at this rating, which `outply checkpoints rate` must have calibrated
+    #[arg(long, conflicts_with_all = ["temperature", "top_k"])]
+    elo: Option<String>,
     /// The seed for sampling; -1 takes a new one each time
     #[arg(long, default_value_t = 0, value_parser = Options::parse_seed)]
     seed: i32,
@@ -34,13 +37,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, _: Output) -> anyhow::Result<()> {
-    let Args { checkpoint, temperature, top_k, seed, threads, device, classes } = args;
+    let Args { checkpoint, temperature, top_k, elo, seed, threads, device, classes } = args;
     let loaded = ClientArgs::default().loader().load(&checkpoint)?;
     let policy = loaded.policy(device, &classes.find()?)?;
     let name = format!("outply {} step {}", env!("CARGO_PKG_VERSION"), loaded.info.step);
+    let dial = loaded.rating.as_ref().map(|rating| rating.dial.clone()).unwrap_or_default();
     drop(loaded);
 
-    let options = Options::new(temperature, top_k, seed, threads);
+    let mut options = Options::new(temperature, top_k, seed, threads, dial);
+    if let Some(elo) = elo {
+        options = options
+            .limited_to(&elo)
+            .map_err(|why| outply_run::Error::Input(format!("--elo: {why}")))?;
+    }
     match Session::new(name, policy, options, io::stdout().lock()).serve(io::stdin().lock()) {
         // A GUI that has gone away has ended the session, as `quit` would.
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),

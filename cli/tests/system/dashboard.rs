@@ -177,6 +177,12 @@ mod in_a_browser {
 
     #[test]
     #[ignore = "needs Chromium"]
+    fn a_sweep_shows_its_curves_and_a_rated_checkpoint_offers_levels() {
+        browse(Scratch::new(), "sweep");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
     fn each_method_shows_only_what_it_has() {
         let scratch = Scratch::new();
         crate::methods::write_games(&scratch);

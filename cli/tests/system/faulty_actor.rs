@@ -149,7 +149,7 @@ fn another_protocol_is_refused_with_both_numbers() {
             .unwrap_err()
     });
     assert!(
-        refusal.message().contains("speaks protocol 99 and the learner speaks protocol 2"),
+        refusal.message().contains("speaks protocol 99 and the learner speaks protocol 3"),
         "{refusal}"
     );
 }

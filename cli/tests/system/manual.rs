@@ -10,7 +10,10 @@ use crate::rig::*;
 const PLANS: [&str; 8] =
     ["train", "pretrain", "dpo", "reward-model", "sweep", "learner", "cluster up", "cluster down"];
 /// These serve until they are stopped, take minutes, or need another machine or program. Their own tests run them.
-const ONLY_PARSED: [&str; 10] = [
+const ONLY_PARSED: [&str; 13] = [
+    "checkpoints rate",
+    "--rate",
+    "--elo 1200",
     "outply actor",
     "outply evaluator",
     "outply dashboard",

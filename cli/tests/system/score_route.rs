@@ -69,6 +69,40 @@ fn replies_are_ranked_by_their_moves_and_an_illegal_one_earns_the_least() {
 }
 
 #[test]
+fn the_training_reward_is_given_by_name_and_a_history_shows_a_repetition() {
+    let scratch = Scratch::new();
+    let server = scratch.start("env serve --engines 1 --set reward.repetition=0.5");
+    let score = |item: Value, reward: &str| {
+        let (status, mut answer) = post(
+            &scratch,
+            &format!("{}/score", server.url()),
+            json!({ "items": [item], "reward": reward }),
+            60,
+        );
+        if status == 200 { answer["items"][0].take() } else { answer["error"].take() }
+    };
+    // White is a queen up. Qd8 mates, and Qd1 brings back the history's first position.
+    let fen = "6k1/5ppp/8/8/8/8/3Q1PPP/6K1 w - - 3 3";
+    let mut item = json!({ "fen": fen, "replies": ["Qd8#", "Qd1", "Qh8"] });
+    assert!(number(&score(item.clone(), "expected-score")["rewards"][1]) > 0.9);
+    item["history_fen"] = "6k1/5ppp/8/8/8/8/5PPP/3Q2K1 b - - 0 1".into();
+    item["history"] = json!(["g8h8", "d1d2", "h8g8"]);
+    assert_eq!(score(item.clone(), "expected-score")["rewards"], json!([1.0, 0.5, -1.0]));
+    assert_eq!(score(item.clone(), "training")["rewards"], json!([1.25, -0.5, -1.5]));
+    item["history"] = "g8h8 d1d3 h8g8".into();
+    assert!(score(item.clone(), "training").as_str().unwrap().contains("does not lead to `fen`"));
+    assert!(score(item, "other").as_str().unwrap().contains("`training`"));
+
+    // Quality follows the scores as the manual says that they are shaped.
+    let fen = "r3k3/ppp2ppp/8/3p4/4P3/8/PPP2PPP/R2QK2R w - - 0 1";
+    let graded = score(json!({ "fen": fen, "replies": ["Qxd5", "a3"] }), "training");
+    let shaped = [0, 1].map(|at| (400.0 * (number(&graded["scores"][at]) / 400.0).asinh()).round());
+    let quality = 1.0 - (shaped[0] - shaped[1]) / 200.0;
+    assert!(quality < 1.0 && (number(&graded["rewards"][1]) - quality).abs() < 1e-9, "{graded}");
+    scratch.refuses("env serve --set reward.source=outcome", "leave out reward.source");
+}
+
+#[test]
 fn a_request_that_its_client_has_abandoned_frees_the_engine() {
     // Each of these would keep the only engine busy for far longer than the test waits.
     let scratch = Scratch::new();

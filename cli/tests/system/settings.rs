@@ -64,9 +64,10 @@ fn the_shipped_configurations_are_valid() {
 #[test]
 fn a_setting_that_would_have_no_effect_is_refused() {
     let scratch = Scratch::new();
-    scratch.write("rloo.toml", "[grpo]\nobjective = 'rloo'\nclip = 0.3\n");
+    scratch.write("rloo.toml", "[grpo]\nobjective = 'rloo'\nscale = 'std'\n");
     for (flags, key) in [
-        ("--config rloo.toml", "grpo.clip"),
+        ("--config rloo.toml", "grpo.scale"),
+        ("--set reward.source=outcome --set reward.mate=1", "reward.mate"),
         ("--set grpo.objective=rloo --set grpo.scale=std", "grpo.scale"),
         ("--set grpo.objective=rloo --set grpo.kl=exact", "grpo.kl"),
         ("--set grpo.objective=rloo --set grpo.ranking=1", "grpo.ranking"),

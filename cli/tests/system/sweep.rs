@@ -76,6 +76,49 @@ fn runs_from_nothing_meet_one_opponent_and_a_failed_run_is_reported() {
 }
 
 #[test]
+fn the_curves_keep_the_points_of_checkpoints_that_retention_then_removes() {
+    let scratch = Scratch::trained();
+    let line = "sweep --config small.toml --init run@latest --run grid --steps 25 --seeds 2 --set checkpoint.keep=2 \
+                --set checkpoint.every_steps=100 --opponent random";
+    let swept = scratch.json(line);
+    let (curve, csv) = (items(&swept["arms"][0]["curve"]), scratch.read("grid/curves.csv"));
+    // The reference, the end, and 4, 16, 36 and 64% of the way.
+    assert!(
+        curve.iter().map(|it| number(&it["step"])).eq([0.0, 1.0, 4.0, 9.0, 16.0, 25.0]),
+        "{csv}"
+    );
+    assert!(curve.iter().all(|it| it["runs"] == 2 && number(&it["elo_low"]) < number(&it["elo"])));
+    assert!(
+        csv.starts_with("arm,step,core_minutes,runs,elo,elo_low,elo_high\nall,0,0.0000,2,"),
+        "{csv}"
+    );
+
+    let [played, minutes]: [Vec<f64>; 2] = {
+        let of = |seed| {
+            let last = format!("grid/all,seed={seed}@16");
+            let played =
+                scratch.json(&format!("eval match --a {last} --b random --games 8 --seed {seed}"));
+            let seconds = &scratch.json(&format!("checkpoints show {last}"))["manifest"]["progress"]
+                ["seconds"];
+            (number(&played["elo"]), number(seconds) / 60.0)
+        };
+        let (played, minutes) = (0..2).map(of).unzip();
+        [played, minutes]
+    };
+    let cores = outply_launch::cores() as f64;
+    assert!((number(&curve[4]["elo"]) - (played[0] + played[1]) / 2.0).abs() < 1e-9);
+    assert!(
+        (number(&curve[4]["core_minutes"]) - cores * (minutes[0] + minutes[1]) / 2.0).abs() < 1e-9
+    );
+    assert_eq!(curve[5]["elo"], swept["arms"][0]["elo"]);
+
+    let left = scratch.json("checkpoints list grid/all,seed=0");
+    assert!(items(&left["checkpoints"]).len() <= 4, "the newest two, the reference and `best`");
+    assert_eq!(scratch.json(line), swept);
+    assert_eq!(scratch.read("grid/curves.svg").matches("<polygon").count(), 2);
+}
+
+#[test]
 fn a_bad_grid_is_refused_before_anything_is_trained() {
     let scratch = Scratch::new();
     for (flags, cause) in [

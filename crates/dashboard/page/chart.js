@@ -53,7 +53,7 @@ export class Chart {
       this.plot?.destroy();
       Object.assign(this, { look, cursor: null, plot: new uPlot(this.options(), data, this.frame) });
     }
-    const [min, max] = view.zoom ?? [data[0][0], Math.max(data[0].at(-1), data[0][0] + 1)];
+    const [min, max] = view.zoom ?? [data[0][0], data[0].length > 1 ? data[0].at(-1) : data[0][0] + 1];
     this.plot.setScale("x", { min, max });
     this.read();
   }
@@ -73,7 +73,7 @@ export class Chart {
       size, space, stroke: colourOf("faint"), font: "11px system-ui", ticks: { show: false },
       grid: { stroke: colourOf("rule"), width: 1 }, values: (_, splits) => splits.map((value) => format(value)),
     });
-    const across = this.view.axis === "seconds" ? (x) => `${exact(x)} s` : (x) => (Number.isInteger(x) ? whole(x) : "");
+    const across = { seconds: (x) => `${exact(x)} s`, core_minutes: exact }[this.view.axis] ?? ((x) => (Number.isInteger(x) ? whole(x) : ""));
     const range = (_, min, max) =>
       min === null || (min === 0 && max === 0) ? [0, 1] : uPlot.rangeNum(this.fromZero ? Math.min(0, min) : min, this.fromZero ? Math.max(0, max) : max, 0.1, true);
     const select = (plot) => {
@@ -119,8 +119,8 @@ export class Chart {
     const entry = (line) => {
       const target = this.cursor ?? this.view.zoom?.[1] ?? line.points.at(-1).x;
       const { x, step, y, low, high } = line.points.reduce((best, point) => (Math.abs(point.x - target) < Math.abs(best.x - target) ? point : best));
-      const interval = low < high ? ` (${this.format(low)} to ${this.format(high)})` : "";
-      const place = { step: "", seconds: `, ${duration(x)}`, since: `, ${whole(x)} since the reference` }[this.view.axis];
+      const interval = low !== null && low < high ? ` (${this.format(low)} to ${this.format(high)})` : "";
+      const place = { step: "", seconds: `, ${duration(x)}`, since: `, ${whole(x)} since the reference`, core_minutes: `, ${brief(x)} core-minutes` }[this.view.axis];
       return html("li", {}, swatch(line), line.name ? `${line.name}: ` : "", html("b", {}, this.format(y)), `${interval} at step ${whole(step)}${place}`);
     };
     show(this.readout, this.lines.map(entry));

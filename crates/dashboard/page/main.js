@@ -3,6 +3,7 @@
 import { swatch } from "./chart.js";
 import { Charts } from "./charts.js";
 import { drawComparison, dress } from "./compare.js";
+import { drawCurves } from "./curves.js";
 import { button, html, quoted, show } from "./dom.js";
 import { FinalSnapshot, Refusal, firstPatience, get } from "./feed.js";
 import { drawViewers, loadViewers } from "./inspect.js";
@@ -14,7 +15,7 @@ const REFRESH_MS = 2000;
 const [trouble, tabs, axis, zoomOut] = ["trouble", "runs", "axis", "zoom-out"].map((id) => document.getElementById(id));
 const view = { axis: axis.value, zoom: null };
 const charts = new Charts(zoom);
-let [runs, chosenKey] = [[], null];
+let [runs, sweep, chosenKey] = [[], null, null];
 /** When the server last answered, and what has gone wrong since. */
 let [heard, fault] = [null, null];
 /** Counts what was begun, so that an answer that comes late cannot replace a newer one. */
@@ -71,6 +72,7 @@ function draw() {
   zoomOut.hidden = !view.zoom;
   drawTabs(known, chosen);
   drawSummary(chosen);
+  drawCurves(sweep, known);
   drawComparison(known, stateOf);
   charts.draw(known, chosen, view);
   drawViewers(chosen);
@@ -88,7 +90,7 @@ async function refresh() {
   try {
     const fresh = await get("api/briefs", heard ? undefined : firstPatience());
     finalSnapshot.await();
-    await Promise.all([loadViewers(chosenOf(fresh)), ...fresh.map((run) => loadSeries(run, view))]);
+    [sweep] = await Promise.all([get("api/sweep"), loadViewers(chosenOf(fresh)), ...fresh.map((run) => loadSeries(run, view))]);
     if (mine === turn) [runs, heard, fault] = [fresh, new Date(), null];
   } catch (error) {
     if (mine === turn) fault = error;

@@ -22,12 +22,13 @@ const option = (value, text) => html("option", { value }, text);
 const checkpoint = html("select", { "aria-label": "Checkpoint to play", change: () => ask(game) });
 const side = html("select", { "aria-label": "Your side", change: () => ask(game) },
   option("w", "You play White"), option("b", "You play Black"), option("", "You move both sides"));
+const level = html("select", { "aria-label": "Its level", change: () => ask(game) });
 const fen = html("input", { type: "text", "aria-label": "FEN", placeholder: "Paste a FEN", spellcheck: "false" });
 const [picture, promotion, record] = [html("div", { click: pick }), html("div", { class: "controls" }), html("p", { class: "faint" })];
 const [message, candidates] = [html("p", { role: "status" }), html("div", { class: "candidates" })];
 const [absent, replaced] = [note(""), note("")];
 const table = html("div", {},
-  html("div", { class: "controls" }, checkpoint, side, button("New game", () => ask({ fen: "", plies: [] })), button("Take back", takeBack)),
+  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask({ fen: "", plies: [] })), button("Take back", takeBack)),
   html("form", { class: "controls", submit: setPosition }, fen, html("button", {}, "Set position")),
   html("div", { class: "pair" }, html("div", {}, picture, promotion), html("div", {}, message, candidates, record)));
 element.append(absent, replaced, table);
@@ -38,6 +39,8 @@ const isCheckpointsTurn = (position) => side.value !== "" && blackToMove(positio
 async function ask(next, isPasted = false) {
   const mine = ++turn;
   const query = new URLSearchParams({ fen: next.fen, moves: next.plies.map((ply) => ply.uci).join(" ") });
+  drawLevels();
+  if (level.value) query.set("elo", level.value);
   element.ariaBusy = true;
   try {
     const answer = await get(`api/runs/${run.key}/checkpoints/${checkpoint.value}/moves?${query}`, AbortSignal.timeout(PATIENCE_MS));
@@ -45,7 +48,7 @@ async function ask(next, isPasted = false) {
     [game, opinion, held] = [next, answer, null];
     if (isPasted && side.value) side.value = blackToMove(answer.fen) ? "b" : "w";
     draw();
-    if (opinion.moves.length && isCheckpointsTurn(opinion.fen)) return play(opinion.moves[0], true);
+    if (opinion.moves.length && isCheckpointsTurn(opinion.fen)) return play(opinion.moves.find(({ uci }) => uci === opinion.choice), true);
   } catch (error) {
     if (mine !== turn) return;
     show(message, html("span", { class: "bad" }, error instanceof Refusal ? error.message : "The server does not answer."));
@@ -54,6 +57,16 @@ async function ask(next, isPasted = false) {
 }
 
 const play = (move, byCheckpoint = false) => ask({ ...game, plies: [...game.plies, { ...move, before: opinion.fen, byCheckpoint }] });
+
+/** Round ratings within the chosen checkpoint's dial. */
+function drawLevels() {
+  const [before, dial] = [level.value, run.checkpoints.find(({ step }) => `${step}` === checkpoint.value)?.rating?.dial];
+  const ratings = [];
+  if (dial) for (let elo = Math.ceil(dial[0].elo / 100 - 1) * 100; elo >= Math.max(100, dial.at(-1).elo); elo -= 100) ratings.push(`${elo}`);
+  show(level, option("", dial ? `Full strength (${whole(dial[0].elo)})` : "Full strength"), ratings.map((elo) => option(elo, `Elo ${elo}`)),
+    !dial && html("option", { disabled: "" }, "For other levels: outply checkpoints rate"));
+  level.value = ratings.includes(before) ? before : "";
+}
 
 function takeBack() {
   ask({ ...game, plies: game.plies.slice(0, Math.max(0, game.plies.findLastIndex((ply) => !ply.byCheckpoint))) });
@@ -109,6 +122,7 @@ export function drawPlay(chosen) {
   const name = ({ step, best, manifest }) => `Step ${whole(step)}${best ? " (best)" : manifest.phase === "reference" ? " (reference)" : ""}`;
   show(checkpoint, run.checkpoints.toReversed().map((entry) => option(entry.step, name(entry))));
   checkpoint.value = steps.includes(before) ? before : (run.verdict.choice?.step ?? steps.at(-1));
+  drawLevels();
   if (checkpoint.value === before) return;
   show(replaced, before && `Step ${whole(+before)} has been removed from the run, so step ${whole(+checkpoint.value)} plays on.`);
   if (isAnother) game = { fen: "", plies: [] };

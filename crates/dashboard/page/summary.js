@@ -63,7 +63,10 @@ function checkpoints(run) {
     Elo: ofMatch((match) => signed(match.elo)),
     "95% interval": ofMatch(interval),
     "Won–drawn–lost": ofMatch((match) => `${match.wins}–${match.draws}–${match.losses}`),
-    Ladder: ({ ladder }) => ladder?.bounded && `${whole(ladder.elo)} (${ladder.engine}${ladder.scale ? "" : ", on its own scale"})`,
+    Ladder: (entry) => {
+      const ladder = entry.rating?.ladder ?? entry.ladder;
+      return ladder?.bounded && `${whole(ladder.elo)} (${ladder.engine}${ladder.scale ? "" : ", on its own scale"})`;
+    },
     Puzzles: ({ puzzles }) => puzzles && percent(puzzles.accuracy),
     "SHA-256": ({ sha256 }) => html("code", { title: sha256 }, sha256.slice(0, 12)),
   }).filter(([, cell]) => run.checkpoints.some(cell));

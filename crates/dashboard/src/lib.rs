@@ -18,6 +18,7 @@ mod summary;
 mod verdict;
 
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -41,6 +42,8 @@ const FINAL_SNAPSHOT_GRACE: Duration = Duration::from_secs(2);
 pub struct Site {
     /// The runs on the page. With none there is no page.
     pub runs: Vec<Run>,
+    /// The `results.json` of a sweep that they belong to, which has its curves once it has ended.
+    pub sweep: Option<PathBuf>,
     /// The user's classes that the board may run.
     pub classes: Vec<Class>,
     /// What `/metrics` shows.
@@ -63,7 +66,7 @@ impl Site {
         let closing = CancellationToken::new();
         let has_runs = !self.runs.is_empty();
         let mut routes = if has_runs {
-            routes::of(self.runs, self.classes, closing.clone())
+            routes::of(self.runs, self.sweep, self.classes, closing.clone())
         } else {
             Router::new()
         };

@@ -28,6 +28,7 @@ pub fn routes() -> Router {
         "chart.js",
         "charts.js",
         "compare.js",
+        "curves.js",
         "dom.js",
         "feed.js",
         "gestures.js",

@@ -8,7 +8,7 @@ use outply_chess::shakmaty::Color;
 use outply_chess::{Game, uci};
 use outply_model::python::Class;
 use outply_model::{Compute, DeviceChoice, Distribution, Policy, Precision};
-use outply_run::store::CheckpointDir;
+use outply_run::store::{CheckpointDir, ModelRating};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, Semaphore};
 
@@ -25,6 +25,8 @@ pub struct GameQuery {
     /// The moves since, in UCI notation with spaces between.
     #[serde(default)]
     moves: String,
+    /// The rating that the checkpoint is to play at, if not its own.
+    elo: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -45,6 +47,8 @@ pub struct Prediction {
     fen: String,
     /// Every legal move, likeliest first. None once the game is over.
     moves: Vec<Candidate>,
+    /// The one that the checkpoint plays.
+    choice: Option<String>,
     outcome: Option<Outcome>,
 }
 
@@ -72,7 +76,14 @@ impl Board {
         let classes = self.classes.clone();
         let work = move || {
             outply_model::use_threads(1);
-            predict(load(&mut loaded, &files, &classes)?, &game)
+            let (sha256, policy) = load(&mut loaded, &files, &classes)?;
+            let at_level = |elo| {
+                let rating = ModelRating::read(&files.model_path(), sha256);
+                Ok::<_, HttpError>(
+                    rating.ok_or(cannot_play("it has no calibrated levels"))?.dial.temperature(elo),
+                )
+            };
+            predict(policy, &game, query.elo.map_or(Ok(0.0), at_level)?)
         };
         tokio::task::spawn_blocking(work).await?
     }
@@ -104,7 +115,7 @@ fn load<'a>(
     loaded: &'a mut Option<(String, Policy)>,
     files: &CheckpointDir,
     classes: &[Class],
-) -> Result<&'a Policy, HttpError> {
+) -> Result<&'a (String, Policy), HttpError> {
     let manifest = files.manifest()?;
     let kept =
         loaded.take().filter(|(sha256, it)| *sha256 == manifest.model.sha256 && it.check().is_ok());
@@ -115,10 +126,10 @@ fn load<'a>(
             Policy::open(&files.model(&manifest)?, cpu, classes).map_err(cannot_play)?
         }
     };
-    Ok(&loaded.insert((manifest.model.sha256, policy)).1)
+    Ok(loaded.insert((manifest.model.sha256, policy)))
 }
 
-fn predict(policy: &Policy, game: &Game) -> Result<Prediction, HttpError> {
+fn predict(policy: &Policy, game: &Game, temperature: f32) -> Result<Prediction, HttpError> {
     let outcome = game.ending().map(|ending| Outcome {
         result: match ending.winner() {
             Some(Color::White) => "1-0",
@@ -127,9 +138,11 @@ fn predict(policy: &Policy, game: &Game) -> Result<Prediction, HttpError> {
         },
         reason: ending.to_string(),
     });
-    let mut moves = Vec::new();
+    let (mut moves, mut choice) = (Vec::new(), None);
     if outcome.is_none() {
         let logits = policy.logits(&[game]).map_err(cannot_play)?;
+        let drawn = Distribution::new(&logits[0], temperature, None).sample(&mut rand::rng());
+        choice = Some(uci(game.legal_moves()[drawn]));
         let distribution = Distribution::new(&logits[0], 1.0, None);
         moves.extend(game.legal_moves().iter().enumerate().map(|(at, &played)| Candidate {
             uci: uci(played),
@@ -138,5 +151,5 @@ fn predict(policy: &Policy, game: &Game) -> Result<Prediction, HttpError> {
         }));
         moves.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     }
-    Ok(Prediction { fen: game.fen(), moves, outcome })
+    Ok(Prediction { fen: game.fen(), moves, choice, outcome })
 }

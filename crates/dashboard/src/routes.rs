@@ -1,5 +1,6 @@
 //! The page's data. A request names a run by its number or its key, and never by a path.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::extract::{Path, Query, State};
@@ -42,6 +43,7 @@ impl ServedRun {
 
 struct Dashboard {
     runs: Vec<ServedRun>,
+    sweep: Option<PathBuf>,
     board: Board,
     /// Cancelled when the server is about to close.
     closing: CancellationToken,
@@ -66,18 +68,24 @@ impl Dashboard {
 
 type Shared = State<Arc<Dashboard>>;
 
-pub fn of(runs: Vec<Run>, classes: Vec<Class>, closing: CancellationToken) -> Router {
+pub fn of(
+    runs: Vec<Run>,
+    sweep: Option<PathBuf>,
+    classes: Vec<Class>,
+    closing: CancellationToken,
+) -> Router {
     let runs = runs.into_iter().map(|run| ServedRun { run, envelope: Mutex::default() }).collect();
     Router::new()
         .route("/api/runs", get(overviews))
         .route("/api/briefs", get(briefs))
+        .route("/api/sweep", get(sweep_report))
         .route("/api/final", get(final_snapshots))
         .route("/api/runs/{run}/series", get(series))
         .route("/api/runs/{run}/groups", get(snapshot::<GroupSamples>))
         .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .route("/api/runs/{run}/checkpoints/{step}/moves", get(moves))
-        .with_state(Arc::new(Dashboard { runs, board: Board::new(classes), closing }))
+        .with_state(Arc::new(Dashboard { runs, sweep, board: Board::new(classes), closing }))
 }
 
 /// Reads files off the thread that answers `/healthz`.
@@ -94,6 +102,11 @@ async fn overviews(site: Shared) -> Result<Json<Vec<Diagnosed>>, HttpError> {
 
 async fn briefs(site: Shared) -> Result<Json<Vec<Diagnosed>>, HttpError> {
     read(site, |site| site.each(ServedRun::brief)).await
+}
+
+async fn sweep_report(site: Shared) -> Result<Json<Option<serde_json::Value>>, HttpError> {
+    let report = |path: &PathBuf| serde_json::from_slice(&std::fs::read(path).ok()?).ok();
+    read(site, move |site| Ok(Json(site.sweep.as_ref().and_then(report)))).await
 }
 
 /// All that the page shows of a run, since it will not be able to ask for more.

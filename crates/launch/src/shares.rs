@@ -41,6 +41,9 @@ impl CoreShares {
             // An actor only feeds its engines. A learner on a CPU computes all of the network.
             let threads = if has_gpu { cores.div_ceil(4) } else { cores.div_ceil(2) };
             (actors.unwrap_or(cores.div_ceil(8)), cores, threads.min(16))
+        } else if config.plays_out() {
+            // Nearly all the work is the actors' forward passes, and each has one thread.
+            (actors.unwrap_or(cores), cores, 1)
         } else if has_kernels {
             // The engines are two thirds of the work, the learner a fifth and the actors' networks the rest.
             (actors.unwrap_or(cores.div_ceil(4)), cores, cores.div_ceil(4).min(16))
@@ -55,7 +58,11 @@ impl CoreShares {
         };
         Self {
             actors,
-            engines: engine_cores.div_ceil(actors.max(1)),
+            engines: if config.actors_need_engine() {
+                engine_cores.div_ceil(actors.max(1))
+            } else {
+                0
+            },
             learner_threads,
             // A network with kernels spends its time on its inputs, so a GPU would not speed a worker up.
             worker_device: if has_gpu && !has_kernels && !is_served {

@@ -23,6 +23,7 @@ mod trace;
 
 pub use accuracy::{accuracy, harmonic_mean};
 pub use agent::{Agent, Answer, Message, Sampling};
+pub use batch::TrainingReward;
 pub use dropped::DroppedEpisode;
 pub use error::EnvError;
 pub use eval::{Endpoint, EndpointSettings, Evaluation, EvaluationOutcome, Script};

@@ -19,6 +19,9 @@ const GPU_BATCH: usize = 1024;
 /// Batches are padded to a multiple of this, because oneDNN compiles a kernel for each shape it meets.
 const BATCH_STEP: usize = 4;
 
+/// The unit of a value head's outputs, in centipawns.
+pub const VALUE_UNIT_CP: f64 = 250.0;
+
 /// A built-in network whose weights are only read.
 pub struct Frozen {
     layout: Layout,
@@ -60,7 +63,13 @@ impl Frozen {
 
     /// For each example, a logit for each of its moves.
     pub fn logits_of(&self, examples: &[Example]) -> Vec<Vec<f32>> {
-        examples.chunks(self.batch_size()).flat_map(|batch| self.logits_of_batch(batch)).collect()
+        examples.chunks(self.batch_size()).flat_map(|batch| self.outputs(batch, false)).collect()
+    }
+
+    /// Its guess at the score of each of an example's moves, in centipawns, if it has a value head.
+    pub fn centipawns(&self, example: Example) -> Option<Vec<f32>> {
+        let values = self.layout.has_values().then(|| self.outputs(&[example], true).remove(0))?;
+        Some(values.into_iter().map(|value| value * VALUE_UNIT_CP as f32).collect())
     }
 
     /// The most positions in one forward pass. On a CPU, libtorch takes fewer of a wider network.
@@ -75,14 +84,15 @@ impl Frozen {
         }
     }
 
-    fn logits_of_batch(&self, batch: &[Example]) -> Vec<Vec<f32>> {
+    /// The logits of one batch, or its values.
+    fn outputs(&self, batch: &[Example], of_values: bool) -> Vec<Vec<f32>> {
         #[cfg(feature = "libtorch")]
         if !self.layout.uses_kernels(self.compute) {
-            return self.logits_on_libtorch(batch);
+            return self.outputs_on_libtorch(batch, of_values);
         }
         let shards = kernels::encode(self.layout, batch);
         let passes = Passes::forward(self.layout, self.values(), &shards);
-        let mut logits = passes.outputs().step_by(self.layout.channels());
+        let mut logits = passes.outputs().skip(of_values.into()).step_by(self.layout.channels());
         batch.iter().map(|each| logits.by_ref().take(each.outputs()).collect()).collect()
     }
 
@@ -118,12 +128,14 @@ impl Frozen {
         })
     }
 
-    fn logits_on_libtorch(&self, batch: &[Example]) -> Vec<Vec<f32>> {
+    fn outputs_on_libtorch(&self, batch: &[Example], of_values: bool) -> Vec<Vec<f32>> {
         let rows = batch.iter().cycle().take(batch.len().next_multiple_of(BATCH_STEP));
         let rows: Vec<_> = rows.cloned().collect();
-        let logits = self.forward(&Inputs::new(&rows, self.layout, self.compute)).logits;
-        let values = download::<f32>(&logits);
-        let rows = values.chunks(logits.size()[1] as usize);
+        let Predictions { logits, values } =
+            self.forward(&Inputs::new(&rows, self.layout, self.compute));
+        let wanted = values.filter(|_| of_values).unwrap_or(logits);
+        let numbers = download::<f32>(&wanted);
+        let rows = numbers.chunks(wanted.size()[1] as usize);
         rows.zip(batch).map(|(row, example)| row[..example.outputs()].to_vec()).collect()
     }
 }

@@ -50,7 +50,7 @@ pub use designs::Design;
 pub use device::{ComputeError, DeviceChoice, Precision};
 pub use example::Example;
 pub use file::{FORMAT, ModelError, ModelInfo, read_tensors};
-pub use frozen::Frozen;
+pub use frozen::{Frozen, VALUE_UNIT_CP};
 pub use layout::{Layout, Matrix};
 pub use parallel::use_threads;
 pub use policy::Policy;

@@ -57,6 +57,12 @@ impl Policy {
         }
     }
 
+    /// Its value head's score of each legal move, if it has one.
+    pub fn centipawns(&self, game: &Game) -> Option<Vec<f32>> {
+        let Self::BuiltIn(network) = self else { return None };
+        network.centipawns(Example::legal(game))
+    }
+
     /// The most positions in one forward pass.
     pub fn batch_size(&self) -> usize {
         match self {

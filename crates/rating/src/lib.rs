@@ -10,6 +10,7 @@ mod bootstrap;
 mod bradley_terry;
 mod budget;
 mod budget_report;
+mod dial;
 mod elo;
 pub mod ladder;
 mod likelihood;
@@ -24,6 +25,7 @@ pub mod tournament;
 
 pub use budget::{Power, games_needed, ladder_games_needed, resolvable_elo};
 pub use budget_report::BudgetReport;
+pub use dial::{Dial, Level};
 pub use elo::{MAX_ELO, elo_from_score, score_from_elo};
 pub use mean::Mean;
 pub use pentanomial::{Method, PairStatistics, share_interval};

@@ -10,7 +10,7 @@ const MIN_STD: f32 = 1e-4;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Scale {
-    /// Their standard deviation, so that every group weighs the same.
+    /// Their sample standard deviation, as in TRL and verl, so that every group weighs the same.
     Std,
     /// Nothing, so that a blunder weighs more than an inaccuracy.
     #[default]
@@ -40,9 +40,10 @@ pub fn advantages(rewards: &[f32], scale: Scale) -> Vec<f32> {
 /// [`advantages`] for samples that count by their weights.
 pub fn weighted_advantages(rewards: &[f32], weights: &[f32], scale: Scale) -> Vec<f32> {
     let (mean, std) = mean_and_std(rewards, weights);
+    let bessel = (rewards.len() as f32 / (rewards.len() as f32 - 1.0)).sqrt();
     let factor = match scale {
         _ if is_flat(rewards) => 0.0,
-        Scale::Std => 1.0 / (std + MIN_STD),
+        Scale::Std => 1.0 / (bessel * std + MIN_STD),
         Scale::None => 1.0,
     };
     rewards.iter().map(|reward| (reward - mean) * factor).collect()

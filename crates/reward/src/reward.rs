@@ -4,6 +4,8 @@ use outply_chess::shakmaty::Move;
 use outply_chess::{Centipawns, Game};
 use serde::Serialize;
 
+use crate::shaped;
+
 /// The weights of the reward's terms.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RewardWeights {
@@ -48,6 +50,22 @@ pub struct Terms {
     /// The score that they come from. An illegal move has none.
     #[serde(skip)]
     pub cp: Option<Centipawns>,
+}
+
+impl Terms {
+    /// The reward of a move that was played out: 1 for a win, ½ for a draw and 0 for a loss. An illegal move has no
+    /// `result`, and earns 1 less than a loss.
+    pub fn of_result(result: Option<Centipawns>) -> Self {
+        let total = result.map_or(-1.0, |cp| 0.5 + 0.5 * f64::from(cp.get().signum()));
+        Self {
+            total,
+            legal: result.is_some(),
+            quality: 0.0,
+            mate: 0.0,
+            repetition: 0.0,
+            cp: result,
+        }
+    }
 }
 
 /// The reward function, with weights that keep it bounded.
@@ -112,5 +130,16 @@ impl Reward {
     pub fn of_group(&self, game: &Game, moves: &[ScoredMove]) -> Vec<Terms> {
         let best = moves.iter().filter_map(|scored| scored.played.and(scored.cp)).max();
         moves.iter().map(|&scored| self.of(game, scored, best)).collect()
+    }
+
+    /// The same as training does it, which with `shaping` first replaces each score by its [`shaped`] one.
+    pub fn in_training(&self, game: &Game, moves: &[ScoredMove], shaping: bool) -> Vec<Terms> {
+        let shape = |&ScoredMove { played, cp }: &ScoredMove| match played.zip(cp) {
+            Some((legal, cp)) if shaping => {
+                ScoredMove { played, cp: Some(shaped(game, legal, cp)) }
+            }
+            _ => ScoredMove { played, cp },
+        };
+        self.of_group(game, &moves.iter().map(shape).collect::<Vec<_>>())
     }
 }

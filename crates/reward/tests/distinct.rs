@@ -24,7 +24,7 @@ fn a_weight_is_the_probability_over_the_chance_of_being_drawn() {
 fn advantages_are_centred_on_the_weighted_mean() {
     let (rewards, weights) = ([1.0, 0.0], [0.8, 0.2]);
     assert_close(&weighted_advantages(&rewards, &weights, Scale::None), &[0.2, -0.8]);
-    // Their standard deviation is 0.4.
+    // Their standard deviation is 0.4, and √2 times that with Bessel's correction.
     let scaled = weighted_advantages(&rewards, &weights, Scale::Std);
-    assert!((scaled[0] - 0.5).abs() < 1e-3 && (scaled[1] + 2.0).abs() < 1e-3, "{scaled:?}");
+    assert!((scaled[0] - 0.3536).abs() < 1e-3 && (scaled[1] + 1.4135).abs() < 1e-3, "{scaled:?}");
 }

@@ -31,10 +31,10 @@ fn rewards_equal_the_formula() {
 
 #[test]
 fn advantages_equal_the_formula() {
-    // Mean 0.25, population standard deviation √3 / 4.
+    // Mean 0.25, sample standard deviation 0.5, to which 0.0001 is added.
     let rewards = [1.0, 0.0, 0.0, 0.0];
     assert_eq!(advantages(&rewards, Scale::None), [0.75, -0.25, -0.25, -0.25]);
-    assert!((advantages(&rewards, Scale::Std)[0] - 1.731_651).abs() < 1e-5);
+    assert!((advantages(&rewards, Scale::Std)[0] - 1.499_7).abs() < 1e-5);
 }
 
 #[test]

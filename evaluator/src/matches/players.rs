@@ -87,7 +87,7 @@ impl Players {
         Ok((Player::engine(name, command, limit.or(own_limit).unwrap_or(self.limit)), None))
     }
 
-    /// `settings` is a limit, `elo=N`, or both with a comma between.
+    /// `settings` has any of a limit, `elo=N` and UCI options, with commas between.
     fn stockfish(
         &self,
         name: &str,
@@ -95,19 +95,19 @@ impl Players {
     ) -> Result<(EngineCommand, Option<Pace>), Error> {
         let mut command = EngineCommand::program(find_stockfish(self.stockfish.as_deref())?);
         let mut limit = None;
-        for setting in settings.to_ascii_lowercase().split_terminator(',') {
-            match setting.strip_prefix("elo=") {
-                Some(elo) => {
+        for setting in settings.split_terminator(',').map(str::trim) {
+            let (key, value) = setting.split_once('=').unwrap_or(("depth", ""));
+            match (key.trim().to_ascii_lowercase().as_str(), value.trim()) {
+                ("elo", elo) => {
                     command =
                         command.with_option("UCI_LimitStrength", true).with_option("UCI_Elo", elo)
                 }
-                None => {
-                    limit = Some(
-                        setting
-                            .parse()
-                            .map_err(|why| Error::Input(format!("{name}: {why}, or elo=N")))?,
-                    )
+                ("depth" | "nodes" | "movetime" | "tc", _) => {
+                    let refuse =
+                        |why| Error::Input(format!("{name}: {why}, or elo=N, or OPTION=VALUE"));
+                    limit = Some(setting.parse().map_err(refuse)?);
                 }
+                (_, value) => command = command.with_option(key.trim(), value),
             }
         }
         Ok((command, limit))

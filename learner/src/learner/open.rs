@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use outply_model::{Compute, Layout, RewardModel};
+use outply_model::{Compute, Layout};
 use outply_run::Error;
 use outply_run::config::Change;
 use outply_run::scores::Recorder;
@@ -19,7 +19,7 @@ use crate::shared::rewards::Rewards;
 use crate::shared::start_positions::StartPositions;
 use crate::training::budget::Budget;
 use crate::training::checkpoints::Checkpoints;
-use crate::training::inference::InferenceServer;
+use crate::training::inference::{InferenceServer, SecondNetwork};
 use crate::training::plan::Plan;
 use crate::training::state::State;
 use crate::training::trainer::Trainer;
@@ -31,8 +31,8 @@ pub struct Models<'a> {
     pub resumes: bool,
     /// `init`, unless it does.
     pub init: Option<&'a [u8]>,
-    /// `scoring.reward_model`.
-    pub reward_model: Option<&'a [u8]>,
+    /// [`Config::second_network`].
+    pub second_network: Option<&'a [u8]>,
 }
 
 impl Learner {
@@ -53,13 +53,9 @@ impl Learner {
             Ok::<_, Error>(state)
         };
         let first = (!models.resumes).then(|| begin(&mut config)).transpose()?;
-        let reward_model = models
-            .reward_model
-            .map(|file| RewardModel::from_safetensors(file, compute))
-            .transpose();
-        let reward_model =
-            reward_model.map_err(|cause| Error::Input(format!("scoring.reward_model: {cause}")))?;
-        config.hash_inputs(models.reward_model.map(outply_run::store::sha256));
+        let second = models.second_network.map(|file| SecondNetwork::read(&config, file, compute));
+        let second = second.transpose()?;
+        config.hash_inputs(models.second_network.map(outply_run::store::sha256));
         let rewards = Rewards::new(&config)?;
         let (evaluation_set, openings) = EvaluationSet::load(&config)?;
         let plan = Plan::new(&config)?;
@@ -92,7 +88,7 @@ impl Learner {
 
         let engine = manifests.last().and_then(|last| last.engine.clone());
         let actor_setup =
-            Arc::new(ActorSetup::new(&config, seed, starts, engine, models.reward_model));
+            Arc::new(ActorSetup::new(&config, seed, starts, engine, models.second_network));
         let evaluations = Arc::new(Evaluations::new(
             writer.clone(),
             &config,
@@ -116,7 +112,7 @@ impl Learner {
                 max_bytes,
             ))
         };
-        let inference = InferenceServer::new(writer.run().clone(), reward_model);
+        let inference = InferenceServer::new(writer.run().clone(), second);
         let backend = Backend {
             config: Arc::new(config.clone()),
             dispatcher: Arc::new(Dispatcher::new(&config, actor_setup.clone(), seed)),

@@ -41,6 +41,7 @@ impl wire::inference_server::Inference for Service {
         let network = match network.ok_or_else(|| bad("a request names no network"))? {
             inference_request::Network::Policy(_) => Network::Policy,
             inference_request::Network::RewardModel(_) => Network::RewardModel,
+            inference_request::Network::Opponent(_) => Network::Opponent,
             inference_request::Network::Checkpoint(model) => Network::Checkpoint(model),
         };
         if queries.len() > MAX_QUERIES || queries.iter().any(|it| it.moves.len() > MAX_GROUP) {

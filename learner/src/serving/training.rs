@@ -49,15 +49,9 @@ async fn converse(
     })
     .await?;
     let is_served = is_served(backend.config.inference(), &hello, &backend.actor_setup.networks)?;
-    let engine = printable(&hello.engine);
-    backend.actor_setup.adopt_engine(&engine).map_err(|wanted| {
-        let why = format!(
-            "this actor has {engine} and the run is scored by {wanted}, whose scores differ; give the \
-             actor that version with --engine"
-        );
-        tracing::warn!("refused actor {}: {why}", printable(&hello.name));
-        refuse("engine", Status::failed_precondition(why))
-    })?;
+    if backend.config.actors_need_engine() {
+        check_engine(backend, &hello)?;
+    }
 
     let (membership, inbox) = backend.dispatcher.join(hello.engines as usize);
     let connection = Connection {
@@ -82,6 +76,23 @@ async fn converse(
     };
     connection.handle.lose(status.message());
     Err(status)
+}
+
+/// All of a run's actors must have the same engine.
+fn check_engine(backend: &Backend, hello: &wire::Hello) -> Result<(), Status> {
+    let engine = printable(&hello.engine);
+    let why = if engine.is_empty() {
+        "this actor has no engine, and the run needs one; leave out --engines 0".into()
+    } else if let Err(wanted) = backend.actor_setup.adopt_engine(&engine) {
+        format!(
+            "this actor has {engine} and the run is scored by {wanted}, whose scores differ; give the \
+             actor that version with --engine"
+        )
+    } else {
+        return Ok(());
+    };
+    tracing::warn!("refused actor {}: {why}", printable(&hello.name));
+    Err(refuse("engine", Status::failed_precondition(why)))
 }
 
 /// What an actor has been asked, and has not answered.
@@ -132,7 +143,7 @@ impl Connection<'_> {
         let Backend { config, dispatcher, actor_setup, failure, workers, .. } = self.backend;
         let welcome = actor_setup.welcome(self.is_served).map_err(|error| failure.raise(error))?;
         self.send(to_actor::Message::Welcome(welcome)).await?;
-        for chunk in actor_setup.reward_model.iter().filter(|_| !self.is_served) {
+        for chunk in actor_setup.second_network.iter().filter(|_| !self.is_served) {
             self.send(to_actor::Message::Weights(chunk.clone())).await?;
         }
         let mut held = ActorWeights::new(config);

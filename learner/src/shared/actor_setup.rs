@@ -17,10 +17,10 @@ pub struct ActorSetup {
     welcome: wire::Welcome,
     /// How many games an actor begins with.
     games: usize,
-    /// The policy, and any reward model.
+    /// The policy, and any reward model or opponent.
     pub networks: Vec<Layout>,
-    /// Empty unless a reward model scores the moves.
-    pub reward_model: Vec<wire::Chunk>,
+    /// The file of that second network, if there is one.
+    pub second_network: Vec<wire::Chunk>,
     starts: Mutex<StartPositions>,
     next_seed: AtomicU64,
     engine: Mutex<Option<String>>,
@@ -33,22 +33,22 @@ impl ActorSetup {
         seed: u64,
         starts: StartPositions,
         engine: Option<String>,
-        reward_model: Option<&[u8]>,
+        second_network: Option<&[u8]>,
     ) -> Self {
-        let judge = reward_model.and_then(|file| ModelInfo::header(file).ok());
+        let second = second_network.and_then(|file| ModelInfo::header(file).ok());
         Self {
             sampling: config.sampling(),
             welcome: wire::Welcome {
                 sampling: Some(config.sampling()),
-                has_reward_model: reward_model.is_some(),
+                has_reward_model: second_network.is_some() && !config.plays_out(),
                 fp32: config.is_fp32(),
                 deterministic: config.deterministic,
                 ..Default::default()
             },
-            networks: [config.layout()].into_iter().chain(judge.map(|it| it.layout())).collect(),
+            networks: [config.layout()].into_iter().chain(second.map(|it| it.layout())).collect(),
             // A deterministic run's games come with its requests.
             games: if config.deterministic { 0 } else { config.play.games },
-            reward_model: reward_model
+            second_network: second_network
                 .map_or_else(Vec::new, |file| outply_proto::split(Vec::from(file))),
             starts: Mutex::new(starts),
             next_seed: AtomicU64::new(seed),

@@ -52,6 +52,8 @@ struct State {
     inboxes: HashMap<ActorId, mpsc::UnboundedSender<Request<Arc<Work>>>>,
     /// A request of the present kind, with the newest weights.
     newest: Option<Work>,
+    /// The step of those weights.
+    published: u64,
     /// The size and the games of the delivery that is being trained on.
     in_training: Option<(usize, Vec<wire::ActiveGame>)>,
     /// The turns that a deterministic run has yet to begin with.
@@ -81,6 +83,7 @@ impl Dispatcher {
             scheduler: Scheduler::new(config, now.as_micros() as u64),
             inboxes: HashMap::new(),
             newest: None,
+            published: 0,
             in_training: None,
             first_turns: config.play.games.min(config.window()) / config.request_size(),
             rng: ChaCha8Rng::seed_from_u64(seed),
@@ -111,7 +114,18 @@ impl Dispatcher {
     /// Later requests ask for these rollouts, and actors get these weights when their turn comes.
     pub fn publish(&self, Rollouts { all_moves, depth }: Rollouts, weights: Option<Arc<Snapshot>>) {
         let request = wire::RolloutRequest { all_moves, depth, ..Default::default() };
-        self.update(|state, _| state.newest = Some((request, weights)));
+        let published = (Some((request, weights)), self.step());
+        self.update(|state, _| (state.newest, state.published) = published);
+    }
+
+    /// The step at which weights were last published.
+    pub fn published(&self) -> u64 {
+        locked(&self.state).published
+    }
+
+    /// See [`Scheduler::limit`].
+    pub fn limit(&self, groups: usize) {
+        self.update(|state, _| state.scheduler.limit(groups));
     }
 
     pub fn set_step(&self, step: u64) {

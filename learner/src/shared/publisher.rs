@@ -87,7 +87,8 @@ impl ActorWeights {
         Self {
             fp16: !config.is_fp32(),
             is_deterministic: config.deterministic,
-            lifetime: config.weights_lifetime(),
+            // In a synchronous run, the weights before the newest are of no use at any age.
+            lifetime: if config.is_synchronous() { 0 } else { config.weights_lifetime() },
             bytes_per_second: config.grpo.publish_megabits * 1e6 / 8.0,
             version: None,
             due: Instant::now(),

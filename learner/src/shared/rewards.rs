@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use outply_chess::Centipawns;
 use outply_proto::{DrawnMove, ScoredGroup};
-use outply_reward::{Reward, ScoredMove, Terms, Variant, importance_weights, is_flat, shaped};
+use outply_reward::{Reward, ScoredMove, Terms, Variant, importance_weights, is_flat};
 use outply_run::Error;
 use outply_run::scores::RewardProgram;
 
@@ -40,6 +40,8 @@ pub struct Rewards {
     reward: Reward,
     variant: Variant,
     shaping: bool,
+    /// Whether the scores are the results of games.
+    plays_out: bool,
     legal_mask: bool,
 }
 
@@ -54,6 +56,7 @@ impl Rewards {
             reward: config.reward()?,
             variant: config.grpo.reward,
             shaping: config.grpo.shaping,
+            plays_out: config.plays_out(),
             legal_mask: config.play.legal_mask,
         })
     }
@@ -83,15 +86,13 @@ impl Rewards {
         Ok(groups.into_iter().zip(terms).zip(totals).map(reward).collect())
     }
 
-    /// The terms of each sample's reward, from its score after shaping.
+    /// The terms of each sample's reward.
     fn terms(&self, ScoredGroup { game, samples, .. }: &ScoredGroup) -> Vec<Terms> {
-        let shape = |&DrawnMove { played, cp, .. }: &DrawnMove| match played.zip(cp) {
-            Some((legal, cp)) if self.shaping => {
-                ScoredMove { played, cp: Some(shaped(game, legal, cp)) }
-            }
-            _ => ScoredMove { played, cp },
-        };
-        self.reward.of_group(game, &samples.iter().map(shape).collect::<Vec<_>>())
+        if self.plays_out {
+            return samples.iter().map(|sample| Terms::of_result(sample.cp)).collect();
+        }
+        let scored = samples.iter().map(|&DrawnMove { played, cp, .. }| ScoredMove { played, cp });
+        self.reward.in_training(game, &scored.collect::<Vec<_>>(), self.shaping)
     }
 
     fn example(&self, group: &ScoredGroup, terms: &[Terms]) -> GroupExample {

@@ -3,13 +3,14 @@
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select, Sender};
-use outply_model::{Example, Policy, RewardModel};
+use outply_model::{Compute, Example, Frozen, Head, ModelError, Policy, RewardModel};
 use outply_proto::{Logits, wire};
 use outply_run::Error;
 use outply_run::store::Run;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tonic::Status;
 
+use crate::Config;
 use crate::training::meter::Meter;
 use crate::training::network;
 
@@ -26,6 +27,7 @@ pub enum Network {
     /// The weights that are being trained.
     Policy,
     RewardModel,
+    Opponent,
     Checkpoint(wire::Model),
 }
 
@@ -39,20 +41,49 @@ pub struct InferenceRequest {
     pub _room: OwnedSemaphorePermit,
 }
 
+/// The network that actors need beside the policy.
+pub enum SecondNetwork {
+    RewardModel(RewardModel),
+    Opponent(Frozen),
+}
+
+impl SecondNetwork {
+    /// Reads the `file` of [`Config::second_network`].
+    pub fn read(config: &Config, file: &[u8], compute: Compute) -> Result<Self, Error> {
+        let (key, network) = if config.plays_out() {
+            (
+                "play.opponent",
+                Frozen::from_safetensors(file, Head::Moves, compute).map(Self::Opponent),
+            )
+        } else {
+            (
+                "scoring.reward_model",
+                RewardModel::from_safetensors(file, compute).map(Self::RewardModel),
+            )
+        };
+        network.map_err(|cause| match cause {
+            ModelError::NeedsClass(_) => {
+                Error::Input(format!("{key} is a user's class; name a built-in design"))
+            }
+            cause => Error::Input(format!("{key}: {cause}")),
+        })
+    }
+}
+
 pub struct InferenceServer {
     /// It is never disconnected, since the server keeps a sender.
     pub requests: Receiver<InferenceRequest>,
     pub sender: Sender<InferenceRequest>,
     run: Run,
-    reward_model: Option<RewardModel>,
+    second_network: Option<SecondNetwork>,
     /// Each with the time of its last use. The last used comes first.
     checkpoints: Vec<(wire::Model, Policy, Instant)>,
 }
 
 impl InferenceServer {
-    pub fn new(run: Run, reward_model: Option<RewardModel>) -> Self {
+    pub fn new(run: Run, second_network: Option<SecondNetwork>) -> Self {
         let (sender, requests) = crossbeam_channel::unbounded();
-        Self { requests, sender, run, reward_model, checkpoints: Vec::new() }
+        Self { requests, sender, run, second_network, checkpoints: Vec::new() }
     }
 
     /// Waits at most `patience` for a request.
@@ -97,10 +128,18 @@ impl InferenceServer {
         trained: &dyn network::Network,
     ) -> Result<Result<Logits, Status>, Error> {
         let Network::Checkpoint(model) = network else {
-            let judge = self.reward_model.as_ref();
-            let judge =
-                judge.ok_or_else(|| Status::invalid_argument("the run has no reward model"));
-            return Ok(judge.map(|judge| Logits { version: 0, rows: judge.outputs(examples) }));
+            let rows = match (network, &self.second_network) {
+                (Network::RewardModel, Some(SecondNetwork::RewardModel(it))) => {
+                    it.outputs(examples)
+                }
+                (Network::Opponent, Some(SecondNetwork::Opponent(it))) => it.logits_of(examples),
+                _ => {
+                    return Ok(Err(Status::invalid_argument(
+                        "the run has no reward model or opponent",
+                    )));
+                }
+            };
+            return Ok(Ok(Logits { version: 0, rows }));
         };
         let policy = match self.checkpoints.iter().position(|(kept, ..)| kept == model) {
             Some(at) => self.checkpoints.remove(at).1,

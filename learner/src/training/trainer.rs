@@ -188,7 +188,7 @@ impl Trainer {
         if self.awaits_reference() && self.stage_done() >= 1.0 {
             return self.freeze_reference();
         }
-        if self.checkpoints.is_due(&self.state) {
+        if self.passes_milestone() | self.checkpoints.is_due(&self.state) {
             self.save()?;
         }
         if self.snapshot_pace.is_due(self.state.step, Instant::now()) {
@@ -196,6 +196,17 @@ impl Trainer {
         }
         self.dispatcher.set_step(self.state.step);
         Ok(())
+    }
+
+    /// Counts the milestones that now lie behind, and says whether there is a new one.
+    fn passes_milestone(&mut self) -> bool {
+        let passed = self.config.milestones_passed(self.stage_done());
+        let progress = &mut self.state.progress;
+        let is_new = progress.reference.is_some() && passed > progress.milestones;
+        if is_new {
+            progress.milestones = passed;
+        }
+        is_new
     }
 
     fn count_skipped_step(&mut self) -> Result<(), Error> {

@@ -3,15 +3,19 @@
 use std::fmt;
 use std::time::Duration;
 
-use outply_llm_env::{Serving, Settings};
+use outply_llm_env::{Serving, Settings, TrainingReward};
+use outply_run::Error;
+use outply_run::config::Config;
 use serde::Serialize;
 
 use super::engines::Engines;
 use crate::access::{Bound, HttpCertificate, TokenArgs};
 use crate::interrupt::Stopping;
 use crate::output::Output;
+use crate::settings::ConfigArgs;
 
 #[derive(clap::Args)]
+#[command(mut_arg("config", |it| it.help("The settings of the run whose reward /score gives as `training` [default: a default run's]")))]
 pub struct Args {
     /// Where to serve; port 0 picks a free one. Any address but loopback needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
@@ -28,6 +32,8 @@ pub struct Args {
     certificate: HttpCertificate,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    config: ConfigArgs,
     #[command(flatten)]
     engines: Engines,
     #[command(flatten)]
@@ -54,6 +60,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         (args.token.read()?, args.stopping.token()?, args.settings.checked()?);
     let bound = Bound::new("--listen", &args.listen, token.as_ref(), args.certificate.read()?)?;
     let serving = Serving {
+        training: training_reward(&args.config.resolve_as_for_training()?)?,
         engines: args.engines.start()?,
         settings,
         idle: Duration::from_secs(args.idle_seconds.into()),
@@ -66,4 +73,18 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     outply_launch::pause(&stop, Duration::MAX);
     server.shutdown_background();
     Ok(())
+}
+
+fn training_reward(config: &Config) -> Result<TrainingReward, Error> {
+    if !config.has_usual_reward() {
+        return Err(Error::input(
+            "/score gives only outply's own reward of Stockfish's scores; leave out reward.source, \
+             reward.command, grpo.reward and scoring.reward_model",
+        ));
+    }
+    Ok(TrainingReward {
+        reward: config.reward()?,
+        shaping: config.grpo.shaping,
+        depth: config.search_depth(1.0),
+    })
 }

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Number;
 use shakmaty::Move;
 
-use crate::formats::Problem;
 use crate::formats::error::quoted;
 use crate::formats::json_lines::json_line;
-use crate::formats::notation::{play_uci_line, read_move};
+use crate::formats::notation::read_move;
+use crate::formats::{Problem, with_history};
 use crate::{Centipawns, Game, uci};
 
 const FORMAT: u32 = 1;
@@ -112,8 +112,8 @@ pub(crate) fn parse(text: &str) -> Result<PreferencePair, String> {
     }
     let mut game = Game::from_fen(&line.fen)
         .map_err(|error| format!("{FEN}: {}: {error}", quoted(&line.fen)))?;
-    if let Some(history) = &line.history {
-        game = replay(history, &game).map_err(|cause| format!("{HISTORY}: {cause}"))?;
+    if let Some(History { fen, moves }) = &line.history {
+        game = with_history(fen, moves, &game).map_err(|cause| format!("{HISTORY}: {cause}"))?;
     }
     let read = |text| read_move(game.position(), text).map_err(|cause| format!("{MOVE}: {cause}"));
     let (chosen, rejected) = (read(&line.chosen)?, read(&line.rejected)?);
@@ -126,12 +126,6 @@ pub(crate) fn parse(text: &str) -> Result<PreferencePair, String> {
         return Err(format!("{SCORES}: the rejected move scores higher; give both for the mover"));
     }
     Ok(PreferencePair { game, chosen, rejected, scores })
-}
-
-fn replay(History { fen, moves }: &History, end: &Game) -> Result<Game, String> {
-    let mut game = Game::from_fen(fen).map_err(|error| format!("{}: {error}", quoted(fen)))?;
-    play_uci_line(game.start(), moves)?.into_iter().for_each(|played| game.play(played));
-    (game.key() == end.key()).then_some(game).ok_or("it does not lead to `fen`".into())
 }
 
 pub(crate) fn reason_of(problem: &Problem) -> &'static str {

@@ -36,6 +36,13 @@ pub enum Standing {
     Finished,
 }
 
+/// The cores that a `[cluster]` table reserves. `actors` beats `cluster.actors`.
+pub(crate) fn cores(cluster: toml::Table, actors: Option<usize>) -> Result<usize, Error> {
+    let own = ClusterSettings::read(cluster)?;
+    let actors = actors.unwrap_or(own.actors);
+    Ok(own.learner_cpus + actors * own.actor_cpus + own.evaluators * own.evaluator_cpus)
+}
+
 impl Scheduler {
     /// Where a run stands. `cluster` is the `[cluster]` table that it was submitted with.
     pub fn standing(self, run: &Path, cluster: toml::Table) -> Result<Standing, Error> {

@@ -140,7 +140,7 @@ impl ClusterSettings {
 
 /// Whether `outply-worker` will do all that `outply` would: its networks are served, or need no libtorch.
 pub fn suits_light_worker(Settings { config, is_design_unknown, .. }: &Settings) -> bool {
-    let runs_them = config.layout().has_kernels() && config.scoring.reward_model.is_none();
+    let runs_them = config.layout().has_kernels() && config.second_network().is_none();
     config.inference() == Inference::Learner
         || !is_design_unknown && (runs_them || config.serves_every_actor())
 }

@@ -12,6 +12,8 @@ use serde::{Serialize, Serializer};
 
 const MAX_ARMS: usize = 64;
 const MAX_RUNS: usize = 1000;
+/// The points of a learning curve between its ends, unless `checkpoint.milestones` is given.
+const MILESTONES: i64 = 4;
 /// A longer name of an arm's directories is cut, and told from others by a hash.
 const MAX_NAME: usize = 100;
 
@@ -110,11 +112,11 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// `base` has what all runs share, and the first seed. It must name no run that exists. An arm that has
+    /// `given` has what all runs share, and the first seed. It must name no run that exists. An arm that has
     /// a run in `kept` goes on with that run's settings, also where a later release has other defaults.
     pub fn new(
         folder: &Path,
-        (base, kept): (&Request, &BTreeMap<String, serde_json::Value>),
+        (given, kept): (&Request, &BTreeMap<String, serde_json::Value>),
         axes: &[Axis],
         seeds: usize,
         resolve: impl Fn(Request) -> Result<Settings, Error>,
@@ -125,6 +127,11 @@ impl Grid {
                 "a sweep has up to {MAX_RUNS} runs; give fewer --seeds"
             )));
         }
+        // A sweep that was begun without milestones goes on without them.
+        let milestones =
+            kept.values().next().map(|it| it["checkpoint"]["milestones"].as_i64().unwrap_or(0));
+        let base =
+            &given.clone().default("checkpoint.milestones", milestones.unwrap_or(MILESTONES));
         let mut firsts: Vec<Settings> = Vec::new();
         let (mut new_arm, mut outdated_key) = (None, None);
         for arm in &arms {
@@ -138,7 +145,7 @@ impl Grid {
             let prefix = format!("{},seed=", arm.directory());
             let settings = match kept.iter().find(|(name, _)| name.starts_with(&prefix)) {
                 Some((_, kept)) => {
-                    let settings = resolve(base.clone().resuming(kept.clone()))?;
+                    let settings = resolve(given.clone().resuming(kept.clone()))?;
                     if let Ok(todays) = resolve(base.clone()) {
                         let [then, now] =
                             [&settings, &todays].map(|it| serde_json::json!(it.config));

@@ -1,9 +1,11 @@
 //! A sweep: every combination of some settings, trained with several seeds, and compared.
 //!
-//! `grid` lists the runs, `training` has them trained, `results` finds each one's Elo, and `report` and `plot`
-//! show what those prove. Each run is an ordinary run directory. The statistics are `outply_rating::seeds`.
+//! `grid` lists the runs, `training` has them trained, `results` and `curves` find each one's Elo, and `report`
+//! and `plot` show what those prove. Each run is an ordinary run directory. The statistics are `outply_rating::seeds`.
 
+mod curves;
 mod grid;
+mod matches;
 mod plot;
 mod record;
 mod report;
@@ -14,6 +16,7 @@ use std::path::PathBuf;
 
 use outply_evaluator::matches::Players;
 use outply_run::Error;
+use outply_run::store::Run;
 use tokio_util::sync::CancellationToken;
 
 pub use self::grid::{Axis, Grid};
@@ -24,7 +27,7 @@ pub use self::training::Launcher;
 
 /// A sweep, ready to run or to resume.
 pub struct Sweep {
-    /// Holds the runs, the table and the plot.
+    /// Holds the runs, the tables and the plots.
     pub folder: PathBuf,
     /// The runs.
     pub grid: Grid,
@@ -37,7 +40,7 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// Trains the runs that are not finished, and writes the table and the plot. A run that fails is
+    /// Trains the runs that are not finished, and writes the tables and the plots. A run that fails is
     /// reported, and does not stop the others.
     pub fn run(&self, stop: &CancellationToken) -> Result<SweepReport, Error> {
         self.launcher.check(&self.grid)?;
@@ -45,8 +48,15 @@ impl Sweep {
             self.players.player(name, None, &[])?.mover()?;
         }
         let mut record = Record::open(&self.folder, &self.grid, &self.players.loader)?;
+        for run in &self.grid.runs {
+            let is_finished = Run::open(&run.settings.run).is_ok_and(|run| run.is_finished());
+            if !(is_finished && record.cores.contains_key(&run.name)) {
+                record.cores.insert(run.name.clone(), self.launcher.cores(run)?);
+            }
+        }
+        record.save()?;
         let endings = self.launcher.train(&self.grid, &self.players.loader, stop)?;
-        let results = results::gather(self, endings, &mut record, stop)?;
+        let results = results::gather(self, endings, record, stop)?;
         let report = SweepReport::new(&self.folder, &self.grid, results, stop.is_cancelled());
         report.write_files()?;
         Ok(report)

@@ -20,6 +20,15 @@ use crate::sweep::grid::{difference, release_file};
 const FILE: &str = "sweep.json";
 const FORMAT: u32 = 1;
 
+/// A checkpoint on a learning curve.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Milestone {
+    pub step: u64,
+    /// Of the run's budget.
+    pub seconds: f64,
+    pub sha256: String,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Record {
     format: u32,
@@ -27,6 +36,12 @@ pub struct Record {
     runs: BTreeMap<String, Value>,
     /// The matches that the sweep itself has played, by their players and terms.
     pub matches: BTreeMap<String, MatchSummary>,
+    /// The cores that each run was given.
+    #[serde(default)]
+    pub cores: BTreeMap<String, usize>,
+    /// The checkpoints on each run's learning curve, from its reference to its last. Most are later removed.
+    #[serde(default)]
+    pub curves: BTreeMap<String, Vec<Milestone>>,
     #[serde(skip)]
     path: PathBuf,
     /// Keeps any other sweep out of the folder, until this one ends in whatever way.
@@ -62,8 +77,9 @@ impl Record {
             if let Some(known) = inputs.get(&run.arm) {
                 config.inputs = known.clone();
             } else {
-                // On a cluster, only the learner may be able to read the reward model.
-                config.hash_inputs(hash(&config.scoring.reward_model).unwrap_or_default());
+                // On a cluster, only the learner may be able to read it.
+                let second = config.second_network().map(|(_, name)| name.into());
+                config.hash_inputs(hash(&second).unwrap_or_default());
                 inputs.insert(run.arm, config.inputs.clone());
             }
             let wanted = serde_json::to_value(config).expect("settings are plain data");

@@ -1,16 +1,16 @@
-//! A sweep's table, as text, CSV and JSON.
+//! A sweep's table and curves, as text, CSV and JSON.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use outply_rating::seeds::{self, Difference};
 use outply_run::config::quoted;
-use outply_run::store::{StoreError, replace_file};
+use outply_run::store::{FORMAT, StoreError, replace_file};
 use serde::Serialize;
 
 use crate::sweep::grid::Arm;
 use crate::sweep::results::{ArmReport, Outcome, Results};
-use crate::sweep::{Grid, plot};
+use crate::sweep::{Grid, curves, plot};
 
 /// With more arms than this, each is compared with the first alone, and not with all the others.
 const MOST_COMPARED_IN_PAIRS: usize = 5;
@@ -33,6 +33,7 @@ struct Failure {
 /// What a sweep shows.
 #[derive(Serialize)]
 pub struct SweepReport {
+    format: u32,
     run: PathBuf,
     opponent: String,
     arms: Vec<ArmReport>,
@@ -55,12 +56,15 @@ impl SweepReport {
             elo: None,
             elo_low: None,
             elo_high: None,
+            curve: Vec::new(),
         };
         let (mut arms, mut failed): (Vec<_>, _) =
             (grid.arms.iter().map(empty).collect(), Vec::new());
+        let mut curves: Vec<_> = arms.iter().map(|_| Vec::new()).collect();
         for (run, outcome) in grid.runs.iter().zip(outcomes) {
             match outcome {
-                Outcome::Played { source, played } => {
+                Outcome::Played { source, played, curve } => {
+                    curves[run.arm].push(curve);
                     arms[run.arm].runs.push(source);
                     arms[run.arm].matches.push(*played);
                 }
@@ -71,7 +75,8 @@ impl SweepReport {
             }
         }
         let mut evidence = Vec::new();
-        for arm in &mut arms {
+        for (arm, curves) in arms.iter_mut().zip(curves) {
+            arm.curve = curves::of_arm(&curves);
             let results: Vec<_> =
                 arm.matches.iter().map(|each| (each.elo, each.elo_high - each.elo_low)).collect();
             let seeds = seeds::Arm::of(&results);
@@ -86,7 +91,15 @@ impl SweepReport {
             Some(Comparison { a, b, difference: evidence[a]?.less(evidence[b]?, pairs.len())? })
         };
         let differences = pairs.iter().filter_map(compare).collect();
-        Self { run: folder.into(), opponent, arms, differences, failed, interrupted }
+        Self {
+            format: FORMAT,
+            run: folder.into(),
+            opponent,
+            arms,
+            differences,
+            failed,
+            interrupted,
+        }
     }
 
     /// How many runs failed.
@@ -95,35 +108,41 @@ impl SweepReport {
     }
 
     pub(crate) fn write_files(&self) -> Result<(), StoreError> {
-        let svg = plot::svg(&self.arms, &self.opponent);
-        let csv = self.csv().expect("memory can be written to");
         [
             ("results.txt", self.to_string().into_bytes()),
-            ("results.csv", csv),
-            ("results.svg", svg.into_bytes()),
+            ("results.json", serde_json::to_vec_pretty(self).expect("a report is plain data")),
+            ("results.csv", self.results_csv()),
+            ("results.svg", plot::results::svg(&self.arms, &self.opponent).into_bytes()),
+            ("curves.csv", self.curves_csv()),
+            ("curves.svg", plot::curves::svg(&self.arms, &self.opponent).into_bytes()),
         ]
         .iter()
         .try_for_each(|(name, bytes)| replace_file(&self.run.join(name), bytes))
     }
 
-    fn csv(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        // A spreadsheet would run a cell that begins like a formula.
-        let text = |cell: &String| match cell.starts_with(['=', '+', '-', '@', '\t', '\r'])
-            && cell.parse::<f64>().is_err()
-        {
-            true => format!("'{cell}"),
-            false => cell.clone(),
+    fn results_csv(&self) -> Vec<u8> {
+        let keys = self.arms[0].settings.0.iter().map(|(key, _)| key.as_str());
+        let row = |arm: &ArmReport| {
+            let values = arm.settings.0.iter().map(|(_, value)| value.clone());
+            let figures = [arm.elo, arm.elo_low, arm.elo_high].map(elo_cell);
+            values.chain([arm.runs.len().to_string()]).chain(figures).collect()
         };
-        let mut csv = csv::Writer::from_writer(Vec::new());
-        let keys = self.arms[0].settings.0.iter().map(|(key, _)| text(key));
-        csv.write_record(keys.chain(["runs", "elo", "elo_low", "elo_high"].map(String::from)))?;
-        for arm in &self.arms {
-            let figures = [arm.elo, arm.elo_low, arm.elo_high]
-                .map(|elo| elo.map_or(String::new(), |elo| format!("{elo:.1}")));
-            let values = arm.settings.0.iter().map(|(_, value)| text(value));
-            csv.write_record(values.chain([arm.runs.len().to_string()]).chain(figures))?;
-        }
-        Ok(csv.into_inner()?)
+        csv(keys.chain(["runs", "elo", "elo_low", "elo_high"]), self.arms.iter().map(row))
+    }
+
+    fn curves_csv(&self) -> Vec<u8> {
+        let rows = self.arms.iter().flat_map(|arm| {
+            arm.curve.iter().map(|point| {
+                let place = [
+                    point.step.to_string(),
+                    format!("{:.4}", point.core_minutes),
+                    point.runs.to_string(),
+                ];
+                let figures = [Some(point.elo), point.elo_low, point.elo_high].map(elo_cell);
+                [arm.settings.to_string()].into_iter().chain(place).chain(figures).collect()
+            })
+        });
+        csv(["arm", "step", "core_minutes", "runs", "elo", "elo_low", "elo_high"].into_iter(), rows)
     }
 
     fn write_differences(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -150,6 +169,26 @@ impl SweepReport {
     }
 }
 
+fn elo_cell(elo: Option<f64>) -> String {
+    elo.map_or(String::new(), |elo| format!("{elo:.1}"))
+}
+
+fn csv<'a>(
+    header: impl Iterator<Item = &'a str>,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> Vec<u8> {
+    // A spreadsheet would run a cell that begins like a formula.
+    let is_formula = |cell: &str| {
+        cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err()
+    };
+    let as_text = |cell: String| if is_formula(&cell) { format!("'{cell}") } else { cell };
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    for row in [header.map(String::from).collect()].into_iter().chain(rows) {
+        csv.write_record(row.into_iter().map(as_text)).expect("the rows are equally long");
+    }
+    csv.into_inner().expect("memory can be written to")
+}
+
 impl fmt::Display for SweepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
@@ -163,7 +202,7 @@ impl fmt::Display for SweepReport {
             .map(|arm| arm.settings.to_string().chars().count())
             .fold(8, usize::max);
         writeln!(f, "{:<width$}  Runs    Elo  {:<16}", "Settings", "95% interval")?;
-        for (arm, bar) in self.arms.iter().zip(plot::text(&self.arms)) {
+        for (arm, bar) in self.arms.iter().zip(plot::results::text(&self.arms)) {
             let elo = arm.elo.map_or("-".into(), |elo| format!("{elo:+.0}"));
             let interval = arm
                 .elo_low
@@ -191,7 +230,7 @@ impl fmt::Display for SweepReport {
         let folder = self.run.display().to_string();
         writeln!(
             f,
-            "\nFiles:   results.txt, results.csv and results.svg in {folder}\nCharts:  outply dashboard {}",
+            "\nFiles:   results.txt, results.csv, results.svg, curves.csv and curves.svg in {folder}\nCharts:  outply dashboard {}",
             quoted(&folder)
         )
     }

@@ -3,18 +3,17 @@
 //! A run is judged by its last checkpoint, and not by `best`. That is the reference if nothing was promoted,
 //! which would hide every loss.
 
-use outply_chess::formats::Book;
-use outply_evaluator::MAX_PLIES;
-use outply_evaluator::matches::MatchRequest;
 use outply_rating::MatchSummary;
 use outply_run::Error;
-use outply_run::config::{Change, Config};
-use outply_run::store::{Entry, Phase, Purpose};
+use outply_run::config::Change;
+use outply_run::store::{Entry, Phase};
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::sweep::Sweep;
+use crate::sweep::curves::{self, Point, RunPoint};
 use crate::sweep::grid::Arm;
+use crate::sweep::matches::{Matches, Opponent};
 use crate::sweep::record::Record;
 use crate::sweep::training::Ending;
 
@@ -28,11 +27,12 @@ pub struct ArmReport {
     pub elo: Option<f64>,
     pub elo_low: Option<f64>,
     pub elo_high: Option<f64>,
+    pub curve: Vec<Point>,
 }
 
 /// What became of one run.
 pub enum Outcome {
-    Played { source: String, played: Box<MatchSummary> },
+    Played { source: String, played: Box<MatchSummary>, curve: Vec<Option<RunPoint>> },
     Failed(String),
     Open,
 }
@@ -44,12 +44,6 @@ pub struct Results {
     pub outcomes: Vec<Outcome>,
 }
 
-/// A player's name, and what tells it from every other: a checkpoint's hash, or an engine's name.
-struct Opponent {
-    name: String,
-    identity: String,
-}
-
 fn reference(entries: &[Entry]) -> Option<&String> {
     entries.iter().find(|entry| entry.manifest.phase == Phase::Reference).map(|entry| &entry.sha256)
 }
@@ -57,7 +51,7 @@ fn reference(entries: &[Entry]) -> Option<&String> {
 pub fn gather(
     sweep: &Sweep,
     endings: Vec<Ending>,
-    record: &mut Record,
+    mut record: Record,
     stop: &CancellationToken,
 ) -> Result<Results, Error> {
     let loader = &sweep.players.loader;
@@ -94,69 +88,24 @@ pub fn gather(
                     name: format!("{source}@reference"),
                     identity: own.clone(),
                 });
-                is_shared &= *own == opponent.identity;
-                let is_final = last.evaluation_purpose == Some(Purpose::Final);
-                let played = match last
-                    .evaluation
-                    .clone()
-                    .filter(|_| is_final && *own == opponent.identity)
-                {
-                    Some(played) => Some(played),
-                    None => play(
-                        sweep,
-                        (&source, &last.sha256),
-                        opponent,
-                        &run.settings.config,
-                        record,
-                        stop,
-                    )?,
+                let meets_reference = *own == opponent.identity;
+                is_shared &= meets_reference;
+                let mut matches = Matches {
+                    players: &sweep.players,
+                    opponent,
+                    record: &mut record,
+                    stop,
+                    source: &source,
+                    config: &run.settings.config,
+                    entries: &entries,
+                    meets_reference,
                 };
-                played.map_or(Outcome::Open, |played| Outcome::Played {
-                    source,
-                    played: played.into(),
-                })
+                let (played, curve) = (matches.of(&last.sha256)?, curves::of_run(run, &mut matches)?);
+                played.map_or(Outcome::Open, |it| Outcome::Played { source, played: it.into(), curve })
             }
         });
     }
     let opponent =
         opponent.filter(|_| !is_shared).map_or("the reference".into(), |opponent| opponent.name);
     Ok(Results { opponent, outcomes })
-}
-
-/// Plays the last checkpoint of `source`, unless that match is on record. `None` if the sweep is stopped.
-fn play(
-    Sweep { players, .. }: &Sweep,
-    (source, sha256): (&str, &str),
-    opponent: &Opponent,
-    Config { evaluation, seed, .. }: &Config,
-    record: &mut Record,
-    stop: &CancellationToken,
-) -> Result<Option<MatchSummary>, Error> {
-    let (games, book, seed) = (evaluation.final_games, evaluation.book.clone(), *seed);
-    let key = format!("{sha256} against {}, {games} games of seed {seed}", opponent.identity);
-    if !record.matches.contains_key(&key) && !stop.is_cancelled() {
-        tracing::info!("{source} against {}", opponent.name);
-        let [a, b] = [&format!("{source}@latest"), &opponent.name]
-            .map(|name| players.player(name, None, &[]));
-        // A run plays a short book to its end, where `eval match` would refuse it.
-        let games = match &book {
-            Some(path) => 2 * Book::sample(path, games / 2, seed)?.openings.len(),
-            None => games,
-        };
-        let threads = crate::cores();
-        let terms = MatchRequest {
-            games,
-            book,
-            seed,
-            pgn: None,
-            sprt: None,
-            max_plies: MAX_PLIES,
-            threads,
-        };
-        record.matches.extend(
-            terms.play([&a?, &b?], stop, |_| ())?.0.finished().map(|played| (key.clone(), played)),
-        );
-        record.save()?;
-    }
-    Ok(record.matches.get(&key).cloned())
 }

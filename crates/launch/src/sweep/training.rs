@@ -10,7 +10,7 @@ use outply_run::config::Settings;
 use outply_run::store::{Run, replace_file, resolve, sha256};
 use tokio_util::sync::CancellationToken;
 
-use crate::cluster::{Scheduler, Standing};
+use crate::cluster::{self, Scheduler, Standing};
 use crate::sweep::Grid;
 use crate::sweep::grid::PlannedRun;
 use crate::{LocalRun, Retries};
@@ -45,6 +45,14 @@ pub enum Ending {
 impl Launcher {
     pub(crate) fn check(&self, grid: &Grid) -> Result<(), Error> {
         grid.runs.iter().try_for_each(|run| self.submission(run).map(drop))
+    }
+
+    /// The cores that a run is given, for all its roles.
+    pub(crate) fn cores(&self, run: &PlannedRun) -> Result<usize, Error> {
+        match self {
+            Self::Local(_) => Ok(crate::cores()),
+            Self::Cluster { actors, .. } => cluster::cores(run.settings.cluster.clone(), *actors),
+        }
     }
 
     /// The endings, in the order of the grid's runs.

@@ -25,7 +25,7 @@ use tokio::runtime::Runtime;
 use tokio_util::sync::CancellationToken;
 
 use self::routes::Server;
-use crate::{EnvError, MAX_REPLY, Settings};
+use crate::{EnvError, MAX_REPLY, Settings, TrainingReward};
 
 /// Room for the longest reply with every character escaped.
 const MAX_BODY: usize = 7 * MAX_REPLY;
@@ -36,6 +36,8 @@ pub struct Serving {
     pub engines: Pool,
     /// What a reset gets unless it asks otherwise.
     pub settings: Settings,
+    /// What `/score` gives as the reward `training`.
+    pub training: TrainingReward,
     /// An episode that nobody has touched for this long is forgotten.
     pub idle: Duration,
     /// The most episodes that may be open at once.

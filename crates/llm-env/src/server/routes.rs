@@ -65,8 +65,10 @@ pub struct Close {
 #[serde(deny_unknown_fields)]
 pub struct Batch {
     items: Vec<batch::Item>,
-    /// Replaces the grader's depth.
+    /// Replaces the depth of the grader, or of training.
     depth: Option<u32>,
+    #[serde(default)]
+    reward: batch::RewardName,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -116,10 +118,18 @@ impl Server {
         Ok(open.episode.clone())
     }
 
-    pub fn score(&self, Batch { items, depth }: Batch, engines: &Pool) -> Result<Value, HttpError> {
+    pub fn score(
+        &self,
+        Batch { items, depth, reward }: Batch,
+        engines: &Pool,
+    ) -> Result<Value, HttpError> {
+        let training =
+            Some(self.serving.training).filter(|_| reward == batch::RewardName::Training);
         let mut settings = self.serving.settings.clone();
-        settings.grader_depth = depth.unwrap_or(settings.grader_depth);
-        Ok(json!({ "items": batch::grade(&items, settings.checked()?.grader_depth, engines)? }))
+        settings.grader_depth =
+            depth.or(training.map(|it| it.depth)).unwrap_or(settings.grader_depth);
+        let depth = settings.checked()?.grader_depth;
+        Ok(json!({ "items": batch::grade(&items, depth, training, engines)? }))
     }
 
     pub fn tasks(&self, Tasks { count, seed }: Tasks, engines: &Pool) -> Result<Value, HttpError> {

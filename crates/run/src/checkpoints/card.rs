@@ -4,6 +4,7 @@ use std::fmt;
 
 use outply_model::python::ClassInfo;
 use outply_model::{Head, ModelInfo};
+use outply_rating::ladder::Rating;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
@@ -34,7 +35,7 @@ impl Card<'_> {
 /// A lone file has the same keys as a checkpoint of a run.
 impl Serialize for Card<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Checkpoint { info, sha256, entry, .. } = self.checkpoint;
+        let Checkpoint { info, sha256, entry, rating, license, .. } = self.checkpoint;
         let (entry, mut card) = (entry.as_ref(), serializer.serialize_map(None)?);
         card.serialize_entry("step", &info.step)?;
         card.serialize_entry("sha256", sha256)?;
@@ -45,6 +46,8 @@ impl Serialize for Card<'_> {
         card.serialize_entry("version", &info.version)?;
         card.serialize_entry("class", &info.class)?;
         card.serialize_entry("head", &info.head)?;
+        card.serialize_entry("license", license)?;
+        card.serialize_entry("rating", rating)?;
         card.serialize_entry("evaluation", &entry.map(|it| &it.evaluation))?;
         card.serialize_entry("ladder", &entry.map(|it| &it.ladder))?;
         card.serialize_entry("puzzles", &entry.map(|it| &it.puzzles))?;
@@ -58,13 +61,17 @@ impl Serialize for Card<'_> {
 
 impl fmt::Display for Card<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Checkpoint { info, sha256, entry, .. } = self.checkpoint;
+        let Checkpoint { info, sha256, entry, license, .. } = self.checkpoint;
         let (step, name) = (info.step, quoted(self.name));
+        let identity = format!(
+            "SHA-256 `{sha256}`\n\nLicence: {}",
+            license.as_deref().unwrap_or("not stated")
+        );
         let network = format!("{}; {} parameters", info.layout(), info.parameter_count());
         if info.head == Head::Value {
             writeln!(f, "# outply reward model, step {step}\n")?;
             writeln!(f, "It scores the position after a move: {network}.\n")?;
-            writeln!(f, "SHA-256 `{sha256}`\n\nIt cannot play. Train against it with:\n")?;
+            writeln!(f, "{identity}\n\nIt cannot play. Train against it with:\n")?;
             f.write_str(&indented(&format!("outply train --set scoring.reward_model={name}")))?;
             return entry.as_ref().map_or(Ok(()), |entry| lineage(f, &entry.manifest));
         }
@@ -76,13 +83,15 @@ impl fmt::Display for Card<'_> {
                 format!("Class      {name}\nArguments  {arguments}\nSource     SHA-256 {sha256}");
             writeln!(f, "{}", indented(&facts))?;
         }
-        writeln!(f, "SHA-256 `{sha256}`\n\n## Results\n")?;
+        let model = info.class.as_ref().map(|class| format!(" --model FILE.py:{}", class.name));
+        let name = name + &model.unwrap_or_default();
+        writeln!(f, "{identity}\n\n## Rating\n")?;
+        rating(f, self.checkpoint, &name)?;
+        writeln!(f, "## Results\n")?;
         match entry {
             Some(entry) => results(f, entry, step)?,
             None => writeln!(f, "{NO_MATCH}")?,
         }
-        let model = info.class.as_ref().map(|class| format!(" --model FILE.py:{}", class.name));
-        let name = name + &model.unwrap_or_default();
         let commands = indented(&format!(
             "outply uci {name}\noutply eval match --a {name} --b stockfish:elo=1400 --games 100"
         ));
@@ -97,15 +106,60 @@ impl fmt::Display for Card<'_> {
     }
 }
 
-/// A rating or a share of puzzles solved, with its 95% interval.
+/// A share of puzzles solved, with its 95% interval.
 #[derive(Deserialize)]
-struct Estimate {
-    #[serde(rename = "elo", alias = "accuracy")]
-    value: f64,
-    #[serde(rename = "elo_low", alias = "accuracy_low")]
-    low: f64,
-    #[serde(rename = "elo_high", alias = "accuracy_high")]
-    high: f64,
+struct Solved {
+    accuracy: f64,
+    accuracy_low: f64,
+    accuracy_high: f64,
+}
+
+/// `name` is how a command names the checkpoint.
+fn rating(
+    f: &mut fmt::Formatter<'_>,
+    Checkpoint { rating, entry, .. }: &Checkpoint,
+    name: &str,
+) -> fmt::Result {
+    let in_training = entry.as_ref().and_then(|entry| entry.ladder.as_ref());
+    let stockfish = rating.as_ref().map(|it| &it.ladder).or(in_training);
+    for (ladder, report) in
+        [("Stockfish", stockfish), ("Maia", rating.as_ref().and_then(|it| it.maia.as_ref()))]
+    {
+        let Some((report, Ok(found))) = report.map(|it| (it, Rating::deserialize(it))) else {
+            continue;
+        };
+        let Rating { elo, elo_low, elo_high, bounded } = found;
+        let figure = match report["outside"].as_str() {
+            Some("below") if !bounded => {
+                format!("under {elo_high:.0}; the games give no lower end")
+            }
+            Some("above") if !bounded => format!("over {elo_low:.0}; the games give no upper end"),
+            _ => format!("{elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})"),
+        };
+        let text = |key: &str, otherwise| report[key].as_str().unwrap_or(otherwise);
+        let facts = format!(
+            "Engine  {}\nGames   {} at {}\nScale   {}",
+            text("engine", "not known"),
+            report["games"],
+            text("time_control", "an unknown limit"),
+            text("scale", "that version's own UCI_Elo, which versions do not share"),
+        );
+        writeln!(f, "Rating on the {ladder} ladder: {figure}.\n\n{}", indented(&facts))?;
+    }
+    match rating.as_ref().map(|it| it.dial.range()) {
+        Some(Some(range)) => writeln!(
+            f,
+            "With `UCI_LimitStrength`, `UCI_Elo` sets its level from {} to {} on the Stockfish ladder's scale.\n",
+            range.start(),
+            range.end()
+        ),
+        Some(None) => Ok(()),
+        None => writeln!(
+            f,
+            "This measures its rating against Stockfish, and calibrates `UCI_Elo`:\n\n{}",
+            indented(&format!("outply checkpoints rate {name}"))
+        ),
+    }
 }
 
 const NO_MATCH: &str = "No match result is known here.\n";
@@ -129,21 +183,11 @@ fn results(f: &mut fmt::Formatter<'_>, entry: &Entry, step: u64) -> fmt::Result 
         writeln!(f, "These results may rest on a later setting than those below:\n\n{change}")?;
     }
     // A report that is missing reads as null, which has no fields.
-    let [ladder, puzzles, weaknesses] = [&entry.ladder, &entry.puzzles, &entry.weaknesses]
-        .map(|it| it.as_ref().unwrap_or(&Value::Null));
-    if let Ok(Estimate { value: elo, low, high }) = Estimate::deserialize(ladder) {
-        let engine = ladder["engine"].as_str().unwrap_or("not known");
-        let scale = ladder["scale"]
-            .as_str()
-            .unwrap_or("that version's own UCI_Elo, which versions do not share");
-        writeln!(
-            f,
-            "Rating on the Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0}).\n\n{}",
-            indented(&format!("Engine  {engine}\nScale   {scale}"))
-        )?;
-    }
-    if let Ok(Estimate { value, low, high }) = Estimate::deserialize(puzzles) {
-        let [solved, low, high] = [value, low, high].map(|share| 100.0 * share);
+    let [puzzles, weaknesses] =
+        [&entry.puzzles, &entry.weaknesses].map(|it| it.as_ref().unwrap_or(&Value::Null));
+    if let Ok(Solved { accuracy, accuracy_low, accuracy_high }) = Solved::deserialize(puzzles) {
+        let [solved, low, high] =
+            [accuracy, accuracy_low, accuracy_high].map(|share| 100.0 * share);
         writeln!(f, "Puzzles solved: {solved:.1}% (95% interval {low:.1} to {high:.1}).\n")?;
     }
     if let Some(summary) = weaknesses["summary"].as_str() {
@@ -162,6 +206,7 @@ fn lineage(f: &mut fmt::Formatter<'_>, manifest: &Manifest) -> fmt::Result {
     // Read as JSON, since the settings of another release may not make a `Config`.
     let judge = match settings["scoring"]["reward_model"].as_str() {
         Some(model) => format!("the reward model {model}"),
+        None if settings["reward"]["source"] == "outcome" => "the results of games".into(),
         None => engine.into(),
     };
     let program = settings["reward"]["command"].as_str().map(|it| format!("; rewards from {it}"));

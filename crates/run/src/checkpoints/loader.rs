@@ -1,6 +1,6 @@
 //! From a checkpoint's name to its model file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use outply_model::python::{Class, Instance};
@@ -10,7 +10,7 @@ use outply_proto::Credentials;
 use crate::Error;
 use crate::checkpoints::selector::Selector;
 use crate::checkpoints::source::Source;
-use crate::store::{CheckpointDir, Entry, Run, catalog, sha256};
+use crate::store::{CheckpointDir, Entry, ModelRating, Run, catalog, sha256};
 
 /// Is given a download's size in bytes, and returns what is to be told how many have arrived.
 pub type Progress = fn(u64) -> Box<dyn Fn(u64)>;
@@ -29,6 +29,10 @@ pub struct Checkpoint {
     pub entry: Option<Entry>,
     /// Its directory, if that is on this machine.
     pub directory: Option<CheckpointDir>,
+    /// Its rating and its dial, if they have been measured.
+    pub rating: Option<ModelRating>,
+    /// The licence that its card is to state.
+    pub license: Option<String>,
 }
 
 impl Checkpoint {
@@ -37,7 +41,26 @@ impl Checkpoint {
         let info =
             ModelInfo::read(&bytes).map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
         let sha256 = entry.as_ref().map_or_else(|| sha256(&bytes), |entry| entry.sha256.clone());
-        Ok(Self { name: name.into(), bytes, info, sha256, entry, directory: None })
+        let rating = match &entry {
+            Some(entry) => entry.rating.clone(),
+            None => ModelRating::read(Path::new(name), &sha256),
+        };
+        Ok(Self {
+            name: name.into(),
+            bytes,
+            info,
+            sha256,
+            entry,
+            directory: None,
+            rating,
+            license: None,
+        })
+    }
+
+    /// Its model file, if that is on this machine.
+    pub fn path(&self) -> Option<PathBuf> {
+        let lone = self.entry.is_none().then(|| PathBuf::from(&self.name));
+        self.directory.as_ref().map(CheckpointDir::model_path).or(lone)
     }
 
     /// The model, ready to play on the calling thread. `classes` are those that `--model` names.
@@ -62,7 +85,12 @@ impl Checkpoint {
     /// The same model, with its adapters added to the weights that they adapt.
     pub fn merged(self, classes: &[Class]) -> Result<Self, Error> {
         let bytes = self.instance(classes)?.to_safetensors(self.info.step, true)?;
-        Ok(Self { entry: self.entry, ..Self::new(&self.name, bytes, None)? })
+        Ok(Self {
+            entry: self.entry,
+            rating: self.rating,
+            license: self.license,
+            ..Self::new(&self.name, bytes, None)?
+        })
     }
 }
 
@@ -111,8 +139,8 @@ fn read_directory(name: &str) -> Result<Checkpoint, Error> {
     let directory = CheckpointDir(name.into());
     let manifest = directory.manifest().map_err(Error::input)?;
     let bytes = directory.model(&manifest).map_err(Error::input)?;
-    let weaknesses = directory.weaknesses();
-    let entry = catalog(&[manifest], &[]).pop().map(|entry| Entry { weaknesses, ..entry });
+    let mut entry = catalog(&[manifest], &[]).pop();
+    entry.iter_mut().for_each(|entry| directory.add_reports(entry));
     Ok(Checkpoint { directory: Some(directory), ..Checkpoint::new(name, bytes, entry)? })
 }
 

@@ -14,8 +14,9 @@ use crate::store::{StoreError, replace_file, sha256};
 /// Begins a card's last line, which holds the hash of all before it and so shows whether it has been edited.
 const SEAL: &str = "\n<!-- outply card ";
 
-/// What the Hub reads from the top of a card.
-const HUB_METADATA: &str = "---\nlibrary_name: outply\npipeline_tag: reinforcement-learning\ntags:\n- chess\n- outply\n---\n\n";
+/// What the Hub reads from the top of a card, before the licence.
+const HUB_METADATA: &str =
+    "library_name: outply\npipeline_tag: reinforcement-learning\ntags:\n- chess\n- outply";
 const HUB_MODEL: &str = "model.safetensors";
 
 fn sealed(card: &str) -> String {
@@ -64,7 +65,7 @@ impl Checkpoint {
                 kept.display()
             );
         }
-        replace_file(&path, &self.bytes)?;
+        self.write(&path, &self.bytes)?;
         let text = Card { checkpoint: &self, name: &file_name.to_string_lossy() }.to_string();
         replace_file(&card, sealed(&text).as_bytes())?;
         Ok(Pulled { step: self.info.step, sha256: self.sha256, path, card })
@@ -97,6 +98,13 @@ impl Checkpoint {
         )
     }
 
+    /// Its rating goes along with a whole model, for `outply uci` to find.
+    fn write(&self, path: &Path, tensors: &[u8]) -> Result<(), StoreError> {
+        replace_file(path, tensors)?;
+        let rating = self.rating.as_ref().filter(|_| tensors == self.bytes);
+        rating.map_or(Ok(()), |rating| rating.write(path, &self.sha256))
+    }
+
     fn write_folder(
         &self,
         folder: PathBuf,
@@ -117,7 +125,9 @@ impl Checkpoint {
         }
         std::fs::create_dir_all(&folder)
             .map_err(|cause| Error::input(StoreError::Io { path: folder, cause }))?;
-        replace_file(&card, sealed(&format!("{HUB_METADATA}{text}")).as_bytes())?;
+        let license = self.license.as_deref().unwrap_or("unknown").to_ascii_lowercase();
+        let text = format!("---\n{HUB_METADATA}\nlicense: {license}\n---\n\n{text}");
+        replace_file(&card, sealed(&text).as_bytes())?;
         // Keys that its owner has added stay.
         let before =
             std::fs::read(&config).ok().and_then(|file| serde_json::from_slice(&file).ok());
@@ -127,7 +137,7 @@ impl Checkpoint {
             &config,
             &serde_json::to_vec_pretty(&header).expect("a header is plain data"),
         )?;
-        replace_file(&path, tensors)?;
+        self.write(&path, tensors)?;
         Ok(Pulled { step: self.info.step, sha256: sha256(tensors), path, card })
     }
 }

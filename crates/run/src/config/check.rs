@@ -1,8 +1,10 @@
 //! Checking the settings: each against its range, and those that must agree against each other.
 
+use outply_reward::Variant;
+
 use crate::Error;
 use crate::config::tables::within;
-use crate::config::{Config, Inference, Method};
+use crate::config::{Config, Inference, Method, Opponent, Source};
 
 impl Config {
     /// Checks each value, and the ones that must agree. The error names the key.
@@ -32,6 +34,7 @@ impl Config {
         self.record.check_ranges()?;
         self.reward.check_ranges()?;
         self.check_model()?;
+        Opponent::parse(self.play.opponent.as_deref())?;
         within("grpo.publish_every_steps", grpo.publish_every_steps, 1..=grpo.max_lag + 1)?;
         for (key, games) in [
             ("evaluation.games", evaluation.games),
@@ -48,6 +51,30 @@ impl Config {
         Ok(())
     }
 
+    /// The result of a game is no score, so nothing that reads scores can go with it.
+    fn check_source(&self) -> Result<(), String> {
+        if self.reward.source == Source::Engine {
+            return match self.opponent() {
+                Opponent::Itself => Ok(()),
+                _ => Err("play.opponent is met only in games that are played out; add --set reward.source=outcome".into()),
+            };
+        }
+        let readers = [
+            ("grpo.shaping", self.grpo.shaping, "false"),
+            ("grpo.ranking", self.grpo.ranking > 0.0, "0"),
+            ("grpo.value", self.grpo.value > 0.0, "0"),
+            ("grpo.reward", self.grpo.reward != Variant::Sound, "sound"),
+            ("play.resign_cp", self.play.resign_cp > 0, "0"),
+            ("record.scores", self.record.scores, "false"),
+            ("scoring.reward_model", self.scoring.reward_model.is_some(), "none"),
+        ];
+        readers.into_iter().find(|(_, is_on, _)| *is_on).map_or(Ok(()), |(key, _, off)| {
+            Err(format!(
+                "{key} works on scores, and reward.source=outcome has none; set {key}={off}"
+            ))
+        })
+    }
+
     fn check_agreement(&self) -> Result<(), String> {
         let data = &self.data;
         if self.method == Method::Imitation && data.games.is_empty() {
@@ -60,6 +87,7 @@ impl Config {
         if data.min_rating.zip(data.max_rating).is_some_and(|(least, most)| least > most) {
             return Err("data.min_rating is above data.max_rating, so no game would be left".into());
         }
+        self.check_source()?;
         let needs_winner = self.grpo.shaping || self.grpo.value > 0.0 || self.play.resign_cp > 0;
         if self.scoring.reward_model.is_some() && needs_winner {
             return Err("a reward model's scores rank moves but do not say who is winning; with \

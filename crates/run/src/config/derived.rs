@@ -3,10 +3,10 @@
 use outply_model::Precision;
 use outply_proto::wire;
 use outply_rating::{Sprt, SprtModel};
-use outply_reward::{Reward, RewardWeights};
+use outply_reward::{Reward, RewardWeights, Variant};
 
 use crate::Error;
-use crate::config::{Config, Inference, Method, tables};
+use crate::config::{Config, Inference, Method, Opponent, Source, tables};
 
 /// The fewest rollout requests that keep an actor busy: one in the forward pass, one with the engines, and
 /// one on the network.
@@ -24,7 +24,39 @@ impl Config {
             && !(self.method == Method::WarmStart && self.warms_up_without_actors())
     }
 
-    /// The reward function.
+    /// Whether GRPO's moves are played out, and earn their games' results.
+    pub fn plays_out(&self) -> bool {
+        self.method == Method::Grpo && self.reward.source == Source::Outcome
+    }
+
+    /// `play.opponent`, which must have been checked.
+    pub fn opponent(&self) -> Opponent<'_> {
+        Opponent::parse(self.play.opponent.as_deref()).unwrap_or(Opponent::Itself)
+    }
+
+    /// Whether actors need Stockfish, to score moves or to play them.
+    pub fn actors_need_engine(&self) -> bool {
+        let warms_up = self.has_warm_start() && !self.warms_up_without_actors();
+        let meets_engine = matches!(self.opponent(), Opponent::Stockfish(_));
+        self.has_actors() && (!self.plays_out() || warms_up || meets_engine)
+    }
+
+    /// The checkpoint that actors run beside the policy, a reward model or an opponent, after its setting's key.
+    pub fn second_network(&self) -> Option<(&'static str, &str)> {
+        match (self.opponent(), &self.scoring.reward_model) {
+            _ if self.method != Method::Grpo => None,
+            (Opponent::Checkpoint(name), _) => Some(("play.opponent", name)),
+            (_, judge) => Some(("scoring.reward_model", judge.as_deref()?)),
+        }
+    }
+
+    /// Whether a move earns [`Self::reward`] of Stockfish's score, and nothing else.
+    pub fn has_usual_reward(&self) -> bool {
+        let is_changed = self.reward.command.is_some() || self.grpo.reward != Variant::Sound;
+        !is_changed && !self.plays_out() && self.scoring.reward_model.is_none()
+    }
+
+    /// The reward function, without shaping.
     pub fn reward(&self) -> Result<Reward, Error> {
         let tables::Reward { quality, mate, repetition, scale_cp, .. } = self.reward;
         Reward::new(RewardWeights { quality, mate, repetition, scale_cp }).map_err(Error::Input)
@@ -42,7 +74,18 @@ impl Config {
             resign_cp: self.play.resign_cp,
             max_plies: self.play.max_plies as u32,
             whole_games: self.reads_whole_games(),
+            playouts: self.plays_out().then(|| self.playouts()),
         }
+    }
+
+    fn playouts(&self) -> wire::Playouts {
+        let (opponent, depth) = match self.opponent() {
+            Opponent::Itself => (wire::Opponent::Itself, 0),
+            Opponent::Random => (wire::Opponent::Random, 0),
+            Opponent::Stockfish(depth) => (wire::Opponent::Engine, depth),
+            Opponent::Checkpoint(_) => (wire::Opponent::Network, 0),
+        };
+        wire::Playouts { opponent: opponent.into(), depth }
     }
 
     /// Whether the network is shown all of a game's moves, and not only those that decide repetitions.
@@ -109,12 +152,27 @@ impl Config {
         self.publish_interval().max((self.grpo.max_lag + 1) / 3)
     }
 
+    /// Whether all groups of the old weights are stale once new ones are published. Sampling and training then
+    /// take turns, as they do in the papers, and only as many groups are requested as the weights have use for.
+    pub fn is_synchronous(&self) -> bool {
+        self.publish_interval() > self.grpo.max_lag && !self.deterministic
+    }
+
     /// The most groups that may be requested or queued at once, among all actors. They fill half the steps
     /// that are left before a group is stale, and the other half is for those that come late.
     pub fn window(&self) -> usize {
         let steps = (self.grpo.max_lag + 1).saturating_sub(self.weights_lifetime());
-        let groups = steps as f64 * self.grpo.groups_per_step as f64 / self.grpo.reuse;
-        (groups as usize / 2).max(self.request_size())
+        let steps =
+            if self.is_synchronous() { self.publish_interval() as f64 } else { steps as f64 / 2.0 };
+        let groups = steps * self.grpo.groups_per_step as f64 / self.grpo.reuse;
+        (groups as usize).max(self.request_size())
+    }
+
+    /// How many milestones lie behind, when `done` of the training after the reference has passed. They are
+    /// closer together early on, where a policy changes fastest: four lie at 4, 16, 36 and 64%.
+    pub fn milestones_passed(&self, done: f64) -> u32 {
+        let count = self.checkpoint.milestones;
+        ((done.sqrt() * f64::from(count + 1) + 1e-9) as u32).min(count)
     }
 }
 

@@ -23,7 +23,14 @@ impl Config {
                 _,
                 "grpo.objective" | "grpo.learning_rate" | "grpo.beta" | "grpo.clip" | "grpo.kl",
             )
-            | (_, "grpo.scale" | "grpo.ranking" | "reward.command") => only(Method::Grpo),
+            | (_, "grpo.scale" | "grpo.ranking" | "grpo.clip_high" | "grpo.entropy")
+            | (_, "reward.command" | "reward.source") => only(Method::Grpo),
+            (_, "reward.quality" | "reward.mate" | "reward.repetition" | "reward.scale_cp")
+            | (_, "scoring.depth" | "scoring.late_depth" | "scoring.late_fraction")
+                if self.plays_out() =>
+            {
+                needs(false, "reward.source=engine")
+            }
             (_, "grpo.value") => {
                 only(Method::Grpo).or(needs(self.layout().has_values(), "a value head"))
             }

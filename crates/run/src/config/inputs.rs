@@ -35,9 +35,9 @@ impl Config {
         Ok(all)
     }
 
-    /// Fills in [`Self::inputs`], given the hash of the reward model if the run uses one. A file that cannot be
+    /// Fills in [`Self::inputs`], given the hash of [`Self::second_network`] if the run has one. A file that cannot be
     /// read is left out, for whoever opens it to report.
-    pub fn hash_inputs(&mut self, reward_model: Option<String>) {
+    pub fn hash_inputs(&mut self, second_network: Option<String>) {
         let words = self.reward.command.as_deref().and_then(shlex::split).unwrap_or_default();
         let code = code_words(&words, |word| Path::new(word).is_file()).into_iter();
         let together = |files: Vec<&Path>| {
@@ -52,7 +52,7 @@ impl Config {
             ("evaluation.book", self.evaluation.book.as_deref().and_then(sha256_of_file)),
             ("evaluation.puzzles", self.evaluation.puzzles.as_deref().and_then(sha256_of_file)),
             ("reward.command", together(code.map(|at| Path::new(&words[at])).collect())),
-            ("scoring.reward_model", reward_model),
+            (self.second_network().map_or("", |(key, _)| key), second_network),
         ];
         self.inputs =
             hashes.into_iter().filter_map(|(key, hash)| Some((key.into(), hash?))).collect();

@@ -8,7 +8,7 @@ use toml::de::{DeTable, Deserializer};
 use toml::{Table, Value};
 
 use crate::Error;
-use crate::config::Config;
+use crate::config::{Config, Opponent};
 
 const MAX_FILE: u64 = 1 << 20;
 /// The table that only `outply cluster` reads.
@@ -107,6 +107,8 @@ pub fn make_paths_absolute(table: &mut Table, base: &Path) -> std::io::Result<()
     for (section, key) in PATHS {
         fix(table.get_mut(section).and_then(|section| section.get_mut(key)))?;
     }
+    let opponent = table.get_mut("play").and_then(|play| play.get_mut("opponent"));
+    fix(opponent.filter(|it| matches!(Opponent::parse(it.as_str()), Ok(Opponent::Checkpoint(_)))))?;
     fix(table.get_mut("init"))
 }
 

@@ -12,6 +12,7 @@ mod inputs;
 mod layers;
 mod method;
 mod model;
+mod opponent;
 #[cfg(test)]
 mod page;
 mod recipes;
@@ -25,8 +26,9 @@ pub use inference::Inference;
 pub use layers::by_key;
 pub use method::Method;
 pub use model::find_class;
+pub use opponent::Opponent;
 pub use request::{Request, Settings};
-pub use tables::{Config, Data, Grpo, Inputs, Kl, Optimizer, Play};
+pub use tables::{Config, Data, Grpo, Inputs, Kl, Optimizer, Play, Source};
 
 /// Quotes a word so that a shell reads it back unchanged.
 pub fn quoted(word: &str) -> String {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use outply_model::Design;
 use toml::{Table, Value};
 
-use crate::config::recipes::{OWN_REWARD, REWARD_MODEL, parsed};
+use crate::config::recipes::{OUTCOME, OWN_REWARD, REWARD_MODEL, parsed};
 use crate::config::tables::TABLES;
 use crate::config::{Config, Request, by_key};
 
@@ -36,8 +36,9 @@ fn recipes(defaults: &Values) -> String {
     let designs =
         Design::all().chain([Design::PYTHON]).filter(|&design| design != Design::default());
     let designs = designs.map(|it| (format!("`{it}`"), values(Config::of_design(it))));
-    let rewards = [("Own reward", OWN_REWARD), ("Reward model", REWARD_MODEL)]
-        .map(|(name, recipe)| (name.into(), values(Config::complete(parsed(recipe)).unwrap())));
+    let rewards =
+        [("Own reward", OWN_REWARD), ("Reward model", REWARD_MODEL), ("Outcome", OUTCOME)]
+            .map(|(name, recipe)| (name.into(), values(Config::complete(parsed(recipe)).unwrap())));
     let (names, all): (Vec<String>, Vec<_>) = designs.chain(rewards).unzip();
     let cell = |values, key| Some(shown(values, key)).filter(|it| *it != shown(defaults, key));
     let mut table = row(["Key".into()].iter().chain(&names)) + &row(vec!["---"; 1 + names.len()]);

@@ -11,8 +11,8 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 use crate::Error;
-use crate::config::Config;
 use crate::config::layers::{by_key, merge, nested};
+use crate::config::{Config, Source};
 
 macro_rules! recipe {
     ($name:literal) => {
@@ -20,14 +20,20 @@ macro_rules! recipe {
     };
 }
 
-const RUNS: [(&str, &str); 5] = [
+const RUNS: &[(&str, &str)] = &[
+    ("default", recipe!("default")),
     ("minute", recipe!("minute")),
     ("hour", recipe!("hour")),
     ("plain", recipe!("plain")),
+    ("grpo", recipe!("grpo")),
+    ("dr-grpo", recipe!("dr-grpo")),
+    ("dapo", recipe!("dapo")),
+    ("rloo", recipe!("rloo")),
     ("gpu", recipe!("gpu")),
     ("cluster", recipe!("cluster")),
 ];
 pub const OWN_REWARD: &str = recipe!("rewards/own");
+pub const OUTCOME: &str = recipe!("rewards/outcome");
 pub const REWARD_MODEL: &str = recipe!("rewards/model");
 
 pub fn parsed(recipe: &str) -> Table {
@@ -50,6 +56,9 @@ pub fn defaults(settings: &Table) -> Result<Table, Error> {
     merge(&mut all, nested("model.version", design.version().into()));
     if given.scoring.reward_model.is_some() {
         merge(&mut all, parsed(REWARD_MODEL));
+    }
+    if given.reward.source == Source::Outcome {
+        merge(&mut all, parsed(OUTCOME));
     }
     if given.reward.command.is_some() || given.grpo.reward != Variant::Sound {
         merge(&mut all, parsed(OWN_REWARD));

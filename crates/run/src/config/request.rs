@@ -26,6 +26,8 @@ const DEFAULT_MINUTES: f64 = 10.0;
 #[derive(Clone)]
 pub struct Request {
     run: PathBuf,
+    /// What a command has in place of the usual defaults.
+    defaults: Table,
     file: Option<PathBuf>,
     set: Vec<String>,
     flags: Table,
@@ -155,6 +157,7 @@ impl Request {
         let run = run.unwrap_or_else(new_run_directory);
         Self {
             run,
+            defaults: Table::new(),
             file,
             set,
             flags: Table::new(),
@@ -173,6 +176,12 @@ impl Request {
             make_paths_absolute(&mut self.flags, Path::new("")).map_err(Error::input)?;
         }
         Ok(self)
+    }
+
+    /// Gives a key another default.
+    pub fn default(mut self, key: &str, value: impl Into<Value>) -> Self {
+        merge(&mut self.defaults, nested(key, value.into()));
+        self
     }
 
     /// Adds one value of a sweep's grid, which beats even the flags. The key `config` names a file.
@@ -289,6 +298,13 @@ impl Request {
         Ok(config)
     }
 
+    /// The settings that a new run would have, for a command that starts none.
+    pub fn resolve_as_for_training(self) -> Result<Config, Error> {
+        let config = Config::complete(self.sources()?.over(&Table::new())?)?;
+        config.check_values().map_err(Error::Input)?;
+        Ok(config)
+    }
+
     fn sources(&self) -> Result<Sources, Error> {
         let mut set = Table::new();
         for setting in &self.set {
@@ -296,7 +312,8 @@ impl Request {
         }
         let file = self.file.as_deref().map(file_source).transpose()?;
         let words = [set, self.flags.clone()].map(|table| (Origin::CommandLine, table));
-        Ok(Sources(file.into_iter().chain(words).chain(self.varied.clone()).collect()))
+        let defaults = [(Origin::Recipe, self.defaults.clone())].into_iter();
+        Ok(Sources(defaults.chain(file).chain(words).chain(self.varied.clone()).collect()))
     }
 
     fn with_method(&self, mut table: Table) -> Result<Table, Error> {

@@ -87,6 +87,16 @@ pub enum Kl {
     Exact,
 }
 
+/// Where rewards come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// A score of each move, by Stockfish or a reward model.
+    Engine,
+    /// The result of a game that is played out after the move.
+    Outcome,
+}
+
 tables! {
     /// The run
     Config "" {
@@ -169,7 +179,10 @@ tables! {
         inference: Inference = Inference::Auto,
         /// Games that each actor begins with. One that has more groups open is given more.
         games: usize = 512 => 4..=4096,
-        /// A game is replaced after this many plies.
+        /// Whom the policy meets when a move is played out: `random`, `stockfish:depth=N` or a checkpoint. If
+        /// unset, it plays both sides.
+        opponent: Option<String> = None,
+        /// A game is replaced after this many plies, and one that is played out is then a draw.
         max_plies: usize = 200 => 1..=10_000,
         /// The most groups in a rollout request. A request also never exceeds a batch, or a quarter of
         /// `play.games`.
@@ -207,6 +220,8 @@ tables! {
 
     /// The reward
     Reward "reward." {
+        /// `engine` rewards a move by its score, and `outcome` by the result of a game that is played out after it.
+        source: Source = Source::Engine,
         /// Weight of a move's score against the best of its group.
         quality: f64 = RewardWeights::default().quality,
         /// Bonus for giving checkmate.
@@ -243,7 +258,7 @@ tables! {
         objective: String = "grpo".into(),
         /// Moves sampled in each position, from 2 to 256.
         group_size: usize = 8 => 2..=MAX_GROUP,
-        /// Batch size, not counting flat groups.
+        /// Batch size, not counting flat groups that are dropped.
         groups_per_step: usize = 64 => 1..=65_536,
         /// Peak rate.
         learning_rate: f64 = 7e-4 => 0.0..=1.0,
@@ -251,13 +266,17 @@ tables! {
         beta: f64 = 0.02 => 0.0..=1000.0,
         /// How far the importance ratio may move from 1 and still earn advantage.
         clip: f64 = 0.2 => 0.001..=1.0,
-        /// `std` divides advantages by their group's standard deviation.
+        /// The same above 1, if that is to differ.
+        clip_high: Option<f64> = None => 0.001..=1000.0,
+        /// Weight of the entropy bonus.
+        entropy: f64 = 0.0 => 0.0..=1000.0,
+        /// `std` divides advantages by their group's sample standard deviation.
         scale: Scale = Scale::None,
         /// `k3`, `k3-corrected` (weighted by the ratio) or `exact`.
         kl: Kl = Kl::K3,
         /// Or one of the broken rewards of `outply reward-gallery`.
         reward: Variant = Variant::Sound,
-        /// Train on flat groups too, which only adds their KL term.
+        /// Train on flat groups too, which only adds their KL and entropy terms.
         keep_flat: bool = false,
         /// Draw a group without replacement, and weight its moves.
         distinct: bool = false,
@@ -356,6 +375,9 @@ tables! {
         every_minutes: f64 = 10.0 => 0.001..=1e7,
         /// The newest to keep, besides `best`, the reference and any under evaluation.
         keep: usize = 5 => 2..=1_000_000,
+        /// So many more are saved and kept for a learning curve, at fixed shares of the budget. A sweep sets it to
+        /// 4, and removes them once it has played them.
+        milestones: u32 = 0 => 0..=100,
     }
 
     /// Recording

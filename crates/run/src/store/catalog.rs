@@ -4,7 +4,7 @@ use outply_rating::MatchSummary;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::store::{Evaluation, Finding, Manifest, Phase, Purpose};
+use crate::store::{Evaluation, Finding, Manifest, ModelRating, Phase, Purpose};
 
 /// A checkpoint and what its run knows of it.
 ///
@@ -29,6 +29,8 @@ pub struct Entry {
     pub evaluation_purpose: Option<Purpose>,
     /// The report of `outply eval weaknesses`.
     pub weaknesses: Option<Value>,
+    /// What `outply checkpoints rate` has measured.
+    pub rating: Option<ModelRating>,
     /// The run's whole log of changed settings, which may go on after the checkpoint was written.
     #[serde(default)]
     pub changes: Vec<Value>,
@@ -47,7 +49,7 @@ pub fn best<'a>(manifests: &'a [Manifest], evaluations: &[Evaluation]) -> Option
     })
 }
 
-/// Joins manifests with their evaluations. `weaknesses` and `changes` are in other files, and are left empty.
+/// Joins manifests with their evaluations. `weaknesses`, `rating` and `changes` are in other files, and are left empty.
 pub fn catalog(manifests: &[Manifest], evaluations: &[Evaluation]) -> Vec<Entry> {
     let best = best(manifests, evaluations).map(|manifest| manifest.step);
     let entry = |manifest: &Manifest| {
@@ -69,6 +71,7 @@ pub fn catalog(manifests: &[Manifest], evaluations: &[Evaluation]) -> Vec<Entry>
             manifest: manifest.clone(),
             evaluation_purpose: against_reference.map(|evaluation| evaluation.purpose),
             weaknesses: None,
+            rating: None,
             changes: Vec::new(),
         }
     };

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::store::disk::{parse, read_json, replace_file};
 use crate::store::error::at;
 use crate::store::layout::{MANIFEST, MODEL, OPTIMIZER, WEAKNESSES};
-use crate::store::{FORMAT, Fingerprint, Manifest, StoreError};
+use crate::store::{Entry, FORMAT, Fingerprint, Manifest, ModelRating, StoreError};
 
 /// A checkpoint's directory, in a run or copied out of one.
 #[derive(Clone, Debug)]
@@ -38,9 +38,15 @@ impl CheckpointDir {
         self.verified(OPTIMIZER, &manifest.optimizer)
     }
 
-    /// The report of `outply eval weaknesses`, if one is kept here.
-    pub fn weaknesses(&self) -> Option<Value> {
-        read_json(&self.0.join(WEAKNESSES)).ok()
+    /// Where the model file is.
+    pub fn model_path(&self) -> PathBuf {
+        self.0.join(MODEL)
+    }
+
+    /// Gives its entry the reports that users' commands have left here.
+    pub(crate) fn add_reports(&self, entry: &mut Entry) {
+        entry.weaknesses = read_json(&self.0.join(WEAKNESSES)).ok();
+        entry.rating = ModelRating::read(&self.model_path(), &entry.sha256);
     }
 
     /// Keeps a report for its card. No learner reads or writes this file, so it needs no [`crate::store::Writer`].

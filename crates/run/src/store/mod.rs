@@ -10,6 +10,7 @@ mod error;
 mod history;
 mod journal;
 pub(crate) mod layout;
+mod rating;
 mod records;
 mod run;
 mod snapshots;
@@ -21,6 +22,7 @@ pub use catalog::{Entry, best, catalog};
 pub use checkpoint::CheckpointDir;
 pub use disk::{replace_file, resolve, sha256, sha256_of_file};
 pub use error::StoreError;
+pub use rating::ModelRating;
 pub use records::{
     Endpoints, Evaluation, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,
 };

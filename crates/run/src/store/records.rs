@@ -88,6 +88,8 @@ pub struct Progress {
     pub rejected_groups: u64,
     /// Steps left out because their loss or gradient was not finite.
     pub skipped_steps: u64,
+    /// How many of `checkpoint.milestones` lie behind. The first checkpoint with each count is that milestone.
+    pub milestones: u32,
 }
 
 /// `manifest.json`: what a checkpoint is and where it came from.

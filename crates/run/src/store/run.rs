@@ -140,7 +140,7 @@ impl Run {
         let (evaluations, changes) = (self.evaluations()?, self.changes().unwrap_or_default());
         let mut entries = catalog(&manifests, &evaluations);
         for entry in &mut entries {
-            entry.weaknesses = self.checkpoint(entry.step).weaknesses();
+            self.checkpoint(entry.step).add_reports(entry);
             entry.changes = changes.clone();
         }
         Ok(Listing { entries, evaluations, damaged })

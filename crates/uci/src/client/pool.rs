@@ -77,6 +77,14 @@ impl Pool {
         Ok(Self { engines: engines.into(), stop: CancellationToken::new() })
     }
 
+    /// A pool of no engines, for a caller that will submit no search. Its version is empty.
+    pub fn empty() -> Self {
+        let shared = Shared::new(&EngineCommand::program(""), false).into();
+        let engines =
+            Engines { shared, version: String::new(), queue: bounded(0).0, threads: Vec::new() };
+        Self { engines: engines.into(), stop: CancellationToken::new() }
+    }
+
     /// The same engines, for a caller who may give up. Cancelling `stop` abandons that caller's searches.
     pub fn until(&self, stop: CancellationToken) -> Self {
         Self { engines: self.engines.clone(), stop }
@@ -109,7 +117,7 @@ impl Pool {
 
     /// A small submission is still spread over the engines.
     fn job_size(&self, searches: &[Search]) -> usize {
-        searches.len().div_ceil(2 * self.engines.threads.len()).clamp(1, SEARCHES_PER_JOB)
+        searches.len().div_ceil(2 * self.engines().max(1)).clamp(1, SEARCHES_PER_JOB)
     }
 
     /// Like [`Self::submit`], and the fastest, because the hash is never cleared. A score may therefore

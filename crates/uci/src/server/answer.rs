@@ -3,12 +3,13 @@
 use std::time::Instant;
 
 use outply_chess::shakmaty::Move;
-use outply_chess::{Ending, Game, material_lead, uci};
+use outply_chess::{Game, uci};
 use outply_model::python::ClassError;
 use outply_model::{Distribution, Policy, greedy};
 use rand::Rng;
 
 use crate::server::options::Options;
+use crate::server::score::score;
 
 /// What is said at once, and the `bestmove` line, which may have to wait.
 pub struct Answer {
@@ -23,9 +24,9 @@ impl Answer {
     }
 }
 
-/// Chooses among `allowed`, a subset of the legal moves.
+/// Chooses among `allowed`, a subset of the legal moves. A policy that `has_opinion` reports its own scores.
 pub fn answer(
-    policy: &Policy,
+    (policy, has_opinion): (&Policy, bool),
     game: &Game,
     allowed: impl Fn(Move) -> bool,
     options: &Options,
@@ -47,8 +48,8 @@ pub fn answer(
     let logits = policy.logits(&[game])?.remove(0);
     ranked.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
     let candidates: Vec<f32> = ranked.iter().map(|&at| logits[at]).collect();
-    let top_k = Some(options.top_k).filter(|&kept| kept > 0);
-    let chosen = Distribution::new(&candidates, options.temperature, top_k).sample(rng);
+    let (temperature, top_k) = options.sampling();
+    let chosen = Distribution::new(&candidates, temperature, top_k).sample(rng);
     // The first line is the move played, also when a less likely one was drawn.
     ranked[..=chosen].rotate_right(1);
     ranked.truncate(options.lines);
@@ -62,9 +63,11 @@ pub fn answer(
         format!("{} {:.1}%", uci(legal[at]), 100.0 * belief.log_probability(at).exp())
     };
     let chances = ranked.iter().map(chance).collect::<Vec<_>>().join(", ");
-    let mut info = vec![format!("info string policy {chances}; cp counts material only")];
+    let own = has_opinion.then(|| policy.centipawns(game)).flatten();
+    let source = if has_opinion { "is the network's own" } else { "counts material only" };
+    let mut info = vec![format!("info string policy {chances}; cp {source}")];
     for (line, &at) in (1..).zip(&ranked) {
-        let score = score(&after(game, legal[at]));
+        let score = score(game, legal[at], own.as_ref().map(|all| all[at]));
         let moves = [legal[at]].into_iter().chain(reply.filter(|_| line == 1));
         let pv = moves.map(uci).collect::<Vec<_>>().join(" ");
         info.push(format!(
@@ -84,16 +87,4 @@ fn after(game: &Game, played: Move) -> Game {
 fn expected_reply(policy: &Policy, game: &Game) -> Result<Option<Move>, ClassError> {
     let reply = || Ok(game.legal_moves()[greedy(&policy.logits(&[game])?[0])]);
     game.ending().is_none().then(reply).transpose()
-}
-
-/// The protocol wants a score, and a policy has no opinion of a position. A constant would make
-/// match runners adjudicate draws, so this reports facts about the position after the move. It plays
-/// no part in choosing the move.
-fn score(after: &Game) -> String {
-    match after.ending() {
-        Some(Ending::Checkmate { .. }) => "mate 1".into(),
-        Some(_) => "cp 0".into(),
-        // It is now the opponent's turn.
-        None => format!("cp {}", -100 * material_lead(after.position())),
-    }
 }

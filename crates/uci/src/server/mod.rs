@@ -3,6 +3,7 @@
 mod answer;
 mod command;
 mod options;
+mod score;
 mod session;
 
 pub use options::Options;

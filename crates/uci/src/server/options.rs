@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use outply_rating::Dial;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
@@ -24,19 +25,53 @@ const WITHOUT_EFFECT: [(&str, &str); 4] = [
 /// The values that a session begins with. A GUI can change each.
 #[derive(Clone)]
 pub struct Options {
-    pub(crate) temperature: f32,
+    temperature: f32,
     seed: i32,
     /// 0 keeps every move.
-    pub(crate) top_k: usize,
+    top_k: usize,
     pub(crate) threads: usize,
     pub(crate) lines: usize,
     pub(crate) ponder: bool,
+    dial: Dial,
+    limits_strength: bool,
+    elo: i32,
 }
 
 impl Options {
-    /// Takes values that the `parse_` functions have read.
-    pub fn new(temperature: f32, top_k: usize, seed: i32, threads: usize) -> Self {
-        Self { temperature, seed, top_k, threads, lines: 1, ponder: false }
+    /// Takes values that the `parse_` functions have read. An empty `dial` offers no `UCI_Elo`.
+    pub fn new(temperature: f32, top_k: usize, seed: i32, threads: usize, dial: Dial) -> Self {
+        let (limits_strength, elo) = (false, dial.range().map_or(0, |range| *range.end()));
+        Self {
+            temperature,
+            seed,
+            top_k,
+            threads,
+            lines: 1,
+            ponder: false,
+            dial,
+            limits_strength,
+            elo,
+        }
+    }
+
+    /// Begins with `UCI_LimitStrength` on, at this `UCI_Elo`.
+    pub fn limited_to(mut self, elo: &str) -> Result<Self, String> {
+        (self.elo, self.limits_strength) = (number(elo, self.ratings()?)?, true);
+        Ok(self)
+    }
+
+    fn ratings(&self) -> Result<RangeInclusive<i32>, String> {
+        self.dial.range().ok_or(
+            "this checkpoint has no calibrated levels; run `outply checkpoints rate` on it".into(),
+        )
+    }
+
+    /// The temperature to draw a move at, and how many of the likeliest to draw it from.
+    pub(crate) fn sampling(&self) -> (f32, Option<usize>) {
+        match self.limits_strength {
+            true => (self.dial.temperature(self.elo.into()), None),
+            false => (self.temperature, Some(self.top_k).filter(|&kept| kept > 0)),
+        }
     }
 
     /// Reads a temperature, where 0 plays the likeliest move.
@@ -70,8 +105,16 @@ impl Options {
             ("Ponder", format!("check default {}", self.ponder)),
             ("Threads", spin(self.threads, THREADS)),
         ];
-        let all =
-            effective.into_iter().chain(WITHOUT_EFFECT.map(|(name, kind)| (name, kind.into())));
+        let dial = self.dial.range().into_iter().flat_map(|range| {
+            [
+                ("UCI_LimitStrength", format!("check default {}", self.limits_strength)),
+                ("UCI_Elo", spin(self.elo, range)),
+            ]
+        });
+        let all = effective
+            .into_iter()
+            .chain(dial)
+            .chain(WITHOUT_EFFECT.map(|(name, kind)| (name, kind.into())));
         all.map(|(name, kind)| format!("option name {name} type {kind}")).collect()
     }
 
@@ -84,9 +127,12 @@ impl Options {
             "topk" => self.top_k = Self::parse_top_k(value).map_err(refuse)?,
             "multipv" => self.lines = number(value, LINES).map_err(refuse)?,
             "threads" => self.threads = Self::parse_threads(value).map_err(refuse)?,
-            "ponder" => {
-                let ponder = value.to_ascii_lowercase().parse();
-                self.ponder = ponder.map_err(|_| refuse("write true or false".into()))?;
+            "ponder" => self.ponder = truth(value).map_err(refuse)?,
+            "uci_limitstrength" => {
+                self.limits_strength = self.ratings().and(truth(value)).map_err(refuse)?
+            }
+            "uci_elo" => {
+                self.elo = self.ratings().and_then(|range| number(value, range)).map_err(refuse)?
             }
             "" => return Err("write `setoption name NAME value VALUE`".into()),
             _ if WITHOUT_EFFECT.iter().any(|(known, _)| known.eq_ignore_ascii_case(name)) => {}
@@ -103,6 +149,10 @@ impl Options {
 
 fn spin<T: Display>(default: T, range: RangeInclusive<T>) -> String {
     format!("spin default {default} min {} max {}", range.start(), range.end())
+}
+
+fn truth(text: &str) -> Result<bool, String> {
+    text.to_ascii_lowercase().parse().map_err(|_| "write true or false".into())
 }
 
 /// Reads a number within a range.

@@ -12,6 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::server::answer::{Answer, answer};
 use crate::server::command::{self, Command, Go};
 use crate::server::options::Options;
+use crate::server::score::has_opinion;
 
 /// Complaints about one line, and characters in each, so that a huge bad line gets a short reply.
 const MAX_COMPLAINTS: usize = 8;
@@ -28,6 +29,7 @@ struct Held {
 pub struct Session<W> {
     name: String,
     policy: Policy,
+    has_opinion: bool,
     defaults: Options,
     options: Options,
     rng: ChaCha8Rng,
@@ -45,7 +47,17 @@ impl<W: Write> Session<W> {
         // does so again at `go`.
         let _ = policy.logits(&[&Game::new()]);
         let (rng, defaults, game) = (options.rng(), options.clone(), Some(Game::new()));
-        Self { name, policy, defaults, options, rng, game, held: None, output }
+        Self {
+            name,
+            has_opinion: has_opinion(&policy),
+            policy,
+            defaults,
+            options,
+            rng,
+            game,
+            held: None,
+            output,
+        }
     }
 
     /// Answers commands until `quit` or the end of the input.
@@ -101,8 +113,14 @@ impl<W: Write> Session<W> {
                     .filter_map(|text| game.parse_uci(text).map_err(&mut refuse).ok())
                     .collect();
                 let allowed = |played| go.search_moves.is_empty() || named.contains(&played);
-                answer(&self.policy, game, allowed, &self.options, &mut self.rng)
-                    .map_err(io::Error::other)?
+                answer(
+                    (&self.policy, self.has_opinion),
+                    game,
+                    allowed,
+                    &self.options,
+                    &mut self.rng,
+                )
+                .map_err(io::Error::other)?
             }
         };
         self.complain(&problems)?;

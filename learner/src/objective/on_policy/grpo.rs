@@ -5,21 +5,19 @@ use outply_reward::{Scale, weighted_advantages};
 use outply_run::config::Kl;
 use tch::Tensor;
 
+use super::clip::{Clip, MAX_LOG_RATIO, ratio};
 use super::{OnPolicy, Samples};
 use crate::Config;
 use crate::objective::Loss;
-
-/// Beyond this a log-ratio is not exponentiated: e^10 is already far past any useful correction.
-const MAX_LOG_RATIO: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub struct Grpo {
     temperature: f64,
     scale: Scale,
-    clip: f64,
+    clip: Clip,
     beta: f64,
     kl: Kl,
-    /// The weight of the ranking term, which plain GRPO lacks.
+    /// The weight of the ranking term, which the paper lacks.
     ranking: f64,
     /// The temperature of the ranking term's target, in centipawns.
     ranking_cp: f64,
@@ -36,9 +34,8 @@ impl OnPolicy for Grpo {
         let [policy, reference] =
             [policy, reference].map(|logits| (logits / self.temperature).log_softmax(-1, None));
         let drawn = policy.gather(1, &samples.columns, false); // [groups, samples]
-        let ratio = (&drawn - &samples.behaviour).clamp_max(MAX_LOG_RATIO).exp();
-        let plain = &ratio * &samples.advantages;
-        let clipped = ratio.clamp(1.0 - self.clip, 1.0 + self.clip) * &samples.advantages;
+        let ratio = ratio(&drawn, samples);
+        let Loss { mut value, mut metrics } = self.clip.loss(&ratio, &samples.advantages, samples);
 
         let gap = || reference.gather(1, &samples.columns, false) - &drawn;
         let kl = match self.kl {
@@ -49,12 +46,8 @@ impl OnPolicy for Grpo {
             }
         };
 
-        let mut metrics = vec![
-            ("kl", kl.detach()),
-            ("clip_share", samples.mean(&clipped.lt_tensor(&plain))),
-            ("ratio_error", samples.mean(&(ratio.detach() - 1.0).abs())),
-        ];
-        let mut value = self.beta * kl - samples.mean(&plain.minimum(&clipped));
+        metrics.push(("kl", kl.detach()));
+        value += self.beta * kl;
         if self.ranking > 0.0 {
             let ranking = self.ranking_loss(&drawn, samples);
             metrics.push(("ranking_loss", ranking.detach()));
@@ -66,8 +59,8 @@ impl OnPolicy for Grpo {
 
 impl Grpo {
     pub fn new(config: &Config) -> Self {
-        let outply_run::config::Grpo { scale, clip, beta, kl, ranking, ranking_cp, .. } =
-            config.grpo;
+        let outply_run::config::Grpo { scale, beta, kl, ranking, ranking_cp, .. } = config.grpo;
+        let clip = Clip::new(config);
         Self { temperature: config.play.temperature, scale, clip, beta, kl, ranking, ranking_cp }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! A new one is a file here that implements [`OnPolicy`], and its line in [`OBJECTIVES`].
 
+mod clip;
+mod entropy;
 mod grpo;
 mod rloo;
 mod samples;
@@ -10,6 +12,7 @@ mod value;
 use std::sync::Arc;
 
 use outply_run::Error;
+use outply_run::config::Grpo;
 use tch::Tensor;
 
 pub use self::samples::{GroupExample, Sample, Samples};
@@ -37,11 +40,13 @@ const OBJECTIVES: &[(&str, Build)] = &[
     ("rloo", |config| Arc::new(rloo::Rloo::new(config))),
 ];
 
-/// The objective that the settings name, and the value term.
+/// The objective that the settings name, the entropy bonus and the value term.
 #[derive(Clone)]
 pub struct GroupObjective {
     objective: Arc<dyn OnPolicy>,
-    /// The weight of the value term.
+    temperature: f64,
+    /// The weights of those two.
+    entropy: f64,
     value: f64,
 }
 
@@ -49,7 +54,14 @@ impl GroupObjective {
     pub fn new(config: &Config) -> Result<Self, Error> {
         let wanted = &config.grpo.objective;
         if let Some((_, build)) = OBJECTIVES.iter().find(|(name, _)| name == wanted) {
-            return Ok(Self { objective: build(config), value: config.grpo.value });
+            let (temperature, Grpo { entropy, value, .. }) =
+                (config.play.temperature, &config.grpo);
+            return Ok(Self {
+                objective: build(config),
+                temperature,
+                entropy: *entropy,
+                value: *value,
+            });
         }
         let names = OBJECTIVES.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
         Err(Error::Input(format!("grpo.objective is {wanted:?}; it must be one of {names}")))
@@ -78,6 +90,9 @@ impl Objective for GroupObjective {
     fn loss(&self, outputs: &Outputs, groups: &[GroupExample]) -> Loss {
         let samples = Samples::new(groups, |group| self.advantages(group), outputs);
         let mut loss = self.objective.loss(&outputs.trained, outputs.reference(), &samples);
+        if self.entropy > 0.0 {
+            loss.value -= self.entropy * entropy::mean(&(&outputs.trained / self.temperature));
+        }
         if let Some(values) = outputs.values.as_ref().filter(|_| self.value > 0.0) {
             let term = value::loss(values, &samples);
             loss.metrics.push(("value_loss", term.detach()));

@@ -1,7 +1,8 @@
-//! REINFORCE with a leave-one-out baseline (Ahmadian and others, 2024), and an exact KL penalty.
+//! REINFORCE with a leave-one-out baseline (Ahmadian and others, 2024), whose KL penalty is part of the reward.
 
 use tch::Tensor;
 
+use super::clip::{Clip, ratio};
 use super::{OnPolicy, Samples};
 use crate::Config;
 use crate::objective::Loss;
@@ -9,11 +10,16 @@ use crate::objective::Loss;
 pub struct Rloo {
     temperature: f64,
     beta: f64,
+    clip: Clip,
 }
 
 impl Rloo {
     pub fn new(config: &Config) -> Self {
-        Self { temperature: config.play.temperature, beta: config.grpo.beta }
+        Self {
+            temperature: config.play.temperature,
+            beta: config.grpo.beta,
+            clip: Clip::new(config),
+        }
     }
 }
 
@@ -32,13 +38,20 @@ impl OnPolicy for Rloo {
         let [policy, reference] =
             [policy, reference].map(|logits| (logits / self.temperature).log_softmax(-1, None));
         let drawn = policy.gather(1, &samples.columns, false); // [groups, samples]
+        // Each reward loses β log(π_sampler / π_ref). The baseline is linear, so that has a baseline of its own.
+        let penalty = &samples.behaviour - reference.gather(1, &samples.columns, false);
+        let mean = (&penalty * &samples.weights).sum_dim_intlist(1, true, None);
+        let over_the_others = (penalty - mean) / (1.0f64 - &samples.weights).clamp_min(1e-3);
+        let advantages = &samples.advantages - self.beta * over_the_others;
+
+        let mut loss = self.clip.loss(&ratio(&drawn, samples), &advantages, samples);
         let kl = (policy.exp() * (&policy - reference)).sum(None) / policy.size()[0] as f64;
-        let value = self.beta * &kl - samples.mean(&(drawn * &samples.advantages));
-        Loss { value, metrics: vec![("kl", kl.detach())] }
+        loss.metrics.push(("kl", kl.detach()));
+        loss
     }
 
     fn ignores(&self) -> &'static [&'static str] {
-        &["grpo.clip", "grpo.scale", "grpo.kl", "grpo.ranking", "grpo.ranking_cp"]
+        &["grpo.scale", "grpo.kl", "grpo.ranking", "grpo.ranking_cp"]
     }
 }
 
@@ -48,7 +61,7 @@ mod tests {
 
     #[test]
     fn a_samples_baseline_is_the_mean_of_the_others() {
-        let rloo = Rloo { temperature: 1.0, beta: 0.0 };
+        let rloo = Rloo::new(&Config::default());
         assert_eq!(rloo.advantages(&[3.0, 0.0, 0.0, 0.0], &[0.25; 4]), [3.0, -1.0, -1.0, -1.0]);
         assert_eq!(rloo.advantages(&[3.0], &[1.0]), [0.0]);
     }

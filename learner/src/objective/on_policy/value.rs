@@ -4,12 +4,11 @@
 //! and little of how bad a bad move is. The scores say both, at no further cost in searches. The predictions
 //! come from a second head, which shares every hidden layer with the policy and takes no part in play.
 
+use outply_model::VALUE_UNIT_CP;
 use tch::{Reduction, Tensor};
 
 use super::Samples;
 
-/// The value head's unit, in centipawns.
-const UNIT_CP: f64 = 250.0;
 /// Beyond this a position is simply won or lost.
 const MAX_CP: f64 = 1000.0;
 /// An error of more units than this counts in proportion, and not by its square. Most such errors are
@@ -18,7 +17,7 @@ const HUBER_DELTA: f64 = 0.5;
 
 /// The mean Huber loss of a sample. `values` is `[groups, moves]`, and each move of a group counts once.
 pub fn loss(values: &Tensor, samples: &Samples) -> Tensor {
-    let target = samples.cp.clamp(-MAX_CP, MAX_CP) / UNIT_CP; // [groups, samples]
+    let target = samples.cp.clamp(-MAX_CP, MAX_CP) / VALUE_UNIT_CP; // [groups, samples]
     let errors =
         values.gather(1, &samples.columns, false).huber_loss(&target, Reduction::None, HUBER_DELTA);
     let is_scored = samples.is_repeat.logical_not();

@@ -94,12 +94,15 @@ impl JobQueue {
         jobs
     }
 
-    /// The steps beyond the newest `keep`, less `best`, the reference and those under evaluation.
+    /// The steps beyond the newest `keep`, less `best`, the reference, the milestones and those under evaluation.
     pub fn surplus(&self, keep: usize, begun: &[Job]) -> Vec<u64> {
         let fixed =
             [self.best(), self.reference()].into_iter().flatten().map(|manifest| manifest.step);
         let playing = begun.iter().flat_map(|each| [Some(each.step), each.opponent]).flatten();
-        let spared: Vec<u64> = fixed.chain(playing).collect();
+        let stretches =
+            self.manifests.chunk_by(|a, b| a.progress.milestones == b.progress.milestones);
+        let milestones = stretches.filter(|it| it[0].progress.milestones > 0).map(|it| it[0].step);
+        let spared: Vec<u64> = fixed.chain(playing).chain(milestones).collect();
         let old = self.manifests.iter().rev().skip(keep).map(|manifest| manifest.step);
         old.filter(|step| !spared.contains(step)).collect()
     }
@@ -192,5 +195,7 @@ mod tests {
         let mut queue = queue(&[20, 30, 40, 50, 60]);
         record(&mut queue, Purpose::Promotion, 20, true);
         assert_eq!(queue.surplus(2, &[versus(Purpose::Reference, 30, 10)]), [40, 5]);
+        queue.manifests[3..].iter_mut().for_each(|manifest| manifest.progress.milestones = 1);
+        assert_eq!(queue.surplus(2, &[]), [40, 5], "30 is a milestone");
     }
 }

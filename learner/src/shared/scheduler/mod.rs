@@ -43,6 +43,8 @@ pub struct Request<Turn> {
 enum Policy<Turn, Answer> {
     /// A request is made whenever the window has room, and answers are trained on as they come.
     Window,
+    /// The same, but the window is the groups that the present weights still have a use for.
+    Synchronous(usize),
     /// Requests are the turns that the caller has offered, and answers are trained on in the turns' order.
     Deterministic(Turns<Turn, Answer>),
 }
@@ -75,7 +77,7 @@ pub struct Scheduler<Turn, Answer> {
     actors: BTreeMap<ActorId, Actor>,
     /// The actors that may have room for a request, in the order in which they get one.
     line: BTreeSet<(Instant, ActorId)>,
-    /// The groups that are requested and not late, or answered and not yet released. Only the window reads it.
+    /// The groups that are requested and not late, or answered and not yet released.
     taken: usize,
     /// A short queue, and all the allowances. Taking no more than this keeps the queue of a learner that
     /// cannot keep up short, and its groups fresh.
@@ -130,6 +132,11 @@ impl<Turn: Clone, Answer> Scheduler<Turn, Answer> {
             .for_each(|it| self.give_up(it.size, it.turn));
     }
 
+    /// Makes the run synchronous: from now on, at most so many groups may be requested and not yet released.
+    pub fn limit(&mut self, groups: usize) {
+        self.policy = Policy::Synchronous(groups);
+    }
+
     /// Adds a turn to a deterministic run.
     pub fn offer(&mut self, turn: Turn) {
         if let Policy::Deterministic(turns) = &mut self.policy {
@@ -146,6 +153,9 @@ impl<Turn: Clone, Answer> Scheduler<Turn, Answer> {
             let actor = &self.actors[&id];
             let size = match self.policy {
                 Policy::Window => actor.allowance.request_size(),
+                Policy::Synchronous(needed) => {
+                    actor.allowance.request_size().min(needed.saturating_sub(self.taken))
+                }
                 Policy::Deterministic(_) => self.request_size,
             };
             let groups_open = size + actor.open.iter().map(|open| open.size).sum::<usize>();
@@ -155,7 +165,8 @@ impl<Turn: Clone, Answer> Scheduler<Turn, Answer> {
             }
             let (number, turn) = match &mut self.policy {
                 Policy::Window if self.taken + size > self.wanted.min(self.window) => return None,
-                Policy::Window => (None, None),
+                Policy::Synchronous(_) if size == 0 || self.taken >= self.wanted => return None,
+                Policy::Window | Policy::Synchronous(_) => (None, None),
                 Policy::Deterministic(turns) => Some(turns.claim()?).unzip(),
             };
             let (request, answered) = (self.new_id(), self.answered);

@@ -183,3 +183,19 @@ fn room_and_turns_come_back_from_an_actor_that_leaves_or_whose_answer_is_unusabl
         assert_eq!(scheduler.poll(now).unwrap().turn, request.turn);
     }
 }
+
+#[test]
+fn a_synchronous_run_requests_exactly_the_groups_that_it_still_needs() {
+    let (mut scheduler, now) = (Scheduler::<(), ()>::new(&config("sparse"), 0), Instant::now());
+    let actor = scheduler.join(1, now);
+    let sizes = |scheduler: &mut Scheduler<(), ()>| -> Vec<_> {
+        std::iter::from_fn(|| scheduler.poll(now)).map(|it| (it.id, it.size)).collect()
+    };
+    scheduler.limit(6);
+    let [(first, 4), (_, 2)] = sizes(&mut scheduler)[..] else { panic!("six groups are needed") };
+    // Three of the first four are kept, so the flat one is replaced.
+    scheduler.answer((actor, first), Some(()), Duration::ZERO, now);
+    scheduler.limit(3);
+    scheduler.release(4);
+    assert!(matches!(sizes(&mut scheduler)[..], [(_, 1)]));
+}

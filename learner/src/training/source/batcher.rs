@@ -21,6 +21,8 @@ const FLAT_SAMPLE: usize = 128;
 
 pub struct Batcher {
     settings: outply_run::config::Grpo,
+    /// The result of a game has no terms.
+    has_terms: bool,
     groups: Vec<RewardedGroup>,
     /// The flat and the stale groups since the last batch.
     dropped: Vec<GroupId>,
@@ -33,11 +35,17 @@ impl Batcher {
     pub fn new(config: &Config) -> Self {
         Self {
             settings: config.grpo.clone(),
+            has_terms: !config.plays_out(),
             groups: Vec::new(),
             dropped: Vec::new(),
             flat_streak: 0,
             flat: VecDeque::new(),
         }
+    }
+
+    /// The groups that the next batch has so far.
+    pub fn collected(&self) -> usize {
+        self.groups.len()
     }
 
     /// Keeps a group or drops it. Returns the batch, if that completes one.
@@ -52,7 +60,7 @@ impl Batcher {
             context.counts.stale_groups += 1;
             self.dropped.push(group.id);
         } else {
-            measure(&group, context.meter);
+            measure(&group, self.has_terms, context.meter);
             self.add_fresh(group, context)?;
         }
         let wanted = self.settings.groups_per_step;
@@ -112,16 +120,18 @@ fn ids(ids: impl Iterator<Item = GroupId>) -> String {
 }
 
 /// Flat groups are measured too, so that the metrics describe the policy and not only the training data.
-fn measure(group: &RewardedGroup, meter: &mut Meter) {
+fn measure(group: &RewardedGroup, has_terms: bool, meter: &mut Meter) {
     let weights = || group.example.samples.iter().map(|sample| f64::from(sample.weight));
     let mean = |of: fn(&Terms) -> f64| -> f64 {
         group.terms.iter().zip(weights()).map(|(terms, weight)| of(terms) * weight).sum()
     };
     meter.add("reward_mean", mean(|terms| terms.total));
     meter.add("legal_share", mean(|terms| terms.legal.into()));
-    meter.add("reward_quality", mean(|terms| terms.quality));
-    meter.add("reward_mate", mean(|terms| terms.mate));
-    meter.add("reward_repetition", mean(|terms| terms.repetition));
+    if has_terms {
+        meter.add("reward_quality", mean(|terms| terms.quality));
+        meter.add("reward_mate", mean(|terms| terms.mate));
+        meter.add("reward_repetition", mean(|terms| terms.repetition));
+    }
     let surprises = group.scored.samples.iter().map(|sample| -f64::from(sample.log_probability));
     meter
         .add("entropy", surprises.zip(weights()).map(|(surprise, weight)| surprise * weight).sum());

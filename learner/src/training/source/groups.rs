@@ -28,6 +28,15 @@ impl GroupSource {
         let (batcher, replay) = (Batcher::new(config), ReplayBuffer::new(config));
         Self { config: config.clone(), groups: VecDeque::new(), batcher, replay, objective }
     }
+
+    /// The new groups that the steps until the next weights will take. Any more would arrive stale.
+    fn groups_still_needed(&self, context: &Context) -> usize {
+        let next =
+            (context.dispatcher.published() + 1).next_multiple_of(self.config.publish_interval());
+        let batches = (next.saturating_sub(context.step) as f64 / self.config.grpo.reuse).ceil();
+        (batches as usize * self.config.grpo.groups_per_step)
+            .saturating_sub(self.batcher.collected())
+    }
 }
 
 impl Source for GroupSource {
@@ -38,6 +47,9 @@ impl Source for GroupSource {
             return Ok(Some(examples));
         }
         if self.groups.is_empty() {
+            if self.config.is_synchronous() {
+                context.dispatcher.limit(self.groups_still_needed(context));
+            }
             let delivery = context.next_delivery()?;
             for lost in delivery.model_centipawns_lost {
                 context.meter.add("model_centipawns_lost", lost.into());

@@ -5,7 +5,7 @@ use super::*;
 const PLAIN: Grpo = Grpo {
     temperature: 1.0,
     scale: Scale::None,
-    clip: 0.2,
+    clip: Clip { low: 0.2, high: 0.2 },
     beta: 0.0,
     kl: Kl::K3,
     ranking: 0.0,

@@ -1,0 +1,70 @@
+//! Who scores a group when Stockfish does not: a reward model, or games that are played out.
+
+use outply_chess::shakmaty::Move;
+use outply_chess::{Centipawns, Game};
+use outply_model::Distribution;
+use outply_proto::SessionError;
+use outply_proto::wire::{Opponent, Sampling};
+use outply_run::Error;
+use outply_uci::{Pending, Search};
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
+
+use crate::groups::full_search;
+use crate::networks::Networks;
+use crate::playouts;
+
+pub struct Judge<'a> {
+    pub sampling: Sampling,
+    pub networks: &'a Networks,
+    /// Hands searches to the engines, which only an opponent that is Stockfish needs.
+    pub submit: &'a dyn Fn(Vec<Search>) -> Pending,
+}
+
+impl Judge<'_> {
+    /// A score for each move of each search.
+    pub fn scores(
+        &self,
+        searches: &[Search],
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Vec<Vec<Centipawns>>, SessionError<Error>> {
+        let Some(terms) = self.sampling.playouts else {
+            return Ok(self.networks.reward_model_scores(searches)?);
+        };
+        playouts::results(searches, self.sampling.max_plies as usize, |games, is_opponent| {
+            let player = if is_opponent { terms.opponent() } else { Opponent::Itself };
+            self.moves(games, player, terms.depth, rng)
+        })
+    }
+
+    fn moves(
+        &self,
+        games: &[&Game],
+        player: Opponent,
+        depth: u32,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Vec<Move>, SessionError<Error>> {
+        let chosen: Vec<usize> = match player {
+            Opponent::Random => {
+                games.iter().map(|game| rng.random_range(0..game.legal_moves().len())).collect()
+            }
+            Opponent::Engine => {
+                let searches = games.iter().map(|game| full_search(game, depth)).collect();
+                let scores =
+                    (self.submit)(searches).wait().map_err(|it| SessionError::Worker(it.into()))?;
+                let best = |cp: Vec<_>| (0..cp.len()).max_by_key(|&at| cp[at]).unwrap_or(0);
+                scores.into_iter().map(best).collect()
+            }
+            Opponent::Itself | Opponent::Network => {
+                let temperature =
+                    self.sampling.game_temperature.unwrap_or(self.sampling.temperature);
+                let logits = self.networks.logits(games, player == Opponent::Network)?;
+                logits
+                    .iter()
+                    .map(|row| Distribution::new(row, temperature, None).sample(rng))
+                    .collect()
+            }
+        };
+        Ok(games.iter().zip(chosen).map(|(game, at)| game.legal_moves()[at]).collect())
+    }
+}
