@@ -58,8 +58,8 @@ mod tests {
     #[test]
     fn each_move_earns_the_result_of_its_own_game_for_the_side_that_made_it() {
         // The rook mates on the back rank, and is mated there if it leaves its own.
-        let white = Game::from_fen("6k1/5ppp/8/8/8/1r6/5PPP/R5K1 w - - 0 1").unwrap();
-        let black = Game::from_fen("r5k1/5ppp/1R6/8/8/8/5PPP/6K1 b - - 0 1").unwrap();
+        let white = Game::from_fen("6k1/1p3ppp/8/8/8/1r6/5PPP/R5K1 w - - 0 1").unwrap();
+        let black = Game::from_fen("r5k1/5ppp/1R6/8/8/8/1P3PPP/6K1 b - - 0 1").unwrap();
         let search = |game: Game, moves: [&str; 3]| {
             let moves = moves.map(|text| game.parse_uci(text).unwrap()).into();
             Search { game, moves, depth: 1 }

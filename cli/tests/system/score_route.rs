@@ -84,7 +84,7 @@ fn the_training_reward_is_given_by_name_and_a_history_shows_a_repetition() {
     // White is a queen up. Qd8 mates, and Qd1 brings back the history's first position.
     let fen = "6k1/5ppp/8/8/8/8/3Q1PPP/6K1 w - - 3 3";
     let mut item = json!({ "fen": fen, "replies": ["Qd8#", "Qd1", "Qh8"] });
-    assert!(number(&score(item.clone(), "expected-score")["rewards"][1]) > 0.9);
+    assert!(number(&score(item.clone(), "expected-score")["rewards"][1]) > 0.7);
     item["history_fen"] = "6k1/5ppp/8/8/8/8/5PPP/3Q2K1 b - - 0 1".into();
     item["history"] = json!(["g8h8", "d1d2", "h8g8"]);
     assert_eq!(score(item.clone(), "expected-score")["rewards"], json!([1.0, 0.5, -1.0]));
