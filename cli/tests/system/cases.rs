@@ -20,6 +20,8 @@ fn each_gives_its_right_result() {
         ("latin1-half.pgn", 0, 0, 1),
         ("tasks-float.jsonl", 1, 0, 0),
         ("puzzles-spreadsheet.csv", 2, 4, 0),
+        ("open/fen-twice.pgn", 1, 3, 0),
+        ("open/null-angle.pgn", 1, 9, 0),
     ] {
         let found = scratch.json(&inspect(name));
         assert_eq!(

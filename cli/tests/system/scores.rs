@@ -1,5 +1,6 @@
 //! Recording scores, and training on stored ones.
 
+use outply_run::scores::{RowKind, Rows, ScoredRow, files_of};
 use serde_json::{Value, json};
 
 use crate::rig::*;
@@ -121,4 +122,56 @@ fn lichess_evaluations_of_one_line_are_labels_and_pairs() {
     let mut strict =
         scratch.start("pairs --evals evals.jsonl --count 100 --min-gap 50 --out none.jsonl");
     assert!(strict.json()["pairs"] == 0 && strict.log().contains("leave out --min-gap"));
+}
+
+fn with_tables() -> Scratch {
+    let scratch = Scratch::new();
+    let fixture = project("cli/tests/fixtures/scores-format-1.parquet");
+    scratch.text(&mut scratch.python("write_tables.py", fixture.to_str().unwrap()));
+    scratch
+}
+
+fn rows(scratch: &Scratch, name: &str) -> Vec<ScoredRow> {
+    let files = files_of(&scratch.path(name)).unwrap();
+    let mut rows: Vec<_> =
+        files.iter().flat_map(|file| Rows::open(file).unwrap()).map(Result::unwrap).collect();
+    rows.sort_by_key(|row| row.kind as u8);
+    rows
+}
+
+#[test]
+fn scores_read_the_same_however_they_are_stored_and_other_units_are_refused() {
+    let scratch = with_tables();
+    let plain = rows(&scratch, "plain.parquet");
+    assert!(plain[0].kind == RowKind::Position && plain[plain.len() - 1].kind == RowKind::Group);
+    for name in ["decimal-bytes.parquet", "decimal-integers.parquet", "hive"] {
+        assert!(rows(&scratch, name) == plain, "{name}");
+    }
+    for (name, unit) in [("pawns", "pawns"), ("chances", "probabilities")] {
+        let cause = format!("not centipawns, and look like {unit}");
+        scratch.refuses(&format!("pretrain --run run --scores {name}.parquet"), &cause);
+    }
+}
+
+#[test]
+fn lichesss_tables_are_read_from_parquet() {
+    let scratch = with_tables();
+    for name in ["evaluations.parquet", "evaluations-pandas.parquet"] {
+        let read: Vec<_> =
+            rows(&scratch, name).into_iter().map(|row| json!([row.moves, row.scores])).collect();
+        assert_eq!(
+            json!(read),
+            json!([[["c7c5", "g7g5"], [-25, -160]], [["d1d8", "g1f1"], [10_000, 600]]])
+        );
+    }
+    let bad = scratch.json("data inspect evaluations-bad.parquet");
+    assert!(bad["records"] == 1 && bad["problems"][0]["line"] == 4, "{bad}");
+    scratch.refuses("data inspect evaluations-shuffled.parquet", "sort the table by `fen`");
+    scratch.refuses("data inspect plain.parquet", "--scores");
+
+    let puzzles =
+        outply_chess::formats::PuzzleReader::open(&scratch.path("puzzles.parquet")).unwrap();
+    let read: Vec<_> =
+        puzzles.map(Result::unwrap).map(|it| json!([it.id, it.rating, it.themes])).collect();
+    assert_eq!(json!(read), json!([["a", 600, ["mateIn1", "backRankMate"]], ["b", 1900, []]]));
 }

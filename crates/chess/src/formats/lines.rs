@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::formats::{FormatError, Problem};
+use crate::formats::{FormatError, Problem, parquet_text};
 
 /// The most bytes that a line, or a PGN game, may take.
 pub(crate) const MAX_BYTES: usize = 1 << 20;
@@ -64,14 +64,18 @@ impl Lines {
         let mut file = File::open(path).map_err(unreadable)?;
         let mut magic = Vec::new();
         (&mut file).take(6).read_to_end(&mut magic).map_err(unreadable)?;
-        let whole = Cursor::new(magic.clone()).chain(file);
+        let whole = |file: File| Cursor::new(magic.clone()).chain(file);
         let input: Input = match magic[..] {
-            [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(whole)),
+            [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(whole(file))),
             // The second is a skippable frame, with which pzstd begins the Lichess downloads.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-                Box::new(zstd::Decoder::new(whole).map_err(unreadable)?)
+                Box::new(zstd::Decoder::new(whole(file)).map_err(unreadable)?)
             }
-            _ => Box::new(whole),
+            // Parquet's first page follows its mark, and is no text.
+            [b'P', b'A', b'R', b'1', ..b' ', ..] => {
+                Box::new(parquet_text::open(file).map_err(unreadable)?)
+            }
+            _ => Box::new(whole(file)),
         };
         let mut lines = Self {
             path: path.into(),

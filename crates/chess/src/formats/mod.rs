@@ -1,5 +1,5 @@
 //! Streaming readers and writers of chess files: PGN, EPD and FEN lists, Lichess puzzles and
-//! evaluations, preference pairs, and tables of openings, each plain or compressed.
+//! evaluations, preference pairs, and tables of openings, each plain or compressed. Lichess's tables may also be Parquet.
 //!
 //! A bad record is skipped, counted and reported with its line. It must never end the file or be
 //! half used, and memory must not grow with the file.
@@ -24,6 +24,7 @@ mod main_line;
 mod named_opening;
 mod notation;
 mod pair;
+mod parquet_text;
 mod parser;
 mod pgn;
 mod pgn_writer;

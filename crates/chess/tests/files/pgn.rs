@@ -187,3 +187,32 @@ fn stray_carriage_returns_do_no_harm_and_foreign_bytes_are_named() {
     read(".pgn", "[Event \"a\"]\r\r\n\r\r\n1. Ke2 *\r\r\n").skipping(&[(3, "illegal")]);
     read(".pgn", b"[Event \"a\"]\n\n1. e4 \xbd-\xbd\n").skipping(&[(3, "not UTF-8")]);
 }
+
+#[test]
+fn a_fen_tag_that_is_given_twice_begins_no_second_game() {
+    let fen = |board: &str| format!("[FEN \"{board} w - - 0 1\"]\n");
+    let (rook, queen) = (fen("4k3/8/8/8/8/8/8/R3K3"), fen("4k3/8/8/8/8/8/8/Q3K3"));
+    let counts = |text: String| {
+        let reading = crate::read(".pgn", text);
+        (reading.records.len(), reading.skipped)
+    };
+    for head in ["", "[Event \"Study\"]\n"] {
+        assert_eq!(counts(format!("{head}{rook}[SetUp \"1\"]\n{rook}\n1. Ra7 *\n")), (1, 0));
+    }
+    assert_eq!(counts(format!("[Event \"Study\"]\n{rook}{queen}\n1. Ke2 *\n")), (0, 1));
+    assert_eq!(counts(format!("{rook}{queen}")), (2, 0), "a list of positions");
+}
+
+#[test]
+fn a_null_move_passes_the_turn_however_it_is_written() {
+    for null in ["--", "<>", "<>!", "Z0", "0000", "@@@@", "—", "––", "---"] {
+        let text = format!("1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5 4. d3 {null} 5. O-O *\n");
+        let outply_chess::formats::Record::Game(game) = &crate::read(".pgn", text).records[0]
+        else {
+            panic!("{null}")
+        };
+        let (line, castled) =
+            (&game.main_line, game.main_line.turn(8).map(|it| outply_chess::uci(it.1)));
+        assert_eq!((line.plies(), castled.as_deref()), (9, Some("e1g1")), "{null}");
+    }
+}

@@ -1,18 +1,14 @@
-//! Rows as the columns of a Parquet file, and back.
+//! Rows as the columns of a Parquet file.
 
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
-use parquet::column::reader::get_typed_column_reader;
-use parquet::data_type::{
-    ByteArray, ByteArrayType, DataType, DoubleType, FloatType, Int32Type, Int64Type,
-};
-use parquet::errors::{ParquetError, Result};
+use parquet::data_type::{ByteArray, ByteArrayType, DataType, FloatType, Int32Type, Int64Type};
+use parquet::errors::Result;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::reader::RowGroupReader;
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 
@@ -119,107 +115,4 @@ fn put_lists<T: DataType>(
     let mut column = group.next_column()?.expect("the schema has this column");
     column.typed::<T>().write_batch(&values, Some(&definitions), Some(&repetitions))?;
     column.close()
-}
-
-/// Each row's entries in one column. A column that is no list has one for each row.
-type Column<V> = Box<dyn Iterator<Item = Result<Vec<Option<V>>>> + Send>;
-
-/// Reads a column a few rows at a time. `None` if there is no such column of that type.
-fn column<T: DataType, V>(
-    group: &dyn RowGroupReader,
-    name: &str,
-    convert: fn(T::T) -> V,
-) -> Result<Option<Column<V>>>
-where
-    V: Send + 'static,
-{
-    const ROWS_AT_ONCE: usize = 1024;
-    let leaves = group.metadata().schema_descr().columns();
-    let found = leaves.iter().position(|leaf| {
-        leaf.path().parts()[0] == name && leaf.physical_type() == T::get_physical_type()
-    });
-    let Some(index) = found else { return Ok(None) };
-    let has_value = leaves[index].max_def_level();
-    let has_entry = has_value - i16::from(leaves[index].self_type().is_optional());
-    let mut reader = get_typed_column_reader::<T>(group.get_column_reader(index)?);
-    let mut read = move || {
-        let (mut values, mut definitions, mut repetitions) = (Vec::new(), Vec::new(), Vec::new());
-        let (_, _, entries) = reader.read_records(
-            ROWS_AT_ONCE,
-            Some(&mut definitions),
-            Some(&mut repetitions),
-            &mut values,
-        )?;
-        let (mut values, mut rows) = (values.into_iter().map(convert), Vec::<Vec<_>>::new());
-        for at in 0..entries {
-            if repetitions.get(at).is_none_or(|&level| level == 0) {
-                rows.push(Vec::new());
-            }
-            let level = definitions.get(at).copied().unwrap_or(has_value);
-            if let Some(row) = rows.last_mut().filter(|_| level >= has_entry) {
-                row.push(if level == has_value { values.next() } else { None });
-            }
-        }
-        Ok(rows)
-    };
-    let batches = std::iter::from_fn(move || match read() {
-        Ok(rows) => (!rows.is_empty()).then(|| rows.into_iter().map(Ok).collect()),
-        Err(error) => Some(vec![Err(error)]),
-    });
-    Ok(Some(Box::new(batches.flatten())))
-}
-
-/// The rows of a row group. Only `fen`, `moves` and `scores` must be there, so that a user can write such files.
-pub fn read(
-    group: &dyn RowGroupReader,
-) -> Result<impl Iterator<Item = Result<ScoredRow>> + Send + use<>> {
-    let text = |name| {
-        column::<ByteArrayType, _>(group, name, |bytes| {
-            String::from_utf8_lossy(bytes.data()).into_owned()
-        })
-    };
-    let missing =
-        |name| ParquetError::General(format!("it has no column `{name}` of the right type"));
-    let optional = |column: Option<_>| {
-        column.unwrap_or_else(|| {
-            Box::new(std::iter::repeat_with(|| Ok(Vec::new()))) as Column<String>
-        })
-    };
-    // pandas widens the numbers of a file that it writes again.
-    let scores = (column::<Int32Type, _>(group, "scores", f64::from)?)
-        .or(column::<Int64Type, _>(group, "scores", |cp| cp as f64)?)
-        .or(column::<FloatType, _>(group, "scores", f64::from)?)
-        .or(column::<DoubleType, _>(group, "scores", |cp| cp)?);
-    let whole = |cp: Option<f64>| cp.filter(|cp| !cp.is_nan()).map(|cp| cp.round() as i32);
-    let (mut scores, fens) =
-        (scores.ok_or(missing("scores"))?, text("fen")?.ok_or(missing("fen"))?);
-    let mut moves = text("moves")?.ok_or(missing("moves"))?;
-    let [mut kinds, mut starts, mut histories] =
-        [text("kind")?, text("history_fen")?, text("history")?].map(optional);
-    Ok(fens.map(move |fen| {
-        fn next<V>(column: &mut Column<V>) -> Result<Vec<Option<V>>> {
-            column.next().unwrap_or_else(|| Err(ParquetError::EOF("a column ends early".into())))
-        }
-        let list = |entries: Vec<Option<String>>| {
-            entries.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>()
-        };
-        let one = |entries| list(entries).pop().unwrap_or_default();
-        let name = one(next(&mut kinds)?);
-        let known =
-            RowKind::NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name.trim()));
-        let kind = known.map(|&(kind, _)| kind).or(name.is_empty().then_some(RowKind::Group));
-        Ok(ScoredRow {
-            kind: kind.ok_or_else(|| {
-                ParquetError::General(format!(
-                    "a row's `kind` is {name:?}, not position, group or best"
-                ))
-            })?,
-            fen: one(fen?),
-            history_fen: one(next(&mut starts)?),
-            history: list(next(&mut histories)?),
-            moves: list(next(&mut moves)?),
-            scores: next(&mut scores)?.into_iter().map(whole).collect(),
-            probabilities: Vec::new(),
-        })
-    }))
 }

@@ -4,10 +4,12 @@
 //! Nothing here trains, or knows a run directory.
 
 mod columns;
+mod decode;
 mod program;
 mod reader;
 mod recorder;
 mod row;
+mod unit;
 
 pub use program::RewardProgram;
 pub use reader::{Rows, files_of};

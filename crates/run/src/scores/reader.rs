@@ -8,26 +8,35 @@ use outply_chess::formats::{Evaluation, Kind, Reader, Record, report_skipped};
 use outply_chess::uci;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::Error;
-use crate::scores::columns::{self, FORMAT, FORMAT_KEY};
-use crate::scores::{FOLDER, RowKind, ScoredRow};
+use crate::scores::columns::{FORMAT, FORMAT_KEY};
+use crate::scores::{FOLDER, RowKind, ScoredRow, decode, unit};
+use crate::store::Run;
 
 fn fault(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::Input(format!("{}: {cause}", path.display()))
 }
 
-/// The files that a path means: itself, the Parquet files of a folder, or those of a run.
+/// The files that a path means: itself, a run's scores, or the Parquet files at any depth in a folder.
 pub fn files_of(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let folder = Some(path.join(FOLDER)).filter(|inner| inner.is_dir()).unwrap_or(path.into());
-    let items =
-        folder.read_dir().map_err(|cause| fault(&folder, cause))?.flatten().map(|item| item.path());
-    let mut files: Vec<_> = items
-        .filter(|file| file.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet")))
-        .collect();
+    let scores = Some(path.join(FOLDER)).filter(|inner| inner.is_dir() && Run::open(path).is_ok());
+    // As Arrow and Spark have it. Such names are those of macOS's forks, caches and unfinished writes.
+    let is_shown = |item: &DirEntry| {
+        item.depth() == 0 || !item.file_name().to_string_lossy().starts_with(['.', '_'])
+    };
+    let mut files = Vec::new();
+    let walk = WalkDir::new(scores.unwrap_or(path.into())).follow_links(true);
+    for item in walk.into_iter().filter_entry(is_shown) {
+        let file = item.map_err(|cause| fault(path, cause))?.into_path();
+        if file.is_file() && file.extension().is_some_and(|it| it.eq_ignore_ascii_case("parquet")) {
+            files.push(file);
+        }
+    }
     if files.is_empty() {
         return Err(fault(
             path,
@@ -50,31 +59,34 @@ impl Rows {
     /// Tells the kind of file from its content.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let (mut file, mut magic) = (File::open(path).map_err(|cause| fault(path, cause))?, [0; 4]);
-        if file.read_exact(&mut magic).is_err() || magic != *b"PAR1" {
-            return Ok(Self(Source::Evaluations(
+        let evaluations = || {
+            Ok(Self(Source::Evaluations(
                 path.into(),
                 Reader::open_as(path, Kind::Evaluations)?.into(),
-            )));
+            )))
+        };
+        if file.read_exact(&mut magic).is_err() || magic != *b"PAR1" {
+            return evaluations();
         }
-        let path = path.to_path_buf();
-        let unusable = move |cause: ParquetError| {
-            fault(&path, format!("{cause}; docs/formats.md describes the files"))
+        let name = path.to_path_buf();
+        let unusable = move |cause: ParquetError| match cause {
+            ParquetError::General(cause) => {
+                fault(&name, cause + "; docs/formats.md describes the files")
+            }
+            cause => fault(&name, format!("{cause}; docs/formats.md describes the files")),
         };
         let reader = SerializedFileReader::new(file).map_err(&unusable)?;
-        let keys = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-        let format = keys
-            .filter(|each| each.key == FORMAT_KEY)
-            .find_map(|each| each.value.as_ref()?.parse::<u32>().ok());
-        if let Some(format) = format.filter(|&format| format > FORMAT) {
-            return Err(unusable(ParquetError::General(format!(
-                "it has format {format}, so upgrade outply"
-            ))));
+        let has =
+            |name| decode::find(reader.metadata().file_metadata().schema_descr(), name).is_some();
+        if has("line") && !has("scores") {
+            return evaluations();
         }
+        check(&reader).map_err(&unusable)?;
+        // A table that is partitioned by a column has that only in the names of its folders.
+        let partition = path.iter().rev().find_map(|name| name.to_str()?.strip_prefix("kind="));
+        let kind = partition.unwrap_or("group").to_string();
         let groups = (0..reader.num_row_groups()).flat_map(move |at| {
-            let rows = reader.get_row_group(at).and_then(|group| columns::read(&*group));
-            let (rows, error) =
-                rows.map_or_else(|error| (None, Some(Err(error))), |rows| (Some(rows), None));
-            rows.into_iter().flatten().chain(error)
+            or_error(reader.get_row_group(at).and_then(|group| decode::rows(&*group, kind.clone())))
         });
         Ok(Self(Source::Parquet(Box::new(groups.map(move |row| row.map_err(&unusable))))))
     }
@@ -84,6 +96,40 @@ impl Rows {
         let Source::Evaluations(path, reader) = &self.0 else { return 0 };
         report_skipped(path, reader.skipped(), reader.problems());
         reader.skipped()
+    }
+}
+
+/// The items, or else the reason that there are none.
+fn or_error<T, E>(
+    items: Result<impl Iterator<Item = Result<T, E>>, E>,
+) -> impl Iterator<Item = Result<T, E>> {
+    let (items, error) = items.map_or_else(|error| (None, Some(Err(error))), |it| (Some(it), None));
+    items.into_iter().flatten().chain(error)
+}
+
+/// Refuses a later release's file, and another program's whose scores are not centipawns.
+fn check(reader: &SerializedFileReader<File>) -> Result<(), ParquetError> {
+    let keys = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+    let format = keys
+        .filter(|each| each.key == FORMAT_KEY)
+        .find_map(|each| each.value.as_ref()?.parse::<u32>().ok());
+    if let Some(format) = format.filter(|&format| format > FORMAT) {
+        return Err(ParquetError::General(format!("it has format {format}, so upgrade outply")));
+    }
+    // pyarrow keeps the key when it writes a changed table.
+    let writer = reader.metadata().file_metadata().created_by().unwrap_or_default();
+    if format.is_some() && writer.starts_with("parquet-rs") {
+        return Ok(());
+    }
+    let rows = (0..reader.num_row_groups()).flat_map(|at| {
+        or_error(reader.get_row_group(at).and_then(|group| decode::scores(&*group)))
+    });
+    let sample = rows.take(unit::SAMPLED_ROWS).collect::<Result<Vec<_>, _>>()?;
+    match unit::other_unit(sample.into_iter().map(|row| row.into_iter().flatten().collect())) {
+        Some(unit) => Err(ParquetError::General(format!(
+            "its scores are not centipawns, and look like {unit}; convert them, so that a pawn's lead is 100"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -84,15 +84,18 @@ impl Draft {
     }
 
     /// Whether a tag belongs to a new game. Games of tags alone are told apart by a repeated name.
-    pub fn ends_before(&self, name: &str) -> bool {
+    pub fn ends_before(&self, name: &str, value: Option<&str>) -> bool {
         let key = name_key(name);
+        let earlier = self.paragraph.get(&key);
+        // Lichess's studies give their FEN twice.
+        let is_echo = key == "fen" && earlier.is_some_and(|tag| Some(&*tag.1) == value);
         self.begun
             || (self.stray && !self.tagged)
             || self.tags.contains_key(&key)
-            || (matches!(key.as_str(), "event" | "fen") && self.paragraph.contains_key(&key))
-            || (key == "event" && self.broken_tag.is_some())
+            || (key == "event" && (earlier.is_some() || self.broken_tag.is_some()))
             || (self.paragraph.contains_key("fen")
-                && self.paragraph.get(&key).is_some_and(|tag| tag.0 == self.first_line))
+                && !is_echo
+                && earlier.is_some_and(|tag| tag.0 == self.first_line))
     }
 
     /// Tags that run straight into the next game's `Event` have lost their moves. A position needs none.
@@ -138,8 +141,14 @@ impl Draft {
     pub fn tag(&mut self, line: u64, name: &str, value: String) {
         self.touch(line);
         self.tagged = true;
+        let key = name_key(name);
+        let decides_moves = matches!(key.as_str(), "fen" | "variant");
+        if decides_moves && self.paragraph.get(&key).is_some_and(|tag| tag.1.trim() != value.trim())
+        {
+            self.fail(line, format!("the game has two {name} tags that differ; remove one"));
+        }
         if self.bytes <= MAX_BYTES {
-            self.paragraph.insert(name_key(name), (line, value));
+            self.paragraph.insert(key, (line, value));
         }
     }
 

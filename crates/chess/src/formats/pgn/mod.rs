@@ -226,13 +226,14 @@ impl Pgn {
 
     fn tag<'a>(&mut self, line: u64, text: &'a str, line_start: bool) -> &'a str {
         let name = tag::opening(text).map_or("", |(name, _)| name);
-        if self.draft.ends_before(name) {
+        let tag = tag::parse(text);
+        if self.draft.ends_before(name, tag.as_ref().map(|tag| &*tag.value)) {
             self.draft.check_not_cut_before(line, name);
             let next = self.draft.split_before(name);
             self.end_game(if line_start { End::Unmarked } else { End::Abrupt(line) });
             self.draft = next;
         }
-        let Some(tag) = tag::parse(text) else {
+        let Some(tag) = tag else {
             self.broken_tag(line, text);
             return "";
         };

@@ -17,7 +17,9 @@ pub(super) fn classify(word: &str) -> Word<'_> {
         return Word::Result(result);
     }
     let word = without_number(word);
-    if matches!(word.trim_end_matches(['!', '?']), "--" | "—") {
+    // These are null moves, though each is made of marks.
+    if matches!(word.trim_end_matches(['!', '?', '+']), "--" | "—" | "––" | "——" | "---" | "<>")
+    {
         return Word::Move("--");
     }
     let word = without_marks(word);
