@@ -110,7 +110,7 @@ fn traces_of_the_first_parser_are_summarised_apart_from_newer_ones_and_not_conti
     let traces = mock.scratch.read("old/traces.jsonl");
     mock.scratch.write(
         "old/traces.jsonl",
-        traces.replace("\"parser\":2,", "").replace("\"format\":1,", "\"format\":1.0,"),
+        traces.replace("\"parser\":3,", "").replace("\"format\":1,", "\"format\":1.0,"),
     );
     let stored = || (mock.scratch.read("old/traces.jsonl"), mock.requests("old").len());
     let before = stored();
@@ -130,7 +130,7 @@ fn paid_replies_of_the_first_parser_are_kept_and_not_graded_again() {
     let mock = Mock::new();
     // The first reply passes the cap, so no episode ends.
     mock.scratch.json(&mock.line("old", "--input-price 1000 --output-price 0 --max-cost 0.1"));
-    let replies = mock.scratch.read("old/replies.jsonl").replace("\"parser\":2,", "");
+    let replies = mock.scratch.read("old/replies.jsonl").replace("\"parser\":3,", "");
     mock.scratch.write("old/replies.jsonl", &replies);
     mock.scratch.refuses(&mock.line("old", ""), "reply parser 1");
     assert_eq!(mock.scratch.read("old/replies.jsonl"), replies);
@@ -244,4 +244,26 @@ fn a_summary_counts_the_episodes_that_errors_dropped_until_they_are_played() {
     );
     mock.scratch.json(&mock.line("steady", ""));
     assert_eq!(dropped(), 0);
+}
+
+#[test]
+fn the_cost_has_what_the_provider_charged_and_a_reply_that_the_server_gave_up_is_asked_for_again() {
+    let mock = Mock::new();
+    for (model, each) in [("own-key", 1.0625), ("credits", 1.0), ("aborting", 1.0)] {
+        let total = mock.scratch.json(&mock.line(model, ""))["models"][0]["total"].take();
+        assert_eq!(number(&total["cost"]), each * mock.requests(model).len() as f64, "{model}");
+        assert_eq!(mock.episodes(model), mock.episodes("own-key"));
+    }
+    assert_eq!(mock.requests("aborting").len(), mock.requests("credits").len() + 2);
+}
+
+#[test]
+fn a_conversation_that_the_server_has_cut_is_not_graded() {
+    let mock = Mock::new();
+    let line = |model| mock.line(model, "").replace("moves 3", "moves 8");
+    mock.scratch.json(&line("roomy"));
+    for model in ["cramped", "tiny"] {
+        mock.scratch.start(&line(model)).fails(1, "OLLAMA_CONTEXT_LENGTH");
+        assert!(mock.episodes(model).is_empty());
+    }
 }

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 LOCK = threading.Lock()
 FAULTS = ["429", "429-ms", "500", "hang", "drop", "html", "error-in-200"]
+ABORTS = ["abort", "insufficient_system_resource"]
+UPSTREAM = {"cost_details": {"upstream_inference_cost": 1}}
 USAGE = {
     "prompt_tokens": 1000,
     "completion_tokens": 10,
@@ -83,7 +85,18 @@ class Handler(BaseHTTPRequestHandler):
             message = {"role": "assistant", "content": "", "reasoning": message["content"]}
         reasons = {"cut": "length", "filtered": "content_filter"}
         choice = {"index": 0, "finish_reason": reasons.get(model, "stop")}
-        usage = {**USAGE, "total_tokens": 1110} if model == "thinker" else USAGE
+        if model == "aborting" and ABORTS:
+            message["content"], choice["finish_reason"] = "Let me th", ABORTS.pop()
+        tokens = sum(len(each["content"]) for each in request["messages"]) // 2
+        usage = USAGE | {
+            "thinker": {"total_tokens": 1110},
+            "own-key": {"cost": 0.0625, "is_byok": True, **UPSTREAM},
+            "credits": {"cost": 1, "is_byok": False, **UPSTREAM},
+            "aborting": {"cost": 1},
+            "roomy": {"prompt_tokens": tokens},
+            "cramped": {"prompt_tokens": min(tokens, 900)},
+            "tiny": {"prompt_tokens": 256},
+        }.get(model, {})
         head = {"id": "1", "created": 0, "model": model, "usage": usage}
         if request.get("stream"):
             chunk = {

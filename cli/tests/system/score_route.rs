@@ -166,3 +166,26 @@ fn the_example_trains_a_network_that_beats_random_moves_over_uci() {
         .json();
     assert!(number(&played["elo_low"]) > 0.0 && played["forfeits_a"] == 0, "{played}");
 }
+
+#[test]
+fn the_reward_function_grades_only_what_the_model_said_last() {
+    let scratch = Scratch::new();
+    let call =
+        json!({ "role": "assistant", "content": null, "tool_calls": [{ "type": "function" }] });
+    let tool = json!({ "role": "tool", "content": "Ra8#" });
+    let parts = json!([{ "type": "thinking", "text": "Ra2" }, { "type": "text", "text": "Ra8#" }]);
+    let answer = json!({ "role": "assistant", "content": parts });
+    let rows = json!({
+        "completions": [[call, tool], [call], "42", [call, tool, answer], []],
+        "fen": [BACK_RANK, BACK_RANK, null, BACK_RANK, BACK_RANK],
+    });
+    scratch.write("rows.json", rows.to_string());
+    scratch.write(
+        "reward.py",
+        "import json; from outply.rewards import chess_reward; print(chess_reward(**json.load(open('rows.json'))))",
+    );
+    assert_eq!(
+        scratch.text(&mut scratch.python(scratch.path("reward.py").to_str().unwrap(), "")).trim(),
+        "[-1.0, -1.0, None, 1.0, -1.0]"
+    );
+}

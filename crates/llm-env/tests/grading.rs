@@ -63,18 +63,108 @@ fn a_clear_reply_is_read_in_any_style() {
                 "<move>Ne5</move> that is, <move>f3e5</move>",
             ][..],
         ),
-        ("e1g1", &["O-O", "0-0", "o-o", "e1g1", "e1h1", "I castle kingside."]),
+        (
+            "e1g1",
+            &["O-O", "0-0", "o-o", "e1g1", "e1h1", "I castle kingside.", "king from e1 to g1"],
+        ),
         ("e1c1", &["O-O-O", "I play 0-0-0."]),
-        ("b7a8q", &["bxa8=Q+", "bxa8Q", "b7a8q", "b7xa8=Q"]),
+        ("b7a8q", &["pawn b7 to a8=Q", "bxa8=Q+", "bxa8Q", "b7a8q", "b7xa8=Q"]),
         ("b7b8n", &["b8=N", "b7b8n"]),
         ("b3c4", &["bxc4", "pawn takes c4"]),
-        ("e2c4", &["Bxc4", "bishop takes c4"]),
+        (
+            "e2c4",
+            &[
+                "Bxc4",
+                "bishop takes c4",
+                "Bishop takes the pawn on c4",
+                "I take on c4 with my bishop.",
+            ],
+        ),
         ("f5d4", &["N5d4"]),
         ("h2h4", &["h4", "I think h4 is best.", "Pawn to h4"]),
     ] {
         for reply in replies {
             assert_eq!(read(reply).as_deref(), Ok(expected), "{reply:?}");
         }
+    }
+}
+
+#[test]
+fn a_piece_that_is_named_in_any_way_is_the_only_one_that_may_move() {
+    let read = |reply: &str| read_reply(&Game::new(), reply).map(uci);
+    let wrapped = |words: &str| {
+        ["{}", "<move>{}</move>", "Move: {}", "Not e4 this time.\nFinal answer: {}", "\\boxed{{}}"]
+            .map(|form| form.replace("{}", words))
+    };
+    for words in [
+        "Knight f3",
+        "knight F3",
+        "♘ f3",
+        "♞\u{fe0f}f3",
+        "**N**f3",
+        "\\mathbf{N}f3",
+        "N f3",
+        "𝐍f3",
+        "Ｎｆ３",
+        "Kt-f3",
+        "N to f3",
+        "knight moves to f3",
+        "knight on g1 to f3",
+        "Knight g1-f3",
+        "Springer f3",
+        "конь f3",
+        "马f3",
+        "f3 with my knight",
+        "f3 (knight)",
+        "f3 (N)",
+        "🐴 f3",
+    ] {
+        for reply in wrapped(words) {
+            assert_eq!(read(&reply).as_deref(), Ok("g1f3"), "{reply:?}");
+        }
+    }
+    for words in [
+        "Кf3",
+        "К f3",
+        "Sf3",
+        "Cf3",
+        "Bishop f3",
+        "bishop from g1 to f3",
+        "queen e2e4",
+        "pawn g1f3",
+        "♙ g1f3",
+        "♖ e4",
+        "e4 with the rook",
+    ] {
+        for reply in wrapped(words) {
+            assert_eq!(read(&reply), Err(Illegal::NotLegal), "{reply:?}");
+        }
+    }
+    for reply in [
+        "<move>Knight: f3</move>",
+        "<move>f3, knight</move>",
+        "I develop my knight, so: f3",
+        "Piece: knight\nMove: f3",
+        r#"{"piece": "knight", "move": "f3"}"#,
+        "<move>the knight leaps, f3</move>",
+    ] {
+        assert_ne!(read(reply).as_deref(), Ok("f2f3"), "{reply:?}");
+    }
+    for reply in [
+        "e4 (King's Pawn Opening)",
+        "King's pawn e4",
+        "e4 with the king's pawn",
+        "I play e4, which frees my bishop and queen.",
+        "To free my bishop: e4",
+        "I develop my knight later, and first play e4",
+        "Option B: e4",
+        "我走e4",
+        "Мой ход e4",
+        "♙e4",
+        "I am thinking e4",
+        r#"{"best_move": "e2e4", "alternatives": ["d2d4"]}"#,
+    ] {
+        assert_eq!(read(reply).as_deref(), Ok("e2e4"), "{reply:?}");
     }
 }
 
@@ -108,7 +198,6 @@ fn an_unclear_reply_is_not_guessed() {
                 "--",
                 "The pawn on c4 is weak.",
                 "日本語",
-                "\u{212a}ing to d2",
             ],
         ),
         (Illegal::TooLong, &[&*format!("Ne5{}", " ".repeat(MAX_REPLY))]),

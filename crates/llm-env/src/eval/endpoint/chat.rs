@@ -1,5 +1,7 @@
 //! The bodies of a chat request and of its response.
 
+use std::sync::Mutex;
+
 use serde_json::{Value, json};
 
 use super::{EndpointSettings, Fault};
@@ -7,6 +9,9 @@ use crate::agent::{Answer, Message, Sampling, Usage};
 
 /// The successor of `max_tokens`. OpenAI refuses a request that has both.
 pub const NEW_LIMIT: &str = "max_completion_tokens";
+
+/// The values of `finish_reason` by which gateways, vLLM, SGLang and DeepSeek say that the server gave up.
+const FAILURES: [&str; 4] = ["error", "abort", "aborted", "insufficient_system_resource"];
 
 pub fn request(settings: &EndpointSettings, messages: &[Message], new_limit: bool) -> Value {
     let Sampling { max_tokens, temperature, extra } = &settings.sampling;
@@ -21,11 +26,20 @@ pub fn request(settings: &EndpointSettings, messages: &[Message], new_limit: boo
 }
 
 /// The answer, and whether it is empty although the model has written reasoning and stopped by itself.
-pub fn answer(settings: &EndpointSettings, body: &[u8]) -> Result<(Answer, bool), Fault> {
+/// What a response without an answer has cost is added to `wasted`.
+pub fn answer(
+    settings: &EndpointSettings,
+    body: &[u8],
+    wasted: &Mutex<Vec<Usage>>,
+) -> Result<(Answer, bool), Fault> {
     let response: Value = serde_json::from_slice(body).unwrap_or_default();
     let choice = &response["choices"][0];
     // Gateways report a provider's failure inside a 200.
-    if !choice["message"].is_object() || choice["finish_reason"] == "error" {
+    let has_failed = |field| FAILURES.contains(&choice[field].as_str().unwrap_or_default());
+    if !choice["message"].is_object()
+        || ["finish_reason", "native_finish_reason"].into_iter().any(has_failed)
+    {
+        wasted.lock().expect("adding does not panic").extend(usage(settings, &response["usage"]));
         let why = format!("the response holds no reply: {}", settings.quote(body));
         return Err(Fault::Transient(why, None));
     }
@@ -64,7 +78,14 @@ fn usage(settings: &EndpointSettings, usage: &Value) -> Result<Usage, Fault> {
             + cached_tokens as f64 * settings.cached_input_price.unwrap_or(input_price);
         Some((input + completion? as f64 * settings.output_price?) / 1e6)
     };
-    let cost = priced().or(usage["cost"].as_f64().filter(|&cost| cost >= 0.0));
+    let amount = |value: &Value| value.as_f64().filter(|&cost| cost >= 0.0);
+    let (charged, upstream) =
+        (amount(&usage["cost"]), amount(&usage["cost_details"]["upstream_inference_cost"]));
+    // With one's own key, OpenRouter's `cost` is only its fee. Without one, it includes what the provider charged.
+    let is_own_key = usage["is_byok"].as_bool().unwrap_or(upstream > charged);
+    let reported =
+        if is_own_key { upstream.map(|cost| cost + charged.unwrap_or(0.0)) } else { charged };
+    let cost = priced().or(reported);
     if cost.is_none() && settings.max_cost.is_some() {
         let why = "a reply's cost is unknown, so --max-cost cannot be kept; it needs the endpoint's \
                    token counts, with --input-price and --output-price";

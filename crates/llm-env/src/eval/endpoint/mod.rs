@@ -2,7 +2,9 @@
 
 mod chat;
 mod settings;
+mod truncation;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
@@ -15,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::chat::NEW_LIMIT;
 pub use self::settings::EndpointSettings;
+use crate::agent::Usage;
 use crate::{Agent, Answer, EnvError, MAX_REPLY, Message, Sampling};
 
 const MAX_BODY: usize = 16 * MAX_REPLY;
@@ -35,6 +38,7 @@ pub struct Endpoint {
     /// Some chat templates, such as Gemma 2's, refuse a system message.
     takes_no_system_message: AtomicBool,
     has_given_content: AtomicBool,
+    counts: Mutex<truncation::Counts>,
     stop: CancellationToken,
 }
 
@@ -92,6 +96,7 @@ impl Endpoint {
             wants_new_limit: settings.sampling.extra.contains_key(NEW_LIMIT).into(),
             takes_no_system_message: false.into(),
             has_given_content: false.into(),
+            counts: Mutex::default(),
             settings,
             url,
             stop,
@@ -105,16 +110,27 @@ impl Endpoint {
 
     /// A server that parts reasoning from the answer wrongly leaves `content` empty every time, which must not
     /// be graded as the model's failure. So until one reply has had content, such a reply is asked for again.
-    async fn attempt(&self, messages: &[Message]) -> Result<Answer, Fault> {
-        let mut paid = Vec::new();
+    async fn attempt(
+        &self,
+        messages: &[Message],
+        wasted: &Mutex<Vec<Usage>>,
+    ) -> Result<Answer, Fault> {
         for _ in 0..MAX_ALL_REASONING {
-            let (answer, is_all_reasoning) =
-                self.send(messages, self.takes_no_system_message.load(Ordering::Relaxed)).await?;
-            paid.push(answer.usage);
+            let without_system = self.takes_no_system_message.load(Ordering::Relaxed);
+            let (answer, is_all_reasoning) = self.send(messages, without_system, wasted).await?;
+            let tokens = answer.usage.prompt_tokens;
+            if self.counts.lock().expect("counting does not panic").show_a_cut(messages, tokens) {
+                return Err(Fault::Refused(format!(
+                    "it counts only {tokens} tokens in the prompt, so it has cut the conversation; give the model \
+                     a longer context, with OLLAMA_CONTEXT_LENGTH if the server is Ollama"
+                )));
+            }
             let has_content = !answer.text.trim().is_empty();
+            let mut paid = wasted.lock().expect("adding does not panic");
+            paid.push(answer.usage);
             if self.has_given_content.fetch_or(has_content, Ordering::Relaxed) || !is_all_reasoning
             {
-                return Ok(Answer { usage: paid.into_iter().sum(), ..answer });
+                return Ok(Answer { usage: paid.drain(..).sum(), ..answer });
             }
         }
         Err(Fault::Setup(
@@ -128,6 +144,7 @@ impl Endpoint {
         &self,
         messages: &[Message],
         without_system: bool,
+        wasted: &Mutex<Vec<Usage>>,
     ) -> Result<(Answer, bool), Fault> {
         let lost = |error: reqwest::Error| {
             let error = error.without_url();
@@ -161,7 +178,7 @@ impl Endpoint {
             ["system", "roles must alternate", "developer instruction"].into_iter().any(mentions);
         match status {
             StatusCode::OK => {
-                let (answer, is_all_reasoning) = chat::answer(&self.settings, &body)?;
+                let (answer, is_all_reasoning) = chat::answer(&self.settings, &body, wasted)?;
                 if without_system && !self.takes_no_system_message.swap(true, Ordering::Relaxed) {
                     tracing::warn!(
                         "the model takes no system message, so its text begins the user's first"
@@ -173,14 +190,14 @@ impl Endpoint {
                 if !new_limit && mentions(NEW_LIMIT) && mentions("unsupported") =>
             {
                 self.wants_new_limit.store(true, Ordering::Relaxed);
-                Box::pin(self.send(messages, without_system)).await
+                Box::pin(self.send(messages, without_system, wasted)).await
             }
             _ if may_be_template
                 && refuses_system
                 && !without_system
                 && !self.takes_system_message() =>
             {
-                Box::pin(self.send(messages, true)).await
+                Box::pin(self.send(messages, true, wasted)).await
             }
             // Some providers call their limit for a minute a quota too, and then say when it passes.
             _ if mentions("insufficient_quota") && wait.is_none() => Err(Fault::Setup(format!(
@@ -207,7 +224,8 @@ impl Endpoint {
             .with_max_delay(Duration::from_secs(30))
             .with_jitter()
             .with_max_times(self.settings.retries.into());
-        let asking = (|| self.attempt(messages))
+        let wasted = Mutex::default();
+        let asking = (|| self.attempt(messages, &wasted))
             .retry(backoff)
             .when(|fault| matches!(fault, Fault::Transient(_, wait) if wait.is_none_or(|wait| wait <= MAX_WAIT)))
             .adjust(|fault, own| match fault {

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use outply_chess::Game;
 use outply_chess::formats::read_move;
+use outply_chess::shakmaty::uci::UciMove;
 use outply_chess::shakmaty::{Move, Role, Square};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub const MAX_REPLY: usize = 1 << 20;
 
 /// The version of these rules, which each trace records. Rewards under different versions do not compare.
-pub const PARSER_VERSION: u32 = 2;
+pub const PARSER_VERSION: u32 = 3;
 
 /// Why a reply gave no move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,11 +42,13 @@ macro_rules! patterns {
     };
 }
 
+mod spelling;
+
 patterns! {
     MOVE = r"(?x)
         (?-u:\b) (?: [O0o]-[O0o](?:-[O0o])?
            | (?i:[a-h][1-8][-x]?[a-h][1-8](?:=?[qrbn])?)
-           | [KQRBNPkqrn][a-h]?[1-8]?[-x]?[a-h][1-8]
+           | [A-Zkqrn][a-h]?[1-8]?[-x]?[a-h][1-8](?:=?[QRBN]|=?[qrbn])?
            | b[a-h][1-8]
            | (?:[a-h]x)?[a-h][1-8](?:=?[QRBN]|=[qrbn])?
         ) (?-u:\b)";
@@ -60,13 +63,10 @@ patterns! {
     SPECIAL_TOKEN = r"<\|\w+\|>";
     REVISION = r"(?i)\b(?:(?:wait|actually|correction|second thought|or rather|(instead))\b|no[,.!:])";
     LATER = r"(?i)\b(?:if|after|then|next)\b";
-    SQUARE_TO_SQUARE = r"(?i)(?:\b(?:pawn|knight|bishop|rook|queen|king) (?:from |on )?)?\b([a-h][1-8]) ?(?:to|->|→) ?([a-h][1-8])\b";
-    PIECE_TO_SQUARE = r"(?i-u)\b(pawn|knight|bishop|rook|queen|king) (?:to|takes(?: on)?|captures(?: on)?) ([a-h][1-8])\b";
-    CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
     MOVE_TAG = r"(?is)<move>([^<]*)</move>";
     OTHER_TAG = r"(?is)<(?:answer|final_answer|uci_move|best_move)>([^<]*)</|\\boxed\{([^}]*)\}";
     FINAL_LABEL = r"(?i)\bfinal (?:answer|move|choice)(?: is)?[\s:*_`]*([^\n]*)";
-    LABEL = r#"(?i)(?:\b(?:move|answer)["*_]*(?::| is)|\bI(?:['’]ll| will| would|['’]d)? (?:play|choose|go with))[\s:*_`"]*([^\n]*)"#;
+    LABEL = r#"(?i)(?:\b(?:(?:best|chosen|selected|final|my|next|uci|san)_?)?(?:move|answer)(?:_?(?:uci|san))?["'*_]*(?::| is)|\bI(?:['’]ll| will| would|['’]d)? (?:play|choose|go with))[\s:*_`"']*([^\n]*)"#;
     SOLE_MOVE = r"^[\s\d.*_`#>\-]*(\S+?)[\s.!*_`]*$";
     EMPHASIS = r"\*\*([^*\n]+)\*\*|`([^`\n]+)`|\[([^\]\n]+)\]";
     NUMBERING = r"^[\d. ]*$";
@@ -79,7 +79,7 @@ pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
     if reply.len() > MAX_REPLY {
         return Err(Illegal::TooLong);
     }
-    let text = in_notation(&without_reasoning(reply));
+    let text = spelling::in_notation(game, &without_reasoning(reply));
     let forms: [&dyn Fn() -> Vec<String>; 6] = [
         &|| revised(&text),
         &|| explicit(&text),
@@ -175,6 +175,14 @@ fn resolve(game: &Game, word: &str) -> Result<Move, Illegal> {
             _ => Err(Illegal::Ambiguous),
         };
     }
+    // The piece that is named must be the one that moves. SAN alone would not take `Ke1g1` for castling.
+    if let Some(role) =
+        word.chars().next().filter(char::is_ascii_uppercase).and_then(Role::from_char)
+        && (role == Role::Pawn || word[1..].parse::<UciMove>().is_ok())
+    {
+        let played = read_move(game.position(), &word[1..]).ok();
+        return played.filter(|played| played.role() == role).ok_or(Illegal::NotLegal);
+    }
     let capitalised = word[..1].to_ascii_uppercase() + &word[1..];
     // `bxc3` is the pawn's if a pawn can, as the standard says.
     read_move(game.position(), word).or_else(|_| read_move(game.position(), &capitalised)).map_err(
@@ -182,35 +190,6 @@ fn resolve(game: &Game, word: &str) -> Result<Move, Illegal> {
             if why.contains("is ambiguous") { Illegal::Ambiguous } else { Illegal::NotLegal }
         },
     )
-}
-
-/// Rewrites moves that are spelt out in words or figurines.
-fn in_notation(text: &str) -> String {
-    let letters = text.chars().filter_map(|each| match each {
-        '♔' | '♚' => Some('K'),
-        '♕' | '♛' => Some('Q'),
-        '♖' | '♜' => Some('R'),
-        '♗' | '♝' => Some('B'),
-        '♘' | '♞' => Some('N'),
-        '♙' | '♟' => None,
-        '–' | '‑' => Some('-'),
-        '×' => Some('x'),
-        other => Some(other),
-    });
-    let text = letters.collect::<String>().replace("\\text{", "");
-    let text = SQUARE_TO_SQUARE.replace_all(&text, "$1$2");
-    let text = PIECE_TO_SQUARE.replace_all(&text, |found: &Captures| {
-        let piece = found[1].to_ascii_lowercase();
-        let letter = match &*piece {
-            "knight" => "N",
-            other => &other[..1],
-        };
-        letter.to_ascii_uppercase() + &found[2].to_ascii_lowercase()
-    });
-    let is_long = |found: &Captures| found[1].starts_with(['q', 'Q', 'l', 'L']);
-    CASTLES
-        .replace_all(&text, |found: &Captures| if is_long(found) { "O-O-O" } else { "O-O" })
-        .into()
 }
 
 /// The text with each `opening` spoilt that no `closing` follows. A pattern would look for the end of such a one
@@ -271,12 +250,12 @@ fn last_line(text: &str) -> Option<String> {
 
 /// Every move that is mentioned. A bare square after such a word as "on" is only a square.
 fn in_prose(text: &str) -> Vec<String> {
-    let is_move = |found: &regex::Match| {
-        let before =
-            &text[text.floor_char_boundary(found.start().saturating_sub(48))..found.start()];
-        found.len() > 2 || !NAMES_A_SQUARE.is_match(before)
-    };
+    let is_move = |found: &regex::Match| found.len() > 2 || !is_only_a_square(text, found.start());
     MOVE.find_iter(text).filter(is_move).map(|found| found.as_str().into()).collect()
+}
+
+fn is_only_a_square(text: &str, at: usize) -> bool {
+    NAMES_A_SQUARE.is_match(&text[text.floor_char_boundary(at.saturating_sub(48))..at])
 }
 
 #[cfg(test)]
