@@ -123,3 +123,38 @@ fn a_resumed_run_and_a_new_one_resolve_the_same_settings_alike() {
         format!("python3 {} -q", scratch.path("reward.py").display())
     );
 }
+
+#[test]
+fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
+    let scratch = Scratch::new();
+    let typed = "--set play.game_temperature=None --set play.positions=none --set grpo.scale=none --set steps=1e5 \
+        --set grpo.beta=.01 --set grpo.shaping=False --set model.design=none";
+    scratch.write(
+        "typed.toml",
+        scratch.text(&mut scratch.command(&format!("train --dry-run {typed}"))),
+    );
+    let again = scratch.text(&mut scratch.command("train --dry-run --config typed.toml"));
+    for line in [
+        "game_temperature = \"none\"",
+        "steps = 100000",
+        "beta = 0.01",
+        "shaping = false",
+        "design = \"sparse\"",
+    ] {
+        assert!(again.lines().any(|it| it == line), "{line} in {again}");
+    }
+    assert!(!again.contains("\npositions"), "{again}");
+    for (setting, cause) in [("steps=1.5", "expected u64"), ("grpo.beta=none", "expected f64")] {
+        scratch.refuses(&format!("train --dry-run --set {setting}"), cause);
+    }
+
+    let own =
+        format!("reward.command='python3 {}'", project("examples/reward_checks.py").display());
+    let small = "--run run --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
+    for (steps, setting, shaping) in [(4, &*own, false), (6, "reward.command=none", true)] {
+        scratch.json(&format!("train {small} --steps {steps} --set {setting}"));
+        let stored = &scratch.json("checkpoints show run@latest")["manifest"]["settings"];
+        assert_eq!(stored["grpo"]["shaping"], shaping);
+        assert_eq!(stored["reward"]["command"].is_null(), shaping, "{stored}");
+    }
+}

@@ -4,19 +4,27 @@ use std::path::PathBuf;
 
 use outply_model::DeviceChoice;
 use outply_run::Error;
-use outply_run::config::{Inference, Settings};
+use outply_run::config::{Inference, Settings, as_typed};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ClusterSettings {
+    #[serde(deserialize_with = "as_typed")]
     pub actors: usize,
+    #[serde(deserialize_with = "as_typed")]
     pub evaluators: usize,
+    #[serde(deserialize_with = "as_typed")]
     pub learner_gpus: usize,
+    #[serde(deserialize_with = "as_typed")]
     pub learner_cpus: usize,
+    #[serde(deserialize_with = "as_typed")]
     pub actor_cpus: usize,
+    #[serde(deserialize_with = "as_typed")]
     pub evaluator_cpus: usize,
+    #[serde(deserialize_with = "as_typed")]
     pub patience_seconds: u32,
+    #[serde(deserialize_with = "as_typed")]
     pub mirror: Option<String>,
     pub tls: bool,
     pub slurm: Slurm,
@@ -46,8 +54,11 @@ impl Default for ClusterSettings {
 pub struct Slurm {
     pub learner_options: Vec<String>,
     pub worker_options: Vec<String>,
+    #[serde(deserialize_with = "as_typed")]
     pub host: Option<String>,
+    #[serde(deserialize_with = "as_typed")]
     pub engine: Option<PathBuf>,
+    #[serde(deserialize_with = "as_typed")]
     pub prologue: Option<String>,
 }
 
@@ -80,7 +91,9 @@ impl Slurm {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Kubernetes {
+    #[serde(deserialize_with = "as_typed")]
     pub namespace: Option<String>,
+    #[serde(deserialize_with = "as_typed")]
     pub context: Option<String>,
     pub values: toml::Table,
 }

@@ -85,7 +85,7 @@ impl Config {
             Opponent::Stockfish(depth) => (wire::Opponent::Engine, depth),
             Opponent::Checkpoint(_) => (wire::Opponent::Network, 0),
         };
-        wire::Playouts { opponent: opponent.into(), depth }
+        wire::Playouts { opponent: opponent.into(), depth, max_plies: self.play.playout_plies }
     }
 
     /// Whether the network is shown all of a game's moves, and not only those that decide repetitions.

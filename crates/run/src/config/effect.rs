@@ -31,6 +31,7 @@ impl Config {
             {
                 needs(false, "reward.source=engine")
             }
+            (_, "play.playout_plies") => needs(self.plays_out(), "reward.source=outcome"),
             (_, "grpo.value") => {
                 only(Method::Grpo).or(needs(self.layout().has_values(), "a value head"))
             }

@@ -8,6 +8,7 @@ use toml::de::{DeTable, Deserializer};
 use toml::{Table, Value};
 
 use crate::Error;
+use crate::config::typed::is_unset;
 use crate::config::{Config, Opponent};
 
 const MAX_FILE: u64 = 1 << 20;
@@ -59,7 +60,12 @@ pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, Error> {
 /// A value in TOML, or a number or a truth value as Python writes it. Anything else is text, so
 /// `model.design=deep` needs no quotes.
 fn read_value(text: &str) -> Value {
-    let number = || text.parse().ok().filter(|_| text.contains('.')).map(Value::Float);
+    let number = || {
+        text.parse()
+            .ok()
+            .filter(|_| text.contains(|it: char| it.is_ascii_digit()))
+            .map(Value::Float)
+    };
     let truth = || text.to_lowercase().parse().ok().map(Value::Boolean);
     text.parse().ok().or_else(number).or_else(truth).unwrap_or_else(|| text.into())
 }
@@ -98,6 +104,7 @@ pub fn make_paths_absolute(table: &mut Table, base: &Path) -> std::io::Result<()
         for value in values {
             if let Value::String(path) = value
                 && !path.contains("://")
+                && !is_unset(path)
             {
                 *path = std::path::absolute(base.join(&path))?.to_string_lossy().into_owned();
             }
@@ -138,6 +145,11 @@ pub fn anchor_command(table: &mut Table, base: &Path) {
         *command =
             whole.iter().map(|word| crate::config::quoted(word)).collect::<Vec<_>>().join(" ");
     }
+}
+
+/// Whether a table gives a key a value.
+pub fn is_set(table: &Table, key: &str) -> bool {
+    by_key(table).get(key).is_some_and(|value| !value.as_str().is_some_and(is_unset))
 }
 
 /// Every value, under its dotted key.

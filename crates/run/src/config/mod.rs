@@ -19,6 +19,7 @@ mod recipes;
 mod request;
 mod stored;
 mod tables;
+mod typed;
 
 pub use change::Change;
 pub use derived::REQUESTS_PER_ACTOR;
@@ -29,6 +30,7 @@ pub use model::find_class;
 pub use opponent::Opponent;
 pub use request::{Request, Settings};
 pub use tables::{Config, Data, Grpo, Inputs, Kl, Optimizer, Play, Source};
+pub use typed::as_typed;
 
 /// Quotes a word so that a shell reads it back unchanged.
 pub fn quoted(word: &str) -> String {

@@ -21,6 +21,7 @@ fn values(config: Config) -> Values {
 fn shown(values: &Values, key: &str) -> String {
     match values.get(key) {
         Some(Value::Float(number)) => number.to_string(),
+        Some(Value::String(text)) if text == "none" && key != "grpo.scale" => "unset".into(),
         Some(Value::String(text)) => text.clone(),
         Some(value) if value.as_array().is_none_or(|list| !list.is_empty()) => value.to_string(),
         _ => "unset".into(),

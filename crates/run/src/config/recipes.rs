@@ -12,6 +12,7 @@ use toml::{Table, Value};
 
 use crate::Error;
 use crate::config::layers::{by_key, merge, nested};
+use crate::config::typed::is_unset;
 use crate::config::{Config, Source};
 
 macro_rules! recipe {
@@ -84,7 +85,11 @@ pub fn follow_reward(stored: &mut Table, given: &Table) -> Result<(), Error> {
 
 impl Config {
     /// Settings that leave some keys out, completed with their defaults.
-    pub fn complete(settings: Table) -> Result<Self, Error> {
+    pub fn complete(mut settings: Table) -> Result<Self, Error> {
+        // A run always has a design and a version, so there `none` means the default.
+        if let Some(Value::Table(model)) = settings.get_mut("model") {
+            model.retain(|_, value| !value.as_str().is_some_and(is_unset));
+        }
         let mut all = defaults(&settings)?;
         merge(&mut all, settings);
         all.try_into().map_err(Error::input)

@@ -12,8 +12,8 @@ use toml::{Table, Value};
 use crate::Error;
 use crate::config::effect::check_init;
 use crate::config::layers::{
-    CLUSTER, anchor_command, by_key, make_paths_absolute, merge, nested, overlay, read_file,
-    read_setting,
+    CLUSTER, anchor_command, by_key, is_set, make_paths_absolute, merge, nested, overlay,
+    read_file, read_setting,
 };
 use crate::config::model::DIMENSIONS;
 use crate::config::stored::{completed, from_json, stored_settings};
@@ -76,8 +76,8 @@ impl Sources {
         let (mut given, mut table) = (self.from(Origin::Recipe), before.clone());
         given.remove(CLUSTER);
         // With `init` or a class, the network is not a recipe's to choose.
-        let [has_init, has_class] = ["init", "model.class"]
-            .map(|key| [&given, before].iter().any(|it| by_key(it).contains_key(key)));
+        let [has_init, has_class] =
+            ["init", "model.class"].map(|key| [&given, before].iter().any(|it| is_set(it, key)));
         if let Some(Value::Table(model)) = given.get_mut("model").filter(|_| has_init || has_class)
         {
             let own = by_key(&self.from(Origin::File));

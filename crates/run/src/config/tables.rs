@@ -13,6 +13,7 @@ use outply_proto::MAX_GROUP;
 use outply_reward::{RewardWeights, Scale, Variant};
 use serde::{Deserialize, Serialize};
 
+use crate::config::typed::{as_typed, even_if_unset};
 use crate::config::{Change, Inference, Method};
 
 /// TOML's integers are signed.
@@ -51,7 +52,11 @@ macro_rules! tables {
             #[serde(default, deny_unknown_fields)]
             #[allow(missing_docs)]
             pub struct $name {
-                $($(#[doc = $meaning])* $(#[serde($option)])? pub $key: $kind,)*
+                $(
+                    $(#[doc = $meaning])* $(#[serde($option)])?
+                    #[serde(deserialize_with = "as_typed")]
+                    pub $key: $kind,
+                )*
             }
 
             impl Default for $name {
@@ -182,8 +187,10 @@ tables! {
         /// Whom the policy meets when a move is played out: `random`, `stockfish:depth=N` or a checkpoint. If
         /// unset, it plays both sides.
         opponent: Option<String> = None,
-        /// A game is replaced after this many plies, and one that is played out is then a draw.
+        /// A game is replaced after this many plies.
         max_plies: usize = 200 => 1..=10_000,
+        /// A move that is played out earns a draw if its game goes on for this many more.
+        playout_plies: u32 = 8 => 0..=10_000,
         /// The most groups in a rollout request. A request also never exceeds a batch, or a quarter of
         /// `play.games`.
         order_size: usize = 32 => 1..=256,
@@ -195,9 +202,11 @@ tables! {
         /// earns less than any legal one. Of the designs only `attention` can afford that, so one must be named.
         legal_mask: bool = true,
         /// The temperature of the move that a game goes on with. If unset, that is the first of its group.
+        #[serde(serialize_with = "even_if_unset")]
         game_temperature: Option<f64> = None => 0.0..=100.0,
         /// The share of games that start from a random won ending. If unset, it is a tenth of generated games,
         /// and none beside `play.positions`.
+        #[serde(serialize_with = "even_if_unset")]
         endings: Option<f64> = None => 0.0..=1.0,
         /// With a score this far from level and over 12 pieces left, each ply has one chance in ten of ending
         /// the game. 0 plays every game out.
@@ -296,6 +305,7 @@ tables! {
         max_lag: u64 = 8 => 0..=1024,
         /// The fewest steps between new weights for the actors. If unset, it is a quarter of `grpo.max_lag`,
         /// from 1 to 16.
+        #[serde(serialize_with = "even_if_unset")]
         publish_every_steps: Option<u64> = None,
         /// The Mbit/s that sending weights to all actors may take. It is ignored when keeping it would make
         /// groups stale.
