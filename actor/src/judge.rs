@@ -31,7 +31,7 @@ impl Judge<'_> {
         let Some(terms) = self.sampling.playouts else {
             return Ok(self.networks.reward_model_scores(searches)?);
         };
-        playouts::results(searches, self.sampling.max_plies as usize, |games, is_opponent| {
+        playouts::results(searches, terms.max_plies as usize, |games, is_opponent| {
             let player = if is_opponent { terms.opponent() } else { Opponent::Itself };
             self.moves(games, player, terms.depth, rng)
         })

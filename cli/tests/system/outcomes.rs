@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 
-const OUTCOME: &str = "--set reward.source=outcome --set grpo.groups_per_step=8 --set evaluation.games=2 \
+const OUTCOME: &str = "--set reward.source=outcome --set play.playout_plies=1 --set grpo.groups_per_step=8 --set evaluation.games=2 \
     --set evaluation.promotion_games=2 --set evaluation.final_games=2";
 /// Ra8 mates. If the rook leaves its rank in any other way, Rb1 mates.
 const BACK_RANKS: &str = "6k1/1p3ppp/8/8/8/1r6/5PPP/R5K1 w - - 0 1";

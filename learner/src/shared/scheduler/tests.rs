@@ -170,7 +170,7 @@ fn a_deterministic_run_trains_on_each_turn_once_and_in_order_whoever_plays_it() 
 fn room_and_turns_come_back_from_an_actor_that_leaves_or_whose_answer_is_unusable() {
     for deterministic in [false, true] {
         let mut config = Config { deterministic, ..config("graph") };
-        (config.grpo.max_lag, config.play.order_size) = (0, 4);
+        (config.grpo.max_lag, config.grpo.groups_per_step) = (0, 4);
         let (mut scheduler, now) = (Scheduler::<&str, ()>::new(&config, 0), Instant::now());
         let [first, second] = [(); 2].map(|()| scheduler.join(1, now));
         scheduler.offer("turn");
