@@ -29,6 +29,8 @@ FROM worker
 USER root
 RUN apt-get update && apt-get install --yes --no-install-recommends python3 && rm -rf /var/lib/apt/lists/*
 USER 10001
+# GKE mounts the driver here, and registers it nowhere.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib NVIDIA_DRIVER_CAPABILITIES=compute,utility
 ENV PYTHONPATH=/opt/outply/python:/opt/outply/torch-2.11.0
 COPY --from=build /opt/outply /opt/outply
 COPY --from=build /src/target/release/outply /usr/local/bin/outply

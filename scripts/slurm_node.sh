@@ -11,7 +11,8 @@ folder=$(realpath "$1")
 user=$(id --user --name)
 export SLURM_CONF=$folder/slurm.conf
 
-# The node claims 16 cores whatever it has, so that a small machine can run every role.
+# The node claims 16 cores and 64 GB whatever it has, so that a small machine can run every role. Like a real
+# site, it tracks memory and limits a job's time.
 cat >"$SLURM_CONF" <<CONF
 ClusterName=outply
 SlurmctldHost=$(hostname --short)(127.0.0.1)
@@ -31,12 +32,13 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+EnforcePartLimits=ALL
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
-NodeName=node NodeHostname=$(hostname --short) NodeAddr=127.0.0.1 CPUs=16
-PartitionName=main Nodes=node Default=YES State=UP
+NodeName=node NodeHostname=$(hostname --short) NodeAddr=127.0.0.1 CPUs=16 RealMemory=65536
+PartitionName=main Nodes=node Default=YES State=UP MaxTime=45
 CONF
 
 daemons=()

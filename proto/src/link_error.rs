@@ -60,12 +60,10 @@ impl<E> From<Status> for SessionError<E> {
     }
 }
 
+/// `Unimplemented` is none: gRPC makes that of the 404 that a proxy gives while the learner restarts.
 pub(crate) fn is_refusal(status: &Status) -> bool {
-    use Code::{FailedPrecondition, InvalidArgument, OutOfRange, Unauthenticated, Unimplemented};
-    matches!(
-        status.code(),
-        Unauthenticated | FailedPrecondition | InvalidArgument | OutOfRange | Unimplemented
-    )
+    use Code::{FailedPrecondition, InvalidArgument, OutOfRange, Unauthenticated};
+    matches!(status.code(), Unauthenticated | FailedPrecondition | InvalidArgument | OutOfRange)
 }
 
 pub(crate) fn cause(status: &Status) -> String {

@@ -6,7 +6,9 @@ torch_version=2.11.0
 torch_home=${cache:?source this from setup.sh}/torch-$torch_version
 # conda-forge has no build of that release. tch builds against the next one too.
 conda_torch_version=2.12.1
-conda_libtorch="libtorch=$conda_torch_version=cpu_mkl*"
+# MKL exists only for x86.
+if [[ $(uname -m) == x86_64 ]]; then conda_build="cpu_mkl*"; else conda_build="cpu_generic*"; fi
+conda_libtorch="libtorch=$conda_torch_version=$conda_build"
 
 wants_cuda() {
     case ${OUTPLY_CUDA:-} in
@@ -81,7 +83,7 @@ install_libtorch() {
         install_conda "$conda_libtorch" libtorch
     else
         install_wheel "$torch_home-cpu" 2000 "for the CPU (about 200 MB to download)" \
-            --index-url https://download.pytorch.org/whl/cpu "$1"
+            --index-url "${OUTPLY_TORCH_INDEX:-https://download.pytorch.org/whl/cpu}" "$1"
     fi
 }
 
@@ -89,8 +91,7 @@ install_libtorch() {
 # Everything goes to a directory beside the final one, so an install that is cut off never counts.
 install_wheel() {
     local partial=$1.partial downloads=$1.downloads free
-    have_program python3 || die "python3 is missing; install Python 3.10 or newer, or set LIBTORCH"
-    ensure pip python3-pip pip
+    ensure pip pip
     rm -rf "$partial" "$1"
     mkdir -p "$partial/tmp" "$downloads"
     free=$(($(df --output=avail --block-size=1M "$cache" | tail -n 1) + $(du -sm "$downloads" | cut -f 1)))
@@ -98,7 +99,7 @@ install_wheel() {
         "free some, point XDG_CACHE_HOME at a larger disk, or set LIBTORCH"
     say "installing libtorch $torch_version $3 into $1"
     # pip unpacks into TMPDIR first, and /tmp is often too small for that.
-    TMPDIR=$partial/tmp python3 -m pip install --disable-pip-version-check --no-compile \
+    TMPDIR=$partial/tmp python3 "${pip:?}" install --disable-pip-version-check --no-compile \
         --no-warn-conflicts --cache-dir "$downloads" --target "$partial/packages" "${@:4}" ||
         die "pip could not install torch; mend the cause above and run this again." \
             "With micromamba on PATH, a libtorch without CUDA comes from conda-forge instead"
@@ -113,7 +114,7 @@ set_up_pytorch() {
     [[ $libtorch == "$(condas_libtorch)" ]] || return 0
     local python packages
     python=$(python3 -c 'import sys; print(*sys.version_info[:2], sep=".")')
-    packages="pytorch=$conda_torch_version=cpu_mkl* python=$python"
+    packages="pytorch=$conda_torch_version=$conda_build python=$python"
     ensure conda_package "$packages" PyTorch
     torch_packages=$(conda_prefix "$packages")/lib/python$python/site-packages
     # Its libraries find each other only from conda's own Python, which the tests do not use.

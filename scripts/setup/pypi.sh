@@ -12,14 +12,9 @@ have_pypi() {
 }
 
 install_pypi() {
-    local options=()
-    have_program python3 || die "python3 is missing; install Python 3.10 or newer"
-    # Debian ships venv's own pip apart from Python. Without it, the system's pip does the work.
-    if ! python3 -c 'import ensurepip' 2>/dev/null; then
-        ensure pip python3-pip pip
-        options=(--without-pip)
-    fi
-    have_pypi || python3 -m venv --clear "${options[@]}" "$venv"
+    ensure pip pip
+    # Debian ships the pip of a virtual environment apart from Python, so this one has none.
+    have_pypi || python3 -m venv --clear --without-pip "$venv"
     rm -f "$venv/installed.txt"
     pip_install "$@"
     printf '%s\n' "$@" >"$venv/installed.txt"
@@ -33,12 +28,23 @@ install_bare() {
 }
 
 pip_install() {
-    local pip=("$venv/bin/python" -m pip)
-    "${pip[@]}" --version &>/dev/null || pip=(python3 -m pip --python "$venv/bin/python")
+    ensure pip pip
     say "installing $* into $venv (pip prints each download's size)"
-    "${pip[@]}" install --disable-pip-version-check --no-compile --progress-bar off "$@" ||
+    "$venv/bin/python" "$pip" install --disable-pip-version-check --no-compile --progress-bar off "$@" ||
         die "pip could not install $*; mend the cause above and run this again"
 }
 
-have_pip() { python3 -m pip --version >/dev/null 2>&1; }
-install_pip() { install_system "$@"; }
+# The system's pip only fetches a newer one. Debian 12's discards PyTorch's dependencies on PyTorch's own index,
+# over the spelling of their names, and Ubuntu 22.04's cannot install into another environment.
+pip=$cache/pip/pip
+have_pip() { python3 "$pip" --version &>/dev/null; }
+
+install_pip() {
+    have_program python3 || die "python3 is missing; install Python 3.10 or newer"
+    python3 -m pip --version &>/dev/null || install_system python3-pip pip
+    say "installing pip into $cache/pip (2 MB to download)"
+    rm -rf "$cache/pip" "$cache/pip.partial"
+    python3 -m pip install --quiet --disable-pip-version-check --target "$cache/pip.partial" "pip>=25" ||
+        die "pip could not fetch a newer pip; mend the cause above and run this again"
+    mv "$cache/pip.partial" "$cache/pip"
+}

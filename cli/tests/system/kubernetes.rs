@@ -271,3 +271,32 @@ fn a_class_reaches_the_learners_pod_and_workers_without_python_complete_its_run(
     });
     assert_eq!(learner.json()["latest_match"]["games"], 8);
 }
+
+#[test]
+#[ignore = "needs Helm"]
+fn pods_get_their_account_and_runtime_and_a_value_that_would_be_ignored_is_refused() {
+    let (scratch, chart) = (Scratch::new(), project("deploy/helm/outply"));
+    let helm = |values: &str| {
+        scratch.program("helm", &format!("template night {} --set {values}", chart.display()))
+    };
+    let manifests = scratch.text(&mut helm(
+        "serviceAccountName=all,learner.serviceAccountName=mirror,learner.runtimeClassName=nvidia",
+    ));
+    for (line, pods) in [
+        ("serviceAccountName: \"all\"", 2),
+        ("serviceAccountName: \"mirror\"", 1),
+        ("runtimeClassName: \"nvidia\"", 1),
+    ] {
+        assert_eq!(manifests.matches(line).count(), pods, "{line}");
+    }
+    for typo in ["serviceAcount", "actor.resources"] {
+        scratch.spawn(&mut helm(&format!("{typo}=x"))).fails(1, typo.rsplit('.').next().unwrap());
+    }
+}
+
+#[test]
+fn the_image_looks_for_the_driver_where_gke_mounts_it() {
+    let dockerfile = std::fs::read_to_string(project("Dockerfile")).unwrap();
+    let last_stage = dockerfile.rsplit("\nFROM ").next().unwrap();
+    assert!(last_stage.contains("\nENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64"));
+}

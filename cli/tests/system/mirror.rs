@@ -105,3 +105,27 @@ fn a_run_is_mirrored_pushed_and_pulled() {
     scratch.json("train --run run --steps 90 --set checkpoint.keep=2");
     start("checkpoints push run s3://bucket/runs/a").json();
 }
+
+#[test]
+#[ignore = "takes over half a minute"]
+fn an_upload_that_fails_after_half_a_minute_is_tried_again() {
+    use axum::http::{Method, StatusCode};
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+    let store = async |method: Method, _: axum::body::Bytes| {
+        let mut status = if method == Method::PUT { StatusCode::OK } else { StatusCode::NOT_FOUND };
+        if method == Method::PUT && !HAS_FAILED.swap(true, Ordering::Relaxed) {
+            tokio::time::sleep(std::time::Duration::from_secs(31)).await;
+            status = StatusCode::SERVICE_UNAVAILABLE;
+        }
+        (status, [("etag", "1")])
+    };
+    let (scratch, runtime) = (Scratch::trained(), tokio::runtime::Runtime::new().unwrap());
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(async move { axum::serve(listener, axum::Router::new().fallback(store)).await });
+    let mut push = scratch.command("checkpoints push run s3://bucket/run");
+    scratch.text(push.env("AWS_ENDPOINT", endpoint).env("AWS_SKIP_SIGNATURE", "true"));
+    assert!(HAS_FAILED.load(Ordering::Relaxed));
+}

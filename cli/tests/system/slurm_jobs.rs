@@ -33,6 +33,39 @@ fn every_job_has_a_time_limit_and_workers_a_longer_one() {
     }
 }
 
+#[test]
+fn jobs_ask_for_memory_and_for_no_more_than_their_partition_allows() {
+    let scratch = Scratch::new();
+    let own = "--set 'cluster.slurm.worker_options=[\"--mem-per-cpu=1G\", \"-p\", \"short\"]'";
+    for (partition, flags, learner, actor) in [
+        (
+            "main*|infinite|64000",
+            "",
+            "--time=90 --mem=8192M",
+            "--time=180 --time-min=90 --mem=2048M",
+        ),
+        ("main*|2:00:00|4000", "", "--time=90", "--time=120 --time-min=90 --mem=2048M"),
+        ("main*|30:00|1", "", "--time=30", "--time=30"),
+        ("short|30:00|64000", own, "--time=90 --mem=8192M", "--time=30 --mem-per-cpu=1G"),
+    ] {
+        scratch.script("bin/sinfo", &format!("echo '{partition}'"));
+        let line = format!(
+            "cluster up --scheduler slurm --dry-run --minutes 60 --set cluster.actor_cpus=4 {flags}"
+        );
+        let plan = scratch.text(scratch.command(&line).env("PATH", fake_slurm(&scratch)));
+        let asked = |line: &str| {
+            let words = line.split(' ').map(|word| word.trim_matches('\''));
+            words
+                .filter(|it| it.starts_with("--time") || it.starts_with("--mem"))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        let jobs: Vec<_> =
+            plan.lines().filter(|line| line.starts_with("sbatch")).map(asked).collect();
+        assert_eq!(jobs[..2], [learner, actor], "{partition}");
+    }
+}
+
 /// Slurm's commands, which log their arguments. They stand in for a site with several clusters, which needs a
 /// database, and for the moments that only a long queue brings.
 fn fake_slurm(scratch: &Scratch) -> String {

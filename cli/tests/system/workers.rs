@@ -87,3 +87,19 @@ fn a_model_larger_than_a_message_reaches_the_workers() {
             > outply_proto::MAX_MESSAGE as u64
     );
 }
+
+#[test]
+fn a_proxys_404_does_not_end_a_worker_before_its_patience() {
+    let (scratch, port) = (Scratch::new(), free_port());
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind(("127.0.0.1", port))).unwrap();
+    runtime.spawn(async { axum::serve(listener, axum::Router::new()).await });
+    let mut workers = ["actor --engines 1", "evaluator --threads 1"]
+        .map(|role| scratch.start(&format!("{role} --learner http://127.0.0.1:{port}")));
+    eventually("the 404", || workers.iter().all(|each| each.log().contains("404")).then_some(()));
+    drop(runtime);
+    scratch.json(&format!(
+        "learner --config small.toml --run run --steps 8 --listen 127.0.0.1:{port}"
+    ));
+    assert!(workers.iter_mut().all(|worker| worker.json()["finished"] == true));
+}

@@ -29,7 +29,15 @@ storage:
   className: ""
   accessMode: ReadWriteOnce
 
-# Each role also takes nodeSelector, tolerations, affinity, envFrom, volumes and volumeMounts.
+# These go into every pod's spec. A role may have its own, which then wins.
+serviceAccountName: ""
+runtimeClassName: ""
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+# Each role also takes envFrom, volumes and volumeMounts.
 # A worker's memory, if empty, is 1280Mi and another 256Mi for each Stockfish that it may run.
 learner:
   gpus: 1

@@ -28,7 +28,9 @@ impl CommandLine {
         command.args(&self.0[1..]).env_remove(TOKEN_VARIABLE);
         // Slurm takes these as filters, which would hide a run's jobs or spare them.
         for (name, _) in std::env::vars_os() {
-            if ["SQUEUE_", "SCANCEL_"].iter().any(|start| name.to_string_lossy().starts_with(start))
+            if ["SQUEUE_", "SCANCEL_", "SINFO_"]
+                .iter()
+                .any(|start| name.to_string_lossy().starts_with(start))
             {
                 command.env_remove(name);
             }

@@ -17,9 +17,10 @@ macro_rules! chart {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../../deploy/helm/outply/", $name)))),*] };
 }
 
-const CHART: [(&str, &str); 8] = chart!(
+const CHART: [(&str, &str); 9] = chart!(
     "Chart.yaml",
     "values.yaml",
+    "values.schema.json",
     "templates/_pod.tpl",
     "templates/dashboard.yaml",
     "templates/learner.yaml",

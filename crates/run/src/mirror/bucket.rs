@@ -67,7 +67,9 @@ impl Bucket {
             .with_config(AmazonS3ConfigKey::Client(ClientConfigKey::Timeout), "10min")
             .with_retry(RetryConfig {
                 max_retries: 4,
-                retry_timeout: Duration::from_secs(30),
+                // This counts from a request's first try, so it must outlast one that times out. A signature
+                // is good for 15 minutes.
+                retry_timeout: Duration::from_mins(12),
                 ..RetryConfig::default()
             })
             .build()
@@ -98,9 +100,15 @@ impl Bucket {
     }
 
     pub fn put(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        let mut writer = BufWriter::new(self.client.clone(), self.path(name));
+        // Parts share the link, and each must be through within its own time limit.
+        let mut writer =
+            BufWriter::new(self.client.clone(), self.path(name)).with_max_concurrency(2);
         let write = async {
-            writer.write_all(bytes).await?;
+            if let Err(error) = writer.write_all(bytes).await {
+                // The parts so far would be kept, and billed.
+                drop(writer.abort().await);
+                return Err(error);
+            }
             writer.shutdown().await
         };
         self.runtime.block_on(write).map_err(|error| self.failed(error))

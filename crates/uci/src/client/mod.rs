@@ -18,6 +18,7 @@ mod patience;
 mod pool;
 mod position;
 mod process;
+mod scale;
 mod scorer;
 mod search;
 mod spawn;

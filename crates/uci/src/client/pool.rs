@@ -90,7 +90,7 @@ impl Pool {
         Self { engines: self.engines.clone(), stop }
     }
 
-    /// The name that the engine gave, such as `Stockfish 15.1`. Versions differ in their scale.
+    /// The name that the engine gave, such as `Stockfish 15.1`. Versions share a scale, but judge differently.
     pub fn version(&self) -> &str {
         &self.engines.version
     }

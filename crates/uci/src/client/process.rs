@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::ioctl_fionbio;
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
+};
 
 use crate::client::error::excerpt;
 use crate::client::patience::Patience;
@@ -244,14 +246,17 @@ impl Process {
         EngineError::Crashed { engine: self.name.clone(), how }
     }
 
-    /// Ends the process, and its group if it has its own. SIGKILL also ends one that is stopped.
+    /// Ends the process, and its group if it has its own. SIGTERM comes first, since Stockfish 18 then frees its
+    /// shared memory. SIGKILL ends one that ignores that.
     pub fn kill(&mut self) {
         if std::mem::replace(&mut self.reaped, true) {
             return;
         }
-        if self.group == Group::Own {
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        }
+        let pid = Pid::from_child(&self.child);
+        let send = if self.group == Group::Own { kill_process_group } else { kill_process };
+        let _ = [Signal::TERM, Signal::CONT].map(|signal| send(pid, signal));
+        self.exits_soon();
+        let _ = send(pid, Signal::KILL);
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

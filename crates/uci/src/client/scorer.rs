@@ -11,9 +11,10 @@ use outply_chess::Centipawns;
 use tokio_util::sync::CancellationToken;
 
 use crate::client::handshake;
-use crate::client::info::{self, Line};
+use crate::client::info::{self, Line, Score};
 use crate::client::patience::Patience;
 use crate::client::process::Process;
+use crate::client::scale::Scale;
 use crate::client::search::Query;
 use crate::client::spawn::Group;
 use crate::{EngineCommand, EngineError};
@@ -82,6 +83,7 @@ impl Shared {
 pub(crate) struct Scorer {
     shared: Arc<Shared>,
     version: String,
+    scale: Scale,
     queue: Receiver<Job>,
     /// Every query of these jobs has been sent to `process`, if there is one.
     jobs: VecDeque<Job>,
@@ -92,8 +94,8 @@ pub(crate) struct Scorer {
 impl Scorer {
     pub fn new(shared: Arc<Shared>, process: Process, queue: Receiver<Job>) -> Self {
         let version = process.name.clone();
-        let jobs = VecDeque::new();
-        Self { shared, version, queue, jobs, process: Some(process), failures_in_a_row: 0 }
+        let (scale, jobs) = (Scale::of(&version), VecDeque::new());
+        Self { shared, version, scale, queue, jobs, process: Some(process), failures_in_a_row: 0 }
     }
 
     pub fn run(mut self) {
@@ -151,7 +153,9 @@ impl Scorer {
                     std::thread::sleep(NAP);
                 }
                 match info::parse(&process.line(&mut patience)?) {
-                    Line::Score(score) => query.hear(&score),
+                    Line::Score(score) => {
+                        query.hear(&Score { value: self.scale.apply(score.value), ..score })
+                    }
                     Line::BestMove(_) => break,
                     Line::Other => {}
                 }

@@ -52,7 +52,9 @@ fn tie_to_this_process(command: &mut Command, group: Group) {
                 libc::signal(libc::SIGINT, libc::SIG_IGN);
                 libc::signal(libc::SIGHUP, libc::SIG_IGN);
             }
-            set_parent_process_death_signal(Some(Signal::KILL))?;
+            // After SIGKILL, Stockfish 18 would leave its shared memory behind.
+            libc::signal(libc::SIGTERM, libc::SIG_DFL);
+            set_parent_process_death_signal(Some(Signal::TERM))?;
             // The parent may have died before the request took effect.
             if getppid() == Some(parent) { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
         });

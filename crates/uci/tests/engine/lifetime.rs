@@ -78,3 +78,12 @@ fn dropping_an_engine_ends_its_children_too() {
     drop(engine);
     eventually("both processes died", || !script.pids().into_iter().any(is_running));
 }
+
+#[test]
+fn an_engine_may_tidy_up_before_it_is_ended_but_cannot_refuse() {
+    let script = Script::on_go("trap 'touch $HERE/tidied' TERM; while :; do sleep 0.01; done");
+    let mut engine = Engine::start(&script.impatient(1000)).unwrap();
+    assert!(engine.best_move(&Game::new(), &Limit::Depth(1), &Default::default()).is_err());
+    drop(engine);
+    assert!(script.path("tidied").exists() && !is_running(script.pids()[0]));
+}

@@ -234,3 +234,16 @@ fn another_engine_is_refused_as_a_scorer() {
     let error = Pool::start_with(&script.command(), 1).err().unwrap();
     assert_eq!(error, EngineError::NotStockfish("Other".into()));
 }
+
+#[test]
+fn the_scores_of_an_earlier_version_are_put_on_todays_scale() {
+    let old = Script::on_go("echo info depth 1 multipv 1 score cp 174 pv e2e4; echo bestmove e2e4");
+    let text = std::fs::read_to_string(old.path("engine.sh")).unwrap();
+    std::fs::write(old.path("engine.sh"), text.replace("Faulty Stockfish", "Stockfish 14.1"))
+        .unwrap();
+    let pool = Pool::start_with(&old.command(), 1).unwrap();
+    assert_eq!(
+        pool.submit(vec![search(game(None, ""), "e2e4", 1)]).wait().unwrap()[0][0].get(),
+        100
+    );
+}

@@ -30,8 +30,10 @@ spec:
   automountServiceAccountToken: false
   enableServiceLinks: false
   imagePullSecrets: {{ toJson .root.Values.imagePullSecrets }}
-  {{- range $key, $value := pick $own "nodeSelector" "tolerations" "affinity" }}
-  {{ $key }}: {{ toJson $value }}
+  {{- range $key := list "nodeSelector" "tolerations" "affinity" "serviceAccountName" "runtimeClassName" "priorityClassName" }}
+  {{- with get $own $key | default (get $.root.Values $key) }}
+  {{ $key }}: {{ toJson . }}
+  {{- end }}
   {{- end }}
   securityContext:
     runAsNonRoot: true

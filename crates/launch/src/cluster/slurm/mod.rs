@@ -1,6 +1,7 @@
 //! A run as three Slurm jobs, which find each other through its directory on a shared file system.
 
 mod folder;
+mod partition;
 mod submission;
 
 use std::path::Path;
@@ -46,8 +47,9 @@ pub fn up(
     let light = Some(learner_program.with_file_name("outply-worker"));
     let worker_program = light.filter(|path| path.is_file() && suits_light_worker(&settings));
     let worker_program = worker_program.unwrap_or(learner_program.clone());
+    let (minutes, has_class) = (config.minutes, config.model.class.is_some());
     let submission =
-        Submission { run, cluster, minutes: config.minutes, learner_program, worker_program };
+        Submission { run, cluster, minutes, has_class, learner_program, worker_program };
     let (toml, folder) = (toml::to_string(config)?, Folder::of(run));
     let mut report = Report { run: run.clone(), ..Report::default() };
     if dry_run {

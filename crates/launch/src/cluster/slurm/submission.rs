@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::folder::{CERTIFICATE, Folder, KEY, SETTINGS, TOKEN};
+use super::partition::Limits;
 use crate::cluster::command::CommandLine;
 use crate::cluster::settings::{ClusterSettings, sbatch_option};
 
@@ -13,6 +14,11 @@ const ON_FAILURE: &str = "trap 'echo error: cluster.slurm.prologue failed >&2; e
 const SPARE_MINUTES: f64 = 30.0;
 /// A run of `steps` asks for a day, and takes as little as an hour if the partition allows no more.
 const UNKNOWN_MINUTES: [f64; 2] = [60.0, 1440.0];
+/// Memory in MB, as in the Helm chart. The needs of a user's class are unknown, so it gets more.
+const LEARNER_MEMORY: usize = 8192;
+const CLASS_MEMORY: usize = 32_768;
+const WORKER_MEMORY: usize = 1280;
+const ENGINE_MEMORY: usize = 256;
 
 pub fn job_name(run: &Path, role: &str) -> String {
     format!("outply-{:.10}-{role}", outply_run::store::sha256(run.as_os_str().as_encoded_bytes()))
@@ -35,6 +41,7 @@ pub struct Submission<'a> {
     pub run: &'a Path,
     pub cluster: &'a ClusterSettings,
     pub minutes: Option<f64>,
+    pub has_class: bool,
     pub learner_program: PathBuf,
     pub worker_program: PathBuf,
 }
@@ -92,6 +99,10 @@ impl Submission<'_> {
             _ => (1, cluster.learner_cpus, &slurm.learner_options),
         };
         let has_own_time = sbatch_option(options, "--time", Some("-t")).is_some();
+        let has_own_memory = options
+            .iter()
+            .any(|option| option.starts_with("--mem") && !option.starts_with("--mem-bind"));
+        let limits = Limits::of_job(options);
         let sbatch = CommandLine::new([
             "sbatch",
             "--parsable",
@@ -104,7 +115,8 @@ impl Submission<'_> {
         .with([format!("--job-name={}", job_name(self.run, role))])
         .with([format!("--cpus-per-task={cpus}")])
         .with([format!("--chdir={}", Folder::of(self.run).0.display())])
-        .with(self.time_limit(learner.is_some()).filter(|_| !has_own_time));
+        .with(self.time_limit(learner.is_some(), &limits).filter(|_| !has_own_time))
+        .with(self.memory(role, &limits).filter(|_| !has_own_memory));
         let Some(learner) = learner else {
             let gpus = Some(cluster.learner_gpus).filter(|&gpus| gpus > 0 && !slurm.reserves_gpu());
             let gres = gpus.map(|gpus| format!("--gres=gpu:{gpus}"));
@@ -123,11 +135,28 @@ impl Submission<'_> {
 
     /// A worker's clock runs on while a requeued learner waits, so it asks for twice as long. `--time-min`
     /// lets Slurm give less than `--time`, and a job that reaches its limit requeues itself.
-    fn time_limit(&self, is_worker: bool) -> impl Iterator<Item = String> + use<> {
+    fn time_limit(&self, is_worker: bool, limits: &Limits) -> impl Iterator<Item = String> + use<> {
         let known = |minutes: f64| [(minutes + SPARE_MINUTES).ceil(); 2];
         let [least, most] = self.minutes.map_or(UNKNOWN_MINUTES, known);
         let most = if is_worker { 2.0 * most } else { most };
+        let allowed = limits.minutes.map_or(f64::INFINITY, |minutes| minutes as f64);
+        let (least, most) = (least.min(allowed), most.min(allowed));
         let shorter = (least < most).then(|| format!("--time-min={least:.0}"));
         [format!("--time={most:.0}")].into_iter().chain(shorter)
+    }
+
+    /// Where Slurm tracks memory, a job that asks for none takes a whole node's. That is still the best that
+    /// can be had where no node has enough.
+    fn memory(&self, role: &str, limits: &Limits) -> Option<String> {
+        let needed = match role {
+            "actor" => WORKER_MEMORY + ENGINE_MEMORY * self.cluster.engines(),
+            "evaluator" => WORKER_MEMORY + ENGINE_MEMORY * self.cluster.evaluator_cpus,
+            _ if self.has_class => CLASS_MEMORY,
+            _ => LEARNER_MEMORY,
+        };
+        limits
+            .megabytes
+            .is_none_or(|most| needed as u64 <= most)
+            .then(|| format!("--mem={needed}M"))
     }
 }
