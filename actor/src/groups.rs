@@ -109,16 +109,18 @@ impl PendingGroup {
         let samples: Vec<DrawnMove> = drawn.into_iter().map(describe).collect();
         let legal = || samples.iter().filter_map(|sample| sample.played);
 
-        let search = group_search(game, legal(), rules.depth).map(|mut search| {
-            let places = if let Scorer::Playouts = scorer {
-                // Results are noisy, so a move that was drawn twice is played out twice.
-                (search.game, search.moves) = (game.clone(), legal().collect());
-                (0..search.moves.len()).collect()
-            } else {
-                legal().map(|played| place(played, &search.moves)).collect()
-            };
-            (searches.add(scorer, search), places)
-        });
+        let search = if let Scorer::Playouts = scorer {
+            // Results are noisy, so a move that was drawn twice is played out twice.
+            let moves: Vec<Move> = legal().collect();
+            let places = (0..moves.len()).collect();
+            Some((Search { game: game.clone(), moves, depth: rules.depth }, places))
+        } else {
+            group_search(game, legal(), rules.depth).map(|search| {
+                let places = legal().map(|played| place(played, &search.moves)).collect();
+                (search, places)
+            })
+        };
+        let search = search.map(|(search, places)| (searches.add(scorer, search), places));
         let is_audited = rules.audits
             && legal().next().is_some()
             && rng.random_ratio(1, AUDIT_ONE_IN.saturating_mul(rules.depth));

@@ -81,5 +81,13 @@ mod tests {
             [[win, loss, draw], [draw, win, loss]]
         );
         assert_eq!(turns, [(4, true)]);
+
+        let mut turns = Vec::new();
+        let first = |games: &[&Game], is_opponent| {
+            turns.push(is_opponent);
+            Ok::<_, ()>(games.iter().map(|game| game.legal_moves()[0]).collect())
+        };
+        results(&[search(Game::new(), ["e2e4", "d2d4", "c2c4"])], 3, first).unwrap();
+        assert_eq!(turns, [true, false, true]);
     }
 }

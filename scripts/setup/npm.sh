@@ -1,21 +1,22 @@
 # Packages of the npm registry that are built into the dashboard. Node.js is not needed.
 # shellcheck shell=bash
 
-# Usage: set_up_npm NAME@VERSION SHA256
+# Usage: set_up_npm [@SCOPE/]NAME@VERSION SHA256
 # Tells cargo where the package is, in the variable of its name in capitals, unless that is set already.
 set_up_npm() {
-    local variable=${1%@*}
+    local folder=${1#*/} variable
+    variable=${folder%@*}
     variable=${variable^^}
     [[ -z ${!variable:-} ]] || return 0
     ensure npm "$@"
-    configure_cargo "$variable" "${cache:?source this from setup.sh}/npm/$1"
+    configure_cargo "$variable" "${cache:?source this from setup.sh}/npm/$folder"
 }
 
-have_npm() { [[ -d $cache/npm/$1 ]]; }
+have_npm() { [[ -d $cache/npm/${1#*/} ]]; }
 
 install_npm() {
-    local name=${1%@*} registry=${npm_config_registry:-https://registry.npmjs.org} partial=$cache/npm/partial
-    local url=${registry%/}/$name/-/$name-${1#*@}.tgz
+    local folder=${1#*/} registry=${npm_config_registry:-https://registry.npmjs.org} partial=$cache/npm/partial
+    local name=${folder%@*} url=${registry%/}/${1%@*}/-/${folder/@/-}.tgz
     rm -rf "$partial"
     mkdir -p "$partial"
     say "installing $1 into $cache/npm"
@@ -24,6 +25,6 @@ install_npm() {
         die "cannot get $url with the SHA-256 $2; set npm_config_registry to a mirror," \
             "or ${name^^} to a folder that holds the unpacked package"
     tar --extract --gzip --no-same-owner --file "$partial/archive" --directory "$partial"
-    mv "$partial/package" "$cache/npm/$1"
+    mv "$partial/package" "$cache/npm/$folder"
     rm -rf "$partial"
 }

@@ -40,6 +40,7 @@ pub enum Command {
         classes: ClassArgs,
     },
     /// Copy a checkpoint's model, verified, to a file, and its model card beside it
+    #[command(group(clap::ArgGroup::new("terms").args(["games", "engine", "lc0", "maia"]).multiple(true).requires("rate")))]
     Pull {
         /// A model file, a checkpoint directory, or RUN@best, RUN@latest, RUN@reference or RUN@STEP
         checkpoint: String,
@@ -127,6 +128,11 @@ pub fn run(command: Command, output: Output) -> anyhow::Result<()> {
             let mut found = Checkpoint { license, ..client.loader().load(&checkpoint)? };
             if rate && found.rating.is_none() {
                 rating.rate(&mut found, &classes.find()?)?;
+            } else if rate {
+                tracing::info!("it has a rating already; `outply checkpoints rate` replaces that");
+            }
+            if huggingface && found.license.is_none() {
+                tracing::warn!("the card's licence is `unknown`; --license gives it one");
             }
             let found = if merged { found.merged(&classes.find()?)? } else { found };
             output.print(&match (adapter, huggingface) {

@@ -87,6 +87,9 @@ impl fmt::Display for Rated {
                 range.start(),
                 range.end()
             ),
+            None if self.ladder.rating.elo < 1.0 => {
+                write!(f, "UCI_Elo ends at 0, so it offers none.")
+            }
             None => write!(f, "No temperature was shown to weaken it, so it offers no UCI_Elo."),
         }
     }

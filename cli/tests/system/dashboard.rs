@@ -15,9 +15,17 @@ fn diagnoses(scratch: &Scratch, http: &str) -> Vec<String> {
         .collect()
 }
 
-fn await_diagnosis(scratch: &Scratch, id: &str) {
+/// Returns its remedy.
+fn await_diagnosis(scratch: &Scratch, id: &str) -> String {
     let http = scratch.endpoints("run").1;
-    eventually(id, || diagnoses(scratch, &http).iter().any(|found| found == id).then_some(()));
+    eventually(id, || {
+        let run = overview(scratch, &http);
+        Some(
+            items(&run["diagnoses"]).iter().find(|each| each["id"] == id)?["remedy"]
+                .as_str()?
+                .into(),
+        )
+    })
 }
 
 fn serve(scratch: &Scratch, runs: &str) -> (Process, String) {
@@ -29,7 +37,7 @@ fn serve(scratch: &Scratch, runs: &str) -> (Process, String) {
 #[test]
 fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
     for (settings, id) in [
-        ("small.toml --set scoring.depth=7", "actor_bound"),
+        ("small.toml --set scoring.depth=8", "actor_bound"),
         // Replaying keeps the learner busy however slowly the actor works.
         ("small.toml --set grpo.reuse=100 --set model.width=64", "learner_bound"),
         (
@@ -44,7 +52,9 @@ fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
             "train --run run --steps 1000000 --set checkpoint.every_steps=100000 \
              --set warm_start.fraction=0 --config {settings}"
         ));
-        await_diagnosis(&scratch, id);
+        let remedy = await_diagnosis(&scratch, id);
+        let flags = remedy.split('`').find(|part| part.starts_with("--")).expect(&remedy);
+        scratch.json(&format!("train --run run --dry-run {flags}"));
     }
 }
 
@@ -173,6 +183,24 @@ mod in_a_browser {
     #[ignore = "needs Chromium"]
     fn a_game_is_played_to_its_end_with_a_promotion() {
         browse(Scratch::new(), "play");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn the_board_is_used_by_hand_and_keeps_its_game() {
+        browse(Scratch::new(), "board");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn a_collapse_is_named_and_each_kind_of_reward_explained() {
+        browse(Scratch::new(), "truth");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn a_healthy_run_soon_shows_its_strength_and_warns_of_nothing() {
+        browse(Scratch::new(), "healthy");
     }
 
     #[test]

@@ -34,6 +34,13 @@ fn with_no_engine_a_policy_learns_the_move_that_wins() {
             finds_it
         );
     }
+
+    // A group of one move, drawn eight times, earns its result too.
+    scratch.json(&format!(
+        "train --config grpo --run sure --init run@latest --steps 1 --positions start.fen --set play.max_plies=1 \
+         --set play.temperature=0.01 {OUTCOME}"
+    ));
+    assert_eq!(rewards(&scratch, "sure"), vec![("a1a8".into(), 1.0); 8]);
 }
 
 #[test]

@@ -143,15 +143,19 @@ fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
     ] {
         assert!(again.lines().any(|it| it == line), "{line} in {again}");
     }
-    assert!(!again.contains("\npositions"), "{again}");
+    assert!(!again.contains("\npositions ="), "{again}");
     for (setting, cause) in [("steps=1.5", "expected u64"), ("grpo.beta=none", "expected f64")] {
         scratch.refuses(&format!("train --dry-run --set {setting}"), cause);
     }
 
-    let own =
-        format!("reward.command='python3 {}'", project("examples/reward_checks.py").display());
+    scratch.write(
+        "same.py",
+        "import json, sys\nfor line in sys.stdin:\n    \
+         print(json.dumps({'rewards': [it['rewards'] for it in json.loads(line)['groups']]}), flush=True)\n",
+    );
+    let own = "reward.command='python3 same.py'";
     let small = "--run run --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
-    for (steps, setting, shaping) in [(4, &*own, false), (6, "reward.command=none", true)] {
+    for (steps, setting, shaping) in [(4, own, false), (6, "reward.command=none", true)] {
         scratch.json(&format!("train {small} --steps {steps} --set {setting}"));
         let stored = &scratch.json("checkpoints show run@latest")["manifest"]["settings"];
         assert_eq!(stored["grpo"]["shaping"], shaping);

@@ -1,36 +1,53 @@
-// A chess board with arrows. A square is 10 units wide.
+// A chess board, drawn by chessground.
 
-import { svg } from "./dom.js";
+import { Chessground } from "./chessground.js";
+import { html } from "./dom.js";
+import { blackToMove } from "./notation.js";
 
-// Both sides use the solid glyphs, coloured by the style sheet. The selector keeps the pawn from being an emoji.
-const GLYPHS = { k: "♚", q: "♛", r: "♜", b: "♝", n: "♞", p: "♟\uFE0E" };
+const colour = (isBlack) => (isBlack ? "black" : "white");
+const squares = (uci) => [uci.slice(0, 2), uci.slice(2, 4)];
+/** Castling is also made by putting the king on its rook. */
+const ROOK_FILES = { "O-O": "h", "O-O-O": "a" };
 
-export const blackToMove = (fen) => fen.split(" ")[1] === "b";
+function targets({ uci, san }) {
+  const file = ROOK_FILES[san.replace(/[+#]/, "")];
+  return [squares(uci)[1], ...(file ? [file + uci[1]] : [])];
+}
 
-/** Each arrow is {uci, tone, weight}, with weight from 0 to 1. `marked` names the squares to highlight. */
-export function board(fen, arrows, fromBlack, marked = []) {
-  const corner = (file, rank) => (fromBlack ? [70 - 10 * file, 10 * rank] : [10 * file, 70 - 10 * rank]);
-  const squares = [...fen.split(" ")[0].replaceAll("/", "").replace(/\d/g, (count) => " ".repeat(count))];
-  const square = (piece, at) => {
-    const [file, rank] = [at % 8, 7 - Math.floor(at / 8)];
-    const [x, y] = corner(file, rank);
-    const glyph = GLYPHS[piece.toLowerCase()];
-    const name = `${"abcdefgh"[file]}${rank + 1}`;
-    return svg("g", { "data-square": name },
-      svg("rect", { x, y, width: 10, height: 10, class: (file + rank) % 2 ? "light" : "dark" }),
-      marked.includes(name) && svg("rect", { x, y, width: 10, height: 10, class: "marked" }),
-      x === 0 && svg("text", { x: x + 0.4, y: y + 2.1, class: "label" }, `${rank + 1}`),
-      y === 70 && svg("text", { x: x + 8.4, y: y + 9.5, class: "label" }, "abcdefgh"[file]),
-      glyph ? svg("text", { x: x + 5, y: y + 8.2, class: `piece ${piece < "a" ? "white" : "black"}` }, glyph) : null);
-  };
-  const arrow = ({ uci, tone, weight }) => {
-    const [[x, y], [toX, toY]] = [0, 2].map((at) => corner(uci.charCodeAt(at) - 97, uci[at + 1] - 1));
-    const [length, half] = [Math.hypot(toX - x, toY - y), 0.45 + 0.9 * weight];
-    const side = [[2, half], [length - 3.4, half], [length - 3.4, half + 1.3]];
-    const outline = [...side, [length, 0], ...side.toReversed().map(([along, out]) => [along, -out])];
-    const turn = (Math.atan2(toY - y, toX - x) * 180) / Math.PI;
-    return svg("polygon", { class: `arrow ${tone}`, points: outline.join(" "), transform: `translate(${x + 5} ${y + 5}) rotate(${turn})` });
-  };
-  return svg("svg", { class: "board", viewBox: "0 0 80 80", role: "img", "aria-label": `Position ${fen}` },
-    squares.map(square), arrows.map(arrow));
+export class Board {
+  element = html("div", { class: "board", role: "img" });
+
+  /** `choose` is given the moves that fit what the reader has done: one, or a pawn's four promotions. */
+  constructor(choose) {
+    this.choose = choose;
+    // Chessground remembers where the board is, and what grows above it moves it.
+    for (const name of ["mousedown", "touchstart"]) {
+      this.element.addEventListener(name, () => this.ground?.state.dom.bounds.clear(), { capture: true, passive: true });
+    }
+  }
+
+  /** Each arrow is {uci, brush, weight}, with a weight from 0 to 1. The reader may make the `moves`, each {uci, san}. */
+  set(view) {
+    const { fen, fromBlack, last, arrows = [], moves = [] } = view;
+    if (this.drawn === JSON.stringify(view)) return;
+    this.drawn = JSON.stringify(view);
+    this.element.ariaLabel = `Position ${fen}`;
+    const after = (from, to) => {
+      this.drawn = null;
+      this.choose(moves.filter((move) => move.uci.startsWith(from) && targets(move).includes(to)));
+    };
+    const dests = new Map([...Map.groupBy(moves, ({ uci }) => squares(uci)[0])].map(([from, own]) => [from, own.flatMap(targets)]));
+    const shape = ({ uci, brush, weight }) => ({ orig: squares(uci)[0], dest: squares(uci)[1], brush, modifiers: { lineWidth: Math.round(6 + 10 * weight) } });
+    this.ground ??= Chessground(this.element, {
+      viewOnly: !this.choose, animation: { duration: 120 }, movable: { free: false }, premovable: { enabled: false }, drawable: { enabled: false },
+    });
+    // A board that has just been shown again still has the size of a hidden one.
+    if (!this.ground.state.dom.bounds().width) this.ground.redrawAll();
+    this.ground.set({
+      fen, orientation: colour(fromBlack), turnColor: colour(blackToMove(fen)), lastMove: last && squares(last.uci), check: /[+#]$/.test(last?.san ?? ""),
+      movable: { color: moves.length ? colour(blackToMove(fen)) : undefined, dests, events: { after } }, drawable: { autoShapes: arrows.map(shape) },
+    });
+    // Only now: before the board is turned, this would have the arrows drawn on the one that is thrown away.
+    this.ground.cancelMove();
+  }
 }

@@ -6,12 +6,10 @@ import { addKeys, addTouch } from "./gestures.js";
 const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
 
 /** A canvas cannot use the style sheet's colours by name. */
+const probe = document.body.appendChild(html("i", { hidden: "" }));
 function colourOf(name, opacity = 1) {
-  const probe = document.body.appendChild(html("i"));
   probe.style.color = `var(--${name})`;
-  const colour = getComputedStyle(probe).color;
-  probe.remove();
-  return colour.replace(/rgb\((.*)\)/, `rgba($1, ${opacity})`);
+  return getComputedStyle(probe).color.replace(/rgb\((.*)\)/, `rgba($1, ${opacity})`);
 }
 
 export const swatch = ({ colour, dash }) =>
@@ -39,7 +37,9 @@ export class Chart {
 
   /** Each line is {name, colour, dash, points: [{x, step, y, low, high, full}]}. `mark` is an x. */
   set(lines, view, { mark, owner = "" } = {}) {
-    Object.assign(this, { lines: lines.filter((line) => line.points.length), view, mark });
+    const drawn = JSON.stringify([lines, view, mark, owner, colourOf("ink")]);
+    if (drawn === this.drawn) return;
+    Object.assign(this, { drawn, lines: lines.filter((line) => line.points.length), view, mark });
     this.figure.dataset.points = this.lines.reduce((sum, line) => sum + line.points.length, 0);
     this.figure.hidden = !this.lines.length;
     if (!this.lines.length) return;

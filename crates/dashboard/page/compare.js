@@ -2,7 +2,6 @@
 
 import { swatch } from "./chart.js";
 import { html, interval, note, show, signed, table } from "./dom.js";
-import { reference } from "./series.js";
 
 const COLOURS = 8;
 const section = document.getElementById("comparison");
@@ -32,16 +31,16 @@ export function dress(runs) {
 export function drawComparison(runs, stateOf) {
   section.hidden = runs.length < 2;
   if (section.hidden) return;
-  const [keys, hashes] = [differing(runs), runs.map((run) => reference(run)?.sha256)];
+  const [keys, hashes] = [differing(runs), runs.map((run) => run.reference_tensors)];
+  // The results come first, since a long list of settings would push them out of sight.
   const row = (run, seed) => {
-    const { gain, answer } = run.verdict;
+    const { gain, latest, answer, tone } = run.verdict;
     return [
-      html("span", {}, swatch(run.look), run.label), ...keys.map((key) => (seed ? "" : text(run.settings[key]))), text(run.settings.seed),
-      html("code", {}, reference(run)?.sha256.slice(0, 8) ?? "–"), stateOf(run), answer, gain ? interval(gain) : "–",
-      run.matches.length ? signed(run.matches.at(-1).elo) : "–",
+      html("span", {}, swatch(run.look), run.label), html("span", { class: tone }, answer), gain ? interval(gain) : "–", latest ? signed(latest.elo) : "–",
+      stateOf(run), html("code", {}, run.reference_tensors?.slice(0, 8) ?? "–"), ...keys.map((key) => (seed ? "" : text(run.settings[key]))), text(run.settings.seed),
     ];
   };
-  const body = table(["Run", ...keys, "Seed", "Reference", "State", "Stronger?", "95% interval", "Newest checkpoint"], armsOf(runs).flatMap((arm) => arm.map(row)));
+  const body = table(["Run", "Stronger?", "95% interval", "Newest checkpoint", "State", "Reference", ...keys, "Seed"], armsOf(runs).flatMap((arm) => arm.map(row)));
   const known = new Set(hashes.filter(Boolean));
   const scale = known.size > 1 ? "These runs have different references. Each Elo is a gain over the run's own, so a larger one need not be the stronger policy."
     : hashes.every(Boolean) ? "These runs share one reference, so their Elo figures are on one scale."

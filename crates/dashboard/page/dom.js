@@ -1,10 +1,22 @@
 // Building elements. Text always becomes a text node, never markup.
 
+import morphdom from "./morphdom.js";
+
+/** An element's handlers are data, so that one that stays on the page can take those of its newer self. */
+function listen(element, handlers = {}) {
+  element.handlers = handlers;
+  for (const name of Object.keys(handlers)) element.addEventListener(name, dispatch);
+}
+
+const dispatch = (event) => event.currentTarget.handlers[event.type]?.(event);
+
 function fill(element, attributes, children) {
+  const handlers = {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name, value);
-    else element.setAttribute(name, value);
+    if (typeof value === "function") handlers[name] = value;
+    else if (value !== undefined) element.setAttribute(name, value);
   }
+  listen(element, handlers);
   element.append(...children.flat().filter((child) => child !== null && child !== undefined && child !== false));
   return element;
 }
@@ -19,18 +31,31 @@ export const note = (text) => html("p", { class: "faint" }, text);
 
 export const button = (text, click, attributes = {}) => html("button", { type: "button", click, ...attributes }, text);
 
-export function table(headings, rows) {
+export const option = (value, text) => html("option", { value }, text);
+
+/** `keys` name the rows, if new ones may come between those that are shown. */
+export function table(headings, rows, keys = []) {
   const head = html("tr", {}, headings.map((text) => html("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell))));
+  const cell = (content, at) => html("td", { "data-heading": headings[at] }, content === "" ? null : content);
+  const body = rows.map((cells, at) => html("tr", { "data-key": keys[at] }, cells.map(cell)));
   return html("table", {}, html("thead", {}, head), html("tbody", {}, body));
 }
 
-/** Replaces an element's children unless they are the same, which would lose focus and selection. */
+/** Gives an element these children by changing only what differs, which keeps the focus and any selection. */
 export function show(element, ...children) {
-  const fresh = html("div", {}, ...children);
-  const old = [...element.childNodes];
-  const same = old.length === fresh.childNodes.length && old.every((node, at) => node.isEqualNode(fresh.childNodes[at]));
-  if (!same) element.replaceChildren(...fresh.childNodes);
+  morphdom(element, html("div", {}, ...children), {
+    childrenOnly: true,
+    getNodeKey: (node) => node.dataset?.key,
+    onBeforeElUpdated: (old, fresh) => listen(old, fresh.handlers),
+  });
+}
+
+/** Gives a menu these options, and chooses the first of the `wanted` values that it has. */
+export function showMenu(menu, options, ...wanted) {
+  const isSame = options.length === menu.length && options.every((each, at) => each.isEqualNode(menu.options[at]));
+  if (!isSame) menu.replaceChildren(...options);
+  const value = wanted.map(String).find((each) => options.some((one) => one.value === each));
+  if (value !== undefined && value !== menu.value) menu.value = value;
 }
 
 export const whole = (value) => Math.round(value).toLocaleString("en");

@@ -2,7 +2,7 @@
 
 /** A hung server answers nothing and reports no error, so silence this long counts as one. */
 const PATIENCE_MS = 8000;
-/** A first answer waits for the server to read all of a run's metrics. */
+/** A first answer waits for the server to read the files of every run. */
 export const firstPatience = () => AbortSignal.timeout(120_000);
 
 /** The server answered, and said no. */
@@ -10,7 +10,7 @@ export class Refusal extends Error {}
 
 export async function get(path, signal = AbortSignal.timeout(PATIENCE_MS)) {
   const response = await fetch(new URL(path, location.origin + location.pathname), { signal });
-  if (!response.ok) throw new Refusal(await response.text());
+  if (!response.ok) throw Object.assign(new Refusal(await response.text()), { status: response.status });
   return response.json();
 }
 

@@ -1,40 +1,62 @@
 // The group inspector and the game replay. What is being read stays put until the reader asks for newer.
 
-import { blackToMove, board } from "./board.js";
-import { button, html, note, percent, show, signed, table, whole } from "./dom.js";
+import { Board } from "./board.js";
+import { button, html, note, option, show, showMenu, whole } from "./dom.js";
 import { get } from "./feed.js";
+import { brush, describeGroup } from "./groups.js";
+import { blackToMove, numbered } from "./notation.js";
 import { reference } from "./series.js";
 
 class Viewer {
-  constructor(name) {
-    Object.assign(this, { name, element: document.getElementById(name) });
+  board = new Board();
+  absent = note("");
+  when = html("span", { class: "faint" });
+  /** What each run had when the server last answered, by its key. Null means that it had none. */
+  loaded = new Map();
+
+  /** `parts` are what the viewer has below its board. */
+  constructor(name, ...parts) {
+    const use = () => (this.isInUse = true);
+    const renew = () => {
+      this.open(this.newest);
+      this.menu.focus();
+    };
+    this.menu = html("select", { "aria-label": `Choose one of the ${name}`, change: () => this.choose() });
+    this.newer = button("Newer", renew, { "aria-label": `Load newer ${name}` });
+    this.body = html("div", { focusin: use, pointerenter: use }, html("div", { class: "controls" }, this.menu, this.when, this.newer), this.board.element, ...parts);
+    Object.assign(this, { name, parts, element: document.getElementById(name) });
+    this.element.append(this.absent, this.body);
+  }
+
+  async load(run) {
+    this.loaded.set(run.key, await get(`api/runs/${run.key}/${this.name}`));
   }
 
   update(run) {
+    // The server's last word on a run brings these along.
+    if (run[this.name] !== undefined) this.loaded.set(run.key, run[this.name]);
     this.element.parentElement.hidden = !this.appliesTo(run);
-    this.latest = run[this.name]?.[this.name].length && this.isWorthShowing(run) ? run[this.name] : null;
-    if (run.key !== this.run?.key || !this.isInUse) this.open(run);
-    if (this.newer) this.newer.hidden = !this.latest || this.latest.step === this.step;
+    const latest = this.loaded.get(run.key);
+    this.newest = latest?.[this.name].length && this.appliesTo(run) && this.isWorthShowing(run, latest) ? { run, ...latest } : null;
+    [this.absent.hidden, this.body.hidden] = [Boolean(this.newest), !this.newest];
+    if (!this.newest) {
+      const unknown = run.isServed ? `Loading its ${this.name}.` : `Its ${this.name} cannot be shown, since the server does not answer.`;
+      return show(this.absent, latest === undefined ? unknown : run.live ? this.promise : `This run kept no ${this.name}.`);
+    }
+    if (run.key !== this.shown?.run.key || (!this.isInUse && this.newest.step !== this.shown.step)) this.open(this.newest);
+    this.newer.hidden = this.newest.step === this.shown.step;
   }
 
-  open(run) {
-    if (run.key === this.run?.key && this.latest && this.latest.step === this.step) return;
-    Object.assign(this, { run, step: this.latest?.step, isInUse: false });
-    if (!this.latest) return show(this.element, note(run.live ? this.promise : `This run kept no ${this.name}.`));
-    const items = this.latest[this.name];
-    const view = html("div");
-    const choose = () => this.draw(view, items[menu.selectedIndex]);
-    const menu = html("select", { "aria-label": `Choose one of the ${this.name}`, change: choose },
-      items.map((item, at) => html("option", {}, this.title(item, at))));
-    this.newer = button("Newer", () => {
-      this.open(run);
-      this.element.querySelector("select")?.focus();
-    }, { "aria-label": `Load newer ${this.name}` });
-    const controls = html("div", { class: "controls" }, menu, html("span", { class: "faint" }, `step ${whole(this.step)}`), this.newer);
-    const use = () => (this.isInUse = true);
+  open(samples) {
+    Object.assign(this, { shown: samples, isInUse: false });
     this.newer.hidden = true;
-    this.element.replaceChildren(html("div", { focusin: use, pointerenter: use }, controls, view));
-    choose();
+    showMenu(this.menu, samples[this.name].map((item, at) => option(at, this.title(item, at))), 0);
+    show(this.when, `step ${whole(samples.step)}`);
+    this.choose();
+  }
+
+  choose() {
+    this.draw(this.shown[this.name][this.menu.selectedIndex]);
   }
 }
 
@@ -44,27 +66,13 @@ class Groups extends Viewer {
   isWorthShowing = () => true;
   title = (group, at) => `Group ${at + 1}: ${blackToMove(group.fen) ? "Black" : "White"} to move`;
 
-  draw(view, { fen, moves }) {
-    const tone = ({ advantage }) => (advantage > 0 ? "better" : advantage < 0 ? "worse" : "level");
-    const arrows = moves.map((move) => ({ uci: move.uci, tone: tone(move), weight: move.probability }));
-    const score = (cp) => (cp === null ? "–" : signed(cp));
-    const row = (move) => [
-      `${move.san ?? `${move.uci} (illegal)`} ×${move.count}`, percent(move.probability), score(move.cp),
-      ...[move.quality, move.mate, move.repetition, move.reward].map((value) => value.toFixed(2)),
-      html("b", { class: { better: "good", worse: "bad" }[tone(move)] ?? "" }, signed(move.advantage, 2)),
-    ];
-    const headings = ["Move", "Chance", "cp", "Quality", "Mate", "Repeat", "Reward", "Advantage"];
-    show(view, board(fen, arrows, blackToMove(fen)), html("div", { class: "scroll", tabindex: 0 }, table(headings, moves.map(row))), this.key());
+  constructor() {
+    super("groups", html("div"));
   }
 
-  key() {
-    const weight = (term) => this.run.settings[`reward.${term}`];
-    const formula = `Reward = ${weight("quality")} × quality + ${weight("mate")} × mate − ${weight("repetition")} × repeat. ` +
-      `Quality is 1 for the group's best move, and 0 at ${weight("scale_cp")} centipawns (cp) below it.`;
-    return html("div", { class: "key" },
-      note([html("b", { class: "good" }, "Green"), " arrows are moves that the step made likelier, and ", html("b", { class: "bad" }, "red"),
-        " ones less likely. A wider arrow was likelier to be drawn, and × says how often it was."]),
-      weight("quality") !== undefined && note(formula));
+  draw({ fen, moves }) {
+    this.board.set({ fen, fromBlack: blackToMove(fen), arrows: moves.map((move) => ({ uci: move.uci, brush: brush(move), weight: move.probability })) });
+    show(this.parts[0], describeGroup(this.shown.run.settings, moves));
   }
 }
 
@@ -74,33 +82,38 @@ class Games extends Viewer {
   promise = "Games appear with the first match against the reference.";
   appliesTo = (run) => run.plays_matches;
   // A run of an earlier release may hold games of the reference against itself.
-  isWorthShowing = (run) => run.games.step !== reference(run)?.step;
+  isWorthShowing = (run, samples) => samples.step !== reference(run)?.step;
   title = (game, at) => `Game ${at + 1}: the checkpoint ${outcome(game)} as ${game.as_white ? "White" : "Black"}`;
 
-  draw(view, game) {
-    const [picture, caption] = [html("div"), html("p", { "aria-live": "polite" })];
-    const last = game.san.length;
-    const go = (wanted) => {
-      slider.value = wanted;
-      const ply = slider.valueAsNumber;
-      const before = game.fens[ply - 1];
-      const move = before ? `${before.split(" ")[5]}${blackToMove(before) ? "…" : "."} ${game.san[ply - 1]}` : "The start";
-      show(picture, board(game.fens[ply], before ? [{ uci: game.uci[ply - 1], tone: "level", weight: 0.3 }] : [], !game.as_white));
-      show(caption, move, ply <= game.opening_plies ? " (opening)" : "", ply === last ? ` · ${game.result}, ${game.reason}` : "");
-    };
-    const slider = html("input", { type: "range", min: 0, max: last, "aria-label": "Move", input: () => go(slider.value) });
-    const by = (plies) => () => go(slider.valueAsNumber + plies);
+  constructor() {
+    const slider = html("input", { type: "range", min: 0, "aria-label": "Move", input: () => this.go(slider.value) });
+    const by = (plies) => () => this.go(slider.valueAsNumber + plies);
     const controls = html("div", { class: "controls" },
       button("‹", by(-1), { "aria-label": "Previous move" }), button("›", by(1), { "aria-label": "Next move" }), slider);
-    const sides = [`checkpoint ${whole(this.step)}`, "the reference"];
+    const [caption, players] = [html("p", { "aria-live": "polite" }), note("")];
+    super("games", controls, caption, players);
+    Object.assign(this, { slider, caption, players });
+  }
+
+  draw(game) {
+    const sides = [`checkpoint ${whole(this.shown.step)}`, "the reference"];
     const [white, black] = game.as_white ? sides : sides.toReversed();
     const winner = { "1-0": "White won", "0-1": "Black won" }[game.result] ?? "It was a draw";
-    view.replaceChildren(note(`White is ${white}, and Black is ${black}. ${winner} (${game.reason}).`), picture, controls, caption);
-    go(game.opening_plies);
+    show(this.players, `White is ${white}, and Black is ${black}. ${winner} (${game.reason}).`);
+    [this.game, this.slider.max] = [game, game.san.length];
+    this.go(game.opening_plies);
+  }
+
+  go(wanted) {
+    this.slider.value = wanted;
+    const [{ game }, ply] = [this, this.slider.valueAsNumber];
+    const last = ply ? { uci: game.uci[ply - 1], san: game.san[ply - 1], before: game.fens[ply - 1] } : undefined;
+    this.board.set({ fen: game.fens[ply], fromBlack: !game.as_white, last });
+    show(this.caption, last ? numbered(last) : "The start", ply <= game.opening_plies && " (opening)", ply === game.san.length && ` · ${game.result}, ${game.reason}`);
   }
 }
 
-const viewers = [new Groups("groups"), new Games("games")];
+const viewers = [new Groups(), new Games()];
 
-export const loadViewers = (run) => Promise.all(viewers.map(async ({ name }) => (run[name] = await get(`api/runs/${run.key}/${name}`))));
+export const loadViewers = (run) => Promise.all(viewers.map((viewer) => viewer.load(run)));
 export const drawViewers = (run) => viewers.forEach((viewer) => viewer.update(run));

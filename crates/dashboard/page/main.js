@@ -12,8 +12,11 @@ import { loadSeries } from "./series.js";
 import { drawSummary, stateOf } from "./summary.js";
 
 const REFRESH_MS = 2000;
-const [trouble, tabs, axis, zoomOut] = ["trouble", "runs", "axis", "zoom-out"].map((id) => document.getElementById(id));
-const view = { axis: axis.value, zoom: null };
+/** While a long history is being read, each answer brings more of it. */
+const READING_MS = 100;
+const [trouble, tabs, axis, zoomOut, partial] = ["trouble", "runs", "axis", "zoom-out", "partial"].map((id) => document.getElementById(id));
+// The menu is asked each time, because a browser restores its choice after Back, and says nothing.
+const view = { get axis() { return axis.value; }, zoom: null };
 const charts = new Charts(zoom);
 let [runs, sweep, chosenKey] = [[], null, null];
 /** When the server last answered, and what has gone wrong since. */
@@ -49,17 +52,10 @@ function drawTabs(known, chosen) {
   if (known.length === 1) return show(tabs, chosen.name);
   const choose = (key) => () => {
     chosenKey = key;
+    if (fault) draw();
     refresh();
   };
-  // The key is an attribute so that `show` replaces the tab of another run, even under the same name.
-  show(tabs, known.map((run) => button([swatch(run.look), run.label], choose(run.key), { "data-key": run.key })).map(keepState));
-  [...tabs.children].forEach((tab) => tab.setAttribute("aria-pressed", tab.dataset.key === chosen.key));
-}
-
-/** Gives a new tab the state of the old one, so that choosing a tab does not replace it and lose the focus. */
-function keepState(tab, at) {
-  tab.setAttribute("aria-pressed", tabs.children[at]?.getAttribute("aria-pressed"));
-  return tab;
+  show(tabs, known.map((run) => button([swatch(run.look), run.label], choose(run.key), { "data-key": run.key, "aria-pressed": run === chosen })));
 }
 
 function draw() {
@@ -70,6 +66,7 @@ function draw() {
   dress(known);
   document.title = `${stateOf(chosen)} · ${chosen.name} · outply`;
   zoomOut.hidden = !view.zoom;
+  partial.hidden = !runs.some((run) => run.is_partial);
   drawTabs(known, chosen);
   drawSummary(chosen);
   drawCurves(sweep, known);
@@ -103,7 +100,7 @@ async function keepRefreshing() {
     if (!document.hidden || !heard) await refresh();
     else if (runs.some((run) => run.live)) finalSnapshot.await();
   } finally {
-    setTimeout(keepRefreshing, REFRESH_MS);
+    setTimeout(keepRefreshing, partial.hidden || fault ? REFRESH_MS : READING_MS);
   }
 }
 
@@ -115,10 +112,7 @@ function zoom(stretch) {
 }
 
 zoomOut.addEventListener("click", () => zoom(null));
-axis.addEventListener("change", () => {
-  view.axis = axis.value;
-  zoom(null);
-});
+axis.addEventListener("change", () => zoom(null));
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
 const { style } = document.documentElement;

@@ -1,71 +1,101 @@
 // A board on which to play a checkpoint, or to see what it thinks of a position. The server knows the rules.
+//
+// There is one game. It goes on against whichever run and checkpoint are chosen, and outlasts a reload.
 
-import { blackToMove, board } from "./board.js";
-import { button, html, note, show, whole } from "./dom.js";
+import { Board } from "./board.js";
+import { button, html, note, option, show, showMenu, whole } from "./dom.js";
 import { Refusal, get } from "./feed.js";
+import { blackToMove, movetext, pgn } from "./notation.js";
 
 const ARROWS = 3;
 /** The first answer waits for the model to load. */
 const PATIENCE_MS = 60_000;
 const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight" };
+const NEW_GAME = { fen: "", plies: [] };
 const element = document.getElementById("play");
 const chance = (probability) => `${(100 * probability).toFixed(1)}%`;
 
-let run = null;
+const kept = JSON.parse(sessionStorage.getItem("game"));
 /** The first FEN, and each move since with the FEN before it and whether the checkpoint chose it. */
-let game = { fen: "", plies: [] };
-/** The server's answer about the game's last position, and the square of the piece in hand. */
-let [opinion, held] = [null, null];
+let game = kept?.game ?? NEW_GAME;
+/** The chosen run, and the server's answer about the game's last position. */
+let [run, opinion] = [null, null];
+/** Repeats a request that got no answer. */
+let retry = null;
 let turn = 0;
+/** The checkpoint that was last chosen in each run. */
+const steps = new Map();
 
-const option = (value, text) => html("option", { value }, text);
-const checkpoint = html("select", { "aria-label": "Checkpoint to play", change: () => ask(game) });
-const side = html("select", { "aria-label": "Your side", change: () => ask(game) },
-  option("w", "You play White"), option("b", "You play Black"), option("", "You move both sides"));
-const level = html("select", { "aria-label": "Its level", change: () => ask(game) });
+const menu = (label, ...options) => html("select", { "aria-label": label, autocomplete: "off", change: () => ask(game) }, options);
+const [checkpoint, level] = [menu("Checkpoint to play"), menu("Its level")];
+const side = menu("Your side", option("w", "You play White"), option("b", "You play Black"), option("", "You move both sides"));
+side.value = kept?.side ?? "w";
 const fen = html("input", { type: "text", "aria-label": "FEN", placeholder: "Paste a FEN", spellcheck: "false" });
-const [picture, promotion, record] = [html("div", { click: pick }), html("div", { class: "controls" }), html("p", { class: "faint" })];
-const [message, candidates] = [html("p", { role: "status" }), html("div", { class: "candidates" })];
+const [board, promotion, record] = [new Board(choose), html("div", { class: "controls" }), html("p", { class: "faint" })];
+const [message, candidates, download] = [html("p", { role: "status" }), html("div", { class: "candidates" }), html("p")];
 const [absent, replaced] = [note(""), note("")];
 const table = html("div", {},
-  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask({ fen: "", plies: [] })), button("Take back", takeBack)),
+  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask(NEW_GAME)), button("Take back", once(takeBack))),
   html("form", { class: "controls", submit: setPosition }, fen, html("button", {}, "Set position")),
-  html("div", { class: "pair" }, html("div", {}, picture, promotion), html("div", {}, message, candidates, record)));
+  html("div", { class: "pair" }, html("div", {}, board.element, promotion), html("div", {}, message, candidates, record, download)));
 element.append(absent, replaced, table);
 
 const isCheckpointsTurn = (position) => side.value !== "" && blackToMove(position) !== (side.value === "b");
+
+/** Passes over the second click of a double click, which would land on whatever the first has put there. */
+function once(act) {
+  return (event) => event.detail > 1 || act();
+}
 
 /** Makes `next` the game, if the server accepts it, and lets the checkpoint move if it is its turn. */
 async function ask(next, isPasted = false) {
   const mine = ++turn;
   const query = new URLSearchParams({ fen: next.fen, moves: next.plies.map((ply) => ply.uci).join(" ") });
+  steps.set(run.key, checkpoint.value);
   drawLevels();
   if (level.value) query.set("elo", level.value);
-  element.ariaBusy = true;
-  try {
-    const answer = await get(`api/runs/${run.key}/checkpoints/${checkpoint.value}/moves?${query}`, AbortSignal.timeout(PATIENCE_MS));
-    if (mine !== turn) return;
-    [game, opinion, held] = [next, answer, null];
-    if (isPasted && side.value) side.value = blackToMove(answer.fen) ? "b" : "w";
-    draw();
-    if (opinion.moves.length && isCheckpointsTurn(opinion.fen)) return play(opinion.moves.find(({ uci }) => uci === opinion.choice), true);
-  } catch (error) {
-    if (mine !== turn) return;
-    show(message, html("span", { class: "bad" }, error instanceof Refusal ? error.message : "The server does not answer."));
-  }
-  element.ariaBusy = false;
+  [element.ariaBusy, retry] = [true, null];
+  let fault = null;
+  const answer = await get(`api/runs/${run.key}/checkpoints/${checkpoint.value}/moves?${query}`, AbortSignal.timeout(PATIENCE_MS)).catch((error) => void (fault = error));
+  if (mine !== turn) return;
+  if (fault) return fail(fault, () => ask(next, isPasted));
+  [game, opinion] = [next, answer];
+  if (isPasted && side.value) side.value = blackToMove(answer.fen) ? "b" : "w";
+  sessionStorage.setItem("game", JSON.stringify({ game, side: side.value }));
+  const reply = isCheckpointsTurn(opinion.fen) && opinion.moves.find(({ uci }) => uci === opinion.choice);
+  element.ariaBusy = Boolean(reply);
+  draw();
+  if (reply) ask(after(reply, true));
 }
 
-const play = (move, byCheckpoint = false) => ask({ ...game, plies: [...game.plies, { ...move, before: opinion.fen, byCheckpoint }] });
+/** A request that the server has judged is given up. Any other is made again, so that no move is lost. */
+function fail(fault, again) {
+  const isJudged = fault instanceof Refusal && fault.status === 400;
+  [element.ariaBusy, retry] = [false, isJudged ? null : again];
+  if (opinion) draw();
+  show(message, html("span", { class: "bad" }, fault instanceof Refusal ? fault.message : "The server does not answer."),
+    retry && [" The game is kept. ", button("Try again", again)]);
+}
+
+const after = (move, byCheckpoint = false) => ({ ...game, plies: [...game.plies, { ...move, before: opinion.fen, byCheckpoint }] });
+const isYourTurn = () => element.ariaBusy !== "true" && !isCheckpointsTurn(opinion.fen);
+const play = (move) => isYourTurn() && ask(after(move));
+
+/** Plays the one move that the reader has made on the board, or asks what a pawn is to become. */
+function choose(moves) {
+  if (!isYourTurn()) return draw();
+  if (moves.length === 1) return play(moves[0]);
+  const piece = ([letter, name]) => button(name, once(() => play(moves.find(({ uci }) => uci[4] === letter))));
+  show(promotion, "Promote to", Object.entries(PROMOTIONS).map(piece), button("Cancel", draw));
+}
 
 /** Round ratings within the chosen checkpoint's dial. */
 function drawLevels() {
-  const [before, dial] = [level.value, run.checkpoints.find(({ step }) => `${step}` === checkpoint.value)?.rating?.dial];
-  const ratings = [];
-  if (dial) for (let elo = Math.ceil(dial[0].elo / 100 - 1) * 100; elo >= Math.max(100, dial.at(-1).elo); elo -= 100) ratings.push(`${elo}`);
-  show(level, option("", dial ? `Full strength (${whole(dial[0].elo)})` : "Full strength"), ratings.map((elo) => option(elo, `Elo ${elo}`)),
-    !dial && html("option", { disabled: "" }, "For other levels: outply checkpoints rate"));
-  level.value = ratings.includes(before) ? before : "";
+  const dial = run.checkpoints.find(({ step }) => `${step}` === checkpoint.value)?.rating?.dial;
+  const options = [option("", dial ? `Full strength (${whole(dial[0].elo)})` : "Full strength")];
+  if (dial) for (let elo = Math.ceil(dial[0].elo / 100 - 1) * 100; elo >= Math.max(100, dial.at(-1).elo); elo -= 100) options.push(option(elo, `Elo ${elo}`));
+  else options.push(html("option", { disabled: "" }, "For other levels: outply checkpoints rate"));
+  showMenu(level, options, level.value, "");
 }
 
 function takeBack() {
@@ -78,57 +108,44 @@ function setPosition(event) {
   ask({ fen: fen.value, plies: [] }, true);
 }
 
-function pick(event) {
-  const square = event.target.closest("[data-square]")?.dataset.square;
-  if (!square || element.ariaBusy === "true") return;
-  const moves = opinion.moves.filter(({ uci }) => uci.startsWith(`${held}${square}`));
-  if (moves.length === 1) return play(moves[0]);
-  if (moves.length) {
-    const choice = ([letter, name]) => button(name, () => play(moves.find(({ uci }) => uci[4] === letter)));
-    return promotion.replaceChildren("Promote to", ...Object.entries(PROMOTIONS).map(choice));
-  }
-  held = square !== held && opinion.moves.some(({ uci }) => uci.startsWith(square)) ? square : null;
-  draw();
-}
-
 function draw() {
   const [{ moves, outcome }, last] = [opinion, game.plies.at(-1)];
-  const targets = moves.filter(({ uci }) => uci.startsWith(held)).map(({ uci }) => uci.slice(2, 4));
-  const marked = held ? [held, ...targets] : (last?.uci.match(/[a-h]\d/g) ?? []);
-  const arrows = held ? [] : moves.slice(0, ARROWS).map(({ uci, probability }) => ({ uci, tone: "level", weight: probability }));
-  show(picture, board(opinion.fen, arrows, side.value === "b", marked));
-  promotion.replaceChildren();
+  const yours = isYourTurn() ? moves : [];
+  const arrows = yours.slice(0, ARROWS).map(({ uci, probability }) => ({ uci, brush: "blue", weight: probability }));
+  board.set({ fen: opinion.fen, fromBlack: side.value === "b", last, arrows, moves: yours });
+  show(promotion);
   const winner = { "1-0": "White wins", "0-1": "Black wins" }[outcome?.result] ?? "A draw";
   show(message, last?.byCheckpoint && `The checkpoint played ${last.san}, to which it gave ${chance(last.probability)}. `,
     outcome ? html("b", {}, `${winner} by ${outcome.reason}.`)
       : `${blackToMove(opinion.fen) ? "Black" : "White"} to move. These are the checkpoint's probabilities; choose a move here or on the board.`);
-  const hadFocus = candidates.contains(document.activeElement);
-  candidates.replaceChildren(...moves.map((move) => button([html("b", {}, move.san), ` ${chance(move.probability)}`], () => play(move))));
-  if (hadFocus) candidates.firstChild?.focus({ preventScroll: true });
-  const numbered = ({ before, san }, at) => (!blackToMove(before) ? `${before.split(" ")[5]}. ${san}` : at ? san : `${before.split(" ")[5]}… ${san}`);
-  show(record, game.plies.map(numbered).join(" "));
+  show(candidates, moves.map((move) => button([html("b", {}, move.san), ` ${chance(move.probability)}`], once(() => play(move)))));
+  show(record, movetext(game.plies));
+  const player = (own) => (side.value === "" || side.value === own ? "You" : `${run.name}@${checkpoint.value}`);
+  const text = last && pgn(game.plies, player("w"), player("b"), outcome?.result);
+  show(download, last && html("a", { download: "game.pgn", href: `data:application/x-chess-pgn,${encodeURIComponent(text)}` }, "Download the game as PGN"));
 }
 
 export function drawPlay(chosen) {
   const isAnother = chosen.key !== run?.key;
   run = chosen;
   element.parentElement.hidden = run.method === "reward-model";
-  table.hidden = element.parentElement.hidden || !run.checkpoints.length || !run.isServed;
+  table.hidden = element.parentElement.hidden || !run.checkpoints.length || !(run.isServed || opinion);
   absent.hidden = !table.hidden;
   show(absent, run.isServed ? "There is no checkpoint to play." : "Playing needs the server.");
-  if (isAnother) checkpoint.replaceChildren();
   if (table.hidden) return;
-  const [before, steps] = [checkpoint.value, run.checkpoints.map(({ step }) => `${step}`)];
+  const before = steps.get(run.key);
   const name = ({ step, best, manifest }) => `Step ${whole(step)}${best ? " (best)" : manifest.phase === "reference" ? " (reference)" : ""}`;
-  show(checkpoint, run.checkpoints.toReversed().map((entry) => option(entry.step, name(entry))));
-  checkpoint.value = steps.includes(before) ? before : (run.verdict.choice?.step ?? steps.at(-1));
+  showMenu(checkpoint, run.checkpoints.toReversed().map((entry) => option(entry.step, name(entry))), before, run.verdict.choice?.step, run.checkpoints.at(-1).step);
   drawLevels();
-  if (checkpoint.value === before) return;
-  show(replaced, before && `Step ${whole(+before)} has been removed from the run, so step ${whole(+checkpoint.value)} plays on.`);
-  if (isAnother) game = { fen: "", plies: [] };
-  // A model is loaded only for a reader who has come as far as the board.
-  whenSeen.unobserve(element);
-  whenSeen.observe(element);
+  const isRemoved = before !== undefined && checkpoint.value !== before;
+  if (isAnother || isRemoved) show(replaced, isRemoved && `Step ${whole(+before)} has been removed from the run, so step ${whole(+checkpoint.value)} plays on.`);
+  if (retry && run.isServed) {
+    retry();
+  } else if (isAnother || checkpoint.value !== before) {
+    // A model is loaded only for a reader who has come as far as the board.
+    whenSeen.unobserve(element);
+    whenSeen.observe(element);
+  }
 }
 
 const whenSeen = new IntersectionObserver((entries) => {

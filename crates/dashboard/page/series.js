@@ -6,22 +6,23 @@ const loaded = new Map();
 
 export const reference = (run) => run.checkpoints.find((each) => each.manifest.phase === "reference");
 
-/** Asks for `what` again only when its `version` has changed. */
+/** Asks for `what` again only when its `version` has changed, or if the server had not read all of it. */
 async function load(what, version, path) {
-  if (loaded.get(what)?.version !== version) loaded.set(what, { version, series: await get(path, loaded.has(what) ? undefined : firstPatience()) });
-  return loaded.get(what).series;
+  const known = loaded.get(what);
+  if (known?.version !== version || known.is_partial) loaded.set(what, { version, ...(await get(path, known ? undefined : firstPatience())) });
+  return loaded.get(what);
 }
 
 /** Sets `run.series`, and `run.detail` if `view` is zoomed to a stretch that has rows missing from it. */
 export async function loadSeries(run, { axis, zoom }) {
   const [path, newest] = [`api/runs/${run.key}/series`, JSON.stringify(run.now)];
-  run.series = await load(path, newest, path);
-  run.detail = null;
+  const { series, is_partial } = await load(path, newest, path);
+  Object.assign(run, { series, is_partial, detail: null });
   const start = axis === "since" ? reference(run)?.step : 0;
-  if (!zoom || start === undefined) return;
+  if (!zoom || start === undefined || is_partial) return;
   const [by, from, to] = [axis === "seconds" ? "seconds" : "step", zoom[0] + start, zoom[1] + start];
   const query = new URLSearchParams({ axis: by, from, to });
-  run.detail = await load(`${path} zoomed`, `${query} ${run.now?.[by] > to || newest}`, `${path}?${query}`);
+  run.detail = (await load(`${path} zoomed`, `${query} ${run.now?.[by] > to || newest}`, `${path}?${query}`)).series;
 }
 
 /** A function from a step and its seconds to x. Before the reference there are no steps since it. */

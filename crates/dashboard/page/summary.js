@@ -18,6 +18,8 @@ const card = (question, answer, tone, ...details) =>
 const download = (run, step) =>
   run.isServed && html("a", { href: `api/runs/${run.key}/checkpoints/${step}`, "aria-label": `Download checkpoint ${step}` }, "download");
 
+const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part));
+
 const stronger = ({ verdict: { answer, tone, evidence }, plays_matches }) =>
   card(plays_matches ? "Is it getting stronger?" : "Is it learning?", answer, tone, note(evidence));
 
@@ -49,7 +51,8 @@ function workers({ status, state }) {
       `${whole(worker.delivered)} ${worker.role === "actor" ? "positions" : "games"}`,
       whole(worker.rejected), share(worker.engine_seconds), share(worker.inference_seconds)];
   };
-  return table(["Worker", "Role", "State", "Time", "Delivered", "Rejected", "Engine", "Inference"], status.workers.map(row));
+  return table(["Worker", "Role", "State", "Time", "Delivered", "Rejected", "Engine", "Inference"], status.workers.map(row),
+    status.workers.map(({ role, name }) => `${role} ${name}`));
 }
 
 function checkpoints(run) {
@@ -57,7 +60,7 @@ function checkpoints(run) {
   const matchOf = ({ step, evaluation }) => run.matches.some((match) => match.step === step) && evaluation;
   const ofMatch = (describe) => (entry) => matchOf(entry) && describe(matchOf(entry));
   const columns = Object.entries({
-    Step: ({ step, best }) => (best ? html("b", {}, `${whole(step)} (best)`) : whole(step)),
+    Checkpoint: ({ step, best }) => (best ? html("b", {}, `Step ${whole(step)} (best)`) : `Step ${whole(step)}`),
     Model: ({ step }) => download(run, step),
     Phase: ({ manifest }) => PHASES[manifest.phase],
     Elo: ofMatch((match) => signed(match.elo)),
@@ -70,14 +73,15 @@ function checkpoints(run) {
     Puzzles: ({ puzzles }) => puzzles && percent(puzzles.accuracy),
     "SHA-256": ({ sha256 }) => html("code", { title: sha256 }, sha256.slice(0, 12)),
   }).filter(([, cell]) => run.checkpoints.some(cell));
-  return table(columns.map(([heading]) => heading), run.checkpoints.toReversed().map((entry) => columns.map(([, cell]) => cell(entry) || "–")));
+  const entries = run.checkpoints.toReversed();
+  return table(columns.map(([heading]) => heading), entries.map((entry) => columns.map(([, cell]) => cell(entry) || "–")), entries.map(({ step }) => step));
 }
 
 export function drawSummary(run) {
   part("answers").dataset.state = run.state;
   show(part("answers"), stronger(run), doing(run), toPull(run));
   show(part("diagnoses"), run.diagnoses.map(({ id, learning, finding, remedy }) =>
-    html("li", { class: learning ? "card learning" : "card", "data-id": id }, html("b", {}, finding), ` ${remedy}`)));
+    html("li", { class: learning ? "card learning" : "card", "data-id": id, "data-key": id }, html("b", {}, finding), withCode(` ${remedy}`))));
   part("workers").hidden = !run.status.workers.length;
   show(part("workers"), workers(run));
   show(part("checkpoints"), checkpoints(run));

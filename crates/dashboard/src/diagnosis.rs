@@ -1,5 +1,8 @@
 //! What is wrong with a run, or holding it back, in words. docs/dashboard.md gives the thresholds.
+//!
+//! What a remedy has between backticks can be pasted: a whole command, or flags for the run's own.
 
+use outply_run::config::quoted;
 use outply_run::store::{Phase, Role, RunState, Worker};
 use serde::Serialize;
 
@@ -11,7 +14,7 @@ pub struct Diagnosis {
     /// Whether it threatens what the run learns, and not only how fast.
     learning: bool,
     pub finding: String,
-    pub remedy: &'static str,
+    pub remedy: String,
 }
 
 /// A run's overview with its diagnoses, as the page gets it.
@@ -31,25 +34,30 @@ impl From<Overview> for Diagnosed {
 type Check = fn(&Overview) -> Option<Diagnosis>;
 
 fn all(run: &Overview) -> Vec<Diagnosis> {
-    let of_learning: &[Check] = &[collapse, flat, reward_without_elo, over_optimised, overfitting];
+    let of_learning: &[Check] =
+        &[fallen, collapse, flat, reward_without_elo, over_optimised, overfitting];
     // What held a run back in one state is no longer true of it in another.
     let of_state: &[Check] = match run.state {
-        RunState::Training => &[actor_gone, stale, behind, actor_bound, learner_bound],
-        RunState::Waiting if run.status.lacks_actor() => &[no_actor, actor_gone, behind],
-        RunState::Waiting => &[no_data, actor_gone, behind],
-        RunState::LastMatches => &[behind],
+        RunState::Training => {
+            &[actor_gone, evaluator_gone, stale, behind, actor_bound, learner_bound]
+        }
+        RunState::Waiting if run.status.lacks_actor() => {
+            &[no_actor, actor_gone, evaluator_gone, behind]
+        }
+        RunState::Waiting => &[no_data, actor_gone, evaluator_gone, behind],
+        RunState::LastMatches => &[evaluator_gone, behind],
         RunState::Unreachable => &[silent],
         _ => &[],
     };
     of_learning.iter().chain(of_state).filter_map(|check| check(run)).collect()
 }
 
-fn learning(id: &'static str, finding: String, remedy: &'static str) -> Diagnosis {
-    Diagnosis { id, learning: true, finding, remedy }
+fn learning(id: &'static str, finding: String, remedy: impl Into<String>) -> Diagnosis {
+    Diagnosis { id, learning: true, finding, remedy: remedy.into() }
 }
 
-fn speed(id: &'static str, finding: String, remedy: &'static str) -> Diagnosis {
-    Diagnosis { id, learning: false, finding, remedy }
+fn speed(id: &'static str, finding: String, remedy: impl Into<String>) -> Diagnosis {
+    Diagnosis { id, learning: false, finding, remedy: remedy.into() }
 }
 
 fn now(run: &Overview, name: &str) -> Option<f64> {
@@ -60,22 +68,60 @@ fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
+/// Flags that give settings these values, to two digits.
+fn set<const N: usize>(settings: [(&str, f64); N]) -> String {
+    let flag = |(key, value): (&str, f64)| {
+        format!("--set {key}={}", format!("{value:.1e}").parse().unwrap_or(value))
+    };
+    format!("`{}`", settings.map(flag).join(" "))
+}
+
+/// A firmer hold on the reference.
+fn more_beta(run: &Overview) -> (&'static str, f64) {
+    ("grpo.beta", (5.0 * run.config.grpo.beta).clamp(0.02, 1000.0))
+}
+
+/// The command that adds a worker to the run, on a machine that sees its directory.
+fn join(run: &Overview, role: Role) -> String {
+    format!("`outply {role} --learner {}`", quoted(&run.path))
+}
+
+fn fallen(run: &Overview) -> Option<Diagnosis> {
+    let (best, latest) = run.verdict.fall()?;
+    let finding = format!(
+        "The policy has got weaker: from {:+.0} Elo at step {} to {:+.0} at step {}.",
+        best.elo, best.step, latest.elo, latest.step
+    );
+    let remedy = format!(
+        "The best checkpoint is safe. A learning rate that is too high is the usual cause. To go on from the \
+         best with the default settings, run `outply train --init {}`.",
+        quoted(&format!("{}@best", run.path))
+    );
+    Some(learning("strength_lost", finding, remedy))
+}
+
 fn collapse(run: &Overview) -> Option<Diagnosis> {
     let is_grpo = run.now.as_ref()?.phase == Phase::Grpo;
     let entropy = now(run, "entropy").filter(|&entropy| is_grpo && entropy < 0.25)?;
     let finding =
         format!("Entropy has collapsed to {entropy:.2}: the policy hardly tries a second move.");
+    let slower = ("grpo.learning_rate", run.config.grpo.learning_rate / 3.0);
     Some(learning(
         "entropy_collapse",
         finding,
-        "Raise grpo.beta or play.temperature, or lower grpo.learning_rate.",
+        format!("Train again with {}.", set([more_beta(run), slower])),
     ))
 }
 
 fn flat(run: &Overview) -> Option<Diagnosis> {
-    let share = now(run, "flat_share").filter(|&share| share > 0.6)?;
+    let share = now(run, "flat_share").filter(|&share| share > 0.6 && !run.config.plays_out())?;
+    let warmer = ("play.temperature", (1.5 * run.config.play.temperature).clamp(1.0, 100.0));
     let finding = format!("Most groups are flat: {} of them teach nothing.", percent(share));
-    Some(learning("mostly_flat", finding, "Raise play.temperature, grpo.group_size or grpo.beta."))
+    Some(learning(
+        "mostly_flat",
+        finding,
+        format!("Train again with {}.", set([warmer, more_beta(run)])),
+    ))
 }
 
 fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
@@ -88,7 +134,10 @@ fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
         "Reward has risen by {rise:.2} while Elo has not: the last match gave {:+.0} [{:+.0}, {:+.0}].",
         last.elo, last.elo_low, last.elo_high
     );
-    let remedy = "The policy may be gaming the reward. Look at its groups; raise scoring.depth or grpo.beta.";
+    let remedy = format!(
+        "The policy may be gaming the reward. Look at its groups, and train again with {}.",
+        set([more_beta(run)])
+    );
     (rise > 0.03 && (has_not_gained || has_fallen))
         .then(|| learning("reward_without_elo", finding, remedy))
 }
@@ -109,8 +158,10 @@ fn over_optimised(run: &Overview) -> Option<Diagnosis> {
          while by Stockfish's it went from {:.0} to {:.0}.",
         model[0], model[1], engine[0], engine[1]
     );
-    let remedy =
-        "Raise grpo.beta, stop earlier, or fit the reward model again on this policy's pairs.";
+    let remedy = format!(
+        "Fit the reward model again on this policy's pairs, or train again with {}.",
+        set([more_beta(run)])
+    );
     (model[1] < 0.9 * model[0] && engine[1] > 0.97 * engine[0])
         .then(|| learning("over_optimised", finding, remedy))
 }
@@ -130,11 +181,9 @@ fn silent(run: &Overview) -> Option<Diagnosis> {
     Some(speed("learner_silent", finding, remedy))
 }
 
-fn no_actor(_: &Overview) -> Option<Diagnosis> {
+fn no_actor(run: &Overview) -> Option<Diagnosis> {
     let finding = "No actor is connected, so nothing is being trained.";
-    let remedy =
-        "Start one with outply actor --learner URL; the URL is in the run's endpoints.json.";
-    Some(speed("no_actor", finding.into(), remedy))
+    Some(speed("no_actor", finding.into(), format!("Start one with {}.", join(run, Role::Actor))))
 }
 
 fn no_data(run: &Overview) -> Option<Diagnosis> {
@@ -149,25 +198,31 @@ fn no_data(run: &Overview) -> Option<Diagnosis> {
 }
 
 fn actor_gone(run: &Overview) -> Option<Diagnosis> {
-    let is_lost = |worker: &&Worker| worker.role == Role::Actor && worker.lost.is_some();
+    gone(run, Role::Actor, "actor_gone")
+}
+
+fn evaluator_gone(run: &Overview) -> Option<Diagnosis> {
+    gone(run, Role::Evaluator, "evaluator_gone")
+}
+
+fn gone(run: &Overview, role: Role, id: &'static str) -> Option<Diagnosis> {
+    let is_lost = |worker: &&Worker| worker.role == role && worker.lost.is_some();
     let lost: Vec<&Worker> = run.status.workers.iter().filter(is_lost).collect();
     let finding = match lost[..] {
         [] => return None,
-        [one] => format!("Actor {} has gone: {}.", one.name, one.lost.as_deref()?),
-        _ => format!("{} actors have gone; the table of workers says why.", lost.len()),
+        [one] => format!("The {role} {} has gone: {}.", one.name, one.lost.as_deref()?),
+        _ => format!("{} {role}s have gone; the table of workers says why.", lost.len()),
     };
-    let remedy = "Read its log, and start it again; --patience sets how long it retries.";
-    Some(speed("actor_gone", finding, remedy))
+    Some(speed(id, finding, format!("Read its log, and start another with {}.", join(run, role))))
 }
 
 fn stale(run: &Overview) -> Option<Diagnosis> {
     let share = now(run, "stale_share").filter(|&share| share > 0.2)?;
     let finding = format!("{} of groups arrive too late to be used.", percent(share));
-    Some(speed(
-        "stale",
-        finding,
-        "Raise grpo.max_lag or grpo.groups_per_step, or drop the slowest actors.",
-    ))
+    let lag = (2.0 * run.config.grpo.max_lag as f64).clamp(4.0, 1000.0);
+    let remedy =
+        format!("Drop the slowest actors, or resume with {}.", set([("grpo.max_lag", lag)]));
+    Some(speed("stale", finding, remedy))
 }
 
 fn behind(run: &Overview) -> Option<Diagnosis> {
@@ -175,28 +230,46 @@ fn behind(run: &Overview) -> Option<Diagnosis> {
     let finding = format!(
         "Evaluations are falling behind. Checkpoints waiting: {waiting}; evaluators: {evaluators}."
     );
-    let remedy =
-        "Start another outply evaluator, raise checkpoint.every_steps, or lower evaluation.games.";
+    let mut remedy = format!("Start an evaluator with {}", join(run, Role::Evaluator));
+    if evaluators > 0 && run.state != RunState::LastMatches {
+        let steps = (3.0 * run.config.checkpoint.every_steps as f64).min(1e15);
+        remedy += &format!(", or resume with {}", set([("checkpoint.every_steps", steps)]));
+    }
     (waiting >= 3 || (waiting > 0 && evaluators == 0))
-        .then(|| speed("evaluations_behind", finding, remedy))
+        .then(|| speed("evaluations_behind", finding, remedy + "."))
 }
 
 fn actor_bound(run: &Overview) -> Option<Diagnosis> {
-    let busy = now(run, "learner_busy_share")
-        .filter(|&busy| busy < 0.6 && run.status.phase.has_actors())?;
+    // Under `outply train`, the actors use whatever the learner leaves of its cores, so its waiting wastes nothing.
+    let mut actors =
+        run.status.workers.iter().filter(|it| it.role == Role::Actor && it.streams > 0);
+    let least = if actors.any(Worker::is_local) { 0.07 } else { 0.6 };
+    // Nor is it news while the actors start, or where each move costs a game.
+    let is_by_design =
+        run.status.seconds < 10.0 || run.config.plays_out() || run.status.phase != Phase::Grpo;
+    let busy = now(run, "learner_busy_share").filter(|&busy| busy < least && !is_by_design)?;
     let finding =
         format!("Actor-bound: the learner waits for data {} of the time.", percent(1.0 - busy));
-    Some(speed(
-        "actor_bound",
-        finding,
-        "Add actors (--actors) or engines (--engines), or give the learner more to do with each group (grpo.reuse, model.width).",
-    ))
+    let reuse = set([("grpo.reuse", (2.0 * run.config.grpo.reuse).min(100.0))]);
+    let remedy = format!(
+        "If there are cores to spare, add an actor with {}. Or resume with {reuse}, to learn more from each group.",
+        join(run, Role::Actor)
+    );
+    Some(speed("actor_bound", finding, remedy))
 }
 
 fn learner_bound(run: &Overview) -> Option<Diagnosis> {
     let idle = 1.0 - now(run, "actor_inference_share")? - now(run, "actor_engine_share")?;
     let finding = format!("Learner-bound: actors wait for it {} of the time.", percent(idle));
-    let remedy = "Give the learner a GPU (--device) or more --threads, or spend the actors' time on a higher scoring.depth.";
-    (now(run, "learner_busy_share")? > 0.85 && idle > 0.4)
-        .then(|| speed("learner_bound", finding, remedy))
+    let mut remedy = String::from("Give the learner a GPU or more cores");
+    if !run.config.plays_out() {
+        let deeper =
+            ("scoring.depth", f64::from(run.config.search_depth(run.status.done).min(29) + 1));
+        remedy += &format!(
+            ", or resume with {} to spend the actors' time on better scores",
+            set([deeper])
+        );
+    }
+    (run.status.phase == Phase::Grpo && now(run, "learner_busy_share")? > 0.85 && idle > 0.4)
+        .then(|| speed("learner_bound", finding, remedy + "."))
 }

@@ -11,6 +11,7 @@ mod overview;
 mod page;
 mod play;
 mod prometheus;
+mod reference;
 mod routes;
 mod series;
 mod settings;

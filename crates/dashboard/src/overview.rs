@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use outply_run::config::{Config, Method};
 use outply_run::store::{
     Entry, Listing, Observation, Phase, Row, Run, RunState, Status, StoreError,
 };
@@ -25,7 +26,7 @@ pub struct Overview {
     /// See [`key`].
     key: String,
     /// Its directory, as it is reached from any folder.
-    path: String,
+    pub path: String,
     pub state: RunState,
     pub status: Status,
     /// Whether a learner holds it.
@@ -40,7 +41,11 @@ pub struct Overview {
     pub checkpoints: Vec<Entry>,
     pub verdict: Verdict,
     settings: Settings,
-    method: outply_run::config::Method,
+    #[serde(skip)]
+    pub config: Config,
+    /// The hash of its reference's tensors, where runs are compared.
+    pub reference_tensors: Option<String>,
+    method: Method,
     plays_matches: bool,
     /// How long ago the learner last wrote its status.
     #[serde(skip)]
@@ -68,9 +73,12 @@ impl Overview {
             entry.weaknesses = None;
             entry.changes.clear();
         }
-        let (settings, matches) = (settings::of(run), Rated::all(&evaluations));
-        let method = settings::method(&settings);
-        let plays_matches = method.plays_matches(settings.contains_key("init"));
+        // The rest of a run is still shown if its settings are lost.
+        let (config, matches) = (Config::of_run(run), Rated::all(&evaluations));
+        let settings = config.as_ref().map(settings::of).unwrap_or_default();
+        let config = config.unwrap_or_default();
+        let (method, plays_matches) =
+            (config.method, config.method.plays_matches(config.init.is_some()));
         let rows = run.recent_metrics(VALIDATION_ROWS)?;
         let validation = rows.iter().rfind(|row| row.values.contains_key("held_out_loss"));
         let evidence = Evidence {
@@ -100,6 +108,8 @@ impl Overview {
             checkpoints,
             method,
             settings,
+            config,
+            reference_tensors: None,
             plays_matches,
             silence,
         })

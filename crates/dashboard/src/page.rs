@@ -8,15 +8,16 @@ macro_rules! own {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../page/", $name)))),*] };
 }
 
-macro_rules! uplot {
-    ($name:literal) => {
+/// A file of the npm package whose folder this variable names.
+macro_rules! npm {
+    ($package:literal, $file:literal) => {
         include_str!(concat!(
             env!(
-                "UPLOT",
-                "UPLOT is not set. Run `make build`, or set it to the folder of npm's uplot 1.6.32."
+                $package,
+                "Run `make build`, which fetches the page's libraries; see docs/setup.md."
             ),
-            "/dist/",
-            $name
+            "/",
+            $file
         ))
     };
 }
@@ -32,16 +33,28 @@ pub fn routes() -> Router {
         "dom.js",
         "feed.js",
         "gestures.js",
+        "groups.js",
         "inspect.js",
         "main.js",
+        "notation.js",
         "play.js",
         "series.js",
         "summary.js"
     ];
     let others = [
         ("", include_str!("../page/index.html")),
-        ("uplot.js", uplot!("uPlot.iife.min.js")),
-        ("uplot.css", uplot!("uPlot.min.css")),
+        ("uplot.js", npm!("UPLOT", "dist/uPlot.iife.min.js")),
+        ("uplot.css", npm!("UPLOT", "dist/uPlot.min.css")),
+        ("morphdom.js", npm!("MORPHDOM", "dist/morphdom-esm.js")),
+        ("chessground.js", npm!("CHESSGROUND", "dist/chessground.min.js")),
+        (
+            "chessground.css",
+            concat!(
+                npm!("CHESSGROUND", "assets/chessground.base.css"),
+                npm!("CHESSGROUND", "assets/chessground.brown.css"),
+                npm!("CHESSGROUND", "assets/chessground.cburnett.css")
+            ),
+        ),
     ];
     own.into_iter().chain(others).fold(Router::new(), |routes, (name, text)| {
         let kind = match name.rsplit('.').next() {

@@ -10,6 +10,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use outply_model::python::Class;
 use outply_run::store::{CheckpointDir, GameSamples, GroupSamples, Run, Snapshot, StoreError};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -17,6 +18,7 @@ use crate::diagnosis::Diagnosed;
 use crate::error::HttpError;
 use crate::overview::{Overview, absolute_path, key};
 use crate::play::{Board, GameQuery, Prediction};
+use crate::reference::References;
 use crate::series::{Envelope, Series, Window};
 
 struct ServedRun {
@@ -32,19 +34,13 @@ impl ServedRun {
     fn series(&self, window: Window) -> Result<Series, StoreError> {
         self.envelope.lock().unwrap_or_else(PoisonError::into_inner).series(&self.run, window)
     }
-
-    /// The page's charts have their own route, so it is spared the history.
-    fn brief(&self) -> Result<Diagnosed, StoreError> {
-        let mut run = Diagnosed::from(Overview::of(&self.run)?);
-        run.overview.history.clear();
-        Ok(run)
-    }
 }
 
 struct Dashboard {
     runs: Vec<ServedRun>,
     sweep: Option<PathBuf>,
     board: Board,
+    references: References,
     /// Cancelled when the server is about to close.
     closing: CancellationToken,
 }
@@ -56,6 +52,16 @@ impl Dashboard {
             Err(_) => self.runs.iter().find(|served| key(&served.run) == name),
         };
         found.ok_or(HttpError::NotFound)
+    }
+
+    /// The page's charts have their own route, so it is spared the history.
+    fn brief(&self, ServedRun { run, .. }: &ServedRun) -> Result<Diagnosed, StoreError> {
+        let mut brief = Diagnosed::from(Overview::of(run)?);
+        brief.overview.history.clear();
+        if self.runs.len() > 1 {
+            brief.overview.reference_tensors = self.references.of(run, &brief.overview.checkpoints);
+        }
+        Ok(brief)
     }
 
     fn each<T>(
@@ -75,6 +81,7 @@ pub fn of(
     closing: CancellationToken,
 ) -> Router {
     let runs = runs.into_iter().map(|run| ServedRun { run, envelope: Mutex::default() }).collect();
+    let (board, references) = (Board::new(classes), References::default());
     Router::new()
         .route("/api/runs", get(overviews))
         .route("/api/briefs", get(briefs))
@@ -85,7 +92,7 @@ pub fn of(
         .route("/api/runs/{run}/games", get(snapshot::<GameSamples>))
         .route("/api/runs/{run}/checkpoints/{step}", get(download))
         .route("/api/runs/{run}/checkpoints/{step}/moves", get(moves))
-        .with_state(Arc::new(Dashboard { runs, sweep, board: Board::new(classes), closing }))
+        .with_state(Arc::new(Dashboard { runs, sweep, board, references, closing }))
 }
 
 /// Reads files off the thread that answers `/healthz`.
@@ -101,7 +108,7 @@ async fn overviews(site: Shared) -> Result<Json<Vec<Diagnosed>>, HttpError> {
 }
 
 async fn briefs(site: Shared) -> Result<Json<Vec<Diagnosed>>, HttpError> {
-    read(site, |site| site.each(ServedRun::brief)).await
+    read(site, |site| site.each(|served| site.brief(served))).await
 }
 
 async fn sweep_report(site: Shared) -> Result<Json<Option<serde_json::Value>>, HttpError> {
@@ -114,6 +121,7 @@ async fn sweep_report(site: Shared) -> Result<Json<Option<serde_json::Value>>, H
 struct FinalSnapshot {
     #[serde(flatten)]
     brief: Diagnosed,
+    #[serde(flatten)]
     series: Series,
     groups: Option<GroupSamples>,
     games: Option<GameSamples>,
@@ -122,15 +130,15 @@ struct FinalSnapshot {
 /// Answers only when the server closes. A learner's does as the run ends, which polling would miss.
 async fn final_snapshots(site: Shared) -> Result<Json<Vec<FinalSnapshot>>, HttpError> {
     site.closing.cancelled().await;
-    let of = |served: &ServedRun| {
+    let of = |site: &Dashboard, served: &ServedRun| {
         Ok(FinalSnapshot {
-            brief: served.brief()?,
+            brief: site.brief(served)?,
             series: served.series(Window::default())?,
             groups: served.run.snapshot(),
             games: served.run.snapshot(),
         })
     };
-    read(site, move |site| site.each(of)).await
+    read(site, move |site| site.each(|served| of(site, served))).await
 }
 
 async fn series(
@@ -157,7 +165,13 @@ async fn download(
         let (files, path) = (served.checkpoint(step)?, absolute_path(&served.run));
         let is_unsafe = |each: char| !each.is_alphanumeric() && !".=,+-".contains(each);
         let name = path.rsplit('/').next().unwrap_or_default().replace(is_unsafe, "_");
-        let disposition = format!("attachment; filename=\"{name}-{step}.safetensors\"");
+        // A header is ASCII. Clients that know RFC 6266 take the second name.
+        let name = format!("{name}-{step}.safetensors");
+        let (plain, whole) = (
+            name.replace(|each: char| !each.is_ascii(), "_"),
+            utf8_percent_encode(&name, NON_ALPHANUMERIC),
+        );
+        let disposition = format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{whole}");
         Ok(([(CONTENT_DISPOSITION, disposition)], files.model(&files.manifest()?)?))
     })
     .await

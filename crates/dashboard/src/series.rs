@@ -2,22 +2,34 @@
 //!
 //! A long history is cut into buckets of equally many rows, and each bucket keeps the lowest and the
 //! highest point of every metric. So memory and the answer's size are bounded, and no peak is lost.
+//!
+//! Reading a long history takes seconds. So each request reads a part, and rows from here and there stand in for
+//! the rest until the page has asked often enough.
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
-use outply_run::store::{Row, Run, StoreError};
+use outply_run::store::{Numbers, Run, StoreError};
 use serde::{Deserialize, Serialize};
 
 /// With two points to a bucket, a history of up to twice this many rows is shown whole.
 const MAX_BUCKETS: usize = 400;
+/// The bytes that the first request reads, and the most that a later one does.
+const FIRST_BYTES: u64 = 4 << 20;
+const MAX_BYTES: u64 = 128 << 20;
 
 /// A step, the run's seconds by then, and a metric's value.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Point(u64, f64, f64);
 
-/// Each metric's points, in order.
-pub type Series = BTreeMap<String, Vec<Point>>;
+/// What the charts of a run show.
+#[derive(Serialize)]
+pub struct Series {
+    /// Each metric's points, in order.
+    series: BTreeMap<String, Vec<Point>>,
+    /// Whether some rows have yet to be read, so that a peak may be missing.
+    is_partial: bool,
+}
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,35 +53,36 @@ impl Window {
     }
 }
 
+/// Where a row is in the file, and its step and seconds.
+#[derive(Clone, Copy, PartialEq)]
+struct Place(u64, u64, f64);
+
+impl Place {
+    fn of(bytes: &Range<u64>, row: &Numbers) -> Self {
+        Self(bytes.start, row.step, row.seconds)
+    }
+}
+
+#[derive(Clone)]
 struct Bucket {
-    /// Where its first row is in the file, and that row's step and seconds.
-    first: (u64, u64, f64),
+    first: Place,
     rows: usize,
-    extremes: BTreeMap<String, [Point; 2]>,
+    /// The lowest and the highest point of each metric, in the order of [`Envelope::names`].
+    extremes: Vec<Option<[Point; 2]>>,
 }
 
 impl Bucket {
-    fn of(offset: u64, row: &Row) -> Self {
-        let both =
-            |(name, &value): (&String, _)| (name.clone(), [Point(row.step, row.seconds, value); 2]);
-        Self {
-            first: (offset, row.step, row.seconds),
-            rows: 1,
-            extremes: row.values.iter().map(both).collect(),
-        }
-    }
-
     /// Of equal values the lowest is the earlier and the highest the later, so a level line keeps its ends.
-    fn absorb(&mut self, later: Self) {
-        self.rows += later.rows;
-        for (name, [low, high]) in later.extremes {
-            let [lowest, highest] = self.extremes.entry(name).or_insert([low, high]);
-            if low.2 < lowest.2 {
-                *lowest = low;
-            }
-            if high.2 >= highest.2 {
-                *highest = high;
-            }
+    fn add(&mut self, metric: usize, [low, high]: [Point; 2]) {
+        if metric >= self.extremes.len() {
+            self.extremes.resize(metric + 1, None);
+        }
+        let [lowest, highest] = self.extremes[metric].get_or_insert([low, high]);
+        if low.2 < lowest.2 {
+            *lowest = low;
+        }
+        if high.2 >= highest.2 {
+            *highest = high;
         }
     }
 }
@@ -77,86 +90,152 @@ impl Bucket {
 /// The extremes of the rows read so far.
 #[derive(Default)]
 pub struct Envelope {
+    names: Vec<String>,
     buckets: Vec<Bucket>,
     /// A full bucket has 2 to this power of rows.
     doublings: u32,
-    /// The last row, and its bytes in the file.
-    last: Option<(Range<u64>, Row)>,
+    /// The last row, the sum of its values, and where it ends.
+    last: Option<(Place, f64, u64)>,
+}
+
+fn mark(bytes: &Range<u64>, row: &Numbers) -> (Place, f64, u64) {
+    (Place::of(bytes, row), row.values.iter().map(|(_, value)| value).sum(), bytes.end)
 }
 
 impl Envelope {
-    /// Reads what the run has added since the last call, and gives the points in `window`.
+    /// Reads more of the run's rows, and gives the points in `window`.
     pub fn series(&mut self, run: &Run, window: Window) -> Result<Series, StoreError> {
-        self.catch_up(run)?;
-        let (Some(from), Some(to)) = (window.from, window.to) else { return Ok(self.points()) };
-        let firsts = self.buckets.iter().map(|bucket| bucket.first);
-        let before = firsts.take_while(|&(_, step, seconds)| window.x(step, seconds) < from);
-        // One row on each side is included, so that lines reach the edges.
-        let (mut zoomed, mut outside) = (Self::default(), None);
-        run.scan_metrics(before.last().map_or(0, |(offset, ..)| offset), |bytes, row| {
-            let x = window.x(row.step, row.seconds);
-            if x < from {
-                outside = Some((bytes, row));
-                return ControlFlow::Continue(());
-            }
-            outside.take().into_iter().chain([(bytes, row)]).for_each(|each| zoomed.push(each));
-            if x > to { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        outside.into_iter().for_each(|each| zoomed.push(each));
-        Ok(zoomed.points())
+        let is_partial = self.catch_up(run)?;
+        let series = match (window.from, window.to) {
+            (Some(from), Some(to)) => self.zoomed(run, window, from..to)?.points(run, false)?,
+            _ => self.points(run, is_partial)?,
+        };
+        Ok(Series { series, is_partial })
     }
 
-    fn catch_up(&mut self, run: &Run) -> Result<(), StoreError> {
+    /// One row on each side is included, so that lines reach the edges.
+    fn zoomed(&self, run: &Run, window: Window, x: Range<f64>) -> Result<Self, StoreError> {
+        let is_before = |&Place(_, step, seconds): &Place| window.x(step, seconds) < x.start;
+        let firsts = self.buckets.iter().map(|bucket| bucket.first);
+        let mut start = firsts.take_while(is_before).last().map_or(0, |place| place.0);
+        run.scan_metrics(start, |bytes, row| {
+            if !is_before(&Place::of(&bytes, row)) {
+                return ControlFlow::Break(());
+            }
+            start = bytes.start;
+            ControlFlow::Continue(())
+        })?;
+        let mut zoomed = Self::default();
+        zoomed.read(run, start, |_, row| window.x(row.step, row.seconds) > x.end)?;
+        Ok(zoomed)
+    }
+
+    /// Says whether there is more to read.
+    fn catch_up(&mut self, run: &Run) -> Result<bool, StoreError> {
         // A resumed run drops the rows after its checkpoint, and writes others in their place.
-        if let Some(last) = &self.last {
+        if let Some(last) = self.last {
             let mut found = None;
-            run.scan_metrics(last.0.start, |bytes, row| {
-                found = Some((bytes, row));
+            run.scan_metrics(last.0.0, |bytes, row| {
+                found = Some(mark(&bytes, row));
                 ControlFlow::Break(())
             })?;
-            if found.as_ref() != Some(last) {
+            if found != Some(last) {
                 *self = Self::default();
             }
         }
-        run.scan_metrics(self.last.as_ref().map_or(0, |(bytes, _)| bytes.end), |bytes, row| {
-            self.push((bytes, row));
-            ControlFlow::Continue(())
+        let start = self.last.map_or(0, |(.., end)| end);
+        let limit = start + (3 * start).clamp(FIRST_BYTES, MAX_BYTES);
+        self.read(run, start, |end, _| end > limit)?;
+        Ok(self.last.is_some_and(|(.., end)| end > limit))
+    }
+
+    /// Takes in the rows from byte `start` to the one that `is_last`, which is told where the row ends.
+    fn read(
+        &mut self,
+        run: &Run,
+        start: u64,
+        is_last: impl Fn(u64, &Numbers) -> bool,
+    ) -> Result<(), StoreError> {
+        run.scan_metrics(start, |bytes, row| {
+            self.push(&bytes, row);
+            if is_last(bytes.end, row) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })
     }
 
-    fn push(&mut self, (bytes, row): (Range<u64>, Row)) {
-        self.append(Bucket::of(bytes.start, &row));
+    fn push(&mut self, bytes: &Range<u64>, row: &Numbers) {
+        if self.buckets.last().is_none_or(|last| last.rows >= 1 << self.doublings) {
+            self.buckets.push(Bucket {
+                first: Place::of(bytes, row),
+                rows: 0,
+                extremes: Vec::new(),
+            });
+        }
+        let (open, mut next) = (self.buckets.last_mut().expect("there is one now"), 0);
+        open.rows += 1;
+        for &(name, value) in &row.values {
+            // Rows name their metrics in the same order, so the search seldom gets past its first guess.
+            let known = (next..self.names.len()).chain(0..next).find(|&at| self.names[at] == name);
+            let metric = known.unwrap_or_else(|| {
+                self.names.push(name.into());
+                self.names.len() - 1
+            });
+            open.add(metric, [Point(row.step, row.seconds, value); 2]);
+            next = metric + 1;
+        }
+        self.last = Some(mark(bytes, row));
         if self.buckets.len() > MAX_BUCKETS {
             self.doublings += 1;
-            std::mem::take(&mut self.buckets).into_iter().for_each(|bucket| self.append(bucket));
-        }
-        self.last = Some((bytes, row));
-    }
-
-    fn append(&mut self, bucket: Bucket) {
-        match self.buckets.last_mut().filter(|last| last.rows < 1 << self.doublings) {
-            Some(open) => open.absorb(bucket),
-            None => self.buckets.push(bucket),
+            self.buckets = self.buckets.chunks(2).map(joined).collect();
         }
     }
 
-    fn points(&self) -> Series {
-        let newest = self.last.as_ref().map(|(bytes, row)| Bucket::of(bytes.start, row));
-        let mut series = Series::new();
-        for (name, &both) in self.buckets.iter().chain(&newest).flat_map(|bucket| &bucket.extremes)
-        {
-            let mut both = both;
+    /// The extremes, and the last row, which need not be one. With `is_partial`, rows of the unread part follow.
+    fn points(
+        &self,
+        run: &Run,
+        is_partial: bool,
+    ) -> Result<BTreeMap<String, Vec<Point>>, StoreError> {
+        let mut series = BTreeMap::<String, Vec<Point>>::new();
+        for (name, both) in self.buckets.iter().flat_map(|it| self.names.iter().zip(&it.extremes)) {
+            let Some(mut both) = *both else { continue };
             both.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
             series.entry(name.clone()).or_default().extend(both);
         }
+        let mut add = |step, seconds, (name, value): (&str, f64)| {
+            series.entry(name.into()).or_default().push(Point(step, seconds, value));
+        };
+        let Some((Place(start, last_step, _), ..)) = self.last else { return Ok(series) };
+        run.scan_metrics(start, |_, row| {
+            row.values.iter().for_each(|&value| add(row.step, row.seconds, value));
+            ControlFlow::Break(())
+        })?;
+        if is_partial {
+            let samples = run.sample_metrics(MAX_BUCKETS as u64, 1)?.into_iter().flatten();
+            for row in samples.chain(run.recent_metrics(1)?).filter(|row| row.step > last_step) {
+                row.values
+                    .iter()
+                    .for_each(|(name, &value)| add(row.step, row.seconds, (name, value)));
+            }
+        }
         series.values_mut().for_each(Vec::dedup);
-        series
+        Ok(series)
     }
+}
+
+fn joined(buckets: &[Bucket]) -> Bucket {
+    let mut all = buckets[0].clone();
+    for later in &buckets[1..] {
+        all.rows += later.rows;
+        for (metric, both) in later.extremes.iter().enumerate() {
+            both.inspect(|&both| all.add(metric, both));
+        }
+    }
+    all
 }
 
 #[cfg(test)]
 mod tests {
-    use outply_run::store::{FORMAT, Writer};
+    use outply_run::store::{FORMAT, Row, Writer};
 
     use super::*;
 
@@ -177,7 +256,7 @@ mod tests {
         let (writer, mut envelope) = (Writer::lock(folder.path()).unwrap(), Envelope::default());
         let kl = |step| if step == 7480 { 99.0 } else { (step * 37 % 11) as f64 };
         let mut points =
-            |window| envelope.series(writer.run(), window).unwrap().remove("kl").unwrap();
+            |window| envelope.series(writer.run(), window).unwrap().series.remove("kl").unwrap();
         write(&writer, 1..801, kl);
         assert_eq!(points(WHOLE).len(), 800);
         write(&writer, 801..20_001, kl);
@@ -192,6 +271,32 @@ mod tests {
     }
 
     #[test]
+    fn a_long_history_is_shown_from_end_to_end_at_once_and_with_its_peak_once_it_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let (writer, mut envelope) = (Writer::lock(folder.path()).unwrap(), Envelope::default());
+        let kl = |step| if step == 150_001 { 99 } else { step % 7 };
+        let row = |step| {
+            format!(
+                "{{\"format\":1,\"step\":{step},\"seconds\":{step},\"phase\":\"grpo\",\"kl\":{}}}\n",
+                kl(step)
+            )
+        };
+        std::fs::write(
+            folder.path().join("metrics.jsonl"),
+            (1..=200_000).map(row).collect::<String>(),
+        )
+        .unwrap();
+        for is_first in [true, false] {
+            let Series { series, is_partial } = envelope.series(writer.run(), WHOLE).unwrap();
+            let all = &series["kl"];
+            assert!(all.windows(2).all(|pair| (1..1100).contains(&(pair[1].0 - pair[0].0))));
+            assert!(all.iter().all(|&Point(step, _, value)| value == kl(step) as f64));
+            assert_eq!((is_partial, all[all.len() - 1].0), (is_first, 200_000));
+            assert_eq!(all.iter().any(|point| point.2 == 99.0), !is_first);
+        }
+    }
+
+    #[test]
     fn rows_that_a_resumed_run_has_dropped_leave_the_charts() {
         let folder = tempfile::tempdir().unwrap();
         let (writer, mut envelope) = (Writer::lock(folder.path()).unwrap(), Envelope::default());
@@ -199,7 +304,7 @@ mod tests {
         envelope.series(writer.run(), WHOLE).unwrap();
         writer.recover().unwrap();
         write(&writer, 1..6, |_| 2.0);
-        let values = envelope.series(writer.run(), WHOLE).unwrap()["kl"]
+        let values = envelope.series(writer.run(), WHOLE).unwrap().series["kl"]
             .iter()
             .map(|it| it.2)
             .collect::<Vec<_>>();

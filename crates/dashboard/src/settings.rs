@@ -2,20 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use outply_run::config::{Method, by_key};
-use outply_run::store::Run;
+use outply_run::config::{Config, by_key};
+use toml::Table;
 
-/// The values in `config.toml`, by keys such as `grpo.beta`.
+/// Values by keys such as `grpo.beta`.
 pub type Settings = BTreeMap<String, toml::Value>;
 
-/// Empty if the file is lost or damaged, which does not keep the rest of the run from being shown.
-pub fn of(run: &Run) -> Settings {
-    let text = std::fs::read_to_string(run.config_path()).unwrap_or_default();
-    let mut table: toml::Table = text.parse().unwrap_or_default();
+/// The values that take effect, so that two runs do not differ because one spells out what the other leaves unset.
+pub fn of(config: &Config) -> Settings {
+    let (mut config, layout) = (config.clone(), config.layout());
+    config.grpo.publish_every_steps = Some(config.publish_interval());
+    config.grpo.clip_high.get_or_insert(config.grpo.clip);
+    config.play.endings = Some(config.ending_share());
+    let mut table = Table::try_from(config).unwrap_or_default();
     table.retain(|key, _| !["changes", "format", "inputs"].contains(&key));
-    by_key(&table)
-}
-
-pub fn method(settings: &Settings) -> Method {
-    settings.get("method").and_then(|name| name.clone().try_into().ok()).unwrap_or(Method::Grpo)
+    let mut settings = by_key(&table);
+    settings.remove("model.size");
+    for (key, value) in Table::try_from(layout.shape.architecture).unwrap_or_default() {
+        if layout.design.dimensions().contains(&key.as_str()) {
+            settings.insert(format!("model.{key}"), value);
+        }
+    }
+    settings
 }

@@ -79,12 +79,21 @@ pub struct Verdict {
     pub evidence: String,
     /// The match of the chosen checkpoint against the reference.
     pub gain: Option<Rated>,
+    /// That of the newest checkpoint to have played it.
+    pub latest: Option<Rated>,
     pub choice: Option<Choice>,
 }
 
 impl Verdict {
     fn new(answer: impl Into<String>, tone: Tone, evidence: impl Into<String>) -> Self {
-        Self { answer: answer.into(), tone, evidence: evidence.into(), gain: None, choice: None }
+        let (answer, evidence) = (answer.into(), evidence.into());
+        Self { answer, tone, evidence, gain: None, latest: None, choice: None }
+    }
+
+    /// The matches of `best` and of the newest checkpoint, if the run has provably lost strength between them.
+    pub fn fall(&self) -> Option<(&Rated, &Rated)> {
+        let (best, latest) = self.gain.as_ref().zip(self.latest.as_ref())?;
+        (latest.elo_high < best.elo_low).then_some((best, latest))
     }
 }
 
@@ -100,7 +109,21 @@ pub struct Evidence<'a> {
 
 impl Evidence<'_> {
     pub fn verdict(&self) -> Verdict {
-        let mut verdict = self.of_matches();
+        let mut verdict = Verdict { latest: self.matches.last().cloned(), ..self.of_matches() };
+        // `best` is safe whatever comes after it, so alone it would hide a collapse.
+        if let Some((best, latest)) = verdict.fall() {
+            let answer = format!("No longer: best {:+.0} Elo, newest {:+.0}", best.elo, latest.elo);
+            (verdict.answer, verdict.tone) = (answer, Tone::Bad);
+        }
+        if let Some((best, latest)) = verdict.gain.as_ref().zip(verdict.latest.as_ref())
+            && latest.step > best.step
+        {
+            verdict.evidence += &format!(
+                " The newest to play, step {}, scored {}.",
+                latest.step,
+                latest.describe()
+            );
+        }
         if let Some((share, measured)) = self.validation.and_then(accuracy) {
             if self.matches.is_empty() {
                 (verdict.answer, verdict.evidence) = (share, measured);
@@ -262,6 +285,11 @@ mod tests {
             (&[][..], "Not known", 3),
             (
                 &[(Promotion, 2, WIN), (Reference, 2, WIN), (Reference, 3, LOSS)],
+                "No longer: best +133 Elo, newest -133",
+                2,
+            ),
+            (
+                &[(Promotion, 2, WIN), (Reference, 2, WIN), (Reference, 3, WIN)],
                 "Not proven: +133 Elo",
                 2,
             ),

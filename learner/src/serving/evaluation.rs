@@ -60,7 +60,10 @@ impl Service {
         let terms = wire::Accepted { progress_milliseconds, served, whole_games };
         send(outbox, to_evaluator::Message::Accepted(terms)).await?;
         if let Err(status) = self.give_jobs(&handle, &mut incoming, outbox).await {
-            handle.lose(status.message());
+            // An evaluator leaves with all its streams once one of them has been told of the end.
+            if !self.0.evaluations.is_closed() {
+                handle.lose(status.message());
+            }
             return Err(status);
         }
         send(outbox, to_evaluator::Message::Finished(wire::Finished {})).await?;

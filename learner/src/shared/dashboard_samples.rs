@@ -19,13 +19,15 @@ pub fn groups(step: u64, groups: &[RewardedGroup], objective: &GroupObjective) -
 fn group(group: &RewardedGroup, objective: &GroupObjective) -> GroupSample {
     let (game, advantages) = (&group.scored.game, objective.advantages(&group.example));
     let mut moves: Vec<MoveSample> = Vec::new();
-    for ((sample, terms), advantage) in
-        group.scored.samples.iter().zip(&group.terms).zip(advantages)
-    {
+    for (at, (sample, terms)) in group.scored.samples.iter().zip(&group.terms).enumerate() {
+        let weight = f64::from(group.example.samples[at].weight);
         let played = sample.played;
         let uci = played.map_or_else(|| sample.index.to_uci(game.turn()), uci);
-        if let Some(again) = moves.iter_mut().find(|each| each.uci == uci) {
+        if let Some(again) =
+            moves.iter_mut().find(|each| each.uci == uci && each.reward == terms.total)
+        {
             again.count += 1;
+            again.weight = again.weight.map(|sum| sum + weight);
             continue;
         }
         moves.push(MoveSample {
@@ -33,12 +35,14 @@ fn group(group: &RewardedGroup, objective: &GroupObjective) -> GroupSample {
             san: played.map(|played| game.san(played)),
             count: 1,
             probability: f64::from(sample.log_probability).exp(),
+            weight: Some(weight),
             cp: sample.cp.map(|cp| cp.get()),
+            shaped_cp: terms.cp.map(|cp| cp.get()),
             reward: terms.total,
             quality: terms.quality,
             mate: terms.mate,
             repetition: terms.repetition,
-            advantage: advantage.into(),
+            advantage: advantages[at].into(),
         });
     }
     moves.sort_by(|a, b| b.reward.total_cmp(&a.reward));

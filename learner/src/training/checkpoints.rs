@@ -11,6 +11,9 @@ use crate::shared::actor_setup::ActorSetup;
 use crate::shared::evaluation::Evaluations;
 use crate::training::state::State;
 
+/// With this many steps between checkpoints, one more is saved early, so that a run soon shows its strength.
+const LONG_INTERVAL: u64 = 1000;
+
 pub struct Checkpoints {
     config: Config,
     writer: Arc<Writer>,
@@ -38,7 +41,12 @@ impl Checkpoints {
     /// Steps are counted from the reference, once there is one.
     pub fn is_due(&self, state: &State) -> bool {
         let every = &self.config.checkpoint;
-        (state.step - state.progress.reference.unwrap_or(0)).is_multiple_of(every.every_steps)
+        let steps = state.step - state.progress.reference.unwrap_or(0);
+        let is_first_look = state.progress.reference.is_some()
+            && every.every_steps >= LONG_INTERVAL
+            && steps == every.every_steps / 10;
+        steps.is_multiple_of(every.every_steps)
+            || is_first_look
             || self.saved_at.elapsed().as_secs_f64() >= 60.0 * every.every_minutes
     }
 

@@ -1,4 +1,4 @@
-"""Keeps a learner's page and `outply dashboard` open through a lost actor, a hang and a kill."""
+"""Keeps a learner's page and `outply dashboard` open through lost workers, a hang and a kill."""
 
 import signal
 
@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from rig import ENDLESS, browser, expect_state, outply, page_of, photograph, serve, start
 
 ACTOR = "actor --engines 1 --learner ./run"
+EVALUATOR = "evaluator --threads 1 --learner ./run"
 learner = start(f"learner {ENDLESS} --run run --set checkpoint.every_steps=1000000")
 
 with browser() as own:
@@ -31,6 +32,13 @@ with browser() as own:
     start(ACTOR)
     expect_all("training")
     expect(own.locator("[data-id=actor_gone]")).to_have_count(0)
+
+    evaluator = start(EVALUATOR)
+    expect(own.locator("#workers tr", has_text="evaluator")).to_contain_text("connected")
+    evaluator.kill()
+    advice = own.locator("[data-id=evaluator_gone] code")
+    start(advice.inner_text(timeout=90_000).removeprefix("outply "))
+    expect(advice).to_have_count(0)
 
     learner.send_signal(signal.SIGSTOP)
     expect_all("unreachable")

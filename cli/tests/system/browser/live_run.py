@@ -5,7 +5,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 from rig import ENDLESS, browser, chart, outply, page_of, photograph, start
 
-RUN, WORKER = "<script>alert(1)<script>", "<img src=x onerror=alert(2)>"
+RUN, WORKER = "<script>alert(1)<script>é棋", "<img src=x onerror=alert(2)>"
 
 often = "--set checkpoint.every_steps=50 --set checkpoint.keep=9999"
 start(f"learner {ENDLESS} --run '{RUN}' {often}")
@@ -23,7 +23,15 @@ with browser() as page:
         expect(chart(page, title)).not_to_have_attribute("data-points", points)
     expect(page.locator("#answers code")).to_contain_text(f"'{Path.cwd() / RUN}@best'")
 
-    expect(page.locator("#groups .arrow").first).to_be_visible()
+    # A selection outlasts the redrawing of all around it.
+    command = page.locator("#answers code")
+    command.select_text()
+    for _ in range(2):
+        doing = page.locator("#answers .card").nth(1)
+        expect(doing).not_to_have_text(doing.text_content())
+    assert page.evaluate("getSelection().toString()") == command.inner_text()
+
+    expect(page.locator("#groups .cg-shapes line").first).to_be_attached()
     expect(page.locator("#groups .key")).to_contain_text("quality + 0.25")
     page.get_by_role("button", name="Next move").focus()
     expect(page.locator("#games")).to_contain_text("White is checkpoint")
@@ -38,7 +46,7 @@ with browser() as page:
         page.locator("#checkpoints a").last.click()
     download.value.save_as("downloaded")
     step = download.value.url.rsplit("/", 1)[1]
-    assert download.value.suggested_filename == f"_script_alert_1__script_-{step}.safetensors"
+    assert download.value.suggested_filename == f"_script_alert_1__script_é棋-{step}.safetensors"
     names = ["downloaded", f"{RUN}@{step}"]
     assert len({outply(f"checkpoints show '{name}'")["sha256"] for name in names}) == 1
     photograph(page, "live")

@@ -32,7 +32,7 @@ with browser() as page:
     expect(long).to_have_text("b-long: 0.4 at step 10,000")
 
     rows = page.locator("#comparison tr")
-    expect(rows.first).to_contain_text("Rungrpo.betaSeed")
+    expect(rows.first).to_contain_text("Referencegrpo.betaSeed")
     expect(rows.locator("td:first-child")).to_have_text(["a-short", "c-short", "b-long"])
     expect(chart(page, "Reward terms")).to_contain_text("a-short only")
     expect(chart(page, "Reward terms").locator(".swatch")).to_have_class("swatch c-none")
@@ -85,6 +85,10 @@ with browser() as page:
     until(page, is_near(3750, 150), lambda: page.keyboard.press("Home"))
 
     page.get_by_label("The charts' x-axis").select_option("seconds")
+    expect(long).to_have_text("b-long: 0.4 at step 10,000, 17 min")
+    page.goto(f"{url}/healthz")
+    page.go_back()
+    expect(page.get_by_label("The charts' x-axis")).to_have_value("seconds")
     expect(long).to_have_text("b-long: 0.4 at step 10,000, 17 min")
 
     # The chosen run stays chosen when the server comes back with other runs.

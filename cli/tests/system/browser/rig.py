@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=90_000)
 
 ENDLESS = "--config small.toml --steps 1000000 --set warm_start.fraction=0.00002"
+RIGHT_EDGES = "(cells) => cells.map((cell) => cell.getBoundingClientRect().right)"
 
 
 def start(line):
@@ -59,6 +60,13 @@ def chart(page, title):
     return page.locator("figure", has=page.get_by_text(title, exact=True))
 
 
+def square(board, name):
+    """The middle of a square, on a board that is seen from White's side."""
+    board.scroll_into_view_if_needed()
+    box, file, rank = board.bounding_box(), "abcdefgh".index(name[0]), int(name[1])
+    return box["x"] + (file + 0.5) * box["width"] / 8, box["y"] + (8.5 - rank) * box["height"] / 8
+
+
 def expect_state(page, state):
     expect(page.locator("#answers")).to_have_attribute("data-state", state)
 
@@ -69,6 +77,7 @@ def photograph(page, name):
         page.set_viewport_size({"width": width, "height": 800})
         page.wait_for_timeout(300)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert width > 640 or max([0, *page.locator("td").evaluate_all(RIGHT_EDGES)]) <= width
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=True)
 

@@ -12,7 +12,7 @@ use outply_learner::Summary;
 use outply_model::python::longest_silence;
 use outply_run::Error;
 use outply_run::config::{Inference, Method, Settings};
-use outply_run::store::{Activity, Endpoints, Run, RunState, Status};
+use outply_run::store::{Activity, Endpoints, Run, RunState, Status, Worker};
 use tokio_util::sync::CancellationToken;
 
 use self::process::{Launch, Process};
@@ -128,12 +128,12 @@ impl LocalRun {
                 flag("engines", shares.engines.to_string()),
                 flag("device", shares.actor_device(number).to_string()),
             ];
-            self.worker("actor", format!("local-{}", number + 1), url, &own)
+            self.worker("actor", format!("{}-{}", Worker::LOCAL, number + 1), url, &own)
         };
         // A reward model plays no games.
         let evaluator = (self.settings.config.method != Method::RewardModel).then(|| {
             let own = [flag("device", shares.worker_device.to_string())];
-            self.worker("evaluator", "local".into(), url, &own)
+            self.worker("evaluator", Worker::LOCAL.into(), url, &own)
         });
         (0..shares.actors).map(actor).chain(evaluator).collect()
     }

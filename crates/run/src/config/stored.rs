@@ -4,6 +4,7 @@ use serde_json::Value;
 use toml::Table;
 
 use crate::Error;
+use crate::config::Config;
 use crate::config::layers::{merge, read_file};
 use crate::store::Run;
 
@@ -68,4 +69,11 @@ fn without_nulls(value: Value) -> Value {
     let Value::Object(entries) = value else { return value };
     let given = entries.into_iter().filter(|(_, value)| !value.is_null());
     given.map(|(key, value)| (key, without_nulls(value))).collect()
+}
+
+impl Config {
+    /// The settings that a run trains with, unless its `config.toml` is lost or damaged.
+    pub fn of_run(run: &Run) -> Option<Self> {
+        Self::complete(completed(read_file(&run.config_path(), true).ok()?)).ok()
+    }
 }

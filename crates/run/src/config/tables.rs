@@ -277,7 +277,7 @@ tables! {
         clip: f64 = 0.2 => 0.001..=1.0,
         /// The same above 1, if that is to differ.
         clip_high: Option<f64> = None => 0.001..=1000.0,
-        /// Weight of the entropy bonus.
+        /// Weight of the entropy bonus. With `grpo.distinct`, that is the entropy among the group's moves.
         entropy: f64 = 0.0 => 0.0..=1000.0,
         /// `std` divides advantages by their group's sample standard deviation.
         scale: Scale = Scale::None,
@@ -379,7 +379,8 @@ tables! {
 
     /// Checkpoints
     Checkpoint "checkpoint." {
-        /// Steps between checkpoints, counted from the start of each stage.
+        /// Steps between checkpoints, counted from the start of each stage. If they are 1,000 or more, one
+        /// more comes a tenth of the way from the reference to the first.
         every_steps: u64 = 1000 => 1..=MAX_INTEGER,
         /// One is also saved once this long has passed since the last.
         every_minutes: f64 = 10.0 => 0.001..=1e7,

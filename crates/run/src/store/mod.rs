@@ -22,6 +22,7 @@ pub use catalog::{Entry, best, catalog};
 pub use checkpoint::CheckpointDir;
 pub use disk::{replace_file, resolve, sha256, sha256_of_file};
 pub use error::StoreError;
+pub use history::Numbers;
 pub use rating::ModelRating;
 pub use records::{
     Endpoints, Evaluation, Finding, Fingerprint, Manifest, Phase, Progress, Purpose, Row,

@@ -68,6 +68,16 @@ pub struct Worker {
     pub engine_seconds: f64,
 }
 
+impl Worker {
+    /// What `outply train` calls the workers that it starts. It numbers its actors.
+    pub const LOCAL: &str = "local";
+
+    /// Whether it shares the learner's cores.
+    pub fn is_local(&self) -> bool {
+        self.name.split('-').next() == Some(Self::LOCAL)
+    }
+}
+
 /// `status.json`: the learner as of the last second.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -108,7 +118,11 @@ pub struct MoveSample {
     /// How many of the group's samples it is.
     pub count: usize,
     pub probability: f64,
+    /// How much those samples count in the group's mean. Earlier releases left out this and `shaped_cp`.
+    pub weight: Option<f64>,
     pub cp: Option<i32>,
+    /// The score that its quality comes from.
+    pub shaped_cp: Option<i32>,
     pub reward: f64,
     pub quality: f64,
     pub mate: f64,

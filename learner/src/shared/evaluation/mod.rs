@@ -116,6 +116,10 @@ impl Evaluations {
         self.changed.send_replace(true);
     }
 
+    pub fn is_closed(&self) -> bool {
+        *self.changed.borrow()
+    }
+
     pub async fn closed(&self) {
         drop(self.changed.subscribe().wait_for(|&closed| closed).await);
     }

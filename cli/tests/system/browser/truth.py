@@ -1,0 +1,92 @@
+"""Compares a collapsed run with others from its reference, which have each kind of reward."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from playwright.sync_api import expect
+from rig import browser, outply, photograph, serve
+
+SHORT = "--set evaluation.games=40 --set evaluation.promotion_games=100"
+SHORT += " --set evaluation.final_games=200"
+Path("reward.py").write_text(
+    "import json, sys\n"
+    "for line in sys.stdin:\n"
+    "    groups = json.loads(line)['groups']\n"
+    "    rewards = [[ord(move[2]) for move in group['moves']] for group in groups]\n"
+    "    print(json.dumps({'rewards': rewards}), flush=True)\n"
+)
+outply(f"train --run runs/fallen --steps 150 --set warm_start.fraction=0.6 {SHORT}")
+ended = outply("train --run runs/fallen --steps 190 --set grpo.learning_rate=0.5")
+for run, settings in [
+    ("program", shlex.quote(f"reward.command={sys.executable} reward.py")),
+    ("shaped", "model.width=64"),
+    ("outcome", "reward.source=outcome"),
+]:
+    start = f"--init runs/fallen@reference --steps 2 --set grpo.groups_per_step=12 {SHORT}"
+    outply(f"train --run runs/{run} {start} --set {settings}")
+best, newest = (ended[match]["elo"] for match in ["match", "latest_match"])
+status = outply("status runs/fallen")
+assert (status["latest"]["step"], status["latest"]["elo"]) == (190, newest)
+server, url = serve("runs")
+
+with browser() as page:
+    page.goto(url)
+    answer = page.locator("#answers .big").first
+    expect(answer).to_have_text(f"No longer: best {best:+.0f} Elo, newest {newest:+.0f}")
+    expect(answer).to_have_class("big bad")
+    assert status["answer"] == answer.inner_text()
+    advice = page.locator("[data-id=strength_lost] code").inner_text()
+    outply(f"{advice.removeprefix('outply ')} --dry-run")
+
+    comparison = page.locator("#comparison")
+    expect(comparison).to_contain_text("These runs share one reference")
+    expect(comparison.locator("thead")).to_contain_text("grpo.learning_rate")
+    expect(comparison.locator("thead")).not_to_contain_text("model.")
+    photograph(page, "fallen")
+
+    # Nothing of these runs changes, so nothing is redrawn.
+    page.evaluate(
+        "window.changes = 0; new MutationObserver(() => changes++)"
+        ".observe(document.body, {childList: true, characterData: true, subtree: true})"
+    )
+    for _ in range(3):
+        page.wait_for_event("response", lambda response: response.url.endswith("briefs"))
+    assert page.evaluate("changes") == 0
+
+    groups = page.locator("#groups")
+    expect(page.locator("#workers")).not_to_contain_text("gone")
+
+    def group_of(run, words):
+        page.get_by_role("navigation").get_by_role("button", name=run).click()
+        expect(groups.locator(".key")).to_contain_text(words)
+        expect(groups.locator(".cg-shapes line")).to_have_count(groups.locator("tbody tr").count())
+        headings = groups.locator("th").all_inner_texts()
+        cells = [row.locator("td").all_inner_texts() for row in groups.locator("tbody tr").all()]
+        return [dict(zip(headings, row, strict=True)) for row in cells]
+
+    def number(text):
+        return float(text.replace(",", "").rstrip("%"))
+
+    rows = group_of("program", "Your program gave each reward")
+    expect(groups).not_to_contain_text("Quality")
+    assert all(97 <= number(row["Reward"]) <= 104 for row in rows)
+    photograph(page, "program")
+
+    rows = group_of("shaped", "best shaped score, and falls to 0 at 200 below it")
+    top = max(number(row["Shaped"]) for row in rows)
+    mean = sum(number(row["Weight"]) * number(row["Reward"]) for row in rows) / 100
+    for row in rows:
+        quality = max(0, 1 - (top - number(row["Shaped"])) / 200)
+        reward = quality + 0.25 * (number(row["Mate"]) - number(row["Repeat"]))
+        assert abs(reward - number(row["Reward"])) < 0.006, row
+        assert abs(reward - mean - number(row["Advantage"])) < 0.04, row
+    photograph(page, "shaped")
+
+    server.kill()
+    expect(page.locator("#trouble")).to_be_visible()
+    page.get_by_role("navigation").get_by_role("button", name="outcome").click()
+    expect(groups).to_contain_text("Its groups cannot be shown, since the server does not answer")
+    serve(f"runs --http {url.removeprefix('http://')}")
+    for row in group_of("outcome", "played out"):
+        assert number(row["Reward"]) == ["lost", "drew", "won"].index(row["Result"]) / 2
