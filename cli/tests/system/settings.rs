@@ -161,4 +161,8 @@ fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
         assert_eq!(stored["grpo"]["shaping"], shaping);
         assert_eq!(stored["reward"]["command"].is_null(), shaping, "{stored}");
     }
+    scratch.json("train --run run --steps 7 --set reward.command='python3 same.py'");
+    scratch.json("train --run run --steps 8 --set reward.command=none");
+    let log = scratch.read("run/config.toml");
+    assert_eq!(log.matches("key = \"reward.command\"").count(), 3, "{log}");
 }

@@ -97,6 +97,12 @@ impl Model {
         self.cost(&self.minimise(ratings, &others)) - self.cost(&self.ratings)
     }
 
+    /// How many pairs an entrant has played, if one side won every game in each of its matches.
+    pub fn swept_pairs(&self, index: usize) -> Option<f64> {
+        let own = self.contests.iter().filter(|it| it.a == index || it.b == index);
+        own.map(|it| [0.0, 1.0].contains(&it.moments.mean).then_some(it.moments.pairs)).sum()
+    }
+
     /// The matches' dispersions, each weighted by its share in the variance of one entrant's rating.
     pub fn dispersion(&self, index: usize) -> f64 {
         let mut unit = vec![0.0; self.ratings.len()];

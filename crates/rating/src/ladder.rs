@@ -154,7 +154,12 @@ pub(crate) fn profile(
     limits: (f64, f64),
     misfit: f64,
 ) -> Rating {
-    let allowed = COST_95 * model.dispersion(index) * misfit;
+    let allowed = match model.swept_pairs(index) {
+        // Such games say nothing of how the two of a pair go together. This is the cost at the end of Wilson's
+        // interval over pairs, which is what a match reports.
+        Some(pairs) => 2.0 * pairs * (2.0 * COST_95 / pairs).ln_1p(),
+        None => COST_95 * model.dispersion(index) * misfit,
+    };
     let likely = |elo: f64| model.cost_of_rating(index, elo / ELO_PER_LOGIT) <= allowed;
     let elo = elo.clamp(limits.0, limits.1);
     let end = |limit: f64| (limit != elo && !likely(limit)).then(|| boundary(elo, limit, likely));

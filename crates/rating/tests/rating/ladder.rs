@@ -51,7 +51,7 @@ fn losing_or_winning_every_game_gives_only_a_bound() {
     let (lost, won) = (ladder([10, 0, 0, 0, 0]), ladder([0, 0, 0, 0, 10]));
     assert_eq!((lost.outside, lost.player.bounded), (Some(Outside::Below), false));
     assert_eq!((won.outside, won.player.bounded), (Some(Outside::Above), false));
-    assert!((800.0..1100.0).contains(&lost.player.elo_high), "{lost:?}");
+    assert!((1100.0..1200.0).contains(&lost.player.elo_high), "{lost:?}");
     assert_eq!((lost.player.elo_low, won.player.elo_high), (150.0, 2750.0));
 }
 

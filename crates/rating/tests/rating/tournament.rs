@@ -46,7 +46,7 @@ fn a_player_without_a_point_leaves_the_others_ratings_as_they_were() {
     assert!(alone[0].is_none() && alone[1..] == ratings[1..]);
     assert_near(ratings[1].unwrap().elo, 95.4, 0.1);
     let weakest = ratings[0].unwrap();
-    assert!(!weakest.bounded && weakest.elo_high < -600.0, "{weakest:?}");
+    assert!(!weakest.bounded && weakest.elo_high < -550.0, "{weakest:?}");
 }
 
 #[test]
@@ -56,8 +56,8 @@ fn when_every_match_is_one_sided_no_player_has_a_closed_interval() {
         let ratings = fit(2, &[sweep(winner, loser)]).ratings;
         let [winner, loser] = [winner, loser].map(|at| ratings[at].unwrap());
         assert!(!winner.bounded && !loser.bounded && winner.elo > loser.elo);
-        // Twenty wins in a row are e^-1.92 times as likely at a score of 0.908, which is 398 Elo.
-        assert_near(winner.elo_low, 199.0, 15.0);
+        // Wilson's interval for ten pairs of ten begins at 10 / (10 + 1.96²) = 0.722, which is 166 Elo.
+        assert_near(winner.elo_low, 83.0, 5.0);
         assert_near(loser.elo_high, -winner.elo_low, 1e-6);
     }
     let chain = fit(3, &[sweep(1, 0), sweep(0, 2)]).ratings;

@@ -66,9 +66,14 @@ pub fn from_json(settings: Value) -> Option<Table> {
 
 /// TOML has no null: it leaves the key out.
 fn without_nulls(value: Value) -> Value {
-    let Value::Object(entries) = value else { return value };
-    let given = entries.into_iter().filter(|(_, value)| !value.is_null());
-    given.map(|(key, value)| (key, without_nulls(value))).collect()
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(entries) => {
+            let given = entries.into_iter().filter(|(_, value)| !value.is_null());
+            given.map(|(key, value)| (key, without_nulls(value))).collect()
+        }
+        other => other,
+    }
 }
 
 impl Config {
