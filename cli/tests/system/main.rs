@@ -43,6 +43,7 @@ mod score_route;
 mod scores;
 mod served;
 mod settings;
+mod setup;
 mod slurm;
 mod slurm_jobs;
 mod sparse;
