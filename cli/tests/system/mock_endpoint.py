@@ -83,7 +83,7 @@ class Handler(BaseHTTPRequestHandler):
         message = {"role": "assistant", "content": odd.get(model, play(request["messages"]))}
         if model == "misparsed":
             message = {"role": "assistant", "content": "", "reasoning": message["content"]}
-        reasons = {"cut": "length", "filtered": "content_filter"}
+        reasons = {"cut": "length", "filtered": "content_filter", "gives-up": "abort"}
         choice = {"index": 0, "finish_reason": reasons.get(model, "stop")}
         if model == "aborting" and ABORTS:
             message["content"], choice["finish_reason"] = "Let me th", ABORTS.pop()
@@ -93,6 +93,7 @@ class Handler(BaseHTTPRequestHandler):
             "own-key": {"cost": 0.0625, "is_byok": True, **UPSTREAM},
             "credits": {"cost": 1, "is_byok": False, **UPSTREAM},
             "aborting": {"cost": 1},
+            "gives-up": {"cost": 1},
             "roomy": {"prompt_tokens": tokens},
             "cramped": {"prompt_tokens": min(tokens, 900)},
             "tiny": {"prompt_tokens": 256},

@@ -173,5 +173,5 @@ fn lichesss_tables_are_read_from_parquet() {
         outply_chess::formats::PuzzleReader::open(&scratch.path("puzzles.parquet")).unwrap();
     let read: Vec<_> =
         puzzles.map(Result::unwrap).map(|it| json!([it.id, it.rating, it.themes])).collect();
-    assert_eq!(json!(read), json!([["a", 600, ["mateIn1", "backRankMate"]], ["b", 1900, []]]));
+    assert_eq!(json!(read), json!([["a", 600, ["mateIn1", "backRankMate"]], ["#b", 1900, []]]));
 }

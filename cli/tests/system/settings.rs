@@ -128,7 +128,7 @@ fn a_resumed_run_and_a_new_one_resolve_the_same_settings_alike() {
 fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
     let scratch = Scratch::new();
     let typed = "--set play.game_temperature=None --set play.positions=none --set grpo.scale=none --set steps=1e5 \
-        --set grpo.beta=.01 --set grpo.shaping=False --set model.design=none";
+        --set grpo.beta=.01 --set grpo.shaping=False --set model.design=none --set data.scores=none";
     scratch.write(
         "typed.toml",
         scratch.text(&mut scratch.command(&format!("train --dry-run {typed}"))),
@@ -144,6 +144,10 @@ fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
         assert!(again.lines().any(|it| it == line), "{line} in {again}");
     }
     assert!(!again.contains("\npositions ="), "{again}");
+    scratch.write("both.toml", "minutes = 30\nsteps = 99");
+    let one =
+        scratch.text(&mut scratch.command("train --dry-run --config both.toml --set steps=none"));
+    assert!(one.contains("\nminutes = 30.0") && !one.contains("\nsteps"), "{one}");
     for (setting, cause) in [("steps=1.5", "expected u64"), ("grpo.beta=none", "expected f64")] {
         scratch.refuses(&format!("train --dry-run --set {setting}"), cause);
     }
@@ -154,7 +158,7 @@ fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
          print(json.dumps({'rewards': [it['rewards'] for it in json.loads(line)['groups']]}), flush=True)\n",
     );
     let own = "reward.command='python3 same.py'";
-    let small = "--run run --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
+    let small = "--run run --set init=none --set evaluation.games=2 --set evaluation.promotion_games=2 --set evaluation.final_games=2";
     for (steps, setting, shaping) in [(4, own, false), (6, "reward.command=none", true)] {
         scratch.json(&format!("train {small} --steps {steps} --set {setting}"));
         let stored = &scratch.json("checkpoints show run@latest")["manifest"]["settings"];
@@ -163,6 +167,7 @@ fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
     }
     scratch.json("train --run run --steps 7 --set reward.command='python3 same.py'");
     scratch.json("train --run run --steps 8 --set reward.command=none");
+    scratch.json("train --dry-run --init run@latest --set model.width=none");
     let log = scratch.read("run/config.toml");
     assert_eq!(log.matches("key = \"reward.command\"").count(), 3, "{log}");
 }

@@ -49,11 +49,11 @@ evaluations[:5].to_pandas().to_parquet("evaluations-pandas.parquet")
 pq.write_table(evaluations, "evaluations-bad.parquet")
 pq.write_table(evaluations.take([0, 3, 1, 4]), "evaluations-shuffled.parquet")
 puzzles = {
-    "PuzzleId": ["a", "b"],
+    "PuzzleId": ["a", "#b"],
     "GameId": ["x", "y"],
     "FEN": ["6k1/p4ppp/8/8/8/8/5PPP/3R2K1 b - - 0 1"] * 2,
     "Moves": ["a7a6 d1d8", "a7a5 d1d8"],
     "Rating": pa.array([600, 1900], pa.uint16()),
     "Themes": [["mateIn1", "backRankMate"], None],
 }
-pq.write_table(pa.table(puzzles), "puzzles.parquet")
+pq.write_table(pa.table(puzzles), "puzzles.parquet", compression="gzip")

@@ -69,7 +69,7 @@ fn a_clear_reply_is_read_in_any_style() {
         ),
         ("e1c1", &["O-O-O", "I play 0-0-0."]),
         ("b7a8q", &["pawn b7 to a8=Q", "bxa8=Q+", "bxa8Q", "b7a8q", "b7xa8=Q"]),
-        ("b7b8n", &["b8=N", "b7b8n"]),
+        ("b7b8n", &["b8=N", "b7b8n", "b8=♘", "b8♘", "promote to knight b8=N"]),
         ("b3c4", &["bxc4", "pawn takes c4"]),
         (
             "e2c4",
@@ -117,6 +117,18 @@ fn a_piece_that_is_named_in_any_way_is_the_only_one_that_may_move() {
         "f3 with my knight",
         "f3 (knight)",
         "f3 (N)",
+        "Knight — f3",
+        "Knight to square f3",
+        "f3 (the knight)",
+        "f3 (knight from g1)",
+        "f3 with my g1 knight",
+        "Ng f3",
+        "Springer nach f3",
+        "cavalier en f3",
+        "caballo a f3",
+        "конь на f3",
+        "马跳到f3",
+        "ナイトをf3へ",
         "🐴 f3",
     ] {
         for reply in wrapped(words) {
@@ -147,6 +159,16 @@ fn a_piece_that_is_named_in_any_way_is_the_only_one_that_may_move() {
         "Piece: knight\nMove: f3",
         r#"{"piece": "knight", "move": "f3"}"#,
         "<move>the knight leaps, f3</move>",
+        "Final answer: knight (f3)",
+        "Move: Knight: f3",
+        "Best move: Knight, f3",
+        "I choose the knight: f3",
+        r#"{"move": "f3", "piece": "N"}"#,
+        "Move: f3\nPiece: knight",
+        "f3 with the knight on g1",
+        "<move>f3</move> (knight)",
+        "N: f3",
+        "(N) f3",
     ] {
         assert_ne!(read(reply).as_deref(), Ok("f2f3"), "{reply:?}");
     }
@@ -162,9 +184,33 @@ fn a_piece_that_is_named_in_any_way_is_the_only_one_that_may_move() {
         "Мой ход e4",
         "♙e4",
         "I am thinking e4",
+        "然后 e4",
+        "Peón de rey e4",
         r#"{"best_move": "e2e4", "alternatives": ["d2d4"]}"#,
     ] {
         assert_eq!(read(reply).as_deref(), Ok("e2e4"), "{reply:?}");
+    }
+}
+
+#[test]
+fn a_piece_that_is_only_talked_about_does_not_take_a_pawns_move() {
+    // A knight or a bishop could go to each of these squares too.
+    let game =
+        Game::from_fen("r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3").unwrap();
+    for (reply, expected) in [
+        ("Final answer: d4 with my knight supporting it", "d2d4"),
+        ("<move>d4 with knight support</move>", "d2d4"),
+        ("Move: d3 with the bishop free to develop", "d2d3"),
+        ("Plan: develop the bishop\n<move>d3</move>", "d2d3"),
+        ("Opening a line to develop my bishop: <move>d3</move>", "d2d3"),
+        (r#"{"reason": "Develop the bishop", "move": "d3"}"#, "d2d3"),
+        ("Plan: develop the knight\nMove: c3", "c2c3"),
+        ("My bishop is blocked, so I play d3", "d2d3"),
+        ("I play d4, attacking the e5 pawn and eyeing the c6 knight.", "d2d4"),
+        ("I play d4, the knight can retake.", "d2d4"),
+        ("Piece: pawn\nMove: d4", "d2d4"),
+    ] {
+        assert_eq!(read_reply(&game, reply).map(uci).as_deref(), Ok(expected), "{reply:?}");
     }
 }
 

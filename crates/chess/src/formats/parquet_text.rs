@@ -39,7 +39,14 @@ pub(crate) fn open(file: File) -> Result<impl Read + Send> {
             let (mut rows, mut seen) = (rows(reader, EVALUATIONS)?.peekable(), HashSet::new());
             Box::new(std::iter::from_fn(move || evaluation(&mut rows, &mut seen).transpose()))
         } else if has("fen") && has("moves") && !has("scores") {
-            Box::new(rows(reader, PUZZLES)?.map(|cells| Ok(cells?.join("\t") + "\n")))
+            let line = |mut cells: Cells| {
+                // Unquoted, that would make the line a comment.
+                if cells[0].trim_start().starts_with('#') {
+                    cells[0] = format!("\"{}\"", cells[0]);
+                }
+                cells.join("\t") + "\n"
+            };
+            Box::new(rows(reader, PUZZLES)?.map(move |cells| cells.map(line)))
         } else {
             return Err(Error::other(UNKNOWN));
         };

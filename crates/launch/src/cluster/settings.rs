@@ -52,7 +52,9 @@ impl Default for ClusterSettings {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Slurm {
+    #[serde(deserialize_with = "as_typed")]
     pub learner_options: Vec<String>,
+    #[serde(deserialize_with = "as_typed")]
     pub worker_options: Vec<String>,
     #[serde(deserialize_with = "as_typed")]
     pub host: Option<String>,

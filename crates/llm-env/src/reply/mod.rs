@@ -89,7 +89,9 @@ pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
         &|| in_prose(&text),
     ];
     let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
-    one_move(game, named.ok_or(Illegal::NoMove)?)
+    let played = one_move(game, named.ok_or(Illegal::NoMove)?)?;
+    let is_contradicted = spelling::piece_in_field(&text).is_some_and(|role| role != played.role());
+    if is_contradicted { Err(Illegal::Ambiguous) } else { Ok(played) }
 }
 
 /// The last answer that follows a word such as "wait". It replaces an earlier one of any form.

@@ -22,7 +22,7 @@ const PIECES: [(char, &str); 6] = [
     ('R', "♖|♜|🏰|rook|turm|tour|torre|toren|ладь[яеё]й?|车|車|ルーク|룩"),
     ('Q', "♕|♛|queen|dame|dama|reina|donna|regina|rainha|ферз[ьеё]м?|皇后|后|クイーン|퀸"),
     ('K', "♔|♚|king|könig|roi|rey|rei|koning|корол[ьеё]м?|国王|王|キング|킹"),
-    ('P', "♙|♟|pawn"),
+    ('P', "♙|♟|pawn|bauer|pion|peón|pedone|peão|пешк[аиу]|兵|ポーン|폰"),
 ];
 /// Stands for a piece whose letter is of another alphabet. К is a king or a knight, so no move has it.
 const UNKNOWN: char = 'Z';
@@ -40,25 +40,30 @@ patterns! {
     FOREIGN_LETTER = &pattern(r"(?x) (?: [\p{Cyrillic}\p{Greek}À-ɏ👑] [*_`}]* | (?:^|[^\p{Cyrillic}]) (?:Кр|[КФЛС]) GAP+ )
         ( [-x:]? [a-h][1-8] (?:[-x]?[a-h][1-8])? ) (?-u:\b)");
     SQUARE_TO_SQUARE = r"(?i-u)\b([a-h][1-8]) ?(?:to|->|(?u:→)) ?([a-h][1-8])\b";
+    PROMOTION = "([a-h][18])=?([♕♖♗♘♛♜♝♞])";
+    // "Peón de rey" is no king.
+    PAWN_OF = &pattern(r"(?i:pion|peón|pedone|peão) (?:de la|del?|du|d[oai]) NAME");
     // "Knight f3", "**N**f3", "knight on g1 to f3", "Bishop: c4" and "pawn takes the rook on a8".
     PIECE_THEN_SQUARE = &pattern(r#"(?xm)
-        (?: (?<start> (?:^|[>"]) [\ *_]* ) (?<label> NAME ) [*_]* [:,]
+        (?: (?<start> (?:^|[>":]) [\ *_]* ) (?: (?<label> NAME | [KRN] ) [*_]* \ ? [:,(] | \( (?<within> NAME | [KRN] ) \) )
           | (?<name> NAME )
-          | (?<before> ^|[^A-Za-z0-9'’] ) (?<letter> [KQRBNkqrn] ) )
+          | (?<before> ^|[^A-Za-z0-9'’] ) (?<letter> [KQRBNkqrn] ) (?: (?<origin> [a-h1-8] ) \ )? )
         GAP*
         (?: (?i:from|on|at|\() GAP* (?<both> SQUARE SQUARE ) )?
-        (?: (?<link> (?i: (?:moves?|goes|jumps|back)? \ ? to | -> | [-x→到至] | (?:takes|captures) (?:\ the)? (?:\ NAME)? (?:\ on|\ at)? ) ) GAP* )?
+        (?: (?<link> (?i: (?:moves?|goes|jumps|back)? \ ? (?:on)?to (?:\ square)? | -> | [-x→を] | [跳走]?[到至]
+            | (?:nach|auf|en|a|à|in|para|naar|на) \ | (?:takes|captures) (?:\ the)? (?:\ NAME)? (?:\ on|\ at)? ) ) GAP* )?
         (?<squares> (?: SQUARE [-x]? | [a-h]x )? SQUARE )? (?-u:\b)"#);
-    // "f3 with my knight", "f3 (knight)" and "f3, knight."
-    SQUARE_THEN_PIECE = &pattern(r#"(?xm) (?-u:\b) (?<squares> (?:[a-h][1-8])? [a-h][1-8] ) (?<marks> [*_`]* )
-        (?: \ (?i:with|by|using) \ (?i:(?:my|the|a|our)\ )? (?<with> NAME ) (?<more> ['’\w-] | \ (?i:pawn|on|at|still|already) )?
-          | \ ? \( (?<within> NAME | [KQRBN] ) (?:\ move)? \)
-          | (?:,|\ -)? \ (?<last> NAME ) (?:\ move)? (?<end> [.*_]* (?:$|[<"}]) ) )"#);
-    // "I develop my knight, so f3" and {"piece": "knight", "move": "f3"}.
+    // "f3 with my knight", "f3 (knight)" and "f3, knight", where that ends a clause.
+    SQUARE_THEN_PIECE = &pattern(r#"(?xm) (?-u:\b) (?<squares> (?:[a-h][1-8])? [a-h][1-8] ) (?<marks> [*_`]* (?:</move>)? )
+        (?: (?: (?<with> \ (?i:with|by|using) \ ) | \ ?\( | (?:,|\ -)? \ ) (?i:(?:my|the|a|our)\ )? (?:SQUARE[\ -])? (?<name> NAME )
+            (?: \ move | \ from \ SQUARE | (?<on> \ on \ SQUARE ) )? (?<end> [*_]* (?:$|[.!)<"}]) | , )
+          | \ ?\( (?<letter> [KQRBN] ) \) )"#);
+    // "I develop my knight, so f3". A tag, a field or a new line begins an answer of its own.
     PIECE_AS_SUBJECT = &pattern(r#"(?xm)
-        (?: ^ | [>.!] | (?i: piece["']?: | mov(?:e|ing) | develop(?:ing)? | bring | play | put | place | retreat ) )
-        [\ *_"']* (?i:(?:my|the|a|our)\ )? (?<name> NAME )
-        (?<between> [^\w'’.!?\n] [^.!?\n1-8]{0,40}? | \n [^.!?\n1-8]{0,12}? ) (?-u:\b) (?<square> [a-h][1-8] ) (?-u:\b)"#);
+        (?: ^ | [>.!:] | (?i: mov(?:e|ing) | develop(?:ing)? | bring | play | put | place | retreat | choose | pick | go\ with ) )
+        [\ *_]* (?i:(?:my|the|a|our)\ )? (?<name> NAME )
+        (?<between> (?: [\ ,:;(*_-]+ \p{L}+ ){0,2} [\ ,:;(*_-]+ ) (?<square> [a-h][1-8] ) (?-u:\b)"#);
+    PIECE_FIELD = &pattern(r#"(?m)(?:^|["'])[ *-]*(?i:piece)["'*]*:[ "'*]*(NAME|[KQRBNP])(?:$|[^\w'’])"#);
     WHOLE_NAME = &format!("(?i)^(?:{})$", PIECES.map(|(_, names)| format!("({names})")).join("|"));
     CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
 }
@@ -76,7 +81,7 @@ fn part<'a>(found: &Captures<'a>, names: &[&str]) -> &'a str {
 
 pub fn in_notation(game: &Game, text: &str) -> String {
     let plain = |each| match each {
-        '–' | '‐' | '−' => '-',
+        '–' | '—' | '‐' | '−' => '-',
         '×' => 'x',
         other => other,
     };
@@ -84,10 +89,14 @@ pub fn in_notation(game: &Game, text: &str) -> String {
     let text: String = text.nfkc().map(plain).collect();
     let text = LATEX.replace_all(&text, "$1");
     let text = SQUARE_TO_SQUARE.replace_all(&text, "$1$2");
-    let text = PIECE_THEN_SQUARE.replace_all(&text, piece_then_square);
-    let text = FOREIGN_LETTER.replace_all(&text, format!(" {UNKNOWN}$1"));
+    let text = PROMOTION
+        .replace_all(&text, |found: &Captures| format!("{}={}", &found[1], letter(&found[2])));
+    let text = PAWN_OF.replace_all(&text, "pawn");
     let text =
-        SQUARE_THEN_PIECE.replace_all(&text, |found: &Captures| square_then_piece(&text, found));
+        PIECE_THEN_SQUARE.replace_all(&text, |found: &Captures| piece_then_square(&text, found));
+    let text = FOREIGN_LETTER.replace_all(&text, format!(" {UNKNOWN}$1"));
+    let text = SQUARE_THEN_PIECE
+        .replace_all(&text, |found: &Captures| square_then_piece(game, &text, found));
     let text = PIECE_AS_SUBJECT
         .replace_all(&text, |found: &Captures| piece_as_subject(game, &text, found));
     let is_long = |found: &Captures| found[1].starts_with(['q', 'Q', 'l', 'L']);
@@ -96,40 +105,61 @@ pub fn in_notation(game: &Game, text: &str) -> String {
         .into()
 }
 
-fn piece_then_square(found: &Captures) -> String {
-    let piece = letter(part(found, &["label", "name", "letter"]));
-    let squares = part(found, &["both", "squares"]).to_ascii_lowercase();
-    // A pawn's move needs no letter, unless the words leave open whether it captures.
-    if squares.is_empty()
-        || (piece == 'P'
-            && squares.len() == 2
-            && found.name("link").is_none()
-            && found[0].is_ascii())
-    {
-        return found[0].into();
-    }
-    let space = if found.name("name").is_some() { " " } else { "" };
-    format!("{}{space}{piece}{squares}", part(found, &["start", "before"]))
+/// The piece that a reply names in a field of its own, as in `{"piece": "knight", "move": "f3"}`.
+pub fn piece_in_field(text: &str) -> Option<Role> {
+    Role::from_char(letter(&PIECE_FIELD.captures_iter(text).last()?[1]))
 }
 
-fn square_then_piece(text: &str, found: &Captures) -> String {
-    let piece = letter(part(found, &["with", "within", "last"]));
-    // "The f6 knight" is no move, and "with the queen's pawn" is not the queen's.
-    let is_place =
-        found.name("with").is_none() && is_only_a_square(text, found.get_match().start());
-    if is_place || piece == 'P' || found.name("more").is_some() {
+fn could_go(game: &Game, piece: char, square: &str) -> bool {
+    let wanted = (Role::from_char(piece), square.parse::<Square>().ok());
+    game.legal_moves().iter().any(|it| (Some(it.role()), Some(it.to())) == wanted)
+}
+
+fn piece_then_square(text: &str, found: &Captures) -> String {
+    let (name, span) =
+        (part(found, &["label", "within", "name", "letter"]), found.get_match().range());
+    let (piece, squares) = (letter(name), part(found, &["both", "squares"]).to_ascii_lowercase());
+    // A pawn's move needs no letter, unless the words leave open whether it captures.
+    let is_plain =
+        piece == 'P' && squares.len() == 2 && found.name("link").is_none() && name.is_ascii();
+    let is_promotion = piece != 'P' && text[span.end..].starts_with('=');
+    // 后 is a queen, but 然后 is "then".
+    let is_han = |each: char| ('一'..='鿿').contains(&each);
+    let ends_a_word = name.starts_with(is_han)
+        && text[..span.start]
+            .ends_with(|each| is_han(each) && !"走跳用把将的白黑我出动".contains(each));
+    if squares.is_empty() || is_plain || is_promotion || ends_a_word {
         return found[0].into();
     }
-    format!("{piece}{}{}{}", &found["squares"], &found["marks"], part(found, &["end"]))
+    let (lead, origin) = (part(found, &["start", "before"]), part(found, &["origin"]));
+    let space = if found.name("name").is_some() { " " } else { "" };
+    format!("{lead}{space}{piece}{origin}{squares}")
+}
+
+fn square_then_piece(game: &Game, text: &str, found: &Captures) -> String {
+    let (piece, squares) = (letter(part(found, &["name", "letter"])), &found["squares"]);
+    let has_with = found.name("with").is_some();
+    // "The f6 knight" is no move.
+    let is_place = !has_with && is_only_a_square(text, found.get_match().start());
+    let rest = format!("{}{}", &found["marks"], part(found, &["end"]));
+    match found.name("on") {
+        _ if is_place || piece == 'P' => found[0].into(),
+        // "d4 with the knight on f3" may say what moves, or what stays.
+        Some(_) if could_go(game, piece, squares) => format!("{squares} or {piece}{squares}{rest}"),
+        Some(_) => found[0].into(),
+        None => format!("{piece}{squares}{rest}"),
+    }
 }
 
 /// Where the piece that a sentence is about could go to its square, the words do not settle what moves.
 fn piece_as_subject(game: &Game, text: &str, found: &Captures) -> String {
     let (piece, square) = (letter(&found["name"]), &found["square"]);
-    let fits = (Role::from_char(piece), square.parse::<Square>().ok());
-    let could_go = game.legal_moves().iter().any(|it| (Some(it.role()), Some(it.to())) == fits);
-    let is_about_a_pawn = piece == 'P' || found["between"].to_lowercase().contains("pawn");
-    if could_go && !is_about_a_pawn && !is_only_a_square(text, found.get_match().end() - 2) {
+    let between = found["between"].to_lowercase();
+    let is_apart = ["pawn", "play", "move", "answer", "with", "after", "by"]
+        .iter()
+        .any(|word| between.contains(word));
+    let is_move = !is_only_a_square(text, found.get_match().end() - 2);
+    if piece != 'P' && is_move && !is_apart && could_go(game, piece, square) {
         return format!("{} or {piece}{square}", &found[0]);
     }
     found[0].into()

@@ -166,7 +166,7 @@ pub fn by_key(table: &Table) -> BTreeMap<String, Value> {
 
 /// A source that gives minutes or steps replaces the whole budget.
 pub fn overlay(table: &mut Table, above: Table) {
-    if above.contains_key("minutes") || above.contains_key("steps") {
+    if is_set(&above, "minutes") || is_set(&above, "steps") {
         table.retain(|key, _| key != "minutes" && key != "steps");
     }
     merge(table, above);

@@ -359,7 +359,7 @@ fn check_resume(run: &Path, stored: &Table, wanted: &Table) -> Result<(), Error>
         table.get("method").and_then(|name| name.clone().try_into().ok()).unwrap_or(Method::Grpo)
     };
     let run = run.display();
-    if wanted.get("init") != stored.get("init") {
+    if wanted.get("init").filter(|_| is_set(wanted, "init")) != stored.get("init") {
         return Err(Error::Input(format!(
             "{run} has already begun, and not from this --init; leave the flag out to resume it, or \
              choose a new --run"

@@ -13,7 +13,7 @@ pub fn is_unset(text: &str) -> bool {
     text.eq_ignore_ascii_case(UNSET)
 }
 
-/// Reads a setting. One that may be unset takes `none`, and a count takes any whole number.
+/// Reads a setting. One that may be unset or empty takes `none`, and a count takes any whole number.
 pub fn as_typed<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<T, D::Error> {
     from.deserialize_any(Typed(PhantomData))
 }
@@ -47,8 +47,10 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Typed<T> {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
-        // To `grpo.scale`, which cannot be unset, `none` is an ordinary value.
-        is_unset(text).then(|| self.visit_unit::<E>().ok()).flatten().map_or_else(|| read(text), Ok)
+        // To `grpo.scale`, which is no option and no list, `none` is an ordinary value.
+        let unset =
+            || self.visit_unit::<E>().or_else(|_| read::<T, E>(toml::value::Array::new())).ok();
+        is_unset(text).then(unset).flatten().map_or_else(|| read(text), Ok)
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<T, E> {

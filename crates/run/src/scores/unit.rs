@@ -12,12 +12,13 @@ pub fn other_unit(rows: impl Iterator<Item = Vec<f64>>) -> Option<&'static str> 
     scores.retain(|&score| score != 0.0);
     scores.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
     let (median, largest) = (scores.get(scores.len() / 2)?.abs(), scores.last()?.abs());
-    let is_plenty = scores.len() >= ENOUGH;
-    if median < 10.0 && (is_plenty || scores.iter().any(|score| score.fract() != 0.0)) {
+    let (is_plenty, has_fractions) =
+        (scores.len() >= ENOUGH, scores.iter().any(|score| score.fract() != 0.0));
+    if median < 10.0 && (is_plenty || has_fractions) {
         Some(if largest <= 1.0 { "probabilities or results" } else { "pawns" })
     } else {
-        (is_plenty && largest <= 100.0 && scores.iter().all(|&score| score > 0.0))
-            .then_some("percentages")
+        let is_odd = has_fractions || scores.iter().all(|&score| score > 0.0);
+        (is_plenty && largest <= 100.0 && is_odd).then_some("percentages")
     }
 }
 
@@ -33,6 +34,7 @@ mod tests {
             (&[-0.31, -5.79, 100.0], 1, Some("pawns")),
             (&[-1.0, -6.0, 100.0], 100, Some("pawns")),
             (&[47.1, 10.6], 100, Some("percentages")),
+            (&[-5.8, -78.8, 100.0], 100, Some("percentages")),
             (&[-31.5, -579.25, 0.0, 0.0, 0.0], 100, None),
             (&[5.0, 2.0], 1, None),
             (&[20.5, 35.0], 3, None),

@@ -1,7 +1,5 @@
 //! The bodies of a chat request and of its response.
 
-use std::sync::Mutex;
-
 use serde_json::{Value, json};
 
 use super::{EndpointSettings, Fault};
@@ -26,24 +24,25 @@ pub fn request(settings: &EndpointSettings, messages: &[Message], new_limit: boo
 }
 
 /// The answer, and whether it is empty although the model has written reasoning and stopped by itself.
-/// What a response without an answer has cost is added to `wasted`.
+/// What a response without an answer has cost is added to `unbilled`.
 pub fn answer(
     settings: &EndpointSettings,
     body: &[u8],
-    wasted: &Mutex<Vec<Usage>>,
+    unbilled: &mut Vec<Usage>,
 ) -> Result<(Answer, bool), Fault> {
     let response: Value = serde_json::from_slice(body).unwrap_or_default();
-    let choice = &response["choices"][0];
+    let (choice, usage) = (&response["choices"][0], usage(settings, &response["usage"]));
     // Gateways report a provider's failure inside a 200.
     let has_failed = |field| FAILURES.contains(&choice[field].as_str().unwrap_or_default());
     if !choice["message"].is_object()
         || ["finish_reason", "native_finish_reason"].into_iter().any(has_failed)
     {
-        wasted.lock().expect("adding does not panic").extend(usage(settings, &response["usage"]));
+        unbilled.extend(usage);
         let why = format!("the response holds no reply: {}", settings.quote(body));
         return Err(Fault::Transient(why, None));
     }
     if choice["finish_reason"] == "content_filter" {
+        unbilled.extend(usage);
         return Err(Fault::Refused("its content filter withheld the reply".into()));
     }
     let (message, is_text) = (&choice["message"], |part: &&Value| {
@@ -55,8 +54,7 @@ pub fn answer(
         }
         other => other.as_str().unwrap_or_default().into(),
     };
-    let (usage, cut_off) =
-        (usage(settings, &response["usage"])?, choice["finish_reason"] == "length");
+    let (usage, cut_off) = (usage?, choice["finish_reason"] == "length");
     let has = |field| message[field].as_str().is_some_and(|text| !text.trim().is_empty());
     let is_all_reasoning =
         text.trim().is_empty() && !cut_off && (has("reasoning") || has("reasoning_content"));

@@ -4,8 +4,8 @@ mod chat;
 mod settings;
 mod truncation;
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
 use backon::{ExponentialBuilder, Retryable};
@@ -39,6 +39,8 @@ pub struct Endpoint {
     takes_no_system_message: AtomicBool,
     has_given_content: AtomicBool,
     counts: Mutex<truncation::Counts>,
+    /// What responses without a usable reply have cost. It goes on the bill of the next reply.
+    unbilled: Mutex<Vec<Usage>>,
     stop: CancellationToken,
 }
 
@@ -97,6 +99,7 @@ impl Endpoint {
             takes_no_system_message: false.into(),
             has_given_content: false.into(),
             counts: Mutex::default(),
+            unbilled: Mutex::default(),
             settings,
             url,
             stop,
@@ -110,28 +113,33 @@ impl Endpoint {
 
     /// A server that parts reasoning from the answer wrongly leaves `content` empty every time, which must not
     /// be graded as the model's failure. So until one reply has had content, such a reply is asked for again.
-    async fn attempt(
-        &self,
-        messages: &[Message],
-        wasted: &Mutex<Vec<Usage>>,
-    ) -> Result<Answer, Fault> {
+    async fn attempt(&self, messages: &[Message]) -> Result<Answer, Fault> {
         for _ in 0..MAX_ALL_REASONING {
+            let wasted: f64 = self.unbilled().iter().map(|usage| usage.cost).sum();
+            if self.settings.max_cost.is_some_and(|cap| wasted > 0.0 && wasted >= cap) {
+                return Err(Fault::Setup(format!(
+                    "responses without a usable reply have cost {wasted}, which is all of --max-cost"
+                )));
+            }
             let without_system = self.takes_no_system_message.load(Ordering::Relaxed);
-            let (answer, is_all_reasoning) = self.send(messages, without_system, wasted).await?;
+            let (answer, is_all_reasoning) = self.send(messages, without_system).await?;
             let tokens = answer.usage.prompt_tokens;
             if self.counts.lock().expect("counting does not panic").show_a_cut(messages, tokens) {
+                self.unbilled().push(answer.usage);
                 return Err(Fault::Refused(format!(
                     "it counts only {tokens} tokens in the prompt, so it has cut the conversation; give the model \
                      a longer context, with OLLAMA_CONTEXT_LENGTH if the server is Ollama"
                 )));
             }
             let has_content = !answer.text.trim().is_empty();
-            let mut paid = wasted.lock().expect("adding does not panic");
-            paid.push(answer.usage);
             if self.has_given_content.fetch_or(has_content, Ordering::Relaxed) || !is_all_reasoning
             {
-                return Ok(Answer { usage: paid.drain(..).sum(), ..answer });
+                return Ok(Answer {
+                    usage: self.unbilled().drain(..).chain([answer.usage]).sum(),
+                    ..answer
+                });
             }
+            self.unbilled().push(answer.usage);
         }
         Err(Fault::Setup(
             "every reply's `content` is empty, and its text is in `reasoning`; the server's reasoning parser \
@@ -144,7 +152,6 @@ impl Endpoint {
         &self,
         messages: &[Message],
         without_system: bool,
-        wasted: &Mutex<Vec<Usage>>,
     ) -> Result<(Answer, bool), Fault> {
         let lost = |error: reqwest::Error| {
             let error = error.without_url();
@@ -178,7 +185,8 @@ impl Endpoint {
             ["system", "roles must alternate", "developer instruction"].into_iter().any(mentions);
         match status {
             StatusCode::OK => {
-                let (answer, is_all_reasoning) = chat::answer(&self.settings, &body, wasted)?;
+                let (answer, is_all_reasoning) =
+                    chat::answer(&self.settings, &body, &mut self.unbilled())?;
                 if without_system && !self.takes_no_system_message.swap(true, Ordering::Relaxed) {
                     tracing::warn!(
                         "the model takes no system message, so its text begins the user's first"
@@ -190,14 +198,14 @@ impl Endpoint {
                 if !new_limit && mentions(NEW_LIMIT) && mentions("unsupported") =>
             {
                 self.wants_new_limit.store(true, Ordering::Relaxed);
-                Box::pin(self.send(messages, without_system, wasted)).await
+                Box::pin(self.send(messages, without_system)).await
             }
             _ if may_be_template
                 && refuses_system
                 && !without_system
                 && !self.takes_system_message() =>
             {
-                Box::pin(self.send(messages, true, wasted)).await
+                Box::pin(self.send(messages, true)).await
             }
             // Some providers call their limit for a minute a quota too, and then say when it passes.
             _ if mentions("insufficient_quota") && wait.is_none() => Err(Fault::Setup(format!(
@@ -212,6 +220,10 @@ impl Endpoint {
         }
     }
 
+    fn unbilled(&self) -> MutexGuard<'_, Vec<Usage>> {
+        self.unbilled.lock().expect("adding does not panic")
+    }
+
     /// Once that is known, a refusal that speaks of a "system" is about something else.
     fn takes_system_message(&self) -> bool {
         self.has_given_content.load(Ordering::Relaxed)
@@ -224,8 +236,7 @@ impl Endpoint {
             .with_max_delay(Duration::from_secs(30))
             .with_jitter()
             .with_max_times(self.settings.retries.into());
-        let wasted = Mutex::default();
-        let asking = (|| self.attempt(messages, &wasted))
+        let asking = (|| self.attempt(messages))
             .retry(backoff)
             .when(|fault| matches!(fault, Fault::Transient(_, wait) if wait.is_none_or(|wait| wait <= MAX_WAIT)))
             .adjust(|fault, own| match fault {
