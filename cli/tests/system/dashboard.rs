@@ -53,8 +53,11 @@ fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
              --set warm_start.fraction=0 --config {settings}"
         ));
         let remedy = await_diagnosis(&scratch, id);
-        let flags = remedy.split('`').find(|part| part.starts_with("--")).expect(&remedy);
-        scratch.json(&format!("train --run run --dry-run {flags}"));
+        let pasted = remedy.split('`').rev().nth(1).expect(&remedy);
+        let line = pasted
+            .strip_prefix("outply ")
+            .map_or(format!("train --run run {pasted}"), String::from);
+        scratch.json(&format!("{line} --dry-run"));
     }
 }
 
@@ -201,6 +204,12 @@ mod in_a_browser {
     #[ignore = "needs Chromium"]
     fn a_healthy_run_soon_shows_its_strength_and_warns_of_nothing() {
         browse(Scratch::new(), "healthy");
+    }
+
+    #[test]
+    #[ignore = "needs Chromium"]
+    fn a_long_history_is_shown_before_it_has_all_been_read() {
+        browse(Scratch::new(), "history");
     }
 
     #[test]

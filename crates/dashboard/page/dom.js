@@ -1,7 +1,5 @@
 // Building elements. Text always becomes a text node, never markup.
 
-import morphdom from "./morphdom.js";
-
 /** An element's handlers are data, so that one that stays on the page can take those of its newer self. */
 function listen(element, handlers = {}) {
   element.handlers = handlers;
@@ -42,12 +40,26 @@ export function table(headings, rows, keys = []) {
 }
 
 /** Gives an element these children by changing only what differs, which keeps the focus and any selection. */
-export function show(element, ...children) {
-  morphdom(element, html("div", {}, ...children), {
-    childrenOnly: true,
-    getNodeKey: (node) => node.dataset?.key,
-    onBeforeElUpdated: (old, fresh) => listen(old, fresh.handlers),
+export const show = (element, ...children) => morph(element, html("div", {}, ...children));
+
+const keyOf = (node) => node.dataset?.key;
+
+/** No node that stays is moved, even when a row comes before it, since moving one ends a selection in it. */
+function morph(old, fresh) {
+  const wanted = [...fresh.childNodes];
+  const keys = new Set(wanted.map(keyOf));
+  [...old.children].filter((child) => keyOf(child) && !keys.has(keyOf(child))).forEach((child) => child.remove());
+  wanted.forEach((node, at) => {
+    const kept = old.childNodes[at];
+    if (!kept || keyOf(kept) !== keyOf(node)) return old.insertBefore(node, kept ?? null);
+    if (kept.nodeName !== node.nodeName) return kept.replaceWith(node);
+    if (kept instanceof Text) return kept.data === node.data || (kept.data = node.data);
+    kept.getAttributeNames().filter((name) => !node.hasAttribute(name)).forEach((name) => kept.removeAttribute(name));
+    for (const { name, value } of node.attributes) if (kept.getAttribute(name) !== value) kept.setAttribute(name, value);
+    listen(kept, node.handlers);
+    morph(kept, node);
   });
+  while (old.childNodes.length > wanted.length) old.lastChild.remove();
 }
 
 /** Gives a menu these options, and chooses the first of the `wanted` values that it has. */

@@ -12,10 +12,11 @@ function terms(settings, moves) {
   const [program, variant] = [settings["reward.command"], settings["grpo.reward"]];
   const isOutcome = settings["reward.source"] === "outcome";
   const judge = settings["scoring.reward_model"] ? "the reward model" : "Stockfish";
-  const columns = isOutcome ? { Result: ({ cp }) => (cp === null ? "–" : ["lost", "drew", "won"][1 + Math.sign(cp)]) } : { cp: ({ cp }) => score(cp) };
-  const source = isOutcome ? "Each move was played out to the end of a game." : `cp is the move's score by ${judge}, in hundredths of a pawn.`;
+  const columns = isOutcome ? { Result: ({ cp }) => (cp === null ? "–" : ["lost", "no winner", "won"][1 + Math.sign(cp)]) } : { cp: ({ cp }) => score(cp) };
+  const source = isOutcome ? `Each move was played out, for up to ${settings["play.playout_plies"]} more plies.`
+    : `cp is the move's score by ${judge}, in hundredths of a pawn.`;
   if (program) return [columns, [source, " Your program gave each reward, by terms of its own: ", html("code", {}, program)]];
-  if (isOutcome) return [columns, `${source} Reward = 1 for a win, 0.5 for a draw, 0 for a loss, and −1 for an illegal move.`];
+  if (isOutcome) return [columns, `${source} Reward = 1 for a win, 0.5 for a draw or an unfinished game, 0 for a loss, and −1 for an illegal move.`];
   if (variant === undefined) return [columns, "The run's settings cannot be read, so its reward is not known."];
 
   const [isShaped, weight] = [settings["grpo.shaping"], (term) => settings[`reward.${term}`]];
@@ -31,13 +32,13 @@ function terms(settings, moves) {
   ].filter(Boolean).join(" ")];
 }
 
-function advantage(settings, moves, hasWeights) {
+function advantage(settings, moves) {
   const mean = moves.reduce((sum, move) => sum + move.weight * move.reward, 0);
   const baseline = { grpo: `the group's mean reward${isKnown(moves[0].weight) ? `, ${fixed(mean)}` : ""}`, rloo: "the mean reward of the group's other samples" }[settings["grpo.objective"]];
   const isScaled = settings["grpo.objective"] === "grpo" && settings["grpo.scale"] === "std";
   return [
     `The advantage is how much better a move did than expected: its reward less ${baseline ?? "the objective's baseline"}${isScaled ? ", divided by the rewards' standard deviation" : ""}.`,
-    hasWeights && "In the mean, each move counts by its weight, which corrects for drawing no move twice.",
+    settings["grpo.distinct"] && "In the mean, each move counts by its weight, which corrects for drawing no move twice.",
     settings["grpo.objective"] === "rloo" && settings["grpo.beta"] > 0 && "The KL penalty is added to it in the step.",
     settings["grpo.objective"] === "grpo" && settings["grpo.ranking"] > 0 && "A ranking term also pulls the policy towards the best scores, whatever the rewards.",
   ].filter(Boolean).join(" ");
@@ -56,7 +57,7 @@ export function describeGroup(settings, moves) {
   });
   return [
     html("div", { class: "scroll", tabindex: 0 }, table(columns.map(([heading]) => heading), moves.map((move) => columns.map(([, cell]) => cell(move))))),
-    html("div", { class: "key" }, note(words), note(advantage(settings, moves, hasWeights)),
+    html("div", { class: "key" }, note(words), note(advantage(settings, moves)),
       note([html("b", { class: "good" }, "Green"), " arrows have a positive advantage, which makes a move likelier, and ", html("b", { class: "bad" }, "red"),
         " ones a negative one. A wider arrow had more chance of being drawn."])),
   ];

@@ -18,7 +18,7 @@ const [trouble, tabs, axis, zoomOut, partial] = ["trouble", "runs", "axis", "zoo
 // The menu is asked each time, because a browser restores its choice after Back, and says nothing.
 const view = { get axis() { return axis.value; }, zoom: null };
 const charts = new Charts(zoom);
-let [runs, sweep, chosenKey] = [[], null, null];
+let [runs, sweep, chosenKey] = [[], null, sessionStorage.getItem("run")];
 /** When the server last answered, and what has gone wrong since. */
 let [heard, fault] = [null, null];
 /** Counts what was begun, so that an answer that comes late cannot replace a newer one. */
@@ -52,6 +52,7 @@ function drawTabs(known, chosen) {
   if (known.length === 1) return show(tabs, chosen.name);
   const choose = (key) => () => {
     chosenKey = key;
+    sessionStorage.setItem("run", key);
     if (fault) draw();
     refresh();
   };
@@ -67,6 +68,7 @@ function draw() {
   document.title = `${stateOf(chosen)} · ${chosen.name} · outply`;
   zoomOut.hidden = !view.zoom;
   partial.hidden = !runs.some((run) => run.is_partial);
+  show(partial, `The history ${fault ? "was not read in full" : "is still being read"}, so a peak may be missing.`);
   drawTabs(known, chosen);
   drawSummary(chosen);
   drawCurves(sweep, known);

@@ -16,7 +16,7 @@ const element = document.getElementById("play");
 const chance = (probability) => `${(100 * probability).toFixed(1)}%`;
 
 const kept = JSON.parse(sessionStorage.getItem("game"));
-/** The first FEN, and each move since with the FEN before it and whether the checkpoint chose it. */
+/** The first FEN, and each move since with the FEN before it and the checkpoint that chose it, if one did. */
 let game = kept?.game ?? NEW_GAME;
 /** The chosen run, and the server's answer about the game's last position. */
 let [run, opinion] = [null, null];
@@ -24,7 +24,8 @@ let [run, opinion] = [null, null];
 let retry = null;
 let turn = 0;
 /** The checkpoint that was last chosen in each run. */
-const steps = new Map();
+const steps = new Map(kept?.steps);
+let wantedLevel = kept?.level ?? "";
 
 const menu = (label, ...options) => html("select", { "aria-label": label, autocomplete: "off", change: () => ask(game) }, options);
 const [checkpoint, level] = [menu("Checkpoint to play"), menu("Its level")];
@@ -35,7 +36,7 @@ const [board, promotion, record] = [new Board(choose), html("div", { class: "con
 const [message, candidates, download] = [html("p", { role: "status" }), html("div", { class: "candidates" }), html("p")];
 const [absent, replaced] = [note(""), note("")];
 const table = html("div", {},
-  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask(NEW_GAME)), button("Take back", once(takeBack))),
+  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask(NEW_GAME)), button("Take back", takeBack)),
   html("form", { class: "controls", submit: setPosition }, fen, html("button", {}, "Set position")),
   html("div", { class: "pair" }, html("div", {}, board.element, promotion), html("div", {}, message, candidates, record, download)));
 element.append(absent, replaced, table);
@@ -52,32 +53,35 @@ async function ask(next, isPasted = false) {
   const mine = ++turn;
   const query = new URLSearchParams({ fen: next.fen, moves: next.plies.map((ply) => ply.uci).join(" ") });
   steps.set(run.key, checkpoint.value);
+  wantedLevel = level.value;
   drawLevels();
   if (level.value) query.set("elo", level.value);
   [element.ariaBusy, retry] = [true, null];
   let fault = null;
   const answer = await get(`api/runs/${run.key}/checkpoints/${checkpoint.value}/moves?${query}`, AbortSignal.timeout(PATIENCE_MS)).catch((error) => void (fault = error));
   if (mine !== turn) return;
-  if (fault) return fail(fault, () => ask(next, isPasted));
+  if (fault) return fail(fault, next, isPasted);
   [game, opinion] = [next, answer];
   if (isPasted && side.value) side.value = blackToMove(answer.fen) ? "b" : "w";
-  sessionStorage.setItem("game", JSON.stringify({ game, side: side.value }));
+  sessionStorage.setItem("game", JSON.stringify({ game, side: side.value, steps: [...steps], level: level.value }));
   const reply = isCheckpointsTurn(opinion.fen) && opinion.moves.find(({ uci }) => uci === opinion.choice);
   element.ariaBusy = Boolean(reply);
   draw();
-  if (reply) ask(after(reply, true));
+  if (reply) ask(after(reply, `${run.name}@${checkpoint.value}${level.value && ` at Elo ${level.value}`}`));
 }
 
 /** A request that the server has judged is given up. Any other is made again, so that no move is lost. */
-function fail(fault, again) {
-  const isJudged = fault instanceof Refusal && fault.status === 400;
-  [element.ariaBusy, retry] = [false, isJudged ? null : again];
+function fail(fault, next, isPasted) {
+  [element.ariaBusy, retry] = [false, null];
+  if (!(fault instanceof Refusal && fault.status === 400)) retry = () => ask(next, isPasted);
+  // A bad FEN may have taken the place of the request for a reply.
+  else if (isPasted && opinion && isCheckpointsTurn(opinion.fen)) retry = () => ask(game);
   if (opinion) draw();
   show(message, html("span", { class: "bad" }, fault instanceof Refusal ? fault.message : "The server does not answer."),
-    retry && [" The game is kept. ", button("Try again", again)]);
+    retry && [" The game is kept. ", button("Try again", retry)]);
 }
 
-const after = (move, byCheckpoint = false) => ({ ...game, plies: [...game.plies, { ...move, before: opinion.fen, byCheckpoint }] });
+const after = (move, byCheckpoint) => ({ ...game, plies: [...game.plies, { ...move, before: opinion.fen, byCheckpoint }] });
 const isYourTurn = () => element.ariaBusy !== "true" && !isCheckpointsTurn(opinion.fen);
 const play = (move) => isYourTurn() && ask(after(move));
 
@@ -95,7 +99,7 @@ function drawLevels() {
   const options = [option("", dial ? `Full strength (${whole(dial[0].elo)})` : "Full strength")];
   if (dial) for (let elo = Math.ceil(dial[0].elo / 100 - 1) * 100; elo >= Math.max(100, dial.at(-1).elo); elo -= 100) options.push(option(elo, `Elo ${elo}`));
   else options.push(html("option", { disabled: "" }, "For other levels: outply checkpoints rate"));
-  showMenu(level, options, level.value, "");
+  showMenu(level, options, wantedLevel, "");
 }
 
 function takeBack() {
@@ -120,8 +124,9 @@ function draw() {
       : `${blackToMove(opinion.fen) ? "Black" : "White"} to move. These are the checkpoint's probabilities; choose a move here or on the board.`);
   show(candidates, moves.map((move) => button([html("b", {}, move.san), ` ${chance(move.probability)}`], once(() => play(move)))));
   show(record, movetext(game.plies));
-  const player = (own) => (side.value === "" || side.value === own ? "You" : `${run.name}@${checkpoint.value}`);
-  const text = last && pgn(game.plies, player("w"), player("b"), outcome?.result);
+  const player = (isBlack) =>
+    [...new Set(game.plies.filter((ply) => blackToMove(ply.before) === isBlack).map((ply) => ply.byCheckpoint ?? "You"))].join(" / ") || "?";
+  const text = last && pgn(game.plies, player(false), player(true), outcome?.result);
   show(download, last && html("a", { download: "game.pgn", href: `data:application/x-chess-pgn,${encodeURIComponent(text)}` }, "Download the game as PGN"));
 }
 

@@ -2,7 +2,7 @@
 //!
 //! What a remedy has between backticks can be pasted: a whole command, or flags for the run's own.
 
-use outply_run::config::quoted;
+use outply_run::config::{Config, Method, quoted};
 use outply_run::store::{Phase, Role, RunState, Worker};
 use serde::Serialize;
 
@@ -73,7 +73,18 @@ fn set<const N: usize>(settings: [(&str, f64); N]) -> String {
     let flag = |(key, value): (&str, f64)| {
         format!("--set {key}={}", format!("{value:.1e}").parse().unwrap_or(value))
     };
-    format!("`{}`", settings.map(flag).join(" "))
+    settings.map(flag).join(" ")
+}
+
+/// The command for a new run that has this one's settings, but for some `flags`. Resuming would keep the damage.
+fn train_again(run: &Overview, flags: String) -> String {
+    format!("`outply train --config {} {flags}`", quoted(&format!("{}/config.toml", run.path)))
+}
+
+/// A third of the learning rate, or the design's own if that is less.
+fn slower(run: &Overview) -> (&'static str, f64) {
+    let usual = Config::of_design(run.config.layout().design).grpo.learning_rate;
+    ("grpo.learning_rate", usual.min(run.config.grpo.learning_rate / 3.0))
 }
 
 /// A firmer hold on the reference.
@@ -87,16 +98,29 @@ fn join(run: &Overview, role: Role) -> String {
 }
 
 fn fallen(run: &Overview) -> Option<Diagnosis> {
-    let (best, latest) = run.verdict.fall()?;
+    let (latest, best) = (run.verdict.latest.as_ref()?, run.checkpoints.iter().find(|it| it.best)?);
+    let (from, step) = match run.verdict.fall() {
+        Some((gain, _)) => (gain.elo, gain.step),
+        None if best.manifest.phase == Phase::Reference && latest.elo_high < 0.0 => {
+            (0.0, best.step)
+        }
+        None => return None,
+    };
     let finding = format!(
-        "The policy has got weaker: from {:+.0} Elo at step {} to {:+.0} at step {}.",
-        best.elo, best.step, latest.elo, latest.step
+        "The policy has got weaker: from {from:+.0} Elo at step {step} to {:+.0} at step {}.",
+        latest.elo, latest.step
     );
-    let remedy = format!(
-        "The best checkpoint is safe. A learning rate that is too high is the usual cause. To go on from the \
-         best with the default settings, run `outply train --init {}`.",
-        quoted(&format!("{}@best", run.path))
+    let mut remedy = String::from(
+        "The best checkpoint is safe. A learning rate that is too high is the usual cause.",
     );
+    if run.config.method == Method::Grpo {
+        let mut flags =
+            format!("--init {} {}", quoted(&format!("{}@best", run.path)), set([slower(run)]));
+        if !run.config.data.scores.is_empty() {
+            flags += " --set data.scores=none";
+        }
+        remedy += &format!(" Go on from the best with {}.", train_again(run, flags));
+    }
     Some(learning("strength_lost", finding, remedy))
 }
 
@@ -105,11 +129,10 @@ fn collapse(run: &Overview) -> Option<Diagnosis> {
     let entropy = now(run, "entropy").filter(|&entropy| is_grpo && entropy < 0.25)?;
     let finding =
         format!("Entropy has collapsed to {entropy:.2}: the policy hardly tries a second move.");
-    let slower = ("grpo.learning_rate", run.config.grpo.learning_rate / 3.0);
     Some(learning(
         "entropy_collapse",
         finding,
-        format!("Train again with {}.", set([more_beta(run), slower])),
+        format!("Train again with {}.", train_again(run, set([more_beta(run), slower(run)]))),
     ))
 }
 
@@ -120,7 +143,7 @@ fn flat(run: &Overview) -> Option<Diagnosis> {
     Some(learning(
         "mostly_flat",
         finding,
-        format!("Train again with {}.", set([warmer, more_beta(run)])),
+        format!("Train again with {}.", train_again(run, set([warmer, more_beta(run)]))),
     ))
 }
 
@@ -136,7 +159,7 @@ fn reward_without_elo(run: &Overview) -> Option<Diagnosis> {
     );
     let remedy = format!(
         "The policy may be gaming the reward. Look at its groups, and train again with {}.",
-        set([more_beta(run)])
+        train_again(run, set([more_beta(run)]))
     );
     (rise > 0.03 && (has_not_gained || has_fallen))
         .then(|| learning("reward_without_elo", finding, remedy))
@@ -160,7 +183,7 @@ fn over_optimised(run: &Overview) -> Option<Diagnosis> {
     );
     let remedy = format!(
         "Fit the reward model again on this policy's pairs, or train again with {}.",
-        set([more_beta(run)])
+        train_again(run, set([more_beta(run)]))
     );
     (model[1] < 0.9 * model[0] && engine[1] > 0.97 * engine[0])
         .then(|| learning("over_optimised", finding, remedy))
@@ -221,7 +244,7 @@ fn stale(run: &Overview) -> Option<Diagnosis> {
     let finding = format!("{} of groups arrive too late to be used.", percent(share));
     let lag = (2.0 * run.config.grpo.max_lag as f64).clamp(4.0, 1000.0);
     let remedy =
-        format!("Drop the slowest actors, or resume with {}.", set([("grpo.max_lag", lag)]));
+        format!("Drop the slowest actors, or resume with `{}`.", set([("grpo.max_lag", lag)]));
     Some(speed("stale", finding, remedy))
 }
 
@@ -233,7 +256,7 @@ fn behind(run: &Overview) -> Option<Diagnosis> {
     let mut remedy = format!("Start an evaluator with {}", join(run, Role::Evaluator));
     if evaluators > 0 && run.state != RunState::LastMatches {
         let steps = (3.0 * run.config.checkpoint.every_steps as f64).min(1e15);
-        remedy += &format!(", or resume with {}", set([("checkpoint.every_steps", steps)]));
+        remedy += &format!(", or resume with `{}`", set([("checkpoint.every_steps", steps)]));
     }
     (waiting >= 3 || (waiting > 0 && evaluators == 0))
         .then(|| speed("evaluations_behind", finding, remedy + "."))
@@ -252,7 +275,7 @@ fn actor_bound(run: &Overview) -> Option<Diagnosis> {
         format!("Actor-bound: the learner waits for data {} of the time.", percent(1.0 - busy));
     let reuse = set([("grpo.reuse", (2.0 * run.config.grpo.reuse).min(100.0))]);
     let remedy = format!(
-        "If there are cores to spare, add an actor with {}. Or resume with {reuse}, to learn more from each group.",
+        "If there are cores to spare, add an actor with {}. Or resume with `{reuse}`, to learn more from each group.",
         join(run, Role::Actor)
     );
     Some(speed("actor_bound", finding, remedy))
@@ -263,10 +286,9 @@ fn learner_bound(run: &Overview) -> Option<Diagnosis> {
     let finding = format!("Learner-bound: actors wait for it {} of the time.", percent(idle));
     let mut remedy = String::from("Give the learner a GPU or more cores");
     if !run.config.plays_out() {
-        let deeper =
-            ("scoring.depth", f64::from(run.config.search_depth(run.status.done).min(29) + 1));
+        let deeper = ("scoring.depth", f64::from(run.config.search_depth(run.status.done).min(30)));
         remedy += &format!(
-            ", or resume with {} to spend the actors' time on better scores",
+            ", or resume with `{}` to spend the actors' time on better scores",
             set([deeper])
         );
     }

@@ -45,7 +45,6 @@ pub fn routes() -> Router {
         ("", include_str!("../page/index.html")),
         ("uplot.js", npm!("UPLOT", "dist/uPlot.iife.min.js")),
         ("uplot.css", npm!("UPLOT", "dist/uPlot.min.css")),
-        ("morphdom.js", npm!("MORPHDOM", "dist/morphdom-esm.js")),
         ("chessground.js", npm!("CHESSGROUND", "dist/chessground.min.js")),
         (
             "chessground.css",

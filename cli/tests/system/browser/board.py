@@ -25,6 +25,7 @@ with browser() as page:
     expect(play).to_have_attribute("aria-busy", "false")
 
     def expect_turn(side, number):
+        expect(play).to_have_attribute("aria-busy", "false")
         expect(board).to_have_attribute("aria-label", re.compile(f" {side} .* {number}$"))
         expect(play).to_have_attribute("aria-busy", "false")
 
@@ -51,6 +52,7 @@ with browser() as page:
     page.reload()
     play.scroll_into_view_if_needed()
     expect(board).to_have_attribute("aria-label", position)
+    expect(page.get_by_role("button", pressed=True)).to_have_text("b")
 
     # First the reader's own move is lost on its way, and then the request for the reply.
     for number, lost in [(3, 1), (4, 2)]:

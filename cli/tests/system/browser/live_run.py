@@ -30,6 +30,10 @@ with browser() as page:
         doing = page.locator("#answers .card").nth(1)
         expect(doing).not_to_have_text(doing.text_content())
     assert page.evaluate("getSelection().toString()") == command.inner_text()
+    hashes = page.locator("#checkpoints code")
+    hashes.last.select_text()
+    expect(hashes).not_to_have_count(hashes.count())
+    assert page.evaluate("getSelection().toString()") == hashes.last.inner_text()
 
     expect(page.locator("#groups .cg-shapes line").first).to_be_attached()
     expect(page.locator("#groups .key")).to_contain_text("quality + 0.25")

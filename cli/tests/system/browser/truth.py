@@ -7,8 +7,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 from rig import browser, outply, photograph, serve
 
-SHORT = "--set evaluation.games=40 --set evaluation.promotion_games=100"
-SHORT += " --set evaluation.final_games=200"
+GAMES = "--set evaluation.games=2 --set evaluation.promotion_games={0}"
+GAMES += " --set evaluation.final_games={0}"
 Path("reward.py").write_text(
     "import json, sys\n"
     "for line in sys.stdin:\n"
@@ -16,14 +16,14 @@ Path("reward.py").write_text(
     "    rewards = [[ord(move[2]) for move in group['moves']] for group in groups]\n"
     "    print(json.dumps({'rewards': rewards}), flush=True)\n"
 )
-outply(f"train --run runs/fallen --steps 150 --set warm_start.fraction=0.6 {SHORT}")
+outply(f"train --run runs/fallen --steps 150 --set warm_start.fraction=0.6 {GAMES.format(100)}")
 ended = outply("train --run runs/fallen --steps 190 --set grpo.learning_rate=0.5")
 for run, settings in [
     ("program", shlex.quote(f"reward.command={sys.executable} reward.py")),
     ("shaped", "model.width=64"),
     ("outcome", "reward.source=outcome"),
 ]:
-    start = f"--init runs/fallen@reference --steps 2 --set grpo.groups_per_step=12 {SHORT}"
+    start = f"--init runs/fallen@reference --steps 2 --set grpo.groups_per_step=4 {GAMES.format(2)}"
     outply(f"train --run runs/{run} {start} --set {settings}")
 best, newest = (ended[match]["elo"] for match in ["match", "latest_match"])
 status = outply("status runs/fallen")
@@ -37,7 +37,10 @@ with browser() as page:
     expect(answer).to_have_class("big bad")
     assert status["answer"] == answer.inner_text()
     advice = page.locator("[data-id=strength_lost] code").inner_text()
-    outply(f"{advice.removeprefix('outply ')} --dry-run")
+    assert (
+        outply(f"{advice.removeprefix('outply ')} --run again --steps 1 {GAMES.format(2)}")["steps"]
+        == 1
+    )
 
     comparison = page.locator("#comparison")
     expect(comparison).to_contain_text("These runs share one reference")
@@ -89,4 +92,4 @@ with browser() as page:
     expect(groups).to_contain_text("Its groups cannot be shown, since the server does not answer")
     serve(f"runs --http {url.removeprefix('http://')}")
     for row in group_of("outcome", "played out"):
-        assert number(row["Reward"]) == ["lost", "drew", "won"].index(row["Result"]) / 2
+        assert number(row["Reward"]) == ["lost", "no winner", "won"].index(row["Result"]) / 2
