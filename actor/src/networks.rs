@@ -7,7 +7,7 @@ use outply_proto::{Inference, Logits, Moves, PendingLogits, wire};
 use outply_uci::Search;
 use tonic::Status;
 
-#[expect(clippy::large_enum_variant, reason = "an actor has only one")]
+#[allow(clippy::large_enum_variant, reason = "an actor has only one")]
 pub enum Networks {
     Local {
         compute: Compute,

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -22,7 +23,7 @@ class SetUp(unittest.TestCase):
         self.cached = self.home / "cache/outply/torch-2.11.0/torch"
         # A Python with no torch, whose pip is cut off once it has written a whole libtorch.
         self.python(
-            '[ "$3" = --version ] && exit; [ "$3" = install ] || exit 1\n'
+            '[ "$2" = --version ] && exit; [ "$2" = install ] || exit 1\n'
             'while [ "$1" != --target ]; do shift; done\n'
             f'mkdir -p "$2" && ln -s "{REAL}" "$2/torch"; exit 1'
         )
@@ -116,7 +117,7 @@ class SetUp(unittest.TestCase):
         self.assertIn("with CUDA", self.set_up(cuda="1").stderr)
 
     def test_without_micromamba_pip_is_asked_for_the_cpu_build(self) -> None:
-        self.python(f'[ "$3" = --version ] && exit; echo "$@" >"{self.home}/asked"; exit 1')
+        self.python(f'[ "$2" = --version ] && exit; echo "$@" >"{self.home}/asked"; exit 1')
         tools = self.home / "tools"
         tools.mkdir()
         for tool in Path("/usr/bin").iterdir():
@@ -124,6 +125,14 @@ class SetUp(unittest.TestCase):
                 (tools / tool.name).symlink_to(tool)
         self.assertIn("for the CPU", self.set_up(path=str(tools)).stderr)
         self.assertIn("/whl/cpu torch==2.11.0", (self.home / "asked").read_text())
+
+    @unittest.skipUnless(os.environ.get("CI") and sys.version_info < (3, 12), "downloads old pips")
+    def test_it_works_with_the_pip_of_ubuntu_22_04_and_of_debian_12(self) -> None:
+        for pip in ["22.0.2", "23.0.1"]:
+            with tempfile.TemporaryDirectory() as folder:
+                command = [sys.executable, str(ROOT / "scripts/tests/old_pip.py"), pip]
+                result = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+                self.assertEqual(result.returncode, 0, result.stderr.decode())
 
     def test_a_malformed_tool_is_refused_by_its_line(self) -> None:
         (self.home / "scripts/tools.txt").write_text("# Tools\r\n\r\ntest debian jq\r\n")

@@ -43,7 +43,6 @@ mod score_route;
 mod scores;
 mod served;
 mod settings;
-mod setup;
 mod slurm;
 mod slurm_jobs;
 mod sparse;

@@ -1,6 +1,6 @@
 """Runs a copy of the set-up with an old pip, against a stand-in for PyTorch's index.
 
-Usage: check_setup.py SCRIPTS PIP_VERSION
+Usage: old_pip.py PIP_VERSION, in an empty folder
 """
 
 import functools
@@ -12,9 +12,10 @@ import threading
 import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 
-def publish(project, name, version, requires, files):
+def publish(project: str, name: str, version: str, requires: str, files: dict[str, Any]) -> None:
     """Like PyTorch's index, this offers the metadata apart, with the wheel's own spelling."""
     folder, info = Path("index", project), f"{name}-{version}.dist-info"
     folder.mkdir(parents=True)
@@ -32,7 +33,9 @@ def publish(project, name, version, requires, files):
 
 library = Path("/bin/true").read_bytes()
 version = "#define TORCH_VERSION_MAJOR 2\n#define TORCH_VERSION_MINOR 11\n"
-libtorch = {f"torch/lib/{name}.so": library for name in ["libtorch", "libtorch_cpu"]}
+libtorch: dict[str, Any] = {
+    f"torch/lib/{name}.so": library for name in ["libtorch", "libtorch_cpu"]
+}
 libtorch["torch/include/torch/headeronly/version.h"] = version
 publish("torch", "torch", "2.11.0", "Requires-Dist: typing-extensions>=99\n", libtorch)
 publish("typing-extensions", "typing_extensions", "99", "", {"typing_extensions.py": ""})
@@ -40,10 +43,10 @@ handler = functools.partial(SimpleHTTPRequestHandler, directory="index")
 server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 
-shutil.copytree(sys.argv[1], "checkout/scripts")
+shutil.copytree(Path(__file__).parents[1], "checkout/scripts")
 Path("checkout/scripts/tools.txt").write_text("test pypi six\n")
 subprocess.run([sys.executable, "-m", "venv", "system"], check=True)
-subprocess.run(["system/bin/pip", "install", "--quiet", f"pip=={sys.argv[2]}"], check=True)
+subprocess.run(["system/bin/pip", "install", "--quiet", f"pip=={sys.argv[1]}"], check=True)
 # Only the system's own programs are on this PATH, and micromamba is made to be none of them.
 Path("bin").mkdir()
 for program in Path("/usr/bin").iterdir():
