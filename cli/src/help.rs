@@ -20,6 +20,7 @@ const EXAMPLES: &[&str] = &[
     "checkpoints list runs/a",
     "checkpoints show runs/a@best",
     "checkpoints pull runs/a@best --out best.safetensors",
+    "checkpoints rate runs/a@best --games 100",
     "checkpoints push runs/a s3://bucket/a",
     "status runs/a",
     "dashboard runs/a runs/b",

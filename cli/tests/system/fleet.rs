@@ -22,7 +22,8 @@ fn an_actor_that_answers_gets_full_requests_and_a_game_for_each_open_group_while
             Some(to_actor::Message::Request(request)) => Ok(Some(request)),
             _ => Ok(None),
         };
-        remote.play(wire::Hello { engines: 4, ..Default::default() }, requests).unwrap()
+        let hello = wire::Hello { engine: "Stockfish".into(), engines: 4, ..Default::default() };
+        remote.play(hello, requests).unwrap()
     };
     let (hung, quick) = (join(), join());
     let (mut new_games, mut size) = (0, 0);
