@@ -211,6 +211,8 @@ impl Grid {
 pub(crate) fn difference(before: &serde_json::Value, now: &serde_json::Value) -> Option<String> {
     before.as_object()?.iter().find_map(|(key, value)| match value {
         serde_json::Value::Object(_) => Some(format!("{key}.{}", difference(value, &now[key])?)),
+        // Some settings are now written so when they are unset.
+        serde_json::Value::Null if now[key] == "none" => None,
         // A tool that rewrites the file may turn `10.0` into `10`.
         _ => (outply_chess::formats::with_whole_numbers(value.clone())
             != outply_chess::formats::with_whole_numbers(now[key].clone()))
