@@ -5,8 +5,9 @@ import { addKeys, addTouch } from "./gestures.js";
 
 const DASHES = [[], [7, 4], [2, 3], [9, 3, 2, 3]];
 
-/** A canvas cannot use the style sheet's colours by name. */
 const probe = document.body.appendChild(html("i", { hidden: "" }));
+
+/** A canvas cannot use the style sheet's colours by name. */
 function colourOf(name, opacity = 1) {
   probe.style.color = `var(--${name})`;
   return getComputedStyle(probe).color.replace(/rgb\((.*)\)/, `rgba($1, ${opacity})`);

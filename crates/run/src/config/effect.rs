@@ -3,7 +3,7 @@
 use outply_model::{Architecture, Layout, Size};
 use toml::{Table, Value};
 
-use crate::config::typed::is_unset;
+use crate::config::typed::has_value;
 use crate::config::{Config, Method};
 
 impl Config {
@@ -77,9 +77,7 @@ pub(crate) fn check_init(asked: &Table, network: Layout) -> Result<(), String> {
     let Some(Value::Table(model)) = asked.get("model") else { return Ok(()) };
     let size = model.get("size").and_then(|size| size.clone().try_into().ok());
     let mut wanted = size.map(|size: Size| table(size.into())).unwrap_or_default();
-    wanted.extend(
-        model.clone().into_iter().filter(|(_, value)| !value.as_str().is_some_and(is_unset)),
-    );
+    wanted.extend(model.clone().into_iter().filter(|(_, value)| has_value(value)));
     let conflict =
         wanted.iter().find(|(key, given)| actual.get(*key).is_some_and(|it| it != *given));
     conflict.map_or(Ok(()), |(key, given)| {

@@ -8,7 +8,7 @@ use toml::de::{DeTable, Deserializer};
 use toml::{Table, Value};
 
 use crate::Error;
-use crate::config::typed::is_unset;
+use crate::config::typed::{has_value, is_unset};
 use crate::config::{Config, Opponent};
 
 const MAX_FILE: u64 = 1 << 20;
@@ -149,7 +149,7 @@ pub fn anchor_command(table: &mut Table, base: &Path) {
 
 /// Whether a table gives a key a value.
 pub fn is_set(table: &Table, key: &str) -> bool {
-    by_key(table).get(key).is_some_and(|value| !value.as_str().is_some_and(is_unset))
+    by_key(table).get(key).is_some_and(has_value)
 }
 
 /// Every value, under its dotted key.

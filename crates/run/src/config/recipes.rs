@@ -12,7 +12,7 @@ use toml::{Table, Value};
 
 use crate::Error;
 use crate::config::layers::{by_key, merge, nested};
-use crate::config::typed::is_unset;
+use crate::config::typed::has_value;
 use crate::config::{Config, Source};
 
 macro_rules! recipe {
@@ -88,7 +88,7 @@ impl Config {
     pub fn complete(mut settings: Table) -> Result<Self, Error> {
         // A run always has a design and a version, so there `none` means the default.
         if let Some(Value::Table(model)) = settings.get_mut("model") {
-            model.retain(|_, value| !value.as_str().is_some_and(is_unset));
+            model.retain(|_, value| has_value(value));
         }
         let mut all = defaults(&settings)?;
         merge(&mut all, settings);

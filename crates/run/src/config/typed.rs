@@ -13,6 +13,11 @@ pub fn is_unset(text: &str) -> bool {
     text.eq_ignore_ascii_case(UNSET)
 }
 
+/// Whether a setting holds anything but that word.
+pub fn has_value(setting: &toml::Value) -> bool {
+    !setting.as_str().is_some_and(is_unset)
+}
+
 /// Reads a setting. One that may be unset or empty takes `none`, and a count takes any whole number.
 pub fn as_typed<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<T, D::Error> {
     from.deserialize_any(Typed(PhantomData))

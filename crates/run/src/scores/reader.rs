@@ -69,11 +69,12 @@ impl Rows {
             return evaluations();
         }
         let name = path.to_path_buf();
-        let unusable = move |cause: ParquetError| match cause {
-            ParquetError::General(cause) => {
-                fault(&name, cause + "; docs/formats.md describes the files")
-            }
-            cause => fault(&name, format!("{cause}; docs/formats.md describes the files")),
+        let unusable = move |error: ParquetError| {
+            let cause = match error {
+                ParquetError::General(cause) => cause,
+                other => other.to_string(),
+            };
+            fault(&name, format!("{cause}; docs/formats.md describes the files"))
         };
         let reader = SerializedFileReader::new(file).map_err(&unusable)?;
         let has =

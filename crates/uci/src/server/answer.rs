@@ -67,7 +67,7 @@ pub fn answer(
     let source = if has_opinion { "is the network's own" } else { "counts material only" };
     let mut info = vec![format!("info string policy {chances}; cp {source}")];
     for (line, &at) in (1..).zip(&ranked) {
-        let score = score(game, legal[at], own.as_ref().map(|all| all[at]));
+        let score = score(&after(game, legal[at]), own.as_ref().map(|all| all[at]));
         let moves = [legal[at]].into_iter().chain(reply.filter(|_| line == 1));
         let pv = moves.map(uci).collect::<Vec<_>>().join(" ");
         info.push(format!(

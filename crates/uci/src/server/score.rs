@@ -1,6 +1,5 @@
 //! The score that the protocol wants with each move. It plays no part in choosing the move.
 
-use outply_chess::shakmaty::Move;
 use outply_chess::{Ending, Game, material_lead};
 use outply_model::Policy;
 
@@ -23,11 +22,9 @@ pub fn has_opinion(policy: &Policy) -> bool {
     WON.iter().all(|board| sees(board, "w", 1.0) && sees(board, "b", -1.0))
 }
 
-/// The network's `own` score of a move, or else the material after it. A constant would make match runners
+/// The network's `own` score of a move, or else the material `after` it. A constant would make match runners
 /// adjudicate draws.
-pub fn score(game: &Game, played: Move, own: Option<f32>) -> String {
-    let mut after = game.clone();
-    after.play(played);
+pub fn score(after: &Game, own: Option<f32>) -> String {
     match (after.ending(), own) {
         (Some(Ending::Checkmate { .. }), _) => "mate 1".into(),
         (Some(_), _) => "cp 0".into(),
