@@ -124,29 +124,28 @@ fn puzzles_among_the_training_positions_are_named_and_left_out() {
 
 #[test]
 fn the_kl_counts_flat_groups_though_they_are_not_trained_on() {
-    // The weights are moved far from the reference, and then held still at a low temperature. A run that
-    // trains on its flat groups has them in its loss, so its KL is the right one.
+    // Every move of the first position draws by the fifty-move rule, and one of the second takes the queen.
+    // A group has room for all their moves, so weights that are held still have one KL in each.
+    let (flat, sharp) = ("7k/8/8/8/r7/8/8/4K3 w - - 99 80\n", "7k/8/8/8/8/8/3q4/4K3 w - - 0 1\n");
     let scratch = Scratch::new();
-    scratch.json(&format!("{TRAIN} --steps 30 --set warm_start.fraction=0 --set grpo.learning_rate=0.01 --set grpo.beta=0"));
-    let kl = |name: &str, keep_flat: bool, steps: u32| {
+    let moving = "--set warm_start.fraction=0 --set grpo.learning_rate=0.01 --set grpo.beta=0";
+    scratch.json(&format!("{TRAIN} --steps 30 --set deterministic=true {moving}"));
+    let last_row = |name: &str, positions: &str, keep_flat: bool| {
         scratch.text(&mut scratch.program("cp", &format!("-r run {name}")));
-        let still = format!(
-            "--set grpo.learning_rate=0 --set play.temperature=0.1 --set deterministic=true --set grpo.keep_flat={keep_flat}"
-        );
+        scratch.write(&format!("{name}.epd"), positions);
+        let still = "--set grpo.learning_rate=0 --set play.max_plies=1 --set grpo.distinct=true";
         scratch.json(&format!(
-            "train --run {name} --steps {steps} --set checkpoint.every_steps=999 {still}"
+            "train --run {name} --steps 34 --positions {name}.epd {still} --set grpo.keep_flat={keep_flat}"
         ));
         let rows = scratch.lines(&format!("{name}/metrics.jsonl"));
-        let rows: Vec<_> = rows.iter().filter(|row| number(&row["step"]) > 30.0).collect();
-        let mean =
-            |key: &str| rows.iter().map(|row| number(&row[key])).sum::<f64>() / rows.len() as f64;
-        (mean("kl"), mean("flat_share"))
+        let row = rows.iter().rfind(|row| row["flat_share"].is_number()).unwrap();
+        (number(&row["kl"]), number(&row["flat_share"]))
     };
-    // Three groups in four are flat, so both runs see as many groups, and as far into their games.
-    let ((dropping, flat_share), (keeping, _)) =
-        (kl("dropping", false, 130), kl("keeping", true, 430));
-    assert!(
-        flat_share > 0.2 && (0.8..1.25).contains(&(dropping / keeping)),
-        "{dropping} {keeping} {flat_share}"
-    );
+    // A run that trains on its flat groups has them in its loss, so its KL needs no sample of them.
+    let ((of_flat, all), (of_sharp, none)) =
+        (last_row("flat", flat, true), last_row("sharp", sharp, true));
+    assert_eq!((all, none), (1.0, 0.0));
+    let (kl, share) = last_row("both", &format!("{flat}{sharp}"), false);
+    let implied = (kl - of_sharp) / (of_flat - of_sharp);
+    assert!(share > 0.0 && (implied - share).abs() < 0.01, "{kl} {of_flat} {of_sharp} {share}");
 }
