@@ -14,5 +14,9 @@ pub fn allow_many_files() {
 
 /// Parses a number of threads or processes.
 pub fn count() -> clap::builder::RangedU64ValueParser<usize> {
-    clap::builder::RangedU64ValueParser::new().range(1..=4096)
+    count_from(1)
+}
+
+pub fn count_from(least: u64) -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(least..=4096)
 }

@@ -56,8 +56,7 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let (token, stop) = (args.token.read()?, crate::interrupt::on_signal()?);
     let bound = Bound::new("--http", &args.http, token.as_ref(), args.certificate.read()?)?;
     let (token, tls) = (token.map(|token| token.expose().into()), bound.acceptor());
-    let sweep = args.runs.iter().find(|folder| folder.join("sweep.json").is_file());
-    let sweep = sweep.map(|folder| folder.join("results.json"));
+    let sweep = args.runs.iter().find_map(|folder| outply_launch::sweep::results_file(folder));
     let _server = Site { runs, sweep, classes: args.classes.find()?, metrics: None, token, tls }
         .serve(bound.socket)?;
     output.print(&Serving { url: bound.url })?;

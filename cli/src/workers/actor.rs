@@ -19,7 +19,7 @@ pub struct Args {
     #[command(flatten)]
     worker: WorkerArgs,
     /// Stockfish processes, of 135 MB each; 0 will do for outcome rewards [default: one for each core, up to 8]
-    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(0..=4096))]
+    #[arg(long, value_name = "N", value_parser = machine::count_from(0))]
     engines: Option<usize>,
     /// Threads for the network on a CPU
     #[arg(long, value_name = "N", value_parser = machine::count(), default_value_t = 1)]

@@ -29,8 +29,9 @@ export class Board {
   /** Each arrow is {uci, brush, weight}, with a weight from 0 to 1. The reader may make the `moves`, each {uci, san}. */
   set(view) {
     const { fen, fromBlack, last, arrows = [], moves = [] } = view;
-    if (this.drawn === JSON.stringify(view)) return;
-    this.drawn = JSON.stringify(view);
+    const wanted = JSON.stringify(view);
+    if (this.drawn === wanted) return;
+    this.drawn = wanted;
     this.element.ariaLabel = `Position ${fen}`;
     const after = (from, to) => {
       this.drawn = null;

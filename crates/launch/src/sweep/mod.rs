@@ -12,7 +12,7 @@ mod report;
 mod results;
 mod training;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use outply_evaluator::matches::Players;
 use outply_run::Error;
@@ -24,6 +24,11 @@ use self::record::Record;
 pub use self::record::kept_settings;
 pub use self::report::SweepReport;
 pub use self::training::Launcher;
+
+/// Where the sweep in `folder` writes its report as JSON, if a sweep has begun there.
+pub fn results_file(folder: &Path) -> Option<PathBuf> {
+    folder.join(record::FILE).is_file().then(|| folder.join(report::JSON_FILE))
+}
 
 /// A sweep, ready to run or to resume.
 pub struct Sweep {

@@ -17,7 +17,7 @@ use serde_json::Value;
 use crate::sweep::Grid;
 use crate::sweep::grid::{difference, release_file};
 
-const FILE: &str = "sweep.json";
+pub const FILE: &str = "sweep.json";
 const FORMAT: u32 = 1;
 
 /// A checkpoint on a learning curve.

@@ -10,6 +10,8 @@ use serde::Serialize;
 
 use crate::sweep::grid::Arm;
 use crate::sweep::results::{ArmReport, Outcome, Results};
+
+pub const JSON_FILE: &str = "results.json";
 use crate::sweep::{Grid, curves, plot};
 
 /// With more arms than this, each is compared with the first alone, and not with all the others.
@@ -110,7 +112,7 @@ impl SweepReport {
     pub(crate) fn write_files(&self) -> Result<(), StoreError> {
         [
             ("results.txt", self.to_string().into_bytes()),
-            ("results.json", serde_json::to_vec_pretty(self).expect("a report is plain data")),
+            (JSON_FILE, serde_json::to_vec_pretty(self).expect("a report is plain data")),
             ("results.csv", self.results_csv()),
             ("results.svg", plot::results::svg(&self.arms, &self.opponent).into_bytes()),
             ("curves.csv", self.curves_csv()),
