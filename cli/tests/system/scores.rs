@@ -144,9 +144,10 @@ fn scores_read_the_same_however_they_are_stored_and_other_units_are_refused() {
     let scratch = with_tables();
     let plain = rows(&scratch, "plain.parquet");
     assert!(plain[0].kind == RowKind::Position && plain[plain.len() - 1].kind == RowKind::Group);
-    for name in ["decimal-bytes.parquet", "decimal-integers.parquet", "hive"] {
-        assert!(rows(&scratch, name) == plain, "{name}");
+    for name in ["decimal-bytes", "decimal-integers", "gzip", "zstd", "lz4", "brotli"] {
+        assert!(rows(&scratch, &format!("{name}.parquet")) == plain, "{name}");
     }
+    assert!(rows(&scratch, "hive") == plain);
     for (name, unit) in [("pawns", "pawns"), ("chances", "probabilities")] {
         let cause = format!("not centipawns, and look like {unit}");
         scratch.refuses(&format!("pretrain --run run --scores {name}.parquet"), &cause);

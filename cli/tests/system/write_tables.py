@@ -21,6 +21,8 @@ def with_scores(name, convert, kind):
 
 
 pq.write_table(table, "plain.parquet")
+for codec in ["gzip", "zstd", "lz4", "brotli"]:
+    pq.write_table(table, f"{codec}.parquet", compression=codec)
 exact = with_scores("Scores", decimal.Decimal, pa.decimal128(12, 3))
 pq.write_table(exact, "decimal-bytes.parquet")
 pq.write_table(exact, "decimal-integers.parquet", store_decimal_as_integer=True)
