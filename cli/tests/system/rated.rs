@@ -15,7 +15,7 @@ fn ask(scratch: &Scratch, checkpoint: &str, commands: &str) -> String {
 #[test]
 fn a_rating_goes_onto_the_card_and_its_dial_weakens_the_engine() {
     let scratch = Scratch::new();
-    scratch.json("pretrain --run run --steps 150");
+    scratch.json("pretrain --run run --steps 150 --set deterministic=true");
     scratch.json("checkpoints pull run@latest --out plain");
     assert!(scratch.read("plain.md").contains("outply checkpoints rate plain"));
     assert!(scratch.read("plain.md").contains("Licence: not stated"));
@@ -39,15 +39,17 @@ fn a_rating_goes_onto_the_card_and_its_dial_weakens_the_engine() {
     }
     scratch.refuses("checkpoints pull run@latest --out x --license 'a: b'", "such as mit");
 
-    let (model, weak) = ("hub/model.safetensors", elo.round() - 400.0);
+    let model = "hub/model.safetensors";
     assert!(
         ask(&scratch, model, "uci\n").contains(&format!("UCI_Elo type spin default {elo:.0} min "))
     );
+    // So weak a policy repeats moves at its top level, and draws many won games. Both levels are below that.
+    let (strong, weak) = (elo.round() - 150.0, elo.round() - 550.0);
     let played = scratch.json(&format!(
-        "eval match --a {model} --b 'uci:{OUTPLY} uci {model}' --option-b UCI_LimitStrength=true \
-         --option-b UCI_Elo={weak} --games 100 --seed 5"
+        "eval match --a 'uci:{OUTPLY} uci {model} --elo {strong}' --b 'uci:{OUTPLY} uci {model}' \
+         --option-b UCI_LimitStrength=true --option-b UCI_Elo={weak} --games 600 --seed 5"
     ));
-    assert!((200.0..650.0).contains(&number(&played["elo"])), "{played}");
+    assert!((200.0..600.0).contains(&number(&played["elo"])), "{played}");
 
     // A rating belongs to its weights, and not to their file's name.
     scratch.json("pretrain --run other --steps 1");

@@ -18,11 +18,11 @@ fn checks(scratch: &Scratch, checkpoint: &str) -> (f64, f64) {
             .unwrap();
     let can_check =
         |game: &Game| game.legal_moves().iter().any(|&played| game.facts(played).checks);
-    let games = Openings::new(9).filter(can_check).take(300);
+    let games = Openings::new(9).filter(can_check).take(3000);
     let checked = games.filter(|game| {
         game.facts(game.legal_moves()[greedy(&policy.logits(&[game]).unwrap()[0])]).checks
     });
-    outply_rating::share_interval(checked.count() as u64, 300)
+    outply_rating::share_interval(checked.count() as u64, 3000)
 }
 
 #[test]

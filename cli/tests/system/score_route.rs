@@ -160,7 +160,7 @@ fn the_example_trains_a_network_that_beats_random_moves_over_uci() {
         project("examples/own_network.py").display()
     );
     let mut play =
-        scratch.command(&format!("eval match --a '{player}' --b random --games 40 --json"));
+        scratch.command(&format!("eval match --a '{player}' --b random --games 100 --json"));
     let played = scratch
         .spawn(play.envs(train.get_envs().filter_map(|(name, value)| Some((name, value?)))))
         .json();

@@ -24,8 +24,8 @@ fn a_default_run_learns_to_beat_a_random_player_and_resumes() {
     assert!(number(&summary["flat_groups"]) < 0.1 * number(&summary["groups"]), "{summary}");
     let shown = scratch.json("checkpoints show run@latest");
     assert_eq!(shown["design"], "sparse");
-    let played = scratch.json("eval match --a run@latest --b random --games 100");
-    assert!(number(&played["wins"]) > 70.0 && played["losses"] == 0, "{played}");
+    let played = scratch.json("eval match --a run@latest --b random --games 1000");
+    assert!(number(&played["wins"]) > 700.0 && number(&played["losses"]) < 10.0, "{played}");
     assert_eq!(scratch.json("train --run run --steps 62")["steps"], 62);
 }
 
