@@ -6,19 +6,18 @@ use outply_model::Distribution;
 use outply_proto::SessionError;
 use outply_proto::wire::{Opponent, Sampling};
 use outply_run::Error;
-use outply_uci::{Pending, Search};
+use outply_uci::{Pool, Search};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use crate::groups::full_search;
 use crate::networks::Networks;
 use crate::playouts;
 
 pub struct Judge<'a> {
     pub sampling: Sampling,
     pub networks: &'a Networks,
-    /// Hands searches to the engines, which only an opponent that is Stockfish needs.
-    pub submit: &'a dyn Fn(Vec<Search>) -> Pending,
+    /// Only an opponent that is Stockfish needs it.
+    pub pool: &'a Pool,
 }
 
 impl Judge<'_> {
@@ -49,11 +48,9 @@ impl Judge<'_> {
                 games.iter().map(|game| rng.random_range(0..game.legal_moves().len())).collect()
             }
             Opponent::Engine => {
-                let searches = games.iter().map(|game| full_search(game, depth)).collect();
-                let scores =
-                    (self.submit)(searches).wait().map_err(|it| SessionError::Worker(it.into()))?;
-                let best = |cp: Vec<_>| (0..cp.len()).max_by_key(|&at| cp[at]).unwrap_or(0);
-                scores.into_iter().map(best).collect()
+                let best = self.pool.best_of_each(games.iter().copied(), depth);
+                let best = best.map_err(|error| SessionError::Worker(error.into()))?;
+                return Ok(best.into_iter().map(|(played, _)| played).collect());
             }
             Opponent::Itself | Opponent::Network => {
                 let temperature =

@@ -109,8 +109,11 @@ impl Actor<'_> {
             // Drawing moves and new requests come first, so that the engines always have searches queued. Games
             // are played out on this thread, so their results would only wait.
             while let Some(ready) = asked.pop_front_if(|each| each.forward.pending().is_none()) {
-                let submit = &|searches| submit(self.pool, searches);
-                begin(ready, &Judge { sampling, networks: &networks, submit }, &mut rollouts)?;
+                begin(
+                    ready,
+                    &Judge { sampling, networks: &networks, pool: self.pool },
+                    &mut rollouts,
+                )?;
             }
             let event = match asked.front().map(|oldest| oldest.forward.pending()) {
                 _ if rollouts.pending() > 0 && sampling.playouts.is_some() => None,

@@ -81,6 +81,19 @@ fn each_kind_of_opponent_makes_the_replies() {
 }
 
 #[test]
+fn a_stockfish_that_sees_many_mates_plays_the_quickest() {
+    let scratch = Scratch::new();
+    // Rb8 mates after either of Black's moves, and most other moves mate later.
+    scratch.write("lost.fen", "4k3/R7/8/8/8/8/1R6/1Q5K b - - 0 1");
+    scratch.json(&format!(
+        "train --run run --steps 1 --positions lost.fen --set play.max_plies=1 --set grpo.keep_flat=true \
+         --set play.opponent=stockfish:depth=6 {OUTCOME}"
+    ));
+    let all = rewards(&scratch, "run");
+    assert!(!all.is_empty() && all.iter().all(|it| it.1 == 0.0), "{all:?}");
+}
+
+#[test]
 fn what_needs_scores_is_refused_and_so_is_an_actor_without_the_engine_that_a_run_needs() {
     let scratch = Scratch::new();
     for (setting, cause) in [

@@ -11,7 +11,7 @@ use crate::{EngineCommand, EngineError, Pool, Search};
 const SEARCHES_PER_ENGINE: usize = 128;
 
 impl Pool {
-    /// Starts engines that search only as many lines as are asked for, which [`Self::best`] needs.
+    /// Starts engines that search only as many lines as are asked for, which makes [`Self::best`] far quicker.
     pub fn start_for_analysis(stockfish: &Path, engines: usize) -> Result<Self, EngineError> {
         Self::start_shared(Shared::new(&EngineCommand::program(stockfish), true), engines)
     }
@@ -37,14 +37,14 @@ impl Pool {
         games: impl IntoIterator<Item = &'a Game>,
         depth: u32,
     ) -> Result<Vec<(Move, Centipawns)>, EngineError> {
-        assert!(self.is_for_analysis(), "other pools do not rank moves");
         let games: Vec<_> = games.into_iter().collect();
         let search = |game: &&Game| Search {
             game: game.recent(),
             moves: game.legal_moves().to_vec(),
             depth,
         };
-        let scores = self.submit(games.iter().map(search).collect()).wait_for_lines()?;
+        let searches: Vec<_> = games.iter().map(search).collect();
+        let scores = self.submit_for(&searches, true).wait_for_lines()?;
         let best = |(game, scores): (&Game, Vec<_>)| {
             let best =
                 game.legal_moves().iter().zip(scores).find_map(|(&played, cp)| Some((played, cp?)));

@@ -1,8 +1,8 @@
 //! A UCI client for any engine, and a supervised pool of Stockfish processes that scores moves.
 //!
-//! Everything here blocks, and nothing blocks for ever: each wait on an engine has a limit. No
-//! engine outlives its owner. This module must not judge a move or a game, and must not know of
-//! networks or rewards.
+//! Everything here blocks, and nothing blocks for ever: each wait on an engine has a limit. An
+//! engine ends with its owner, unless that is killed and the engine ignores both SIGTERM and the end of
+//! its input. This module must not judge a move or a game, and must not know of networks or rewards.
 
 mod analysis;
 mod command;

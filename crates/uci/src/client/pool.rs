@@ -106,11 +106,7 @@ impl Pool {
         self.submit_for(&searches, self.engines.shared.best_only)
     }
 
-    pub(crate) fn is_for_analysis(&self) -> bool {
-        self.engines.shared.best_only
-    }
-
-    /// A pool for analysis may be asked for the best move alone, or for every move's score.
+    /// Asks for the best move alone, or for every move's score.
     pub(crate) fn submit_for(&self, searches: &[Search], best_only: bool) -> Pending {
         self.queue_jobs(searches, self.job_size(searches), Hash::Cleared, best_only)
     }

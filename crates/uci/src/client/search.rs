@@ -52,7 +52,7 @@ pub(crate) struct Query {
     pub expected: Duration,
     pub failures: u32,
     moves: Vec<Listed>,
-    /// The engine gives one line, and only the move of the last keeps its score.
+    /// Only the move that the engine chooses keeps its score.
     best_only: bool,
 }
 
@@ -140,12 +140,18 @@ impl Query {
 
     /// Notes a line's score. Deeper lines come later and replace it.
     pub fn hear(&mut self, line: &Score) {
-        if self.best_only {
-            self.forget();
-        }
         let first = line.first.and_then(|text| UciMove::from_ascii(text.as_bytes()).ok());
         for listed in self.moves.iter_mut().filter(|listed| Some(listed.text) == first) {
             listed.heard = Some(line.value);
+        }
+    }
+
+    /// Notes the move that the engine chose. Scores cannot tell it, since every forced mate has the same one.
+    pub fn hear_choice(&mut self, text: &str) {
+        if self.best_only {
+            let chosen = UciMove::from_ascii(text.as_bytes()).ok();
+            let others = self.moves.iter_mut().filter(|listed| Some(listed.text) != chosen);
+            others.for_each(|listed| listed.heard = None);
         }
     }
 

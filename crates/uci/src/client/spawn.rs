@@ -1,4 +1,4 @@
-//! Starting a child that cannot outlive this process and that Ctrl-C does not reach.
+//! Starting a child that Ctrl-C does not reach, and that is sent SIGTERM if this process is killed.
 
 use std::io;
 use std::os::unix::process::CommandExt;
