@@ -119,6 +119,21 @@ fn the_curves_keep_the_points_of_checkpoints_that_retention_then_removes() {
 }
 
 #[test]
+fn a_value_that_is_added_in_front_leaves_the_opponent_and_the_curves_as_they_were() {
+    let scratch = Scratch::new();
+    let line = "sweep --config small.toml --run grid --steps 25 --seeds 1 --set checkpoint.keep=2 \
+                --set checkpoint.every_steps=100 --vary warm_start.positions_per_step=";
+    let (before, after) =
+        (scratch.json(&format!("{line}32")), scratch.json(&format!("{line}24,32")));
+    assert_eq!(
+        after["opponent"],
+        format!("{}@reference", before["arms"][0]["runs"][0].as_str().unwrap())
+    );
+    assert_eq!(items(&before["arms"][0]["curve"]).len(), 6);
+    assert_eq!(after["arms"][1]["curve"], before["arms"][0]["curve"]);
+}
+
+#[test]
 fn a_bad_grid_is_refused_before_anything_is_trained() {
     let scratch = Scratch::new();
     for (flags, cause) in [

@@ -42,6 +42,8 @@ pub struct Record {
     /// The checkpoints on each run's learning curve, from its reference to its last. Most are later removed.
     #[serde(default)]
     pub curves: BTreeMap<String, Vec<Milestone>>,
+    /// The hash of the reference that the runs meet when no opponent is named.
+    pub opponent: Option<String>,
     #[serde(skip)]
     path: PathBuf,
     /// Keeps any other sweep out of the folder, until this one ends in whatever way.

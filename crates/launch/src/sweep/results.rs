@@ -5,6 +5,7 @@
 
 use outply_rating::MatchSummary;
 use outply_run::Error;
+use outply_run::checkpoints::Loader;
 use outply_run::config::Change;
 use outply_run::store::{Entry, Phase};
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,19 @@ fn reference(entries: &[Entry]) -> Option<&String> {
     entries.iter().find(|entry| entry.manifest.phase == Phase::Reference).map(|entry| &entry.sha256)
 }
 
+/// The reference that the sweep has met before, if its run is still there. The runs' milestones are gone once
+/// they have played, so a new first run must not bring a new opponent.
+fn earlier_opponent(loader: &Loader, endings: &[Ending], record: &Record) -> Option<Opponent> {
+    let identity = record.opponent.clone()?;
+    let source = endings.iter().find_map(|ending| match ending {
+        Ending::Finished(source) => {
+            (reference(&loader.list(source).ok()?) == Some(&identity)).then_some(source)
+        }
+        _ => None,
+    })?;
+    Some(Opponent { name: format!("{source}@reference"), identity })
+}
+
 pub fn gather(
     sweep: &Sweep,
     endings: Vec<Ending>,
@@ -55,10 +69,11 @@ pub fn gather(
     stop: &CancellationToken,
 ) -> Result<Results, Error> {
     let loader = &sweep.players.loader;
-    let mut opponent = sweep.opponent.clone().map(|name| {
+    let named = sweep.opponent.clone().map(|name| {
         let identity = loader.load(&name).map_or(name.clone(), |checkpoint| checkpoint.sha256);
         Opponent { name, identity }
     });
+    let mut opponent = named.or_else(|| earlier_opponent(loader, &endings, &record));
     let (mut outcomes, mut is_shared) = (Vec::new(), true);
     for (run, ending) in sweep.grid.runs.iter().zip(endings) {
         outcomes.push(match ending {
@@ -84,9 +99,9 @@ pub fn gather(
                     )));
                     continue;
                 }
-                let opponent = opponent.get_or_insert_with(|| Opponent {
-                    name: format!("{source}@reference"),
-                    identity: own.clone(),
+                let opponent = opponent.get_or_insert_with(|| {
+                    record.opponent = Some(own.clone());
+                    Opponent { name: format!("{source}@reference"), identity: own.clone() }
                 });
                 let meets_reference = *own == opponent.identity;
                 is_shared &= meets_reference;
