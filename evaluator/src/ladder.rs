@@ -242,31 +242,7 @@ impl fmt::Display for LadderReport {
                 None => writeln!(f, "{name:<22}{elo:>7}  not played")?,
             }
         }
-        let Rating { elo, elo_low, elo_high, bounded } = self.rating;
-        match (bounded, self.outside) {
-            (false, Some(Outside::Below)) => {
-                writeln!(f, "\nElo under {elo_high:.0}; the games give no lower end")?
-            }
-            (false, Some(Outside::Above)) => {
-                writeln!(f, "\nElo over {elo_low:.0}; the games give no upper end")?
-            }
-            (false, None) => writeln!(
-                f,
-                "\nElo about {elo:.0}, but the games are too few to bound it; raise --games"
-            )?,
-            (true, _) => {
-                writeln!(f, "\nElo {elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})")?
-            }
-        }
-        match self.outside {
-            Some(Outside::Below) => {
-                writeln!(f, "That lies outside the ladder, under its weakest rung.")?
-            }
-            Some(Outside::Above) => {
-                writeln!(f, "That lies outside the ladder, over its strongest rung.")?
-            }
-            None => {}
-        }
+        writeln!(f, "\nElo {}.", self.rating.in_words(self.outside))?;
         if self.interrupted {
             writeln!(f, "The ladder was stopped early; only its finished pairs count.")?;
         }

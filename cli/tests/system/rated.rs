@@ -22,15 +22,33 @@ fn a_rating_goes_onto_the_card_and_its_dial_weakens_the_engine() {
     assert!(!ask(&scratch, "plain", "uci\n").contains("UCI_Elo"));
     scratch.refuses("uci plain --elo 900", "checkpoints rate");
 
+    // Stockfish plays in lc0's place, and this notes the networks that it is given.
+    scratch.script(
+        "lc0",
+        "sed -u -e '/WeightsFile/{w /dev/stderr' -e 'd}' 2> >(cat >>given) | stockfish \\
+            | sed -u 's/^uciok/option name WeightsFile type string default none\\n&/'",
+    );
+    scratch.write("maia-1900.pb.gz", "");
+    scratch.write("maia-1100.pb.gz", "");
     scratch.json(
-        "checkpoints pull run@latest --out hub --huggingface --rate --games 4 --license CC-BY-4.0",
+        "checkpoints pull run@latest --out hub --huggingface --rate --games 4 --license CC-BY-4.0 --lc0 ./lc0",
     );
     let rating = scratch.json("checkpoints show run@latest")["rating"].take();
     let [elo, low, high] = ["elo", "elo_low", "elo_high"].map(|key| number(&rating["ladder"][key]));
+    let rungs = items(&rating["maia"]["rungs"]).iter();
+    assert!(
+        rungs.map(|it| [&it["elo"], &it["games"]].map(number)).eq([[1100.0, 4.0], [1900.0, 4.0]])
+    );
+    let given = scratch.read("given");
+    assert!(
+        given.contains("/maia-1100.pb.gz") && given.trim().ends_with("/maia-1900.pb.gz"),
+        "{given}"
+    );
     let card = scratch.read("hub/README.md");
     let figure = format!("Stockfish ladder: {elo:.0} (95% interval {low:.0} to {high:.0})");
     for part in [
         &figure,
+        "Rating on the Maia ladder: ",
         "Scale   Stockfish 16's UCI_Elo",
         "Licence: CC-BY-4.0",
         "\nlicense: cc-by-4.0\n---",
@@ -69,7 +87,9 @@ fn a_rating_of_format_1_is_read() {
     let card = scratch.text(&mut scratch.command("checkpoints show model"));
     assert!(
         card.contains("Stockfish ladder: 900 (95% interval 800 to 1000)")
-            && card.contains("Maia ladder: under 700"),
+            && card.contains(
+                "Maia ladder: under 700; the games give no lower end.\nThat lies outside"
+            ),
         "{card}"
     );
 }

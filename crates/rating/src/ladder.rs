@@ -69,6 +69,29 @@ pub struct Rating {
     pub bounded: bool,
 }
 
+impl Rating {
+    /// The figure and all that limits it, to follow a word such as "Elo".
+    pub fn in_words(&self, outside: Option<Outside>) -> String {
+        let Self { elo, elo_low, elo_high, bounded } = *self;
+        let figure = match (bounded, outside) {
+            (true, _) => format!("{elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})"),
+            (_, Some(Outside::Below)) => {
+                format!("under {elo_high:.0}; the games give no lower end")
+            }
+            (_, Some(Outside::Above)) => format!("over {elo_low:.0}; the games give no upper end"),
+            (_, None) => {
+                format!("about {elo:.0}, but the games are too few to bound it; raise --games")
+            }
+        };
+        figure
+            + match outside {
+                Some(Outside::Below) => ".\nThat lies outside the ladder, under its weakest rung",
+                Some(Outside::Above) => ".\nThat lies outside the ladder, over its strongest rung",
+                None => "",
+            }
+    }
+}
+
 /// The side on which a rating lies beyond every rung that the player met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -128,14 +128,7 @@ fn rating(
         let Some((report, Ok(found))) = report.map(|it| (it, Rating::deserialize(it))) else {
             continue;
         };
-        let Rating { elo, elo_low, elo_high, bounded } = found;
-        let figure = match report["outside"].as_str() {
-            Some("below") if !bounded => {
-                format!("under {elo_high:.0}; the games give no lower end")
-            }
-            Some("above") if !bounded => format!("over {elo_low:.0}; the games give no upper end"),
-            _ => format!("{elo:.0} (95% interval {elo_low:.0} to {elo_high:.0})"),
-        };
+        let figure = found.in_words(Deserialize::deserialize(&report["outside"]).ok());
         let text = |key: &str, otherwise| report[key].as_str().unwrap_or(otherwise);
         let facts = format!(
             "Engine  {}\nGames   {} at {}\nScale   {}",
