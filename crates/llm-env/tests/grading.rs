@@ -193,6 +193,73 @@ fn a_piece_that_is_named_in_any_way_is_the_only_one_that_may_move() {
 }
 
 #[test]
+fn a_phrase_that_no_rule_knows_is_never_played_as_another_pieces_move() {
+    let start = Game::new().fen();
+    let mut replies = Vec::new();
+    for piece in ["Knight", "my knight", "♘", "Springer", "конь", "<b>knight</b>"] {
+        for link in [
+            " => ",
+            " ⇒ ",
+            " @ ",
+            " | ",
+            "\n",
+            "... ",
+            "\u{200b}",
+            " (N) ",
+            " move: ",
+            " should go to ",
+            " zieht über ",
+        ] {
+            for square in ["f3", "**f3**", "<move>f3</move>", "\\boxed{f3}", "\"f3\""] {
+                replies.push(format!("{piece}{link}{square}"));
+            }
+        }
+        for link in ["", ": ", " - ", " with ", ", moving ", " mit dem "] {
+            for end in
+                ["", ".", " to control the centre.", " and then castle", " because it develops"]
+            {
+                replies.push(format!("I play **f3**{link}{piece}{end}"));
+            }
+        }
+    }
+    let mut cases: Vec<_> = replies.iter().map(|reply| (&*start, &**reply, "f2f3")).collect();
+    cases.extend(
+        [
+            "I move my knight.\n\nf3",
+            "With my knight I play f3",
+            "f3 with the king's knight",
+            "Move: f3 (Nf3)",
+            "<code>N</code>f3",
+            "\\boxed{N\\;f3}",
+            "<piece>knight</piece><move>f3</move>",
+            r#"{"piece": "n", "why": "It is the natural way to develop, and it eyes e5", "move": "f3"}"#,
+            r#"{"piece_type": "white knight", "why": "Development. Safety.", "move": "f3"}"#,
+            "\\boxed{N \\rightarrow f3}",
+            "白马走f3",
+        ]
+        .map(|reply| (&*start, reply, "f2f3")),
+    );
+    let open = "rnbqkbnr/ppp2ppp/8/3pp3/2P1P3/5N2/PP1P1PPP/RNBQKB1R w KQkq - 0 4";
+    let black = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1";
+    cases.extend([
+        (open, "cxd5 with my knight", "c4d5"),
+        (open, "exd5 (bishop)", "e4d5"),
+        (open, "The knight moves from d2 to d4", "d2d4"),
+        (open, "Bishop to Nc3", "b1c3"),
+        (open, "Queen takes Nxe5", "f3e5"),
+        (open, "f3e5 with my pawn", "f3e5"),
+        (open, "f3g5 (pawn)", "f3g5"),
+        (open, "<move>B: d3</move>", "d2d3"),
+        (black, "Knight ...f6", "f7f6"),
+        (black, "I respond with my knight: 1...f6", "f7f6"),
+    ]);
+    cases.retain(|&(fen, reply, wrong)| {
+        read_reply(&Game::from_fen(fen).unwrap(), reply).map(uci).as_deref() == Ok(wrong)
+    });
+    assert!(cases.is_empty(), "{cases:#?}");
+}
+
+#[test]
 fn a_piece_that_is_only_talked_about_does_not_take_a_pawns_move() {
     // A knight or a bishop could go to each of these squares too.
     let game =
@@ -209,6 +276,20 @@ fn a_piece_that_is_only_talked_about_does_not_take_a_pawns_move() {
         ("I play d4, attacking the e5 pawn and eyeing the c6 knight.", "d2d4"),
         ("I play d4, the knight can retake.", "d2d4"),
         ("Piece: pawn\nMove: d4", "d2d4"),
+        ("That is good for my knight.\n<move>d4</move>", "d2d4"),
+        ("- Bishop on f1\n- Knight on f3\n\nMove: d4", "d2d4"),
+        ("R N B Q K B . R\n<move>d3</move>", "d2d3"),
+        ("<move>d4</move>\nMy knight and queen are behind it.", "d2d4"),
+        ("**d3** opens a diagonal for the bishop.", "d2d3"),
+        ("I play c4 (a Queen's Gambit idea)", "c2c4"),
+        ("Bishop's pawn c4", "c2c4"),
+        ("Option B: c4", "c2c4"),
+        ("Bc4, the Italian with two knights", "f1c4"),
+        ("Harass the knight with Bb5", "f1b5"),
+        ("I take the pawn: Nxe5", "f3e5"),
+        ("Nxe5 (pawn)", "f3e5"),
+        ("With my knight on f3, I play h3", "h2h3"),
+        ("With the knight behind it: <move>d2d4</move>", "d2d4"),
     ] {
         assert_eq!(read_reply(&game, reply).map(uci).as_deref(), Ok(expected), "{reply:?}");
     }

@@ -42,6 +42,7 @@ macro_rules! patterns {
     };
 }
 
+mod claims;
 mod spelling;
 
 patterns! {
@@ -79,8 +80,8 @@ pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
     if reply.len() > MAX_REPLY {
         return Err(Illegal::TooLong);
     }
-    let text = spelling::in_notation(game, &without_reasoning(reply));
-    let forms: [&dyn Fn() -> Vec<String>; 6] = [
+    let text = spelling::in_notation(&without_reasoning(reply));
+    let forms: [&dyn Fn() -> Vec<Span>; 6] = [
         &|| revised(&text),
         &|| explicit(&text),
         &|| last_line(&text).into_iter().collect(),
@@ -89,13 +90,25 @@ pub fn read_reply(game: &Game, reply: &str) -> Result<Move, Illegal> {
         &|| in_prose(&text),
     ];
     let named = forms.iter().map(|form| form()).find(|named| !named.is_empty());
-    let played = one_move(game, named.ok_or(Illegal::NoMove)?)?;
-    let is_contradicted = spelling::piece_in_field(&text).is_some_and(|role| role != played.role());
-    if is_contradicted { Err(Illegal::Ambiguous) } else { Ok(played) }
+    let named = named.ok_or(Illegal::NoMove)?;
+    let played = one_move(game, named.iter().map(|span| &text[span.clone()]).collect())?;
+    if claims::go_to_another_piece(game, &text, &named, played) {
+        Err(Illegal::Ambiguous)
+    } else {
+        Ok(played)
+    }
+}
+
+/// Where a text names a move.
+type Span = Range<usize>;
+
+/// The same places, in a text that has `by` more bytes before them.
+fn shifted(spans: Vec<Span>, by: usize) -> Vec<Span> {
+    spans.into_iter().map(|span| span.start + by..span.end + by).collect()
 }
 
 /// The last answer that follows a word such as "wait". It replaces an earlier one of any form.
-fn revised(text: &str) -> Vec<String> {
+fn revised(text: &str) -> Vec<Span> {
     let mut starts: Vec<usize> = Vec::new();
     let mut since = 0;
     for mark in REVISION.captures_iter(text) {
@@ -119,7 +132,7 @@ fn revised(text: &str) -> Vec<String> {
             named = moves_of(first.filter(|(span, _)| !LATER.is_match(&part[..span.start])));
         }
         if !named.is_empty() {
-            return named;
+            return shifted(named, end - part.len());
         }
         end = start;
     }
@@ -145,7 +158,7 @@ fn without_reasoning(reply: &str) -> String {
 }
 
 /// The moves in tags, or after "Final answer".
-fn explicit(text: &str) -> Vec<String> {
+fn explicit(text: &str) -> Vec<Span> {
     let forms = [
         statements(&MOVE_TAG, text, in_prose),
         statements(&OTHER_TAG, &only_closed(text, '{', '}'), in_prose),
@@ -161,10 +174,10 @@ fn explicit(text: &str) -> Vec<String> {
     moves_of(all.drain(last..))
 }
 
-fn one_move(game: &Game, mut named: Vec<String>) -> Result<Move, Illegal> {
+fn one_move(game: &Game, mut named: Vec<&str>) -> Result<Move, Illegal> {
     named.dedup();
-    let first = resolve(game, &named[0]);
-    let agrees = |word: &String| first.is_ok() && resolve(game, word) == first;
+    let first = resolve(game, named[0]);
+    let agrees = |word: &&str| first.is_ok() && resolve(game, word) == first;
     if named[1..].iter().all(agrees) { first } else { Err(Illegal::Ambiguous) }
 }
 
@@ -207,27 +220,28 @@ fn closed_brackets(text: &str) -> String {
 }
 
 /// Where a reply gives an answer, and the moves that it names there.
-type Statement = (Range<usize>, Vec<String>);
+type Statement = (Range<usize>, Vec<Span>);
 
-fn statements(pattern: &Regex, text: &str, moves_in: fn(&str) -> Vec<String>) -> Vec<Statement> {
+fn statements(pattern: &Regex, text: &str, moves_in: fn(&str) -> Vec<Span>) -> Vec<Statement> {
     let statement = |found: Captures| {
-        let moves = moves_in(found.iter().skip(1).flatten().next()?.as_str());
+        let part = found.iter().skip(1).flatten().next()?;
+        let moves = shifted(moves_in(part.as_str()), part.start());
         (!moves.is_empty()).then(|| (found.get_match().range(), moves))
     };
     pattern.captures_iter(text).filter_map(statement).collect()
 }
 
-fn moves_of(statements: impl IntoIterator<Item = Statement>) -> Vec<String> {
+fn moves_of(statements: impl IntoIterator<Item = Statement>) -> Vec<Span> {
     statements.into_iter().flat_map(|(_, moves)| moves).collect()
 }
 
 /// After "That is my final answer.", a move that begins the next sentence is no answer.
-fn leading_in_sentence(text: &str) -> Vec<String> {
+fn leading_in_sentence(text: &str) -> Vec<Span> {
     if text.starts_with(". ") { Vec::new() } else { leading(text) }
 }
 
 /// The move that a text begins with, and any that are offered as its alternatives.
-fn leading(text: &str) -> Vec<String> {
+fn leading(text: &str) -> Vec<Span> {
     let mut end = 0;
     let follows = |found: &regex::Match| {
         let between = &text[std::mem::replace(&mut end, found.end())..found.start()];
@@ -237,23 +251,28 @@ fn leading(text: &str) -> Vec<String> {
             ALTERNATIVE.is_match(between)
         }
     };
-    MOVE.find_iter(text).take_while(follows).map(|found| found.as_str().into()).collect()
+    MOVE.find_iter(text).take_while(follows).map(|found| found.range()).collect()
 }
 
 /// A last line that is only a move, unless it ends a list of them.
-fn last_line(text: &str) -> Option<String> {
+fn last_line(text: &str) -> Option<Span> {
     let sole = |line: &str| {
-        let word = SOLE_MOVE.captures(line)?.get(1)?.as_str().trim_end_matches(['+', '#', '?']);
-        MOVE.find(word).filter(|found| found.len() == word.len()).map(|_| word.to_string())
+        let found = SOLE_MOVE.captures(line)?.get(1)?;
+        let word = found.as_str().trim_end_matches(['+', '#', '?']);
+        MOVE.find(word).filter(|it| it.len() == word.len()).map(|_| (found.start(), word.len()))
     };
+    let text = text.trim_end();
     let mut lines = text.lines().rev().filter(|line| !line.trim().is_empty());
-    sole(lines.next()?).filter(|_| lines.next().and_then(sole).is_none())
+    let last = lines.next()?;
+    let (start, length) = sole(last).filter(|_| lines.next().and_then(sole).is_none())?;
+    let start = text.len() - last.len() + start;
+    Some(start..start + length)
 }
 
 /// Every move that is mentioned. A bare square after such a word as "on" is only a square.
-fn in_prose(text: &str) -> Vec<String> {
+fn in_prose(text: &str) -> Vec<Span> {
     let is_move = |found: &regex::Match| found.len() > 2 || !is_only_a_square(text, found.start());
-    MOVE.find_iter(text).filter(is_move).map(|found| found.as_str().into()).collect()
+    MOVE.find_iter(text).filter(is_move).map(|found| found.range()).collect()
 }
 
 fn is_only_a_square(text: &str, at: usize) -> bool {

@@ -5,8 +5,6 @@
 
 use std::sync::LazyLock;
 
-use outply_chess::Game;
-use outply_chess::shakmaty::{Role, Square};
 use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 
@@ -16,19 +14,22 @@ use super::is_only_a_square;
 const PIECES: [(char, &str); 6] = [
     (
         'N',
-        "♘|♞|🐴|🐎|knight|horse|kt|springer|cavalier|caballo|cavall?o|paard|кон[ьеё]м?|马|馬|ナイト|나이트",
+        "♘|♞|🐴|🐎|knight|horse|kt|knt?|springer|cavalier|caballo|cavall?o|paard|skoczek|koń|кон[ьеёя]м?|骑士|马|馬|ナイト|나이트",
     ),
-    ('B', "♗|♝|bishop|läufer|fou|alfil|alfiere|bispo|loper|слон(?:ом)?|象|ビショップ|비숍"),
-    ('R', "♖|♜|🏰|rook|turm|tour|torre|toren|ладь[яеё]й?|车|車|ルーク|룩"),
-    ('Q', "♕|♛|queen|dame|dama|reina|donna|regina|rainha|ферз[ьеё]м?|皇后|后|クイーン|퀸"),
-    ('K', "♔|♚|king|könig|roi|rey|rei|koning|корол[ьеё]м?|国王|王|キング|킹"),
+    (
+        'B',
+        "♗|♝|bishop|läufer|fou|alfil|alfiere|bispo|loper|goniec|слон(?:ом|а)?|主教|象|ビショップ|비숍",
+    ),
+    ('R', "♖|♜|🏰|rook|turm|tour|torre|toren|wieża|ладь[яеёю]й?|车|車|ルーク|룩"),
+    ('Q', "♕|♛|queen|dame|dama|reina|donna|regina|rainha|hetman|ферз[ьеёя]м?|皇后|后|クイーン|퀸"),
+    ('K', "♔|♚|king|könig|roi|rey|rei|koning|król|корол[ьеёя]м?|国王|王|キング|킹"),
     ('P', "♙|♟|pawn|bauer|pion|peón|pedone|peão|пешк[аиу]|兵|ポーン|폰"),
 ];
 /// Stands for a piece whose letter is of another alphabet. К is a king or a knight, so no move has it.
 const UNKNOWN: char = 'Z';
 
 /// Fills in the parts that the patterns share. A name does not begin or end within an English word.
-fn pattern(text: &str) -> String {
+pub fn pattern(text: &str) -> String {
     let names = PIECES.map(|(_, names)| names).join("|");
     text.replace("NAME", &format!(r"(?-u:\b{{start-half}})(?i:{names})"))
         .replace("GAP", r"(?:[\ \t*_`$~{}\u{fe0f}]|\\[,\ ]|</?[bi]>|</?strong>)")
@@ -41,8 +42,8 @@ patterns! {
         ( [-x:]? [a-h][1-8] (?:[-x]?[a-h][1-8])? ) (?-u:\b)");
     SQUARE_TO_SQUARE = r"(?i-u)\b([a-h][1-8]) ?(?:to|->|(?u:→)) ?([a-h][1-8])\b";
     PROMOTION = "([a-h][18])=?([♕♖♗♘♛♜♝♞])";
-    // "Peón de rey" is no king.
-    PAWN_OF = &pattern(r"(?i:pion|peón|pedone|peão) (?:de la|del?|du|d[oai]) NAME");
+    // "Peón de rey" and "king's pawn" are no king.
+    PAWN_OF = &pattern(r"(?i:pion|peón|pedone|peão) (?:de la|del?|du|d[oai]) NAME|NAME['’]s (?i:pawn)");
     // "Knight f3", "**N**f3", "knight on g1 to f3", "Bishop: c4" and "pawn takes the rook on a8".
     PIECE_THEN_SQUARE = &pattern(r#"(?xm)
         (?: (?<start> (?:^|[>":]) [\ *_]* ) (?: (?<label> NAME | [KRN] ) [*_]* \ ? [:,(] | \( (?<within> NAME | [KRN] ) \) )
@@ -56,20 +57,14 @@ patterns! {
     // "f3 with my knight", "f3 (knight)" and "f3, knight", where that ends a clause.
     SQUARE_THEN_PIECE = &pattern(r#"(?xm) (?-u:\b) (?<squares> (?:[a-h][1-8])? [a-h][1-8] ) (?<marks> [*_`]* (?:</move>)? )
         (?: (?: (?<with> \ (?i:with|by|using) \ ) | \ ?\( | (?:,|\ -)? \ ) (?i:(?:my|the|a|our)\ )? (?:SQUARE[\ -])? (?<name> NAME )
-            (?: \ move | \ from \ SQUARE | (?<on> \ on \ SQUARE ) )? (?<end> [*_]* (?:$|[.!)<"}]) | , )
+            (?: \ move | \ from \ SQUARE )? (?<end> [*_]* (?:$|[.!)<"}]) | , )
           | \ ?\( (?<letter> [KQRBN] ) \) )"#);
-    // "I develop my knight, so f3". A tag, a field or a new line begins an answer of its own.
-    PIECE_AS_SUBJECT = &pattern(r#"(?xm)
-        (?: ^ | [>.!:] | (?i: mov(?:e|ing) | develop(?:ing)? | bring | play | put | place | retreat | choose | pick | go\ with ) )
-        [\ *_]* (?i:(?:my|the|a|our)\ )? (?<name> NAME )
-        (?<between> (?: [\ ,:;(*_-]+ \p{L}+ ){0,2} [\ ,:;(*_-]+ ) (?<square> [a-h][1-8] ) (?-u:\b)"#);
-    PIECE_FIELD = &pattern(r#"(?m)(?:^|["'])[ *-]*(?i:piece)["'*]*:[ "'*]*(NAME|[KQRBNP])(?:$|[^\w'’])"#);
     WHOLE_NAME = &format!("(?i)^(?:{})$", PIECES.map(|(_, names)| format!("({names})")).join("|"));
     CASTLES = r"(?i)\bcastl(?:es?|ing) (?:on the )?(king|queen|short|long)(?:[- ]?side)?\b";
 }
 
 /// The letter of the piece that a name, or a letter, stands for.
-fn letter(name: &str) -> char {
+pub fn letter(name: &str) -> char {
     let known =
         WHOLE_NAME.captures(name).and_then(|it| it.iter().skip(1).position(|it| it.is_some()));
     known.map_or(name.chars().next().unwrap_or(UNKNOWN).to_ascii_uppercase(), |at| PIECES[at].0)
@@ -79,7 +74,7 @@ fn part<'a>(found: &Captures<'a>, names: &[&str]) -> &'a str {
     names.iter().find_map(|name| found.name(name)).map_or("", |part| part.as_str())
 }
 
-pub fn in_notation(game: &Game, text: &str) -> String {
+pub fn in_notation(text: &str) -> String {
     let plain = |each| match each {
         '–' | '—' | '‐' | '−' => '-',
         '×' => 'x',
@@ -95,24 +90,12 @@ pub fn in_notation(game: &Game, text: &str) -> String {
     let text =
         PIECE_THEN_SQUARE.replace_all(&text, |found: &Captures| piece_then_square(&text, found));
     let text = FOREIGN_LETTER.replace_all(&text, format!(" {UNKNOWN}$1"));
-    let text = SQUARE_THEN_PIECE
-        .replace_all(&text, |found: &Captures| square_then_piece(game, &text, found));
-    let text = PIECE_AS_SUBJECT
-        .replace_all(&text, |found: &Captures| piece_as_subject(game, &text, found));
+    let text =
+        SQUARE_THEN_PIECE.replace_all(&text, |found: &Captures| square_then_piece(&text, found));
     let is_long = |found: &Captures| found[1].starts_with(['q', 'Q', 'l', 'L']);
     CASTLES
         .replace_all(&text, |found: &Captures| if is_long(found) { "O-O-O" } else { "O-O" })
         .into()
-}
-
-/// The piece that a reply names in a field of its own, as in `{"piece": "knight", "move": "f3"}`.
-pub fn piece_in_field(text: &str) -> Option<Role> {
-    Role::from_char(letter(&PIECE_FIELD.captures_iter(text).last()?[1]))
-}
-
-fn could_go(game: &Game, piece: char, square: &str) -> bool {
-    let wanted = (Role::from_char(piece), square.parse::<Square>().ok());
-    game.legal_moves().iter().any(|it| (Some(it.role()), Some(it.to())) == wanted)
 }
 
 fn piece_then_square(text: &str, found: &Captures) -> String {
@@ -136,31 +119,14 @@ fn piece_then_square(text: &str, found: &Captures) -> String {
     format!("{lead}{space}{piece}{origin}{squares}")
 }
 
-fn square_then_piece(game: &Game, text: &str, found: &Captures) -> String {
+fn square_then_piece(text: &str, found: &Captures) -> String {
     let (piece, squares) = (letter(part(found, &["name", "letter"])), &found["squares"]);
-    let has_with = found.name("with").is_some();
     // "The f6 knight" is no move.
-    let is_place = !has_with && is_only_a_square(text, found.get_match().start());
-    let rest = format!("{}{}", &found["marks"], part(found, &["end"]));
-    match found.name("on") {
-        _ if is_place || piece == 'P' => found[0].into(),
-        // "d4 with the knight on f3" may say what moves, or what stays.
-        Some(_) if could_go(game, piece, squares) => format!("{squares} or {piece}{squares}{rest}"),
-        Some(_) => found[0].into(),
-        None => format!("{piece}{squares}{rest}"),
+    let is_place =
+        found.name("with").is_none() && is_only_a_square(text, found.get_match().start());
+    let is_plain = piece == 'P' && (squares.len() == 2 || found.name("with").is_none());
+    if is_place || is_plain {
+        return found[0].into();
     }
-}
-
-/// Where the piece that a sentence is about could go to its square, the words do not settle what moves.
-fn piece_as_subject(game: &Game, text: &str, found: &Captures) -> String {
-    let (piece, square) = (letter(&found["name"]), &found["square"]);
-    let between = found["between"].to_lowercase();
-    let is_apart = ["pawn", "play", "move", "answer", "with", "after", "by"]
-        .iter()
-        .any(|word| between.contains(word));
-    let is_move = !is_only_a_square(text, found.get_match().end() - 2);
-    if piece != 'P' && is_move && !is_apart && could_go(game, piece, square) {
-        return format!("{} or {piece}{square}", &found[0]);
-    }
-    found[0].into()
+    format!("{piece}{squares}{}{}", &found["marks"], part(found, &["end"]))
 }
