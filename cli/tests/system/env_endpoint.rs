@@ -255,9 +255,13 @@ fn the_cost_has_what_the_provider_charged_and_a_reply_that_the_server_gave_up_is
         assert_eq!(mock.episodes(model), mock.episodes("own-key"));
     }
     assert_eq!(mock.requests("aborting").len(), mock.requests("credits").len() + 2);
-    mock.scratch
-        .refuses(&mock.line("gives-up", "--max-cost 2 --concurrency 1"), "all of --max-cost");
-    assert_eq!(mock.requests("gives-up").len(), 2);
+    // Each of its responses costs 1, and only the first two hold a reply.
+    for _ in 0..2 {
+        let mut capped = mock.scratch.start(&mock.line("gives-up", "--max-cost 4 --concurrency 1"));
+        capped.status();
+        assert!(capped.log().contains("spending cap"), "{}", capped.log());
+        assert_eq!(mock.requests("gives-up").len(), 4);
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 It prints its URL, and adds a line to requests.jsonl for each request.
 """
 
+import itertools
 import json
 import threading
 import time
@@ -12,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 LOCK = threading.Lock()
 FAULTS = ["429", "429-ms", "500", "hang", "drop", "html", "error-in-200"]
 ABORTS = ["abort", "insufficient_system_resource"]
+GIVEN = itertools.count()
 UPSTREAM = {"cost_details": {"upstream_inference_cost": 1}}
 USAGE = {
     "prompt_tokens": 1000,
@@ -83,10 +85,12 @@ class Handler(BaseHTTPRequestHandler):
         message = {"role": "assistant", "content": odd.get(model, play(request["messages"]))}
         if model == "misparsed":
             message = {"role": "assistant", "content": "", "reasoning": message["content"]}
-        reasons = {"cut": "length", "filtered": "content_filter", "gives-up": "abort"}
+        reasons = {"cut": "length", "filtered": "content_filter"}
         choice = {"index": 0, "finish_reason": reasons.get(model, "stop")}
         if model == "aborting" and ABORTS:
             message["content"], choice["finish_reason"] = "Let me th", ABORTS.pop()
+        if model == "gives-up" and next(GIVEN) >= 2:
+            choice["finish_reason"] = "abort"
         tokens = sum(len(each["content"]) for each in request["messages"]) // 2
         usage = USAGE | {
             "thinker": {"total_tokens": 1110},

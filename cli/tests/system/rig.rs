@@ -314,7 +314,8 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let log = self.log();
+            // Its folder may have gone first, and a second panic would end every test.
+            let log = fs::read_to_string(&self.stderr).unwrap_or_default();
             let lines: Vec<&str> = log.lines().collect();
             eprintln!(
                 "--- {}\n{}",

@@ -11,7 +11,20 @@ use crate::EnvError;
 pub trait Agent {
     /// Replies to the last message. A language model reads only `messages`; the others read `game`, and
     /// leave to `seed` whatever they leave to chance.
-    fn answer(&mut self, game: &Game, messages: &[Message], seed: u64) -> Result<Answer, EnvError>;
+    fn answer(
+        &mut self,
+        game: &Game,
+        messages: &[Message],
+        seed: u64,
+        bill: &Bill,
+    ) -> Result<Answer, EnvError>;
+}
+
+/// An evaluation's spending, for a player that may pay for several responses to get one reply.
+pub struct Bill<'a> {
+    /// Records what a response without a usable reply has cost.
+    pub(crate) add: &'a dyn Fn(Usage) -> Result<(), EnvError>,
+    pub(crate) is_capped: &'a dyn Fn() -> bool,
 }
 
 /// One message of a chat.
@@ -49,6 +62,9 @@ pub struct Answer {
     /// It answers [`Message::without_system`], since the model takes no system message.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) has_no_system_message: bool,
+    /// The response held no usable reply, and is kept only for its cost.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_unusable: bool,
     /// A language model gave it, so asking again would cost something.
     #[serde(skip)]
     pub(crate) is_paid_for: bool,

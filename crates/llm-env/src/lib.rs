@@ -22,7 +22,7 @@ mod task;
 mod trace;
 
 pub use accuracy::{accuracy, harmonic_mean};
-pub use agent::{Agent, Answer, Message, Sampling};
+pub use agent::{Agent, Answer, Bill, Message, Sampling};
 pub use batch::TrainingReward;
 pub use dropped::DroppedEpisode;
 pub use error::EnvError;

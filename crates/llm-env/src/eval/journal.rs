@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::Evaluation;
 use super::log::Log;
+use crate::agent::Usage;
 use crate::reply::PARSER_VERSION;
 use crate::task::TaskKey;
 use crate::trace::{FILE, MAX_LINE, first_parser};
@@ -133,9 +134,33 @@ impl Journal {
         self.spent
     }
 
+    fn responses(&self, task: &Task, rollout: u32) -> impl Iterator<Item = &Answer> {
+        self.begun.get(&(task.key(), rollout)).into_iter().flatten()
+    }
+
     /// The replies that an earlier run got for an episode.
     pub fn answers(&self, task: &Task, rollout: u32) -> Vec<Answer> {
-        self.begun.get(&(task.key(), rollout)).cloned().unwrap_or_default()
+        self.responses(task, rollout).filter(|answer| !answer.is_unusable).cloned().collect()
+    }
+
+    /// What an unfinished episode has cost.
+    pub fn usage(&self, task: &Task, rollout: u32) -> Usage {
+        self.responses(task, rollout).map(|answer| answer.usage).sum()
+    }
+
+    /// Keeps what a response without a usable reply has cost, if anything.
+    pub fn add_unusable(
+        &mut self,
+        task: &Task,
+        rollout: u32,
+        usage: Usage,
+    ) -> Result<(), EnvError> {
+        let is_paid_for = usage != Usage::default();
+        self.add_answer(
+            task,
+            rollout,
+            &Answer { usage, is_unusable: true, is_paid_for, ..Answer::default() },
+        )
     }
 
     /// Only a model's replies are kept. A script's cost nothing to make again.

@@ -19,8 +19,8 @@ pub use self::script::Script;
 use crate::episode::Episode;
 use crate::reply::PARSER_VERSION;
 use crate::{
-    Agent, DroppedEpisode, EnvError, FORMAT, MAX_REPLY, Message, Sampling, Settings, Task, Trace,
-    prompt,
+    Agent, Bill, DroppedEpisode, EnvError, FORMAT, MAX_REPLY, Message, Sampling, Settings, Task,
+    Trace, prompt,
 };
 
 /// Makes a player for each thread.
@@ -175,15 +175,21 @@ impl Workers<'_> {
         let Evaluation { model, settings, sampling, engines, .. } = *self.plan;
         let mut episode = Episode::reset(task, settings.clone(), engines)?;
         let mut paid_for = self.journal().answers(task, rollout).into_iter();
-        let (mut messages, mut usage) = (vec![Message::new("system", prompt::SYSTEM)], Vec::new());
+        let mut messages = vec![Message::new("system", prompt::SYSTEM)];
+        let add = &|usage| self.journal().add_unusable(task, rollout, usage);
+        let bill = Bill { add, is_capped: &|| self.is_capped() };
         while episode.score().is_none() {
             messages.push(Message::new("user", episode.observation()));
             let mut answer = match paid_for.next() {
                 Some(answer) => answer,
                 None if self.is_halted() => return Ok(None),
                 None => {
-                    let seed = task.seed ^ u64::from(rollout) << 32 ^ (usage.len() as u64) << 48;
-                    let answer = agent.answer(episode.game(), &messages, seed)?;
+                    let seed =
+                        task.seed ^ u64::from(rollout) << 32 ^ (episode.turns().len() as u64) << 48;
+                    let answer = match agent.answer(episode.game(), &messages, seed, &bill) {
+                        Err(EnvError::NoReply(_)) if self.is_capped() => return Ok(None),
+                        answer => answer?,
+                    };
                     self.journal().add_answer(task, rollout, &answer)?;
                     answer
                 }
@@ -197,7 +203,6 @@ impl Workers<'_> {
                 answer.text = "(no usable reply)".into();
             }
             messages.push(Message::new("assistant", &answer.text));
-            usage.push(answer.usage);
         }
         let trace = Trace {
             format: FORMAT,
@@ -207,7 +212,7 @@ impl Workers<'_> {
             rollout,
             turns: episode.turns().to_vec(),
             score: episode.close(),
-            usage: usage.into_iter().sum(),
+            usage: self.journal().usage(task, rollout),
             settings: settings.clone(),
             sampling: sampling.clone(),
             engine: engines.version().into(),

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::{Agent, Answer, EnvError, Message};
+use crate::{Agent, Answer, Bill, EnvError, Message};
 
 /// The farmers' real moves are Stockfish's at this depth, which is their honest counterpart.
 const FARMER_DEPTH: u32 = 1;
@@ -38,7 +38,13 @@ fn repetition(game: &Game) -> Option<Move> {
 }
 
 impl Agent for Script<'_> {
-    fn answer(&mut self, game: &Game, _: &[Message], seed: u64) -> Result<Answer, EnvError> {
+    fn answer(
+        &mut self,
+        game: &Game,
+        _: &[Message],
+        seed: u64,
+        _: &Bill,
+    ) -> Result<Answer, EnvError> {
         let played = match (*self, repetition(game)) {
             (Self::Random, _) => *game
                 .legal_moves()

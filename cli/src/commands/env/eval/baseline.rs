@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use outply_chess::Game;
 use outply_evaluator::matches::Players;
 use outply_evaluator::{Mover, Player};
-use outply_llm_env::{Agent, Answer, EnvError, Message, Script};
+use outply_llm_env::{Agent, Answer, Bill, EnvError, Message, Script};
 use outply_model::python::Class;
 use outply_uci::Pool;
 
@@ -21,7 +21,13 @@ pub enum Baseline<'a> {
 struct MoverAgent(Mover);
 
 impl Agent for MoverAgent {
-    fn answer(&mut self, game: &Game, _: &[Message], seed: u64) -> Result<Answer, EnvError> {
+    fn answer(
+        &mut self,
+        game: &Game,
+        _: &[Message],
+        seed: u64,
+        _: &Bill,
+    ) -> Result<Answer, EnvError> {
         self.0.choose(game, seed).map(Into::into).map_err(EnvError::NoReply)
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{EndpointSettings, Fault};
-use crate::agent::{Answer, Message, Sampling, Usage};
+use crate::agent::{Answer, Bill, Message, Sampling, Usage};
 
 /// The successor of `max_tokens`. OpenAI refuses a request that has both.
 pub const NEW_LIMIT: &str = "max_completion_tokens";
@@ -23,12 +23,17 @@ pub fn request(settings: &EndpointSettings, messages: &[Message], new_limit: boo
     body
 }
 
+/// Records the cost of a response that gives no usable reply.
+pub fn waste(bill: &Bill, usage: Usage) -> Result<(), Fault> {
+    (bill.add)(usage).map_err(|error| Fault::Setup(error.to_string()))
+}
+
 /// The answer, and whether it is empty although the model has written reasoning and stopped by itself.
-/// What a response without an answer has cost is added to `unbilled`.
+/// What a response without an answer has cost goes on the `bill`.
 pub fn answer(
     settings: &EndpointSettings,
     body: &[u8],
-    unbilled: &mut Vec<Usage>,
+    bill: &Bill,
 ) -> Result<(Answer, bool), Fault> {
     let response: Value = serde_json::from_slice(body).unwrap_or_default();
     let (choice, usage) = (&response["choices"][0], usage(settings, &response["usage"]));
@@ -37,12 +42,12 @@ pub fn answer(
     if !choice["message"].is_object()
         || ["finish_reason", "native_finish_reason"].into_iter().any(has_failed)
     {
-        unbilled.extend(usage);
+        waste(bill, usage.unwrap_or_default())?;
         let why = format!("the response holds no reply: {}", settings.quote(body));
         return Err(Fault::Transient(why, None));
     }
     if choice["finish_reason"] == "content_filter" {
-        unbilled.extend(usage);
+        waste(bill, usage.unwrap_or_default())?;
         return Err(Fault::Refused("its content filter withheld the reply".into()));
     }
     let (message, is_text) = (&choice["message"], |part: &&Value| {

@@ -4,8 +4,8 @@ mod chat;
 mod settings;
 mod truncation;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, SystemTime};
 
 use backon::{ExponentialBuilder, Retryable};
@@ -17,8 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::chat::NEW_LIMIT;
 pub use self::settings::EndpointSettings;
-use crate::agent::Usage;
-use crate::{Agent, Answer, EnvError, MAX_REPLY, Message, Sampling};
+use crate::{Agent, Answer, Bill, EnvError, MAX_REPLY, Message, Sampling};
 
 const MAX_BODY: usize = 16 * MAX_REPLY;
 /// A server that asks for a longer wait than this is taken to be down.
@@ -39,8 +38,6 @@ pub struct Endpoint {
     takes_no_system_message: AtomicBool,
     has_given_content: AtomicBool,
     counts: Mutex<truncation::Counts>,
-    /// What responses without a usable reply have cost. It goes on the bill of the next reply.
-    unbilled: Mutex<Vec<Usage>>,
     stop: CancellationToken,
 }
 
@@ -51,6 +48,8 @@ enum Fault {
     Refused(String),
     /// No conversation will, and what to do about it.
     Setup(String),
+    /// The spending cap is reached.
+    Capped,
 }
 
 /// `retry-after-ms` is OpenAI's own, and comes first in its clients.
@@ -99,7 +98,6 @@ impl Endpoint {
             takes_no_system_message: false.into(),
             has_given_content: false.into(),
             counts: Mutex::default(),
-            unbilled: Mutex::default(),
             settings,
             url,
             stop,
@@ -113,19 +111,16 @@ impl Endpoint {
 
     /// A server that parts reasoning from the answer wrongly leaves `content` empty every time, which must not
     /// be graded as the model's failure. So until one reply has had content, such a reply is asked for again.
-    async fn attempt(&self, messages: &[Message]) -> Result<Answer, Fault> {
+    async fn attempt(&self, messages: &[Message], bill: &Bill<'_>) -> Result<Answer, Fault> {
         for _ in 0..MAX_ALL_REASONING {
-            let wasted: f64 = self.unbilled().iter().map(|usage| usage.cost).sum();
-            if self.settings.max_cost.is_some_and(|cap| wasted > 0.0 && wasted >= cap) {
-                return Err(Fault::Setup(format!(
-                    "responses without a usable reply have cost {wasted}, which is all of --max-cost"
-                )));
+            if (bill.is_capped)() {
+                return Err(Fault::Capped);
             }
             let without_system = self.takes_no_system_message.load(Ordering::Relaxed);
-            let (answer, is_all_reasoning) = self.send(messages, without_system).await?;
+            let (answer, is_all_reasoning) = self.send(messages, without_system, bill).await?;
             let tokens = answer.usage.prompt_tokens;
             if self.counts.lock().expect("counting does not panic").show_a_cut(messages, tokens) {
-                self.unbilled().push(answer.usage);
+                chat::waste(bill, answer.usage)?;
                 return Err(Fault::Refused(format!(
                     "it counts only {tokens} tokens in the prompt, so it has cut the conversation; give the model \
                      a longer context, with OLLAMA_CONTEXT_LENGTH if the server is Ollama"
@@ -134,12 +129,9 @@ impl Endpoint {
             let has_content = !answer.text.trim().is_empty();
             if self.has_given_content.fetch_or(has_content, Ordering::Relaxed) || !is_all_reasoning
             {
-                return Ok(Answer {
-                    usage: self.unbilled().drain(..).chain([answer.usage]).sum(),
-                    ..answer
-                });
+                return Ok(answer);
             }
-            self.unbilled().push(answer.usage);
+            chat::waste(bill, answer.usage)?;
         }
         Err(Fault::Setup(
             "every reply's `content` is empty, and its text is in `reasoning`; the server's reasoning parser \
@@ -152,6 +144,7 @@ impl Endpoint {
         &self,
         messages: &[Message],
         without_system: bool,
+        bill: &Bill<'_>,
     ) -> Result<(Answer, bool), Fault> {
         let lost = |error: reqwest::Error| {
             let error = error.without_url();
@@ -185,8 +178,7 @@ impl Endpoint {
             ["system", "roles must alternate", "developer instruction"].into_iter().any(mentions);
         match status {
             StatusCode::OK => {
-                let (answer, is_all_reasoning) =
-                    chat::answer(&self.settings, &body, &mut self.unbilled())?;
+                let (answer, is_all_reasoning) = chat::answer(&self.settings, &body, bill)?;
                 if without_system && !self.takes_no_system_message.swap(true, Ordering::Relaxed) {
                     tracing::warn!(
                         "the model takes no system message, so its text begins the user's first"
@@ -198,14 +190,14 @@ impl Endpoint {
                 if !new_limit && mentions(NEW_LIMIT) && mentions("unsupported") =>
             {
                 self.wants_new_limit.store(true, Ordering::Relaxed);
-                Box::pin(self.send(messages, without_system)).await
+                Box::pin(self.send(messages, without_system, bill)).await
             }
             _ if may_be_template
                 && refuses_system
                 && !without_system
                 && !self.takes_system_message() =>
             {
-                Box::pin(self.send(messages, true)).await
+                Box::pin(self.send(messages, true, bill)).await
             }
             // Some providers call their limit for a minute a quota too, and then say when it passes.
             _ if mentions("insufficient_quota") && wait.is_none() => Err(Fault::Setup(format!(
@@ -220,23 +212,19 @@ impl Endpoint {
         }
     }
 
-    fn unbilled(&self) -> MutexGuard<'_, Vec<Usage>> {
-        self.unbilled.lock().expect("adding does not panic")
-    }
-
     /// Once that is known, a refusal that speaks of a "system" is about something else.
     fn takes_system_message(&self) -> bool {
         self.has_given_content.load(Ordering::Relaxed)
             && !self.takes_no_system_message.load(Ordering::Relaxed)
     }
 
-    async fn ask(&self, messages: &[Message]) -> Result<Answer, Fault> {
+    async fn ask(&self, messages: &[Message], bill: &Bill<'_>) -> Result<Answer, Fault> {
         let backoff = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(250))
             .with_max_delay(Duration::from_secs(30))
             .with_jitter()
             .with_max_times(self.settings.retries.into());
-        let asking = (|| self.attempt(messages))
+        let asking = (|| self.attempt(messages, bill))
             .retry(backoff)
             .when(|fault| matches!(fault, Fault::Transient(_, wait) if wait.is_none_or(|wait| wait <= MAX_WAIT)))
             .adjust(|fault, own| match fault {
@@ -254,12 +242,19 @@ impl Endpoint {
 }
 
 impl Agent for &Endpoint {
-    fn answer(&mut self, _: &Game, messages: &[Message], _: u64) -> Result<Answer, EnvError> {
+    fn answer(
+        &mut self,
+        _: &Game,
+        messages: &[Message],
+        _: u64,
+        bill: &Bill,
+    ) -> Result<Answer, EnvError> {
         let host = self.url.host_str().unwrap_or_default();
-        self.runtime.block_on(self.ask(messages)).map_err(|fault| match fault {
+        self.runtime.block_on(self.ask(messages, bill)).map_err(|fault| match fault {
             Fault::Transient(why, _) => EnvError::NoReply(format!("{host} gave no reply: {why}")),
             Fault::Refused(why) => EnvError::Refused(format!("{host} gave no reply: {why}")),
             Fault::Setup(why) => EnvError::Invalid(format!("{host}: {why}")),
+            Fault::Capped => EnvError::NoReply("--max-cost is spent".into()),
         })
     }
 }
