@@ -280,16 +280,16 @@ fn pods_get_their_account_and_runtime_and_a_value_that_would_be_ignored_is_refus
         scratch.program("helm", &format!("template night {} --set {values}", chart.display()))
     };
     let manifests = scratch.text(&mut helm(
-        "serviceAccountName=all,learner.serviceAccountName=mirror,learner.runtimeClassName=nvidia",
+        "serviceAccountName=all,learner.serviceAccountName=mirror,runtimeClassName=nvidia,actor.runtimeClassName=",
     ));
     for (line, pods) in [
         ("serviceAccountName: \"all\"", 2),
         ("serviceAccountName: \"mirror\"", 1),
-        ("runtimeClassName: \"nvidia\"", 1),
+        ("runtimeClassName: \"nvidia\"", 2),
     ] {
         assert_eq!(manifests.matches(line).count(), pods, "{line}");
     }
-    for typo in ["serviceAcount", "actor.resources"] {
+    for typo in ["serviceAcount", "actor.resources", "actor.enabled", "learner.count"] {
         scratch.spawn(&mut helm(&format!("{typo}=x"))).fails(1, typo.rsplit('.').next().unwrap());
     }
 }

@@ -1,5 +1,12 @@
 //! Object storage, against a real S3 server on loopback.
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{Method, StatusCode, Uri};
+
 use crate::rig::*;
 
 #[test]
@@ -109,23 +116,44 @@ fn a_run_is_mirrored_pushed_and_pulled() {
 #[test]
 #[ignore = "takes over half a minute"]
 fn an_upload_that_fails_after_half_a_minute_is_tried_again() {
-    use axum::http::{Method, StatusCode};
-    use std::sync::atomic::{AtomicBool, Ordering};
-
     static HAS_FAILED: AtomicBool = AtomicBool::new(false);
-    let store = async |method: Method, _: axum::body::Bytes| {
+    let store = async |method: Method, _: Bytes| {
         let mut status = if method == Method::PUT { StatusCode::OK } else { StatusCode::NOT_FOUND };
         if method == Method::PUT && !HAS_FAILED.swap(true, Ordering::Relaxed) {
-            tokio::time::sleep(std::time::Duration::from_secs(31)).await;
+            tokio::time::sleep(Duration::from_secs(31)).await;
             status = StatusCode::SERVICE_UNAVAILABLE;
         }
         (status, [("etag", "1")])
     };
-    let (scratch, runtime) = (Scratch::trained(), tokio::runtime::Runtime::new().unwrap());
+    push_to(&Scratch::trained(), axum::Router::new().fallback(store));
+    assert!(HAS_FAILED.load(Ordering::Relaxed));
+}
+
+#[test]
+fn a_slow_link_carries_two_parts_of_a_large_file_at_a_time() {
+    static IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
+    static MOST: AtomicUsize = AtomicUsize::new(0);
+    let store = async |method: Method, uri: Uri, _: Bytes| {
+        if uri.query().is_some_and(|query| query.contains("partNumber")) {
+            MOST.fetch_max(IN_FLIGHT.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            IN_FLIGHT.fetch_sub(1, Ordering::SeqCst);
+        }
+        let status = if method == Method::GET { StatusCode::NOT_FOUND } else { StatusCode::OK };
+        (status, [("etag", "1")], "<Result><UploadId>1</UploadId><ETag>1</ETag></Result>")
+    };
+    let scratch = Scratch::trained();
+    scratch.write("run/metrics.jsonl", "\n".repeat(55 << 20));
+    push_to(&scratch, axum::Router::new().fallback(store).layer(DefaultBodyLimit::disable()));
+    assert_eq!(MOST.load(Ordering::SeqCst), 2);
+}
+
+/// Pushes the run to a store that has a fault.
+fn push_to(scratch: &Scratch, store: axum::Router) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let endpoint = format!("http://{}", listener.local_addr().unwrap());
-    runtime.spawn(async move { axum::serve(listener, axum::Router::new().fallback(store)).await });
+    runtime.spawn(async move { axum::serve(listener, store).await });
     let mut push = scratch.command("checkpoints push run s3://bucket/run");
     scratch.text(push.env("AWS_ENDPOINT", endpoint).env("AWS_SKIP_SIGNATURE", "true"));
-    assert!(HAS_FAILED.load(Ordering::Relaxed));
 }

@@ -37,7 +37,9 @@ fn every_job_has_a_time_limit_and_workers_a_longer_one() {
 fn jobs_ask_for_memory_and_for_no_more_than_their_partition_allows() {
     let scratch = Scratch::new();
     let own = "--set 'cluster.slurm.worker_options=[\"--mem-per-cpu=1G\", \"-p\", \"short\"]'";
+    let east = "--set 'cluster.slurm.learner_options=[\"--clusters=east\"]'";
     for (partition, flags, learner, actor) in [
+        ("main*|infinite|64000", east, "--time=20", "--time=20 --mem=2048M"),
         (
             "main*|infinite|64000",
             "",
@@ -48,7 +50,12 @@ fn jobs_ask_for_memory_and_for_no_more_than_their_partition_allows() {
         ("main*|30:00|1", "", "--time=30", "--time=30"),
         ("short|30:00|64000", own, "--time=90 --mem=8192M", "--time=30 --mem-per-cpu=1G"),
     ] {
-        scratch.script("bin/sinfo", &format!("echo '{partition}'"));
+        scratch.script(
+            "bin/sinfo",
+            &format!(
+                "case \"$*\" in *east*) echo 'far*|20:00|4000';; *) echo '{partition}';; esac"
+            ),
+        );
         let line = format!(
             "cluster up --scheduler slurm --dry-run --minutes 60 --set cluster.actor_cpus=4 {flags}"
         );

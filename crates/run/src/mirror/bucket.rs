@@ -14,6 +14,9 @@ use tokio_stream::StreamExt;
 
 use crate::Error;
 
+/// The bytes of one part of a large upload.
+const PART: usize = 10 << 20;
+
 /// A folder of a bucket. Every call blocks.
 pub struct Bucket {
     pub url: String,
@@ -100,14 +103,17 @@ impl Bucket {
     }
 
     pub fn put(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        // Parts share the link, and each must be through within its own time limit.
-        let mut writer =
-            BufWriter::new(self.client.clone(), self.path(name)).with_max_concurrency(2);
+        // Parts share the link, and each must be through within its own time limit. The writer waits for room
+        // only between writes, so each write is one part.
+        let mut writer = BufWriter::with_capacity(self.client.clone(), self.path(name), PART)
+            .with_max_concurrency(2);
         let write = async {
-            if let Err(error) = writer.write_all(bytes).await {
-                // The parts so far would be kept, and billed.
-                drop(writer.abort().await);
-                return Err(error);
+            for part in bytes.chunks(PART) {
+                if let Err(error) = writer.write_all(part).await {
+                    // The parts so far would be kept, and billed.
+                    drop(writer.abort().await);
+                    return Err(error);
+                }
             }
             writer.shutdown().await
         };

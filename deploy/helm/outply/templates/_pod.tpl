@@ -31,7 +31,7 @@ spec:
   enableServiceLinks: false
   imagePullSecrets: {{ toJson .root.Values.imagePullSecrets }}
   {{- range $key := list "nodeSelector" "tolerations" "affinity" "serviceAccountName" "runtimeClassName" "priorityClassName" }}
-  {{- with get $own $key | default (get $.root.Values $key) }}
+  {{- with get (ternary $own $.root.Values (hasKey $own $key)) $key }}
   {{ $key }}: {{ toJson . }}
   {{- end }}
   {{- end }}

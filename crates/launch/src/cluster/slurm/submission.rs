@@ -102,7 +102,13 @@ impl Submission<'_> {
         let has_own_memory = options
             .iter()
             .any(|option| option.starts_with("--mem") && !option.starts_with("--mem-bind"));
-        let limits = Limits::of_job(options);
+        // A job can only depend on one of its own cluster.
+        let learners_cluster = learner.and_then(|learner| learner.cluster.as_deref());
+        let own_cluster = sbatch_option(options, "--clusters", Some("-M"));
+        let is_beside = own_cluster.is_none_or(|name| Some(name) == learners_cluster);
+        let beside =
+            learners_cluster.filter(|_| is_beside).map(|name| format!("--clusters={name}"));
+        let limits = Limits::of_job(&[beside.as_slice(), options].concat());
         let sbatch = CommandLine::new([
             "sbatch",
             "--parsable",
@@ -122,14 +128,10 @@ impl Submission<'_> {
             let gres = gpus.map(|gpus| format!("--gres=gpu:{gpus}"));
             return sbatch.with(["--output=learner.log"]).with(gres).with(options);
         };
-        // A job can only depend on one of its own cluster.
-        let elsewhere = sbatch_option(options, "--clusters", Some("-M"))
-            .is_some_and(|name| Some(name) != learner.cluster.as_deref());
-        let beside = learner.cluster.iter().map(|name| format!("--clusters={name}"));
-        let after = beside.chain([format!("--dependency=after:{}", learner.id)]);
         sbatch
             .with([format!("--output={role}-%a.log"), format!("--array=1-{count}")])
-            .with(after.filter(|_| !elsewhere))
+            .with(beside)
+            .with(is_beside.then(|| format!("--dependency=after:{}", learner.id)))
             .with(options)
     }
 
