@@ -148,6 +148,7 @@ fn scores_read_the_same_however_they_are_stored_and_other_units_are_refused() {
         assert!(rows(&scratch, &format!("{name}.parquet")) == plain, "{name}");
     }
     assert!(rows(&scratch, "hive") == plain);
+    assert!(rows(&scratch, "half.parquet") == rows(&scratch, "rounded.parquet"));
     for (name, unit) in [("pawns", "pawns"), ("chances", "probabilities")] {
         let cause = format!("not centipawns, and look like {unit}");
         scratch.refuses(&format!("pretrain --run run --scores {name}.parquet"), &cause);
@@ -157,7 +158,8 @@ fn scores_read_the_same_however_they_are_stored_and_other_units_are_refused() {
 #[test]
 fn lichesss_tables_are_read_from_parquet() {
     let scratch = with_tables();
-    for name in ["evaluations.parquet", "evaluations-pandas.parquet"] {
+    for name in ["evaluations.parquet", "evaluations-pandas.parquet", "evaluations-decimal.parquet"]
+    {
         let read: Vec<_> =
             rows(&scratch, name).into_iter().map(|row| json!([row.moves, row.scores])).collect();
         assert_eq!(

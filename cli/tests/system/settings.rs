@@ -127,8 +127,9 @@ fn a_resumed_run_and_a_new_one_resolve_the_same_settings_alike() {
 #[test]
 fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
     let scratch = Scratch::new();
-    let typed = "--set play.game_temperature=None --set play.positions=none --set grpo.scale=none --set steps=1e5 \
-        --set grpo.beta=.01 --set grpo.shaping=False --set model.design=none --set data.scores=none";
+    let typed = "--set play.game_temperature=None --set play.positions=none --set grpo.scale=None --set steps=1e5 \
+        --set grpo.beta=.01 --set grpo.shaping=False --set model.design=none --set data.scores=none \
+        --set evaluation.promotion_sprt=[-.5,5]";
     scratch.write(
         "typed.toml",
         scratch.text(&mut scratch.command(&format!("train --dry-run {typed}"))),
@@ -138,6 +139,7 @@ fn none_unsets_a_setting_for_good_and_a_count_may_have_an_exponent() {
         "game_temperature = \"none\"",
         "steps = 100000",
         "beta = 0.01",
+        "promotion_sprt = [-0.5, 5.0]",
         "shaping = false",
         "design = \"sparse\"",
     ] {

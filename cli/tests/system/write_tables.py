@@ -7,6 +7,7 @@ import decimal
 import sys
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -26,6 +27,9 @@ for codec in ["gzip", "zstd", "lz4", "brotli"]:
 exact = with_scores("Scores", decimal.Decimal, pa.decimal128(12, 3))
 pq.write_table(exact, "decimal-bytes.parquet")
 pq.write_table(exact, "decimal-integers.parquet", store_decimal_as_integer=True)
+pq.write_table(with_scores("scores", np.float16, pa.float16()), "half.parquet")
+rounded = with_scores("scores", lambda cp: int(np.float16(cp)), pa.int32())
+pq.write_table(rounded, "rounded.parquet")
 pq.write_table(with_scores("scores", lambda cp: cp / 100, pa.float64()), "pawns.parquet")
 chances = with_scores("scores", lambda cp: 1 / (1 + 10 ** (-cp / 400)), pa.float32())
 pq.write_table(chances, "chances.parquet", row_group_size=1)
@@ -48,6 +52,8 @@ evaluations = pa.table(
 )
 pq.write_table(evaluations[:5], "evaluations.parquet")
 evaluations[:5].to_pandas().to_parquet("evaluations-pandas.parquet")
+exact = evaluations[:5].set_column(4, "cp", evaluations["cp"][:5].cast(pa.decimal128(9, 0)))
+pq.write_table(exact, "evaluations-decimal.parquet")
 pq.write_table(evaluations, "evaluations-bad.parquet")
 pq.write_table(evaluations.take([0, 3, 1, 4]), "evaluations-shuffled.parquet")
 puzzles = {

@@ -78,6 +78,9 @@ fn text(field: &Field) -> String {
         // pandas stores whole numbers so, in a column that has nulls.
         Field::Double(number) => number.to_string(),
         Field::Float(number) => number.to_string(),
+        Field::Decimal(_) => {
+            field.to_string().parse().map_or(String::new(), |it: f64| it.to_string())
+        }
         Field::ListInternal(list) => list.elements().iter().map(text).collect::<Vec<_>>().join(" "),
         other => other.to_string(),
     }

@@ -200,12 +200,17 @@ fn a_fen_tag_that_is_given_twice_begins_no_second_game() {
         assert_eq!(counts(format!("{head}{rook}[SetUp \"1\"]\n{rook}\n1. Ra7 *\n")), (1, 0));
     }
     assert_eq!(counts(format!("[Event \"Study\"]\n{rook}{queen}\n1. Ke2 *\n")), (0, 1));
+    assert_eq!(counts(format!("[Event \"Study\"]\n{rook}\n{rook}\n1. Ra7 *\n")), (1, 0));
+    assert_eq!(counts(format!("{rook}\n{rook}")), (2, 0), "a list that repeats a position");
     assert_eq!(counts(format!("{rook}{queen}")), (2, 0), "a list of positions");
 }
 
 #[test]
 fn a_null_move_passes_the_turn_however_it_is_written() {
-    for null in ["--", "<>", "<>!", "Z0", "0000", "@@@@", "—", "––", "---"] {
+    for null in [
+        "--", "<>", "<>!", "Z0", "0000", "@@@@", "—", "––", "---", "<>=", "<>±", "--=", "--+-",
+        "−−",
+    ] {
         let text = format!("1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5 4. d3 {null} 5. O-O *\n");
         let outply_chess::formats::Record::Game(game) = &crate::read(".pgn", text).records[0]
         else {

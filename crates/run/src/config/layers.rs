@@ -57,7 +57,7 @@ pub fn read_file(path: &Path, is_stored: bool) -> Result<Table, Error> {
     read().map_err(|cause| Error::Input(format!("{}: {cause}", path.display())))
 }
 
-/// A value in TOML, or a number or a truth value as Python writes it. Anything else is text, so
+/// A value in TOML, or numbers or truth values as Python writes them. Anything else is text, so
 /// `model.design=deep` needs no quotes.
 fn read_value(text: &str) -> Value {
     let number = || {
@@ -67,7 +67,12 @@ fn read_value(text: &str) -> Value {
             .map(Value::Float)
     };
     let truth = || text.to_lowercase().parse().ok().map(Value::Boolean);
-    text.parse().ok().or_else(number).or_else(truth).unwrap_or_else(|| text.into())
+    let list = || {
+        let items = text.strip_prefix('[')?.strip_suffix(']')?.split(',');
+        let items: Vec<_> = items.map(|item| read_value(item.trim())).collect();
+        (!items.iter().any(Value::is_str)).then_some(Value::Array(items))
+    };
+    text.parse().ok().or_else(number).or_else(truth).or_else(list).unwrap_or_else(|| text.into())
 }
 
 /// Reads one `KEY=VALUE` of a `flag`.

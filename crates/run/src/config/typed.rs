@@ -55,7 +55,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Typed<T> {
         // To `grpo.scale`, which is no option and no list, `none` is an ordinary value.
         let unset =
             || self.visit_unit::<E>().or_else(|_| read::<T, E>(toml::value::Array::new())).ok();
-        is_unset(text).then(unset).flatten().map_or_else(|| read(text), Ok)
+        if is_unset(text) { unset().map_or_else(|| read(UNSET), Ok) } else { read(text) }
     }
 
     fn visit_f64<E: Error>(self, number: f64) -> Result<T, E> {

@@ -1,9 +1,10 @@
 //! The columns of a Parquet file as rows, whichever program wrote it.
 
-use parquet::basic::ConvertedType;
+use parquet::basic::{ConvertedType, LogicalType};
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{
-    ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type,
+    ByteArrayType, DataType, DoubleType, FixedLenByteArray, FixedLenByteArrayType, FloatType,
+    Int32Type, Int64Type,
 };
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::RowGroupReader;
@@ -89,6 +90,11 @@ pub fn scores(group: &dyn RowGroupReader) -> Result<Column<f64>> {
         numbers = numbers
             .or(column::<FixedLenByteArrayType, _>(group, NAME, |it| signed(it.data()))?)
             .or(column::<ByteArrayType, _>(group, NAME, |it| signed(it.data()))?);
+    } else if leaf.logical_type_ref() == Some(&LogicalType::Float16) {
+        let half = |it: FixedLenByteArray| {
+            it.data().try_into().map_or(f64::NAN, |it| half::f16::from_le_bytes(it).into())
+        };
+        numbers = column::<FixedLenByteArrayType, _>(group, NAME, half)?;
     }
     let scaled = move |cp: Option<f64>| cp.filter(|cp| !cp.is_nan()).map(|cp| cp / one);
     let rows = numbers.ok_or_else(|| missing(NAME))?;

@@ -16,9 +16,20 @@ pub fn other_unit(rows: impl Iterator<Item = Vec<f64>>) -> Option<&'static str> 
         (scores.len() >= ENOUGH, scores.iter().any(|score| score.fract() != 0.0));
     if median < 10.0 && (is_plenty || has_fractions) {
         Some(if largest <= 1.0 { "probabilities or results" } else { "pawns" })
+    } else if !is_plenty {
+        None
     } else {
-        let is_odd = has_fractions || scores.iter().all(|&score| score > 0.0);
-        (is_plenty && largest <= 100.0 && is_odd).then_some("percentages")
+        let count = |over: f64| {
+            scores.iter().filter(|it| (over..over + 20.0).contains(&(it.abs() - 0.5))).count()
+        };
+        let is_positive = scores.iter().all(|&score| score > 0.0);
+        // Centipawns thin out as they grow, but chances crowd towards certainty.
+        let crowds_at_100 = count(80.0) > 2 * count(60.0) && count(80.0) > scores.len() / 20;
+        match largest {
+            ..=100.0 if has_fractions || is_positive || crowds_at_100 => Some("percentages"),
+            ..=1000.0 if is_positive => Some("thousandths of a win"),
+            _ => None,
+        }
     }
 }
 
@@ -35,6 +46,9 @@ mod tests {
             (&[-1.0, -6.0, 100.0], 100, Some("pawns")),
             (&[47.1, 10.6], 100, Some("percentages")),
             (&[-5.8, -78.8, 100.0], 100, Some("percentages")),
+            (&[-6.0, 31.0, 65.0, -88.0, 97.0, -100.0], 100, Some("percentages")),
+            (&[471.0, 106.0, 1000.0], 100, Some("thousandths of a win")),
+            (&[-12.0, 31.0, 25.0, -48.0, 65.0, -100.0], 100, None),
             (&[-31.5, -579.25, 0.0, 0.0, 0.0], 100, None),
             (&[5.0, 2.0], 1, None),
             (&[20.5, 35.0], 3, None),

@@ -88,10 +88,12 @@ impl Draft {
         let key = name_key(name);
         let earlier = self.paragraph.get(&key);
         // Lichess's studies give their FEN twice.
-        let is_echo = key == "fen" && earlier.is_some_and(|tag| Some(&*tag.1) == value);
+        let of_same_game = self.tags.get(&key).filter(|_| self.tags.contains_key("event"));
+        let is_echo =
+            key == "fen" && earlier.or(of_same_game).is_some_and(|tag| Some(&*tag.1) == value);
         self.begun
             || (self.stray && !self.tagged)
-            || self.tags.contains_key(&key)
+            || (self.tags.contains_key(&key) && !is_echo)
             || (key == "event" && (earlier.is_some() || self.broken_tag.is_some()))
             || (self.paragraph.contains_key("fen")
                 && !is_echo

@@ -17,9 +17,7 @@ pub(super) fn classify(word: &str) -> Word<'_> {
         return Word::Result(result);
     }
     let word = without_number(word);
-    // These are null moves, though each is made of marks.
-    if matches!(word.trim_end_matches(['!', '?', '+']), "--" | "—" | "––" | "——" | "---" | "<>")
-    {
+    if is_null_move(word) {
         return Word::Move("--");
     }
     let word = without_marks(word);
@@ -31,6 +29,15 @@ pub(super) fn classify(word: &str) -> Word<'_> {
         _ if is_number(word.strip_prefix('$').unwrap_or(word)) => Word::Filler,
         _ => Word::Move(word),
     }
+}
+
+/// A null move is made of marks itself, and may have more after it. A row of dashes and an arrow are none.
+fn is_null_move(word: &str) -> bool {
+    let marks =
+        ["---", "--", "––", "——", "−−", "<>"].iter().find_map(|null| word.strip_prefix(null));
+    let are_marks =
+        |rest: &str| without_marks(rest).is_empty() && !rest.starts_with(['-', '–', '—', '−', '>']);
+    marks.is_some_and(are_marks) || word.trim_end_matches(['!', '?', '+']) == "—"
 }
 
 pub(super) fn result(word: &str) -> Option<Outcome> {
