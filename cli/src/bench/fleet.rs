@@ -69,8 +69,13 @@ pub fn measure(
 ) -> Result<Fleet, Error> {
     let (replayers, listener) = Replayers::start(groups, &offer.machines(connections))?;
     let grpc = format!("http://{}", listener.socket.local_addr()?);
-    let endpoints =
-        Endpoints { format: FORMAT, grpc, http: String::new(), pid: std::process::id() };
+    let endpoints = Endpoints {
+        format: FORMAT,
+        grpc,
+        http: String::new(),
+        pid: std::process::id(),
+        token_file: None,
+    };
     let (mut now, mut joined, mut first, mut last) =
         (Totals::default(), None, None::<Totals>, None);
     let done = stop.child_token();

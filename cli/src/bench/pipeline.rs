@@ -61,6 +61,7 @@ pub fn train(
         grpc: format!("http://{}", socket.local_addr()?),
         http: String::new(),
         pid: std::process::id(),
+        token_file: None,
     };
     let (mut first, mut last) = (None::<Progress>, None);
     let mut observer = |Report { progress, .. }: &Report| match &first {

@@ -71,8 +71,14 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
         Bound::new("--listen", &args.serving.listen, token.as_ref(), own)?;
     let own = args.serving.certificate.read()?;
     let http = Bound::new("--http", &args.serving.http, token.as_ref(), own)?;
-    let endpoints =
-        Endpoints { format: FORMAT, grpc: url, http: http.url.clone(), pid: std::process::id() };
+    let token_file = args.serving.token.token_file.as_ref().map(std::path::absolute).transpose()?;
+    let endpoints = Endpoints {
+        format: FORMAT,
+        grpc: url,
+        http: http.url.clone(),
+        pid: std::process::id(),
+        token_file: token_file.map(|path| path.display().to_string()),
+    };
     let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose()?;
     let config = settings.config.clone();
     let share = CoreShares::new(None, &settings.config).learner_threads;

@@ -82,6 +82,21 @@ fn missing_workers_are_diagnosed_and_a_healthy_run_has_no_learning_fault() {
     await_diagnosis(&scratch, "actor_gone");
 }
 
+#[test]
+fn the_advice_to_start_an_actor_works_on_a_run_that_has_a_token() {
+    let scratch = Scratch::new();
+    scratch.write("token", "a-secret-of-sixteen-letters");
+    let _learner =
+        scratch.start("learner --config small.toml --run run --steps 100000 --token-file token");
+    scratch.endpoints("run");
+    let advice = eventually("advice", || {
+        let status = scratch.text(&mut scratch.command("status run"));
+        Some(status.split('`').nth(1)?.strip_prefix("outply ")?.to_string())
+    });
+    let _actor = scratch.start(&advice);
+    scratch.await_step("run", 2);
+}
+
 /// A run of `rows` steps whose reward climbs, and whose three matches have the given pairs.
 fn write_run(scratch: &Scratch, rows: u64, pentanomial: [u64; 5]) {
     scratch.write("run/config.toml", "format = 1\n");

@@ -13,7 +13,9 @@ fn it_follows_a_run_through_waiting_training_a_kill_and_its_end() {
     scratch.endpoints("run");
     let waiting = scratch.json("status run");
     assert!(waiting["state"] == "running" && waiting["step"] == 0, "{waiting}");
-    assert_eq!(waiting["diagnoses"][0]["id"], "no_actor");
+    eventually("no_actor", || {
+        (scratch.json("status run")["diagnoses"][0]["id"] == "no_actor").then_some(())
+    });
 
     let _workers = ["actor --engines 1 --name one", "evaluator --threads 1"]
         .map(|role| scratch.start(&format!("{role} --learner ./run")));

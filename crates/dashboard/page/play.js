@@ -36,10 +36,11 @@ const [board, promotion, record] = [new Board(choose), html("div", { class: "con
 const [message, candidates, download] = [html("p", { role: "status" }), html("div", { class: "candidates" }), html("p")];
 const [absent, replaced] = [note(""), note("")];
 const table = html("div", {},
-  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask(NEW_GAME)), button("Take back", takeBack)),
+  html("div", { class: "controls" }, checkpoint, level, side, button("New game", () => ask(NEW_GAME)), button("Take back", once(takeBack))),
   html("form", { class: "controls", submit: setPosition }, fen, html("button", {}, "Set position")),
   html("div", { class: "pair" }, html("div", {}, board.element, promotion), html("div", {}, message, candidates, record, download)));
 element.append(absent, replaced, table);
+checkpoint.addEventListener("change", () => show(replaced));
 
 const isCheckpointsTurn = (position) => side.value !== "" && blackToMove(position) !== (side.value === "b");
 
@@ -56,6 +57,7 @@ async function ask(next, isPasted = false) {
   wantedLevel = level.value;
   drawLevels();
   if (level.value) query.set("elo", level.value);
+  const player = `${run.name}@${checkpoint.value}${level.value && ` at Elo ${level.value}`}`;
   [element.ariaBusy, retry] = [true, null];
   let fault = null;
   const answer = await get(`api/runs/${run.key}/checkpoints/${checkpoint.value}/moves?${query}`, AbortSignal.timeout(PATIENCE_MS)).catch((error) => void (fault = error));
@@ -67,7 +69,7 @@ async function ask(next, isPasted = false) {
   const reply = isCheckpointsTurn(opinion.fen) && opinion.moves.find(({ uci }) => uci === opinion.choice);
   element.ariaBusy = Boolean(reply);
   draw();
-  if (reply) ask(after(reply, `${run.name}@${checkpoint.value}${level.value && ` at Elo ${level.value}`}`));
+  if (reply) ask(after(reply, player));
 }
 
 /** A request that the server has judged is given up. Any other is made again, so that no move is lost. */

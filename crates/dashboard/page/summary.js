@@ -18,7 +18,9 @@ const card = (question, answer, tone, ...details) =>
 const download = (run, step) =>
   run.isServed && html("a", { href: `api/runs/${run.key}/checkpoints/${step}`, "aria-label": `Download checkpoint ${step}` }, "download");
 
-const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part));
+/** Text between backticks. A backtick within its shell quotes belongs to a file's name. */
+const CODE = /`((?:'[^']*'|"(?:\\.|[^"\\])*"|[^`'"])*)`/;
+const withCode = (text) => text.split(CODE).map((part, at) => (at % 2 ? html("code", {}, part) : part));
 
 const stronger = ({ verdict: { answer, tone, evidence }, plays_matches }) =>
   card(plays_matches ? "Is it getting stronger?" : "Is it learning?", answer, tone, note(evidence));

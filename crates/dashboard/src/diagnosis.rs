@@ -2,11 +2,14 @@
 //!
 //! What a remedy has between backticks can be pasted: a whole command, or flags for the run's own.
 
-use outply_run::config::{Config, Method, quoted};
+use outply_run::config::{Method, quoted};
 use outply_run::store::{Phase, Role, RunState, Worker};
 use serde::Serialize;
 
 use crate::overview::Overview;
+
+/// The time that actors get to start and connect.
+const STARTING_SECONDS: f64 = 10.0;
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -81,9 +84,9 @@ fn train_again(run: &Overview, flags: String) -> String {
     format!("`outply train --config {} {flags}`", quoted(&format!("{}/config.toml", run.path)))
 }
 
-/// A third of the learning rate, or the design's own if that is less.
+/// A third of the learning rate, or the default for its design and reward if that is less.
 fn slower(run: &Overview) -> (&'static str, f64) {
-    let usual = Config::of_design(run.config.layout().design).grpo.learning_rate;
+    let usual = run.config.defaults().unwrap_or_default().grpo.learning_rate;
     ("grpo.learning_rate", usual.min(run.config.grpo.learning_rate / 3.0))
 }
 
@@ -94,7 +97,8 @@ fn more_beta(run: &Overview) -> (&'static str, f64) {
 
 /// The command that adds a worker to the run, on a machine that sees its directory.
 fn join(run: &Overview, role: Role) -> String {
-    format!("`outply {role} --learner {}`", quoted(&run.path))
+    let token = run.token_file.as_ref().map(|path| format!(" --token-file {}", quoted(path)));
+    format!("`outply {role} --learner {}{}`", quoted(&run.path), token.unwrap_or_default())
 }
 
 fn fallen(run: &Overview) -> Option<Diagnosis> {
@@ -206,7 +210,8 @@ fn silent(run: &Overview) -> Option<Diagnosis> {
 
 fn no_actor(run: &Overview) -> Option<Diagnosis> {
     let finding = "No actor is connected, so nothing is being trained.";
-    Some(speed("no_actor", finding.into(), format!("Start one with {}.", join(run, Role::Actor))))
+    let remedy = format!("Start one with {}.", join(run, Role::Actor));
+    (run.status.idle_seconds > STARTING_SECONDS).then(|| speed("no_actor", finding.into(), remedy))
 }
 
 fn no_data(run: &Overview) -> Option<Diagnosis> {
@@ -266,10 +271,11 @@ fn actor_bound(run: &Overview) -> Option<Diagnosis> {
     // Under `outply train`, the actors use whatever the learner leaves of its cores, so its waiting wastes nothing.
     let mut actors =
         run.status.workers.iter().filter(|it| it.role == Role::Actor && it.streams > 0);
-    let least = if actors.any(Worker::is_local) { 0.07 } else { 0.6 };
+    let least = if actors.any(Worker::is_local) { 0.03 } else { 0.6 };
     // Nor is it news while the actors start, or where each move costs a game.
-    let is_by_design =
-        run.status.seconds < 10.0 || run.config.plays_out() || run.status.phase != Phase::Grpo;
+    let is_by_design = run.status.seconds < STARTING_SECONDS
+        || run.config.plays_out()
+        || run.status.phase != Phase::Grpo;
     let busy = now(run, "learner_busy_share").filter(|&busy| busy < least && !is_by_design)?;
     let finding =
         format!("Actor-bound: the learner waits for data {} of the time.", percent(1.0 - busy));

@@ -43,6 +43,9 @@ pub struct Overview {
     settings: Settings,
     #[serde(skip)]
     pub config: Config,
+    /// The file from which its learner read the token.
+    #[serde(skip)]
+    pub token_file: Option<String>,
     /// The hash of its reference's tensors, where runs are compared.
     pub reference_tensors: Option<String>,
     method: Method,
@@ -83,6 +86,7 @@ impl Overview {
         let validation = rows.iter().rfind(|row| row.values.contains_key("held_out_loss"));
         let evidence = Evidence {
             state,
+            live_step: state.is_live().then_some(status.step),
             plays_matches,
             checkpoints: &checkpoints,
             matches: &matches,
@@ -109,6 +113,7 @@ impl Overview {
             method,
             settings,
             config,
+            token_file: run.endpoints().ok().and_then(|endpoints| endpoints.token_file),
             reference_tensors: None,
             plays_matches,
             silence,

@@ -100,6 +100,8 @@ impl Verdict {
 /// What a verdict rests on.
 pub struct Evidence<'a> {
     pub state: RunState,
+    /// The step of the learner's weights, if it is running.
+    pub live_step: Option<u64>,
     pub plays_matches: bool,
     pub checkpoints: &'a [Entry],
     pub matches: &'a [Rated],
@@ -123,6 +125,17 @@ impl Evidence<'_> {
                 latest.step,
                 latest.describe()
             );
+        }
+        // Nor does a final match speak for weights that were trained after it, in a run that was resumed.
+        let step = self.live_step.max(self.checkpoints.last().map(|last| last.step));
+        if let (Tone::Good, Some(best), Some(latest), Some(step)) =
+            (verdict.tone, &verdict.gain, &verdict.latest, step)
+            && step > latest.step
+        {
+            verdict.answer = format!("At step {}: {:+.0} Elo", best.step, best.elo);
+            verdict.tone = Tone::Plain;
+            verdict.evidence +=
+                &format!(" The run has gone on to step {step}, which has not played.");
         }
         if let Some((share, measured)) = self.validation.and_then(accuracy) {
             if self.matches.is_empty() {
@@ -268,6 +281,7 @@ mod tests {
         let evaluations: Vec<_> = played.iter().map(evaluation).collect();
         let evidence = Evidence {
             state: RunState::Finished,
+            live_step: None,
             plays_matches: true,
             checkpoints: &outply_run::store::catalog(&manifests, &evaluations),
             matches: &Rated::all(&evaluations),
@@ -298,7 +312,9 @@ mod tests {
                 "Not proven: +0 Elo",
                 2,
             ),
-            (&[(Promotion, 2, WIN), (Final, 2, WIN), (Reference, 2, EVEN)], "Yes: +133 Elo", 2),
+            (&[(Promotion, 3, WIN), (Final, 3, WIN), (Reference, 3, EVEN)], "Yes: +133 Elo", 3),
+            (&[(Promotion, 2, WIN), (Reference, 3, WIN), (Final, 2, WIN)], "Yes: +133 Elo", 2),
+            (&[(Promotion, 2, WIN), (Final, 2, WIN)], "At step 2: +133 Elo", 2),
             (&[(Promotion, 3, EVEN), (Reference, 3, WIN), (Final, 1, EVEN)], "Not proven", 1),
             (&[(Promotion, 3, LOSS), (Reference, 3, LOSS), (Final, 1, EVEN)], "No", 1),
         ] {

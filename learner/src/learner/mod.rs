@@ -78,6 +78,7 @@ impl Learner {
         observer: &mut dyn FnMut(&Report),
     ) -> Result<Summary, Error> {
         let (writer, backend) = (self.writer.clone(), self.backend.clone());
+        backend.workers.watch(stop);
         let mut reporter =
             Reporter::new(&writer, &backend.workers, &backend.evaluations, &self.trainer, observer);
         self.trainer.publish();

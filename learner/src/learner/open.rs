@@ -7,7 +7,7 @@ use outply_model::{Compute, Layout};
 use outply_run::Error;
 use outply_run::config::Change;
 use outply_run::scores::Recorder;
-use outply_run::store::{Purpose, Writer};
+use outply_run::store::{GroupSamples, Purpose, Writer};
 
 use super::Learner;
 use crate::Config;
@@ -176,6 +176,12 @@ fn store_config(
     };
     if changes.iter().any(adds_puzzles) {
         evaluation_set.check_puzzles_are_unseen(config)?;
+    }
+    // The dashboard would explain the kept groups by settings that did not make them.
+    if let Some(kept) = writer.run().snapshot::<GroupSamples>()
+        && changes.iter().any(Change::is_of_training)
+    {
+        writer.write_snapshot(&GroupSamples { groups: Vec::new(), ..kept })?;
     }
     changes.iter().for_each(|change| tracing::info!("{change}"));
     let toml = toml::to_string(config).map_err(|error| Error::Input(error.to_string()))?;

@@ -11,7 +11,8 @@ use crate::shared::actor_setup::ActorSetup;
 use crate::shared::evaluation::Evaluations;
 use crate::training::state::State;
 
-/// With this many steps between checkpoints, one more is saved early, so that a run soon shows its strength.
+/// With this many steps between checkpoints, one more is saved early, so that a run that begins or
+/// resumes soon shows its strength.
 const LONG_INTERVAL: u64 = 1000;
 
 pub struct Checkpoints {
@@ -24,6 +25,8 @@ pub struct Checkpoints {
     origin: Option<String>,
     last: Option<Manifest>,
     saved_at: Instant,
+    /// The step that this learner began from.
+    first_step: u64,
 }
 
 impl Checkpoints {
@@ -35,16 +38,26 @@ impl Checkpoints {
         origin: Option<String>,
     ) -> Self {
         let (config, last) = (config.clone(), evaluations.newest_checkpoint());
-        Self { config, writer, evaluations, actors, origin, last, saved_at: Instant::now() }
+        let first_step = last.as_ref().map_or(0, |last| last.step);
+        Self {
+            config,
+            writer,
+            evaluations,
+            actors,
+            origin,
+            last,
+            saved_at: Instant::now(),
+            first_step,
+        }
     }
 
     /// Steps are counted from the reference, once there is one.
     pub fn is_due(&self, state: &State) -> bool {
         let every = &self.config.checkpoint;
         let steps = state.step - state.progress.reference.unwrap_or(0);
-        let is_first_look = state.progress.reference.is_some()
-            && every.every_steps >= LONG_INTERVAL
-            && steps == every.every_steps / 10;
+        let first_look =
+            state.progress.reference.map(|step| step.max(self.first_step) + every.every_steps / 10);
+        let is_first_look = every.every_steps >= LONG_INTERVAL && first_look == Some(state.step);
         steps.is_multiple_of(every.every_steps)
             || is_first_look
             || self.saved_at.elapsed().as_secs_f64() >= 60.0 * every.every_minutes

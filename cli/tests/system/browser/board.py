@@ -68,6 +68,12 @@ with browser() as page:
         assert next(asked) == 4
         page.unroute("**/moves?*")
 
+    play.get_by_role("button", name="Take back").click()
+    expect_turn("w", 3)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect_turn("w", 3)
+
     play.get_by_label("Your side").select_option("")
     play.get_by_label("FEN").fill("r3k2r/8/8/8/8/8/8/R3K2R w KQkq - 0 1")
     page.keyboard.press("Enter")

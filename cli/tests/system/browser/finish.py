@@ -18,6 +18,7 @@ with browser() as page:
     expect_state(page, "stopped")
     expect(page.locator("#answers")).not_to_contain_text("left")
     expect(page.locator("#workers")).not_to_contain_text("connected")
+    expect(page.locator("#workers")).not_to_contain_text("gone")
 
     train = start(f"{TRAIN} --http {url.removeprefix('http://')}")
     expect_state(page, "training")

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from playwright.sync_api import expect
-from rig import browser, expect_state, page_of, photograph, start
+from rig import browser, page_of, photograph, start
 
 start("train --run run --minutes 3")
 
 with browser() as page:
     page.goto(page_of("run"))
-    expect_state(page, "training")
     page.evaluate(
-        "window.warnings = ''; new MutationObserver(() => (warnings += diagnoses.textContent))"
+        "window.warnings = diagnoses.textContent;"
+        "new MutationObserver(() => (warnings += diagnoses.textContent))"
         ".observe(diagnoses, {childList: true})"
     )
     expect(page.locator("#answers .big").first).to_contain_text("So far: +")

@@ -1,11 +1,15 @@
 """Compares a collapsed run with others from its reference, which have each kind of reward."""
 
+import json
 import shlex
+import shutil
+import signal
 import sys
+import time
 from pathlib import Path
 
 from playwright.sync_api import expect
-from rig import browser, outply, photograph, serve
+from rig import browser, outply, page_of, photograph, serve, start
 
 GAMES = "--set evaluation.games=2 --set evaluation.promotion_games={0}"
 GAMES += " --set evaluation.final_games={0}"
@@ -16,17 +20,39 @@ Path("reward.py").write_text(
     "    rewards = [[ord(move[2]) for move in group['moves']] for group in groups]\n"
     "    print(json.dumps({'rewards': rewards}), flush=True)\n"
 )
-outply(f"train --run runs/fallen --steps 150 --set warm_start.fraction=0.6 {GAMES.format(100)}")
-ended = outply("train --run runs/fallen --steps 190 --set grpo.learning_rate=0.5")
+outply(f"train --run runs/fal`len --steps 150 --set warm_start.fraction=0.6 {GAMES.format(100)}")
+assert outply("status runs/fal`len")["answer"].startswith("Yes: +")
+
+# Groups that another reward made are not explained by this one's formula.
+shutil.copytree("runs/fal`len", "idle")
+idle = start("learner --run idle --steps 400 --set reward.source=outcome")
+page_of("idle")
+idle.send_signal(signal.SIGINT)
+idle.wait()
+assert not json.loads(Path("idle/groups.json").read_text())["groups"]
+
+# The final match says nothing of later weights, whether the run is live or stopped.
+shutil.copytree("runs/fal`len", "unplayed")
+unplayed = start("train --run unplayed --steps 1000000 --set checkpoint.every_steps=1000000")
+while outply("status unplayed")["step"] <= 150:
+    time.sleep(0.2)
+assert outply("status unplayed")["answer"].startswith("At step ")
+unplayed.send_signal(signal.SIGINT)
+unplayed.wait()
+assert outply("status unplayed")["answer"].startswith("At step ")
+
+ended = outply("train --run runs/fal`len --steps 190 --set grpo.learning_rate=0.5")
 for run, settings in [
     ("program", shlex.quote(f"reward.command={sys.executable} reward.py")),
     ("shaped", "model.width=64"),
     ("outcome", "reward.source=outcome"),
 ]:
-    start = f"--init runs/fallen@reference --steps 2 --set grpo.groups_per_step=4 {GAMES.format(2)}"
-    outply(f"train --run runs/{run} {start} --set {settings}")
+    flags = (
+        f"--init runs/fal`len@reference --steps 2 --set grpo.groups_per_step=4 {GAMES.format(2)}"
+    )
+    outply(f"train --run runs/{run} {flags} --set {settings}")
 best, newest = (ended[match]["elo"] for match in ["match", "latest_match"])
-status = outply("status runs/fallen")
+status = outply("status runs/fal`len")
 assert (status["latest"]["step"], status["latest"]["elo"]) == (190, newest)
 server, url = serve("runs")
 

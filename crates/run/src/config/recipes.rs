@@ -95,6 +95,11 @@ impl Config {
         all.try_into().map_err(Error::input)
     }
 
+    /// The defaults of a run that has this design and this reward.
+    pub fn defaults(&self) -> Result<Self, Error> {
+        defaults(&Table::try_from(self)?)?.try_into().map_err(Error::input)
+    }
+
     /// The defaults of a design.
     pub fn of_design(design: Design) -> Self {
         Self::complete(nested("model.design", design.to_string().into()))

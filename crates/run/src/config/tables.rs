@@ -380,7 +380,7 @@ tables! {
     /// Checkpoints
     Checkpoint "checkpoint." {
         /// Steps between checkpoints, counted from the start of each stage. If they are 1,000 or more, one
-        /// more comes a tenth of the way from the reference to the first.
+        /// more comes a tenth as many after the reference, and after a resume.
         every_steps: u64 = 1000 => 1..=MAX_INTEGER,
         /// One is also saved once this long has passed since the last.
         every_minutes: f64 = 10.0 => 0.001..=1e7,

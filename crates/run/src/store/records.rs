@@ -214,6 +214,9 @@ pub struct Endpoints {
     pub http: String,
     /// The learner's process, which tells this file from one that a killed learner left.
     pub pid: u32,
+    /// The absolute path of its `--token-file`, which a worker needs too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token_file: Option<String>,
 }
 
 /// `run.json`.
