@@ -214,7 +214,8 @@ fn a_phrase_that_no_rule_knows_is_never_played_as_another_pieces_move() {
                 replies.push(format!("{piece}{link}{square}"));
             }
         }
-        for link in ["", ": ", " - ", " with ", ", moving ", " mit dem "] {
+        replies.extend(["", ": ", " - "].map(|link| format!("I play **f3**{link}{piece}.")));
+        for link in [" with ", ", moving ", " mit dem "] {
             for end in
                 ["", ".", " to control the centre.", " and then castle", " because it develops"]
             {
@@ -227,6 +228,8 @@ fn a_phrase_that_no_rule_knows_is_never_played_as_another_pieces_move() {
         [
             "I move my knight.\n\nf3",
             "With my knight I play f3",
+            "The best square for my knight is **f3**",
+            "To control e5, I develop my knight over to **f3**",
             "f3 with the king's knight",
             "Move: f3 (Nf3)",
             "<code>N</code>f3",
@@ -282,6 +285,16 @@ fn a_piece_that_is_only_talked_about_does_not_take_a_pawns_move() {
         ("<move>d4</move>\nMy knight and queen are behind it.", "d2d4"),
         ("**d3** opens a diagonal for the bishop.", "d2d3"),
         ("I play c4 (a Queen's Gambit idea)", "c2c4"),
+        ("I need to develop my light-squared bishop, so I play **d3**.", "d2d3"),
+        ("With my king safe and my knight developed, I'll play **d4**.", "d2d4"),
+        ("I play **d4**, putting pressure on Black's knight and centre.", "d2d4"),
+        ("I'll play **d3** to develop my bishop and castle quickly.", "d2d3"),
+        ("Je joue **d3** pour libérer le fou.", "d2d3"),
+        ("To develop my bishop I push the pawn: <move>d3</move>", "d2d3"),
+        ("**Develop the bishop.** <move>d3</move>", "d2d3"),
+        (r#"{"why": "Develops my bishop", "move": "d3"}"#, "d2d3"),
+        ("Black moves the knight.\n<move>d4</move>", "d2d4"),
+        ("My knight is the best piece.\n\n<move>Bb5</move>", "f1b5"),
         ("Bishop's pawn c4", "c2c4"),
         ("Option B: c4", "c2c4"),
         ("Bc4, the Italian with two knights", "f1c4"),
