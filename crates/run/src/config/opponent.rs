@@ -7,7 +7,7 @@ pub enum Opponent<'a> {
     Itself,
     /// Any legal move.
     Random,
-    /// The move that Stockfish chooses at this depth.
+    /// Stockfish's best move at this depth.
     Stockfish(u32),
     /// The network of this name.
     Checkpoint(&'a str),

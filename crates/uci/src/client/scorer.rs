@@ -156,7 +156,7 @@ impl Scorer {
                     Line::Score(score) => {
                         query.hear(&Score { value: self.scale.apply(score.value), ..score })
                     }
-                    Line::BestMove(text) => break query.hear_choice(text),
+                    Line::BestMove(_) => break,
                     Line::Other => {}
                 }
             }

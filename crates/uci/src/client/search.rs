@@ -52,7 +52,7 @@ pub(crate) struct Query {
     pub expected: Duration,
     pub failures: u32,
     moves: Vec<Listed>,
-    /// Only the move that the engine chooses keeps its score.
+    /// Only the best move of the deepest search keeps its score.
     best_only: bool,
 }
 
@@ -141,17 +141,19 @@ impl Query {
     /// Notes a line's score. Deeper lines come later and replace it.
     pub fn hear(&mut self, line: &Score) {
         let first = line.first.and_then(|text| UciMove::from_ascii(text.as_bytes()).ok());
-        for listed in self.moves.iter_mut().filter(|listed| Some(listed.text) == first) {
-            listed.heard = Some(line.value);
-        }
-    }
-
-    /// Notes the move that the engine chose. Scores cannot tell it, since every forced mate has the same one.
-    pub fn hear_choice(&mut self, text: &str) {
+        let is_its = |listed: &Listed| Some(listed.text) == first;
         if self.best_only {
-            let chosen = UciMove::from_ascii(text.as_bytes()).ok();
-            let others = self.moves.iter_mut().filter(|listed| Some(listed.text) != chosen);
-            others.for_each(|listed| listed.heard = None);
+            // Only the engine's order tells the quickest mate, so a later line must score more, as it does
+            // if the first one stalemates.
+            let draws = self.moves.iter().any(|listed| is_its(listed) && listed.draws);
+            let own = if draws { Centipawns::DRAW } else { line.value };
+            if line.rank > 1 && self.moves.iter().find_map(Listed::score) >= Some(own) {
+                return;
+            }
+            self.forget();
+        }
+        for listed in self.moves.iter_mut().filter(|listed| is_its(listed)) {
+            listed.heard = Some(line.value);
         }
     }
 

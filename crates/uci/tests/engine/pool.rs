@@ -1,5 +1,6 @@
 use std::fs;
 
+use outply_chess::shakmaty::Position;
 use outply_chess::{Centipawns, Game};
 use outply_uci::{Engine, EngineCommand, EngineError, Limit, Pool, Search};
 use rustix::process::Signal;
@@ -246,4 +247,17 @@ fn the_scores_of_an_earlier_version_are_put_on_todays_scale() {
         pool.submit(vec![search(game(None, ""), "e2e4", 1)]).wait().unwrap()[0][0].get(),
         100
     );
+}
+
+#[test]
+fn a_pool_that_scores_every_move_finds_the_quickest_mate_and_no_stalemate() {
+    let pool = Pool::start(&outply_uci::find_stockfish(None).unwrap(), 1).unwrap();
+    let best = |fen: &str, depth| {
+        let game = Game::from_fen(fen).unwrap();
+        game.after(pool.best(&game, depth).unwrap().0)
+    };
+    assert!(best("3k4/R7/8/8/8/8/1R6/1Q5K w - - 0 1", 6).is_checkmate());
+    for fen in ["8/8/8/8/8/1Q6/8/2K1k3 w - - 0 1", "8/8/8/8/2K5/8/k7/2Q5 w - - 0 1"] {
+        assert!(!best(fen, 1).is_stalemate(), "{fen}");
+    }
 }
