@@ -208,8 +208,8 @@ fn a_fen_tag_that_is_given_twice_begins_no_second_game() {
 #[test]
 fn a_null_move_passes_the_turn_however_it_is_written() {
     for null in [
-        "--", "<>", "<>!", "Z0", "0000", "@@@@", "—", "––", "---", "<>=", "<>±", "--=", "--+-",
-        "−−",
+        "--", "<>", "<>!", "Z0", "0000", "@@@@", "—", "––", "---", "<>=", "<>-+", "<>±", "--=",
+        "--+-", "−−",
     ] {
         let text = format!("1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5 4. d3 {null} 5. O-O *\n");
         let outply_chess::formats::Record::Game(game) = &crate::read(".pgn", text).records[0]

@@ -33,11 +33,12 @@ pub(super) fn classify(word: &str) -> Word<'_> {
 
 /// A null move is made of marks itself, and may have more after it. A row of dashes and an arrow are none.
 fn is_null_move(word: &str) -> bool {
-    let marks =
-        ["---", "--", "––", "——", "−−", "<>"].iter().find_map(|null| word.strip_prefix(null));
-    let are_marks =
-        |rest: &str| without_marks(rest).is_empty() && !rest.starts_with(['-', '–', '—', '−', '>']);
-    marks.is_some_and(are_marks) || word.trim_end_matches(['!', '?', '+']) == "—"
+    let dashes = ["---", "--", "––", "——", "−−"].iter().find_map(|null| word.strip_prefix(null));
+    let rest = dashes
+        .filter(|rest| !rest.starts_with(['-', '–', '—', '−', '>']))
+        .or(word.strip_prefix("<>"));
+    rest.is_some_and(|rest| without_marks(rest).is_empty())
+        || word.trim_end_matches(['!', '?', '+']) == "—"
 }
 
 pub(super) fn result(word: &str) -> Option<Outcome> {
