@@ -37,7 +37,7 @@ fn serve(scratch: &Scratch, runs: &str) -> (Process, String) {
 #[test]
 fn runs_set_up_to_go_wrong_raise_their_diagnoses() {
     for (settings, id) in [
-        ("small.toml --set scoring.depth=8", "actor_bound"),
+        ("small.toml --set scoring.depth=10", "actor_bound"),
         // Replaying keeps the learner busy however slowly the actor works.
         ("small.toml --set grpo.reuse=100 --set model.width=64", "learner_bound"),
         (

@@ -20,7 +20,7 @@ Path("reward.py").write_text(
     "    rewards = [[ord(move[2]) for move in group['moves']] for group in groups]\n"
     "    print(json.dumps({'rewards': rewards}), flush=True)\n"
 )
-outply(f"train --run runs/fal`len --steps 150 --set warm_start.fraction=0.6 {GAMES.format(100)}")
+outply(f"train --run runs/fal`len --steps 190 --set warm_start.fraction=0.3 {GAMES.format(100)}")
 assert outply("status runs/fal`len")["answer"].startswith("Yes: +")
 
 # Groups that another reward made are not explained by this one's formula.
@@ -34,14 +34,14 @@ assert not json.loads(Path("idle/groups.json").read_text())["groups"]
 # The final match says nothing of later weights, whether the run is live or stopped.
 shutil.copytree("runs/fal`len", "unplayed")
 unplayed = start("train --run unplayed --steps 1000000 --set checkpoint.every_steps=1000000")
-while outply("status unplayed")["step"] <= 150:
+while outply("status unplayed")["step"] <= 190:
     time.sleep(0.2)
 assert outply("status unplayed")["answer"].startswith("At step ")
 unplayed.send_signal(signal.SIGINT)
 unplayed.wait()
 assert outply("status unplayed")["answer"].startswith("At step ")
 
-ended = outply("train --run runs/fal`len --steps 190 --set grpo.learning_rate=0.5")
+ended = outply("train --run runs/fal`len --steps 230 --set grpo.learning_rate=0.5")
 for run, settings in [
     ("program", shlex.quote(f"reward.command={sys.executable} reward.py")),
     ("shaped", "model.width=64"),
@@ -53,7 +53,7 @@ for run, settings in [
     outply(f"train --run runs/{run} {flags} --set {settings}")
 best, newest = (ended[match]["elo"] for match in ["match", "latest_match"])
 status = outply("status runs/fal`len")
-assert (status["latest"]["step"], status["latest"]["elo"]) == (190, newest)
+assert (status["latest"]["step"], status["latest"]["elo"]) == (230, newest)
 server, url = serve("runs")
 
 with browser() as page:
