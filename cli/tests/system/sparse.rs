@@ -35,12 +35,17 @@ fn the_ratio_of_distinct_moves_is_one_at_lag_zero_and_each_group_is_reused_as_se
         "train --steps 12 --set warm_start.fraction=0 --set grpo.groups_per_step=32 {SHORT_MATCHES}"
     );
     let on_policy = "--set grpo.reuse=1 --set grpo.max_lag=0";
-    for sampling in ["play.temperature=0.7", "play.top_k=12"] {
+    for (sampling, limit) in [
+        ("play.temperature=0.7 --set model.precision=fp32", 1e-5),
+        ("play.top_k=12 --set model.precision=fp32", 1e-5),
+        // By default actors get weights rounded to fp16, which moves the ratio by about 1e-4.
+        ("play.temperature=0.7", 1e-3),
+    ] {
         let scratch = Scratch::new();
         scratch.json(&format!("{common} --run run {on_policy} --set {sampling}"));
         let rows = scratch.lines("run/metrics.jsonl");
         let errors: Vec<_> = rows.iter().filter_map(|row| row["ratio_error"].as_f64()).collect();
-        assert!(!errors.is_empty() && errors.iter().all(|&error| error < 1e-4), "{errors:?}");
+        assert!(!errors.is_empty() && errors.iter().all(|&error| error < limit), "{errors:?}");
     }
     let reused = Scratch::new().json(&format!("{common} --set grpo.reuse=3"));
     assert_eq!(number(&reused["groups"]) - number(&reused["flat_groups"]), 4.0 * 32.0);
