@@ -7,7 +7,7 @@ use std::time::Duration;
 use outply_learner::{Learner, Report};
 use outply_proto::wire;
 use outply_run::Error;
-use outply_run::store::{Endpoints, FORMAT};
+use outply_run::store::Endpoints;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -68,14 +68,7 @@ pub fn measure(
     stop: &CancellationToken,
 ) -> Result<Fleet, Error> {
     let (replayers, listener) = Replayers::start(groups, &offer.machines(connections))?;
-    let grpc = format!("http://{}", listener.socket.local_addr()?);
-    let endpoints = Endpoints {
-        format: FORMAT,
-        grpc,
-        http: String::new(),
-        pid: std::process::id(),
-        token_file: None,
-    };
+    let endpoints = Endpoints::new(format!("http://{}", listener.socket.local_addr()?));
     let (mut now, mut joined, mut first, mut last) =
         (Totals::default(), None, None::<Totals>, None);
     let done = stop.child_token();

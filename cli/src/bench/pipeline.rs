@@ -12,7 +12,7 @@ use outply_proto::{Remote, ScoredGroup, wire};
 use outply_run::Error;
 use outply_run::checkpoints::Loader;
 use outply_run::config::{Config, Settings};
-use outply_run::store::{Endpoints, FORMAT, Progress};
+use outply_run::store::{Endpoints, Progress};
 use outply_uci::Pool;
 use rand::seq::SliceRandom;
 use tokio_util::sync::CancellationToken;
@@ -56,13 +56,7 @@ pub fn train(
     outply_model::use_threads(shares.learner_threads);
     let learner = open_learner(settings, loader)?;
     let socket = TcpListener::bind("127.0.0.1:0")?;
-    let endpoints = Endpoints {
-        format: FORMAT,
-        grpc: format!("http://{}", socket.local_addr()?),
-        http: String::new(),
-        pid: std::process::id(),
-        token_file: None,
-    };
+    let endpoints = Endpoints::new(format!("http://{}", socket.local_addr()?));
     let (mut first, mut last) = (None::<Progress>, None);
     let mut observer = |Report { progress, .. }: &Report| match &first {
         None if progress.groups > 0 && progress.seconds >= WARM_UP_SECONDS.min(seconds) => {

@@ -6,7 +6,7 @@ use anyhow::Context;
 use outply_launch::{CoreShares, open_learner, settings_from_parent};
 use outply_learner::Listener;
 use outply_run::mirror::{BackgroundMirror, Mirror};
-use outply_run::store::{Endpoints, FORMAT};
+use outply_run::store::Endpoints;
 
 use super::outcome::{Outcome, Plan};
 use crate::access::{self, Bound, HttpCertificate, TokenArgs};
@@ -73,11 +73,9 @@ pub fn run(args: Args, output: Output) -> anyhow::Result<()> {
     let http = Bound::new("--http", &args.serving.http, token.as_ref(), own)?;
     let token_file = args.serving.token.token_file.as_ref().map(std::path::absolute).transpose()?;
     let endpoints = Endpoints {
-        format: FORMAT,
-        grpc: url,
         http: http.url.clone(),
-        pid: std::process::id(),
         token_file: token_file.map(|path| path.display().to_string()),
+        ..Endpoints::new(url)
     };
     let mirror = args.serving.mirror.as_deref().map(Mirror::new).transpose()?;
     let config = settings.config.clone();

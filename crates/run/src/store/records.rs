@@ -219,6 +219,14 @@ pub struct Endpoints {
     pub token_file: Option<String>,
 }
 
+impl Endpoints {
+    /// Those of this process, with no dashboard and no token.
+    pub fn new(grpc: String) -> Self {
+        let (format, pid) = (super::FORMAT, std::process::id());
+        Self { format, grpc, http: String::new(), pid, token_file: None }
+    }
+}
+
 /// `run.json`.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Identity {
