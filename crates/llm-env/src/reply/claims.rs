@@ -77,7 +77,7 @@ enum Tie {
 pub fn go_to_another_piece(game: &Game, text: &str, named: &[Span], played: Move) -> bool {
     let field =
         PIECE_FIELD.captures_iter(text).last().and_then(|it| Role::from_char(letter(&it[1])));
-    let mut ends = named.first().into_iter().chain(named.last());
+    let mut ends = named.first().into_iter().chain(named.iter().skip(1).next_back());
     field.is_some_and(|role| role != played.role())
         || ends.any(|span| is_claimed(game, text, span, played))
 }
