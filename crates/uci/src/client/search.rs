@@ -70,8 +70,13 @@ impl Listed {
         Self { text: played.to_uci(CastlingMode::Standard), draws, heard: None }
     }
 
+    /// What the move is worth if the engine gives it this score.
+    fn worth(&self, heard: Centipawns) -> Centipawns {
+        if self.draws { Centipawns::DRAW } else { heard }
+    }
+
     fn score(&self) -> Option<Centipawns> {
-        self.heard.map(|heard| if self.draws { Centipawns::DRAW } else { heard })
+        self.heard.map(|heard| self.worth(heard))
     }
 }
 
@@ -145,8 +150,8 @@ impl Query {
         if self.best_only {
             // Only the engine's order tells the quickest mate, so a later line must score more, as it does
             // if the first one stalemates.
-            let draws = self.moves.iter().any(|listed| is_its(listed) && listed.draws);
-            let own = if draws { Centipawns::DRAW } else { line.value };
+            let its = self.moves.iter().find(|listed| is_its(listed));
+            let own = its.map_or(line.value, |listed| listed.worth(line.value));
             if line.rank > 1 && self.moves.iter().find_map(Listed::score) >= Some(own) {
                 return;
             }
