@@ -78,9 +78,9 @@ impl Learner {
         observer: &mut dyn FnMut(&Report),
     ) -> Result<Summary, Error> {
         let (writer, backend) = (self.writer.clone(), self.backend.clone());
-        backend.workers.watch(stop);
+        let (workers, evaluations) = (&backend.workers, &backend.evaluations);
         let mut reporter =
-            Reporter::new(&writer, &backend.workers, &backend.evaluations, &self.trainer, observer);
+            Reporter::new(&writer, workers, evaluations, &self.trainer, stop, observer);
         self.trainer.publish();
         if self.trainer.is_done() || !self.trainer.needs_actors() {
             backend.dispatcher.finished.cancel();

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use outply_proto::Rejection;
 use outply_run::store::{Role, Worker};
-use tokio_util::sync::CancellationToken;
 
 use crate::shared::sync::locked;
 
@@ -34,8 +33,6 @@ pub struct WorkerRegistry {
     members: Arc<Mutex<BTreeMap<Key, Member>>>,
     /// Groups rejected since [`Self::take_rejected`].
     rejected: Arc<AtomicU64>,
-    /// Cancelled when the learner is told to stop. Its workers are usually told with it, so none counts as lost.
-    stop: Arc<OnceLock<CancellationToken>>,
 }
 
 /// One stream's entry in the registry, which it leaves when this is dropped.
@@ -80,14 +77,7 @@ impl WorkerRegistry {
         for member in members.values_mut().filter(|member| member.worker.streams > 0) {
             member.worker.seconds = member.joined.elapsed().as_secs_f64();
         }
-        if self.stop.get().is_some_and(CancellationToken::is_cancelled) {
-            members.values_mut().for_each(|member| member.worker.lost = None);
-        }
         members.values().map(|member| member.worker.clone()).collect()
-    }
-
-    pub fn watch(&self, stop: &CancellationToken) {
-        self.stop.get_or_init(|| stop.clone());
     }
 
     pub fn take_rejected(&self) -> u64 {

@@ -6,6 +6,7 @@ use metrics::{counter, gauge};
 use outply_rating::MatchSummary;
 use outply_run::Error;
 use outply_run::store::{Activity, FORMAT, Progress, Role, Row, RunState, Status, Writer};
+use tokio_util::sync::CancellationToken;
 
 use crate::shared::evaluation::Evaluations;
 use crate::shared::workers::WorkerRegistry;
@@ -31,6 +32,7 @@ pub struct Reporter<'a> {
     writer: &'a Writer,
     workers: &'a WorkerRegistry,
     evaluations: &'a Evaluations,
+    stop: &'a CancellationToken,
     observer: &'a mut dyn FnMut(&Report),
     row: Row,
     reported: Instant,
@@ -47,6 +49,7 @@ impl<'a> Reporter<'a> {
         workers: &'a WorkerRegistry,
         evaluations: &'a Evaluations,
         trainer: &Trainer,
+        stop: &'a CancellationToken,
         observer: &'a mut dyn FnMut(&Report),
     ) -> Self {
         for name in [
@@ -64,6 +67,7 @@ impl<'a> Reporter<'a> {
             writer,
             workers,
             evaluations,
+            stop,
             observer,
             row,
             reported: Instant::now(),
@@ -146,6 +150,10 @@ impl<'a> Reporter<'a> {
             unevaluated: self.evaluations.unevaluated(),
             workers: self.workers.workers(),
         };
+        // Workers are usually told to stop together with their learner, so none counts as lost then.
+        if self.stop.is_cancelled() {
+            status.workers.iter_mut().for_each(|worker| worker.lost = None);
+        }
         if activity == Activity::Training {
             let (steps, seconds) = &mut self.pace;
             *steps += status.step - self.row.step;
