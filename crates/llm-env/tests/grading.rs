@@ -231,6 +231,7 @@ fn a_phrase_that_no_rule_knows_is_never_played_as_another_pieces_move() {
             "The best square for my knight is **f3**",
             "To control e5, I develop my knight over to **f3**",
             "f3 with the king's knight",
+            "I play **f3** by moving my king's knight.",
             "Move: f3 (Nf3)",
             "<code>N</code>f3",
             "\\boxed{N\\;f3}",
@@ -244,7 +245,11 @@ fn a_phrase_that_no_rule_knows_is_never_played_as_another_pieces_move() {
     );
     let open = "rnbqkbnr/ppp2ppp/8/3pp3/2P1P3/5N2/PP1P1PPP/RNBQKB1R w KQkq - 0 4";
     let black = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1";
+    let both_take = "rnbqkbnr/ppp1pppp/8/3p4/4P3/2N5/PPPP1PPP/R1BQKBNR w KQkq - 0 3";
     cases.extend([
+        (both_take, "I take with my knight: exd5", "e4d5"),
+        (both_take, "I capture using the knight, **exd5**", "e4d5"),
+        (open, "I play **d3** with my light-squared bishop.", "d2d3"),
         (open, "cxd5 with my knight", "c4d5"),
         (open, "exd5 (bishop)", "e4d5"),
         (open, "The knight moves from d2 to d4", "d2d4"),
@@ -289,6 +294,8 @@ fn a_piece_that_is_only_talked_about_does_not_take_a_pawns_move() {
         ("With my king safe and my knight developed, I'll play **d4**.", "d2d4"),
         ("I play **d4**, putting pressure on Black's knight and centre.", "d2d4"),
         ("I'll play **d3** to develop my bishop and castle quickly.", "d2d3"),
+        ("I play **d4** with pressure on the knight.", "d2d4"),
+        ("I play **d3** with the aim of developing my bishop.", "d2d3"),
         ("Je joue **d3** pour libérer le fou.", "d2d3"),
         ("To develop my bishop I push the pawn: <move>d3</move>", "d2d3"),
         ("**Develop the bishop.** <move>d3</move>", "d2d3"),

@@ -18,8 +18,8 @@ use super::spelling::{letter, pattern};
 const REACH: usize = 160;
 /// The most words between a piece and a later move that it claims, and before the piece that bear on it.
 const NEAR: usize = 6;
-/// The most words between a move and a later piece that claims it, as in "with my white".
-const NEAR_AFTER: usize = 3;
+/// The most words that describe a later piece that claims a move, as in "with my light-squared bishop".
+const DESCRIBING: usize = 2;
 
 patterns! {
     WORD = &pattern(r#"(?x) </?\w+> | &\w+; | \\(?:quad|\w+arrow) | \.{2,}
@@ -124,20 +124,22 @@ fn tie_before(lead: &[Word], between: &[Word], played: Move) -> Option<Tie> {
         return Some(if between.contains(&Stop) { Tie::Near } else { Tie::Joined });
     }
     let own_clause = lead.rsplit(|&word| word == Clause).next()?.iter().rev().take(NEAR);
+    // A pawn's capture names the pawn's file, so only a piece that it is made with casts doubt on it.
+    let is_in_doubt = !played.is_capture() || own_clause.clone().any(|&word| word == With);
     let is_apart = own_clause.chain(between).any(|word| matches!(word, Talk | Stop | Piece(Role::Pawn, _)))
         // In "with my knight I play", the piece still belongs to the move's clause.
         || between.iter().skip(1).any(|&word| word == Clause);
-    // A pawn's capture names the pawn's file.
-    (between.len() <= NEAR && !is_apart && !played.is_capture()).then_some(Tie::Near)
+    (between.len() <= NEAR && !is_apart && is_in_doubt).then_some(Tie::Near)
 }
 
 /// Of a piece that has the words `between` from the move to it, and then the word `next`.
 fn tie_after(between: &[Word], next: Option<&Word>) -> Option<Tie> {
     use Word::*;
-    if next.is_none() && between.iter().all(|word| matches!(word, Filler | With)) {
+    let describing = between.iter().skip_while(|word| matches!(word, Filler | With)).count();
+    if next.is_none() && describing == 0 {
         return Some(Tie::Joined);
     }
-    let is_linked = between.first().is_none_or(|&word| word == With) && between.len() <= NEAR_AFTER;
+    let is_linked = between.first().is_none_or(|&word| word == With) && describing <= DESCRIBING;
     (is_linked && !between.iter().chain(next).any(|&word| word == Talk)).then_some(Tie::Near)
 }
 
