@@ -149,7 +149,7 @@ impl Pool {
                     next = hash;
                 }
                 if self.engines.shared.best_only {
-                    query.set_lines(if best_only { 1 } else { search.moves.len().clamp(1, 256) });
+                    query.limit_lines();
                 }
                 Ok(query)
             };

@@ -124,9 +124,12 @@ impl Query {
         })
     }
 
-    /// Has the engine give this many lines, from this search on. The search must clear the hash, since only
-    /// that waits for the search before it.
-    pub fn set_lines(&mut self, lines: usize) {
+    /// Has the engine give only as many lines as this search needs, from now on. The search must clear the
+    /// hash, since only that waits for the search before it.
+    pub fn limit_lines(&mut self) {
+        // The engine may put every move that draws before the best one.
+        let draws = self.moves.iter().filter(|listed| listed.draws).count();
+        let lines = if self.best_only { draws + 1 } else { self.moves.len() }.clamp(1, 256);
         if self.clears_hash() {
             self.commands
                 .insert_str(CLEAR.len(), &format!("setoption name MultiPV value {lines}\n"));

@@ -250,14 +250,16 @@ fn the_scores_of_an_earlier_version_are_put_on_todays_scale() {
 }
 
 #[test]
-fn a_pool_that_scores_every_move_finds_the_quickest_mate_and_no_stalemate() {
-    let pool = Pool::start(&outply_uci::find_stockfish(None).unwrap(), 1).unwrap();
-    let best = |fen: &str, depth| {
-        let game = Game::from_fen(fen).unwrap();
-        game.after(pool.best(&game, depth).unwrap().0)
-    };
-    assert!(best("3k4/R7/8/8/8/8/1R6/1Q5K w - - 0 1", 6).is_checkmate());
-    for fen in ["8/8/8/8/8/1Q6/8/2K1k3 w - - 0 1", "8/8/8/8/2K5/8/k7/2Q5 w - - 0 1"] {
-        assert!(!best(fen, 1).is_stalemate(), "{fen}");
+fn every_kind_of_pool_finds_the_quickest_mate_and_no_stalemate() {
+    for start in [Pool::start, Pool::start_for_analysis] {
+        let pool = start(&outply_uci::find_stockfish(None).unwrap(), 1).unwrap();
+        let best = |fen: &str, depth| {
+            let game = Game::from_fen(fen).unwrap();
+            game.after(pool.best(&game, depth).unwrap().0)
+        };
+        assert!(best("3k4/R7/8/8/8/8/1R6/1Q5K w - - 0 1", 6).is_checkmate());
+        for fen in ["8/8/8/8/8/1Q6/8/2K1k3 w - - 0 1", "8/8/8/8/2K5/8/k7/2Q5 w - - 0 1"] {
+            assert!(!best(fen, 1).is_stalemate(), "{fen}");
+        }
     }
 }
