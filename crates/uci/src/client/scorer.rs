@@ -15,7 +15,7 @@ use crate::client::info::{self, Line, Score};
 use crate::client::patience::Patience;
 use crate::client::process::Process;
 use crate::client::scale::Scale;
-use crate::client::search::Query;
+use crate::client::search::{MULTI_PV, Query};
 use crate::client::spawn::Group;
 use crate::{EngineCommand, EngineError};
 
@@ -29,8 +29,6 @@ const JOBS_IN_FLIGHT: usize = 2;
 /// switch, so while it has this many searches in hand its output is left to gather for a nap.
 const NAP_BACKLOG: usize = 10;
 const NAP: Duration = Duration::from_millis(4);
-/// No position has more legal moves, and Stockfish lowers MultiPV to the moves it is given.
-const MULTI_PV: u32 = 256;
 
 /// A search that nobody waits for may go on this long. After that a new process is the quicker way to be rid of it.
 const ABANDONED_GRACE: Duration = Duration::from_millis(300);

@@ -14,6 +14,8 @@ use crate::client::position::push_position;
 
 /// Makes Stockfish forget all that earlier searches learnt. It costs as much as several shallow searches.
 const CLEAR: &str = "ucinewgame\n";
+/// No position has more legal moves, and Stockfish lowers MultiPV to the moves it is given.
+pub(crate) const MULTI_PV: usize = 256;
 
 /// Moves of one position, to be scored together.
 ///
@@ -129,7 +131,7 @@ impl Query {
     pub fn limit_lines(&mut self) {
         // The engine may put every move that draws before the best one.
         let draws = self.moves.iter().filter(|listed| listed.draws).count();
-        let lines = if self.best_only { draws + 1 } else { self.moves.len() }.clamp(1, 256);
+        let lines = if self.best_only { draws + 1 } else { self.moves.len() }.clamp(1, MULTI_PV);
         if self.clears_hash() {
             self.commands
                 .insert_str(CLEAR.len(), &format!("setoption name MultiPV value {lines}\n"));
